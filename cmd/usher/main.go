@@ -1,0 +1,12 @@
+// Command usher is a room registry and host for multiplayer games.
+package main
+
+import (
+	"os"
+
+	"github.com/usher-rooms/usher/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+}

@@ -1,0 +1,129 @@
+// Package auth knows the API keys: who a key is, and what it reaches. Only
+// hashes are stored.
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	secretPrefix = "usher_"
+	// trustFor is how long a front end believes what Redis said of a key, and
+	// so how long a key revoked on another front end may still work here.
+	trustFor = 3 * time.Second
+)
+
+// Key is a key that was presented and found.
+type Key struct{ api.Key }
+
+// Reaches reports whether the key is not confined away from this environment
+// and fleet. An empty fleet asks only about the environment.
+func (k *Key) Reaches(env, fleet string) bool {
+	return (k.Env == "" || k.Env == env) && (k.Fleet == "" || fleet == "" || k.Fleet == fleet)
+}
+
+// covers reports whether the key reaches all that another does.
+func (k *Key) covers(env, fleet string) bool {
+	return (k.Env == "" || k.Env == env) && (k.Fleet == "" || k.Fleet == fleet)
+}
+
+type hash [sha256.Size]byte
+
+func (h hash) String() string { return hex.EncodeToString(h[:]) }
+
+// NewSecret makes the secret of a key.
+func NewSecret() string { return secretPrefix + store.RandomID(24) }
+
+// Keyring finds keys: the one from the flag, those in the keys file, and those in Redis.
+type Keyring struct {
+	store *store.Store
+	flag  map[hash]*Key
+	file  atomic.Pointer[map[hash]*Key]
+
+	mu      sync.RWMutex
+	cache   map[hash]cached
+	lookups singleflight.Group
+}
+
+type cached struct {
+	key  *Key
+	read time.Time
+}
+
+// New returns a keyring with the keys in Redis.
+func New(s *store.Store) *Keyring {
+	ring := &Keyring{store: s, cache: map[hash]cached{}}
+	ring.file.Store(&map[hash]*Key{})
+	return ring
+}
+
+// SetAdminKey adds the admin key of this front end. It must come before the first request.
+func (r *Keyring) SetAdminKey(secret string) {
+	key := &Key{api.Key{ID: "admin", Name: "admin", Role: api.RoleAdmin, Source: "flag"}}
+	r.flag = map[hash]*Key{sha256.Sum256([]byte(secret)): key}
+}
+
+var errUnknownKey = api.ErrUnauthorized.Errorf("the key is unknown or was revoked")
+
+// Find returns the key with this secret, or unauthorized.
+func (r *Keyring) Find(ctx context.Context, secret []byte) (*Key, error) {
+	sum := hash(sha256.Sum256(secret))
+	r.mu.RLock()
+	known := r.cache[sum]
+	r.mu.RUnlock()
+	if known.key != nil && time.Since(known.read) < trustFor {
+		return known.key, nil
+	}
+	if key := cmp.Or(r.flag[sum], (*r.file.Load())[sum]); key != nil {
+		return key, nil
+	}
+	if !strings.HasPrefix(string(secret), secretPrefix) {
+		return nil, errUnknownKey
+	}
+	key, err, _ := r.lookups.Do(sum.String(), func() (any, error) { return r.read(ctx, sum) })
+	return key.(*Key), err
+}
+
+func (r *Keyring) read(ctx context.Context, sum hash) (*Key, error) {
+	started := time.Now()
+	keys, err := r.stored(ctx, sum.String())
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(keys) == 0 {
+		delete(r.cache, sum)
+		return nil, errUnknownKey
+	}
+	if len(r.cache) > 2*limits.Keys {
+		clear(r.cache)
+	}
+	key := &Key{keys[0]}
+	r.cache[sum] = cached{key, started}
+	return key, nil
+}
+
+// checkRequest checks the description of a key, from a request or from the keys file.
+func checkRequest(request api.KeyRequest) error {
+	roles := []api.Role{api.RoleViewer, api.RoleServer, api.RoleMatchmaker, api.RoleAgent, api.RoleAdmin}
+	return cmp.Or(
+		limits.Field("name", limits.CheckID(request.Name)),
+		limits.Field("role", cmp.Or(limits.CheckID(string(request.Role)), limits.OneOf(request.Role, roles...))),
+		limits.Field("env", limits.Optional(limits.CheckName, request.Env)),
+		limits.Field("fleet", limits.Optional(limits.CheckName, request.Fleet)),
+	)
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-isatty"
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/internal/server"
+)
+
+const shutdownGrace = 10 * time.Second
+
+func serveCommand() *cobra.Command {
+	var config server.Config
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run a front end",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config.Log = newLogger(cmd.ErrOrStderr())
+			config.AdminKey = strings.TrimSpace(config.AdminKey)
+			return serve(cmd.Context(), config, cmd.OutOrStdout())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&config.Listen, "listen", "127.0.0.1:8470", "the `HOST:PORT` to listen on")
+	flags.StringVar(&config.RedisURL, "redis", "", "the `URL` of Redis: redis://[user:password@]host:port[/db], or rediss:// for TLS (default: embedded)")
+	flags.StringVar(&config.AdminKey, "admin-key", "", "the admin `KEY` (default: one is made and shown, unless the keys file has one)")
+	flags.StringVar(&config.KeysFile, "keys-file", "", "a `FILE` of keys that outlast the loss of Redis; see 'usher keys create'")
+	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve TLS with the certificate chain in this PEM `FILE`")
+	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with the certificate's private key")
+	return cmd
+}
+
+func serve(ctx context.Context, config server.Config, stdout io.Writer) error {
+	// The live heap is a few MB, so at the default the collector would run many times a second.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
+	}
+	s, err := server.Start(ctx, config)
+	if err != nil {
+		return err
+	}
+	if config.RedisURL == "" {
+		config.Log.Warn().Msg("the embedded store suits a laptop or a small game, up to about 2,000 rooms, and keeps nothing when usher stops; use --redis for more")
+	}
+	if s.MadeAdminKey != "" {
+		greet(stdout, s)
+	}
+	select {
+	case <-ctx.Done():
+	case err = <-s.Failed:
+	}
+	config.Log.Info().Msg("usher is stopping")
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if stopErr := s.Stop(grace); !errors.Is(stopErr, context.DeadlineExceeded) {
+		err = errors.Join(err, stopErr)
+	}
+	return err
+}
+
+// greet goes to standard output and not to the log, because it shows a key.
+func greet(out io.Writer, s *server.Server) {
+	fmt.Fprintf(out, `
+Admin key: %[2]s
+It lasts until usher stops. To keep one, set USHER_ADMIN_KEY.
+
+Beat a room, and find it:
+
+  export USHER_KEY=%[2]s
+  curl -H 'Authorization: Bearer %[2]s' %[1]s/v1/envs/dev/fleets/arena/heartbeat -d '{"instance":"my-server","rooms":[{"name":"match-1","capacity":8}]}'
+  curl -H 'Authorization: Bearer %[2]s' %[1]s/v1/envs/dev/fleets/arena/free-rooms
+
+`, s.URL, s.MadeAdminKey)
+}
+
+// newLogger writes for people on a terminal, and JSON lines elsewhere.
+func newLogger(out io.Writer) zerolog.Logger {
+	if file, ok := out.(*os.File); ok && isatty.IsTerminal(file.Fd()) {
+		out = zerolog.ConsoleWriter{Out: out, TimeFormat: time.TimeOnly}
+	}
+	return zerolog.New(zerolog.SyncWriter(out)).With().Timestamp().Logger()
+}

@@ -1,0 +1,146 @@
+// Package httpapi is usher's HTTP API. A handler decodes, makes one call and
+// encodes: no rule of the domain lives here.
+package httpapi
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/goccy/go-json"
+	"github.com/rs/zerolog"
+	"github.com/valyala/fasthttp"
+
+	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/roomview"
+	"github.com/usher-rooms/usher/registry"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// API answers requests.
+type API struct {
+	registry *registry.Registry
+	keys     *auth.Keyring
+	view     *roomview.View
+	log      zerolog.Logger
+	patterns []pattern
+}
+
+// New returns the API of a registry.
+func New(r *registry.Registry, keys *auth.Keyring, log zerolog.Logger) *API {
+	return &API{registry: r, keys: keys, view: roomview.New(r), log: log, patterns: compile(Routes())}
+}
+
+var requests = sync.Pool{New: func() any { return new(request) }}
+
+// Handle answers one request.
+func (a *API) Handle(ctx *fasthttp.RequestCtx) {
+	r := requests.Get().(*request)
+	*r = request{http: ctx}
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.refuse(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+		}
+		requests.Put(r)
+	}()
+	if err := a.answer(r); err != nil {
+		a.refuse(ctx, err)
+	}
+}
+
+func (a *API) answer(r *request) error {
+	var path string
+	path, r.rawQuery, _ = strings.Cut(target(r.http), "?")
+	route, err := a.route(r, path)
+	if err != nil {
+		return err
+	}
+	if route.Roles != nil {
+		if err := a.admit(r, route); err != nil {
+			return err
+		}
+	}
+	reply, err := route.handle(a, r)
+	if err != nil {
+		return err
+	}
+	r.http.SetStatusCode(route.Status)
+	if reply == nil {
+		return nil
+	}
+	return writeJSON(r.http, reply)
+}
+
+// target returns the path and query as they were sent.
+func target(ctx *fasthttp.RequestCtx) string {
+	if raw := ctx.Request.Header.RequestURI(); len(raw) > 0 && raw[0] == '/' {
+		return string(raw)
+	}
+	// A proxy may send the whole URL.
+	return string(ctx.URI().PathOriginal()) + "?" + string(ctx.URI().QueryString())
+}
+
+// admit finds the request's key, and checks its role and its reach.
+func (a *API) admit(r *request, route *pattern) (err error) {
+	scheme, secret, _ := bytes.Cut(r.http.Request.Header.Peek("Authorization"), []byte(" "))
+	if secret = bytes.TrimSpace(secret); len(secret) == 0 || !bytes.EqualFold(scheme, []byte("Bearer")) {
+		return api.ErrUnauthorized.Errorf("send a key in the header Authorization: Bearer KEY")
+	}
+	if r.key, err = a.keys.Find(context.Background(), secret); err != nil {
+		return err
+	}
+	if r.key.Role != api.RoleAdmin && !slices.Contains(route.Roles, r.key.Role) {
+		return api.ErrForbidden.Errorf("a %s key cannot do this; it takes one of %v", r.key.Role, append(slices.Clone(route.Roles), api.RoleAdmin))
+	}
+	if r.fleet.Env != "" {
+		return r.reach(r.fleet.Name)
+	}
+	return nil
+}
+
+func writeJSON(ctx *fasthttp.RequestCtx, value any) error {
+	ctx.SetContentType("application/json")
+	encoder := json.NewEncoder(ctx)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func (a *API) refuse(ctx *fasthttp.RequestCtx, err error) {
+	var refusal *api.Error
+	if !errors.As(err, &refusal) {
+		a.log.Error().Err(err).Msg("a request failed")
+		refusal = api.ErrInternal.Errorf("the request failed; usher's log has the cause")
+	}
+	status := cmp.Or(statuses[refusal.Code], http.StatusConflict)
+	switch status {
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		ctx.Response.Header.Set("Retry-After", "1")
+	case http.StatusUnauthorized:
+		ctx.Response.Header.Set("WWW-Authenticate", "Bearer")
+	}
+	ctx.ResetBody()
+	ctx.SetStatusCode(status)
+	_ = writeJSON(ctx, refusal) // two strings always encode
+}
+
+// HandleUnread answers a request that the server could not read. The cause is
+// not repeated, because it may quote a header with a key in it.
+func (a *API) HandleUnread(ctx *fasthttp.RequestCtx, err error) {
+	var small *fasthttp.ErrSmallBuffer
+	switch {
+	case errors.Is(err, fasthttp.ErrBodyTooLarge):
+		a.refuse(ctx, api.ErrTooLarge.Errorf("the body is over the limit of %d bytes", limits.Body))
+	case errors.As(err, &small):
+		a.refuse(ctx, api.ErrTooLarge.Errorf("the URL and headers are over the limit of %d bytes", limits.Head))
+	default:
+		a.refuse(ctx, api.ErrInvalidRequest.Errorf("the request is not valid HTTP/1.1, or came too slowly"))
+	}
+}

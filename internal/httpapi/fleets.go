@@ -1,0 +1,47 @@
+package httpapi
+
+import (
+	"slices"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// reachedFleets returns the fleets that the request's key reaches, in an environment or in all.
+func (a *API) reachedFleets(r *request, env string) ([]api.Fleet, error) {
+	fleets, err := a.registry.Fleets(r.context(), env)
+	return slices.DeleteFunc(fleets, func(f api.Fleet) bool { return !r.key.Reaches(f.Env, f.Name) }), err
+}
+
+func (a *API) envs(r *request) (any, error) {
+	fleets, err := a.reachedFleets(r, r.key.Env)
+	envs := []api.Env{}
+	for _, fleet := range fleets {
+		if len(envs) == 0 || envs[len(envs)-1].Name != fleet.Env {
+			envs = append(envs, api.Env{Name: fleet.Env})
+		}
+		env := &envs[len(envs)-1]
+		env.Fleets, env.Rooms, env.Players, env.Held = env.Fleets+1, env.Rooms+fleet.Rooms, env.Players+fleet.Players, env.Held+fleet.Held
+	}
+	return api.EnvList{Envs: envs}, err
+}
+
+func (a *API) fleets(r *request) (any, error) {
+	fleets, err := a.reachedFleets(r, r.fleet.Env)
+	return api.FleetList{Fleets: fleets}, err
+}
+
+func (a *API) fleet(r *request) (any, error) {
+	return a.registry.Fleet(r.context(), r.fleet)
+}
+
+func (a *API) updateFleet(r *request) (any, error) {
+	var update api.FleetUpdate
+	if err := r.decode(&update); err != nil {
+		return nil, err
+	}
+	return a.registry.UpdateFleet(r.context(), r.fleet, update)
+}
+
+func (a *API) deleteFleet(r *request) (any, error) {
+	return nil, a.registry.DeleteFleet(r.context(), r.fleet)
+}

@@ -1,0 +1,23 @@
+package httpapi
+
+import (
+	"context"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+type status struct {
+	Status string `json:"status"`
+}
+
+func (a *API) health(*request) (any, error) {
+	return status{"ok"}, nil
+}
+
+func (a *API) ready(*request) (any, error) {
+	// Anyone may ask, so the answer does not say where Redis is.
+	if a.registry.Ping(context.Background()) != nil {
+		return nil, api.ErrUnavailable.Errorf("Redis is away")
+	}
+	return status{"ok"}, nil
+}

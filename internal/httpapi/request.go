@@ -1,0 +1,129 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/lenient"
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// request is what a handler reads. It is used again when the handler returns.
+type request struct {
+	http     *fasthttp.RequestCtx
+	key      *auth.Key
+	fleet    registry.Fleet
+	room, id string
+	rawQuery string
+}
+
+// context says who asks. It never ends: fasthttp cannot tell that a client has
+// left, and the store bounds every call.
+func (r *request) context() context.Context {
+	caller := store.Caller{Actor: r.key.Name, ID: r.key.ID}
+	if r.http.IsPost() {
+		caller.IdempotencyKey = string(r.http.Request.Header.Peek("Idempotency-Key"))
+	}
+	return store.WithCaller(context.Background(), caller)
+}
+
+func (r *request) body() ([]byte, error) {
+	if encoding := r.http.Request.Header.ContentEncoding(); len(encoding) > 0 && isCompression(string(encoding)) {
+		return nil, limits.Field("Content-Encoding", fmt.Errorf("%s is not taken; send the JSON uncompressed", limits.Quote(string(encoding))))
+	}
+	return r.http.PostBody(), nil
+}
+
+// isCompression lets through "identity", and the character set that some clients put there.
+func isCompression(encoding string) bool {
+	return limits.OneOf(strings.ToLower(encoding), "gzip", "deflate", "br", "zstd") == nil
+}
+
+func (r *request) decode(target any) error {
+	if len(r.http.Request.Header.Peek("Idempotency-Key")) > limits.IdempotencyKey {
+		return limits.Field("Idempotency-Key", fmt.Errorf("is longer than %d bytes", limits.IdempotencyKey))
+	}
+	body, err := r.body()
+	if err != nil {
+		return err
+	}
+	return lenient.Decode(body, target)
+}
+
+// reach refuses a key that is confined away from a fleet of the request's environment.
+func (r *request) reach(fleet string) error {
+	if r.key.Reaches(r.fleet.Env, fleet) {
+		return nil
+	}
+	return api.ErrForbidden.Errorf("this key is confined to environment %s and fleet %s", cmp.Or(r.key.Env, "(any)"), cmp.Or(r.key.Fleet, "(any)"))
+}
+
+// onlyFleet returns the fleet that a list of an environment is held to, by the request or by its key.
+func (r *request) onlyFleet(asked string) (string, error) {
+	return cmp.Or(asked, r.key.Fleet), r.reach(asked)
+}
+
+// params maps the names in a query to where their values go: a *string or an
+// *int. The name "attr." takes every attr.KEY into a *map[string]string.
+type params map[string]any
+
+// query reads the query, and refuses a name that it does not know, since a
+// filter that is misspelt would otherwise give a wrong answer silently.
+func (r *request) query(into params) error {
+	values, err := url.ParseQuery(strings.ReplaceAll(r.rawQuery, ";", "%3B"))
+	if err != nil {
+		return limits.Field("query", errors.New("is not percent-encoded correctly"))
+	}
+	for name, all := range values {
+		if len(all) > 1 {
+			return limits.Field("query", fmt.Errorf("%s is given more than once", limits.Quote(name)))
+		}
+		if err := into.set(name, all[0]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p params) set(name, value string) error {
+	target := p[name]
+	key, isAttribute := strings.CutPrefix(name, "attr.")
+	if isAttribute {
+		target = p["attr."]
+	}
+	switch target := target.(type) {
+	case *string:
+		*target = value
+	case *int:
+		n, err := strconv.Atoi(cmp.Or(value, "0"))
+		if err != nil {
+			return limits.Field(name, fmt.Errorf("%s is not a whole number", limits.Quote(value)))
+		}
+		// 0 is how Go leaves a limit out, but over HTTP it was asked for.
+		if *target = n; name == "limit" && value != "" {
+			return limits.Field(name, limits.CheckRange(int64(n), 1, limits.Page))
+		}
+	case *map[string]string:
+		if *target == nil {
+			*target = map[string]string{}
+		}
+		(*target)[key] = value
+	default:
+		// "_" is what browsers' libraries add to defeat a cache.
+		if name != "_" {
+			return limits.Field("query", fmt.Errorf("%s is not a parameter of this route", limits.Quote(name)))
+		}
+	}
+	return nil
+}

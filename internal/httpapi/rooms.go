@@ -1,0 +1,68 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func (a *API) beat(r *request) (any, error) {
+	body, err := r.body()
+	if err != nil {
+		return nil, err
+	}
+	return a.registry.BeatJSON(context.Background(), r.fleet, body)
+}
+
+func (a *API) room(r *request) (any, error) {
+	return a.registry.Room(r.context(), r.fleet, r.room)
+}
+
+func (a *API) freeRooms(r *request) (any, error) {
+	var q api.FreeRoomsQuery
+	if err := r.query(params{"region": &q.Region, "min_free": &q.MinFree, "attr.": &q.Attributes, "limit": &q.Limit}); err != nil {
+		return nil, err
+	}
+	rooms, err := a.registry.FreeRooms(r.context(), r.fleet, q)
+	return api.RoomList{Rooms: rooms}, err
+}
+
+func (a *API) rooms(r *request) (any, error) {
+	var q api.RoomsQuery
+	err := r.query(params{
+		"fleet": &q.Fleet, "region": &q.Region, "instance": &q.Instance,
+		"hosting": (*string)(&q.Hosting), "status": (*string)(&q.Status),
+		"placement": (*string)(&q.Placement), "heartbeat": (*string)(&q.Heartbeat),
+		"studio_state": &q.StudioState, "min_free": &q.MinFree, "attr.": &q.Attributes, "q": &q.Search,
+		"sort": &q.Sort, "order": &q.Order, "limit": &q.Limit, "cursor": &q.Cursor,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if q.Fleet, err = r.onlyFleet(q.Fleet); err != nil {
+		return nil, err
+	}
+	return a.view.Rooms(r.context(), r.fleet.Env, q)
+}
+
+func (a *API) summary(r *request) (any, error) {
+	var asked string
+	if err := r.query(params{"fleet": &asked}); err != nil {
+		return nil, err
+	}
+	fleet, err := r.onlyFleet(asked)
+	if err != nil {
+		return nil, err
+	}
+	return a.view.Summary(r.context(), r.fleet.Env, fleet)
+}
+
+func (a *API) events(r *request) (any, error) {
+	var after, cursor string
+	var limit int
+	if err := r.query(params{"after": &after, "cursor": &cursor, "limit": &limit}); err != nil {
+		return nil, err
+	}
+	return a.registry.Events(r.context(), r.fleet, cmp.Or(cursor, after), limit)
+}

@@ -1,0 +1,71 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	envPath   = "/v1/envs/{env}"
+	fleetPath = envPath + "/fleets/{fleet}"
+	roomPath  = fleetPath + "/rooms/{name}"
+)
+
+// Who may use a route, beside an admin.
+var (
+	anyone  []api.Role
+	admins  = []api.Role{}
+	servers = []api.Role{api.RoleServer}
+	viewers = []api.Role{api.RoleViewer, api.RoleMatchmaker}
+)
+
+// Route is one operation of the API.
+type Route struct {
+	Method, Path string
+	// Roles may use the route, as may an admin. Nil means that it needs no key.
+	Roles []api.Role
+	// Status is that of a success.
+	Status int
+	handle func(*API, *request) (any, error)
+}
+
+// Routes lists the API. A request takes the first that fits, so the busiest come first.
+func Routes() []Route {
+	return []Route{
+		{"POST", fleetPath + "/heartbeat", servers, http.StatusOK, (*API).beat},
+		{"GET", fleetPath + "/free-rooms", viewers, http.StatusOK, (*API).freeRooms},
+		{"GET", roomPath, viewers, http.StatusOK, (*API).room},
+		{"GET", envPath + "/rooms", viewers, http.StatusOK, (*API).rooms},
+		{"GET", envPath + "/summary", viewers, http.StatusOK, (*API).summary},
+		{"GET", fleetPath + "/events", viewers, http.StatusOK, (*API).events},
+
+		{"GET", "/v1/envs", viewers, http.StatusOK, (*API).envs},
+		{"GET", envPath + "/fleets", viewers, http.StatusOK, (*API).fleets},
+		{"GET", fleetPath, viewers, http.StatusOK, (*API).fleet},
+		{"PATCH", fleetPath, admins, http.StatusOK, (*API).updateFleet},
+		{"DELETE", fleetPath, admins, http.StatusNoContent, (*API).deleteFleet},
+
+		{"POST", "/v1/keys", admins, http.StatusCreated, (*API).createKey},
+		{"GET", "/v1/keys", admins, http.StatusOK, (*API).listKeys},
+		{"DELETE", "/v1/keys/{id}", admins, http.StatusNoContent, (*API).revokeKey},
+
+		{"GET", "/healthz", anyone, http.StatusOK, (*API).health},
+		{"GET", "/readyz", anyone, http.StatusOK, (*API).ready},
+	}
+}
+
+// statuses gives each error code its status. A code that is not here is a conflict.
+var statuses = map[api.Code]int{
+	api.ErrInvalidRequest:      http.StatusBadRequest,
+	api.ErrUnauthorized:        http.StatusUnauthorized,
+	api.ErrForbidden:           http.StatusForbidden,
+	api.ErrNotFound:            http.StatusNotFound,
+	api.ErrRoomNotFound:        http.StatusNotFound,
+	api.ErrMethodNotAllowed:    http.StatusMethodNotAllowed,
+	api.ErrTooLarge:            http.StatusRequestEntityTooLarge,
+	api.ErrIdempotencyMismatch: http.StatusUnprocessableEntity,
+	api.ErrRateLimited:         http.StatusTooManyRequests,
+	api.ErrInternal:            http.StatusInternalServerError,
+	api.ErrUnavailable:         http.StatusServiceUnavailable,
+}

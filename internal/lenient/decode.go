@@ -1,0 +1,165 @@
+package lenient
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/usher-rooms/usher/internal/limits"
+)
+
+var docs = sync.Pool{New: func() any { return new(Doc) }}
+
+// Decode reads a body into the struct that target points to, by its json tags.
+// An empty body is an empty object, and an unknown field is refused by name.
+//
+// A []string field tagged lenient:"nulls" receives the names of the fields that
+// were null. A json.RawMessage is taken as it was written.
+func Decode(body []byte, target any) error {
+	if len(bytes.TrimSpace(body)) == 0 {
+		return nil
+	}
+	doc := docs.Get().(*Doc)
+	defer docs.Put(doc)
+	defer doc.Release()
+	top, err := doc.Parse(body)
+	if err != nil {
+		return err
+	}
+	if path, err := decode(top, reflect.ValueOf(target).Elem()); err != nil {
+		if path == "" {
+			path = "body"
+		}
+		return limits.Field(strings.TrimPrefix(path, "."), err)
+	}
+	return nil
+}
+
+var rawType = reflect.TypeFor[json.RawMessage]()
+
+// decode returns, with an error, the path from v to the value that caused it.
+func decode(v Value, into reflect.Value) (path string, err error) {
+	switch into.Kind() {
+	case reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		return decode(v, into.Elem())
+	case reflect.Struct:
+		return decodeStruct(v, into)
+	case reflect.Map:
+		return decodeMap(v, into)
+	case reflect.Slice:
+		if into.Type() != rawType {
+			return decodeList(v, into)
+		}
+		raw, err := v.Compact()
+		into.SetBytes(raw)
+		return "", err
+	case reflect.String:
+		text, err := v.ID()
+		into.SetString(string(text))
+		return "", err
+	case reflect.Bool:
+		b, err := v.Bool()
+		into.SetBool(b)
+		return "", err
+	case reflect.Float64:
+		n, err := v.Float()
+		into.SetFloat(n)
+		return "", err
+	case reflect.Int, reflect.Int64:
+		n, err := v.Int(math.MinInt64, math.MaxInt64)
+		if err != nil || into.OverflowInt(n) {
+			return "", fmt.Errorf("%v is not a whole number", v)
+		}
+		into.SetInt(n)
+		return "", nil
+	}
+	panic("lenient: cannot decode into " + into.Type().String())
+}
+
+func decodeList(v Value, into reflect.Value) (string, error) {
+	into.Set(reflect.MakeSlice(into.Type(), 0, 0))
+	for i, item := range v.Items() {
+		into.Grow(1)
+		into.SetLen(i + 1)
+		if path, err := decode(item, into.Index(i)); err != nil {
+			return "[" + strconv.Itoa(i) + "]" + path, err
+		}
+	}
+	return "", v.WantList()
+}
+
+// decodeMap leaves keys as they are, and keeps a number or boolean in a map of strings as its text.
+func decodeMap(v Value, into reflect.Value) (string, error) {
+	into.Set(reflect.MakeMap(into.Type()))
+	for key, value := range v.Fields() {
+		name, err := key.Text()
+		if err != nil {
+			return "", err
+		}
+		item, path := reflect.New(into.Type().Elem()).Elem(), ""
+		switch {
+		case value.Null():
+			continue
+		case item.Kind() == reflect.String:
+			var text []byte
+			text, err = value.Text()
+			item.SetString(string(text))
+		default:
+			path, err = decode(value, item)
+		}
+		if err != nil {
+			return "[" + key.String() + "]" + path, err
+		}
+		into.SetMapIndex(reflect.ValueOf(string(name)), item)
+	}
+	return "", v.WantObject()
+}
+
+func decodeStruct(v Value, into reflect.Value) (string, error) {
+	shape := shapeOf(into.Type())
+	for key, value := range v.Fields() {
+		i := key.Match(shape.names)
+		switch {
+		case i < 0:
+			return "", fmt.Errorf("%v is not a known field; the fields are %s", key, strings.Join(shape.names, ", "))
+		case value.Null() && shape.nulls != nil:
+			nulls := into.FieldByIndex(shape.nulls)
+			nulls.Set(reflect.Append(nulls, reflect.ValueOf(shape.names[i])))
+		case !value.LeftOut():
+			if path, err := decode(value, into.FieldByIndex(shape.fields[i])); err != nil {
+				return "." + shape.names[i] + path, err
+			}
+		}
+	}
+	return "", v.WantObject()
+}
+
+type structShape struct {
+	names  []string
+	fields [][]int
+	nulls  []int
+}
+
+var shapes sync.Map
+
+func shapeOf(t reflect.Type) *structShape {
+	if known, ok := shapes.Load(t); ok {
+		return known.(*structShape)
+	}
+	shape := new(structShape)
+	for _, field := range reflect.VisibleFields(t) {
+		if field.Tag.Get("lenient") == "nulls" {
+			shape.nulls = field.Index
+		} else if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			shape.names, shape.fields = append(shape.names, name), append(shape.fields, field.Index)
+		}
+	}
+	shapes.Store(t, shape)
+	return shape
+}

@@ -1,0 +1,177 @@
+// Package server wires a front end together: store, registry, keys and HTTP.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/valyala/fasthttp"
+
+	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/httpapi"
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry"
+)
+
+// Config is what `usher serve` was asked for.
+type Config struct {
+	Listen   string
+	RedisURL string
+	// AdminKey is made when it is empty and the keys file has no admin either.
+	AdminKey        string
+	KeysFile        string
+	TLSCert, TLSKey string
+	Log             zerolog.Logger
+}
+
+// Server is a front end that is running.
+type Server struct {
+	// URL is where a client on this machine reaches it.
+	URL string
+	// MadeAdminKey is the admin key, if the server had to make one.
+	MadeAdminKey string
+	// Failed receives the error if the listener fails.
+	Failed <-chan error
+
+	http       *fasthttp.Server
+	listener   net.Listener
+	registry   *registry.Registry
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// Start returns once the server takes requests.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	tlsConfig, err := loadTLS(config)
+	if err != nil {
+		return nil, err
+	}
+	st, err := store.Open(ctx, store.Options{URL: config.RedisURL, Log: config.Log})
+	if err != nil {
+		return nil, err
+	}
+	s := new(Server)
+	keys, err := s.openKeys(st, config)
+	if err == nil {
+		err = s.listen(ctx, config.Listen, tlsConfig)
+	}
+	if err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
+
+	var running context.Context
+	running, s.stop = context.WithCancel(context.Background())
+	s.registry = registry.OnStore(st)
+	if config.KeysFile != "" {
+		s.background.Go(func() { keys.WatchFile(running, config.KeysFile) })
+	}
+	s.http = newHTTPServer(httpapi.New(s.registry, keys, config.Log))
+	failed := make(chan error, 1)
+	s.Failed = failed
+	s.background.Go(func() {
+		if err := s.http.Serve(s.listener); err != nil {
+			failed <- err
+		}
+	})
+	config.Log.Info().Str("url", s.URL).Msgf("usher is serving from %s", st)
+	return s, nil
+}
+
+func loadTLS(config Config) (*tls.Config, error) {
+	if config.TLSCert == "" && config.TLSKey == "" {
+		return nil, nil
+	}
+	if config.TLSCert == "" || config.TLSKey == "" {
+		return nil, errors.New("--tls-cert and --tls-key go together")
+	}
+	certificate, err := tls.LoadX509KeyPair(config.TLSCert, config.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("the TLS certificate cannot be used: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+}
+
+func (s *Server) openKeys(st *store.Store, config Config) (*auth.Keyring, error) {
+	keys := auth.New(st)
+	if config.KeysFile != "" {
+		if err := keys.LoadFile(config.KeysFile); err != nil {
+			return nil, err
+		}
+	}
+	const shortKey = 16
+	switch {
+	case config.AdminKey != "":
+		if keys.SetAdminKey(config.AdminKey); len(config.AdminKey) < shortKey {
+			config.Log.Warn().Msgf("the admin key has fewer than %d characters, and could be guessed", shortKey)
+		}
+	case !keys.FileHasAdmin():
+		s.MadeAdminKey = auth.NewSecret()
+		keys.SetAdminKey(s.MadeAdminKey)
+	}
+	return keys, nil
+}
+
+func (s *Server) listen(ctx context.Context, address string, tlsConfig *tls.Config) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w; --listen takes another HOST:PORT", err)
+	}
+	bound := listener.Addr().(*net.TCPAddr)
+	host := bound.IP.String()
+	if bound.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	s.listener, s.URL = lingering{listener}, "http://"
+	if tlsConfig != nil {
+		s.listener, s.URL = tls.NewListener(s.listener, tlsConfig), "https://"
+	}
+	s.URL += net.JoinHostPort(host, strconv.Itoa(bound.Port))
+	return nil
+}
+
+func newHTTPServer(api *httpapi.API) *fasthttp.Server {
+	return &fasthttp.Server{
+		Handler: api.Handle,
+		ErrorHandler: func(ctx *fasthttp.RequestCtx, err error) {
+			lingerOnClose(ctx.Conn())
+			api.HandleUnread(ctx, err)
+		},
+		MaxRequestBodySize:           limits.Body,
+		ReadBufferSize:               limits.Head,
+		ReadTimeout:                  30 * time.Second,
+		WriteTimeout:                 30 * time.Second,
+		IdleTimeout:                  2 * time.Minute,
+		CloseOnShutdown:              true,
+		DisablePreParseMultipartForm: true,
+		NoDefaultServerHeader:        true,
+		NoDefaultContentType:         true,
+		SecureErrorLogMessage:        true,
+		Logger:                       discard{},
+	}
+}
+
+// discard drops fasthttp's lines about broken connections, which any client could cause at will.
+type discard struct{}
+
+func (discard) Printf(string, ...any) {}
+
+// Stop takes no new requests, answers those under way until ctx ends, and closes the store.
+func (s *Server) Stop(ctx context.Context) error {
+	s.stop()
+	err := s.http.ShutdownWithContext(ctx)
+	// Serve may not have begun, in which case Shutdown knew nothing of the listener.
+	_ = s.listener.Close()
+	s.background.Wait()
+	if errors.Is(err, net.ErrClosed) {
+		err = nil
+	}
+	return errors.Join(err, s.registry.Close())
+}

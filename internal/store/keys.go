@@ -1,0 +1,27 @@
+package store
+
+import "github.com/usher-rooms/usher/lua"
+
+// Fleet names a fleet in an environment. Both names must have passed limits.CheckName.
+type Fleet struct {
+	Env, Name string
+}
+
+func (f Fleet) String() string { return f.Env + "/" + f.Name }
+
+var fleetKeyNames, globalKeyNames = lua.FleetKeys(), lua.GlobalKeys()
+
+// appendKeys adds the number of keys and the keys, as EVAL takes them. The
+// braces put all of a fleet's keys in one hash slot, and a name can hold
+// neither a brace nor the slash that tells a fleet's tag from the global one.
+func appendKeys(args []any, fleet Fleet) []any {
+	prefix, names := "usher:{global}:", globalKeyNames
+	if fleet != (Fleet{}) {
+		prefix, names = "usher:{"+fleet.Env+"/"+fleet.Name+"}:", fleetKeyNames
+	}
+	args = append(args, len(names))
+	for _, name := range names {
+		args = append(args, prefix+name)
+	}
+	return args
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+
+	"github.com/goccy/go-json"
+)
+
+// Caller says on whose behalf an operation runs.
+type Caller struct {
+	// Actor is the name for the audit log, and ID keeps one caller's idempotency keys from another's.
+	Actor, ID      string
+	IdempotencyKey string
+}
+
+type callerKey struct{}
+
+// WithCaller returns a context whose operations are the caller's.
+func WithCaller(ctx context.Context, caller Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// CallerOf returns the context's caller, which is "library" if none was set.
+func CallerOf(ctx context.Context) Caller {
+	if caller, ok := ctx.Value(callerKey{}).(Caller); ok {
+		return caller
+	}
+	return Caller{Actor: "library"}
+}
+
+// Operation returns the argument under which a script keeps its outcome
+// (lua/lib/kept.lua). request is all that tells this operation from another.
+func Operation(ctx context.Context, script *Script, request ...any) string {
+	caller := CallerOf(ctx)
+	if caller.IdempotencyKey == "" {
+		return RandomID(12) + " "
+	}
+	encoded, err := json.Marshal(request)
+	if err != nil {
+		panic(err) // requests are plain data
+	}
+	return shortHash(caller.ID+" "+caller.IdempotencyKey) + " " + shortHash(script.name+string(encoded))
+}
+
+func shortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base64.RawURLEncoding.EncodeToString(sum[:15])
+}
+
+// RandomID returns so many random bytes as text that is safe in a URL.
+func RandomID(bytes int) string {
+	raw := make([]byte, bytes)
+	rand.Read(raw)
+	return base64.RawURLEncoding.EncodeToString(raw)
+}

@@ -1,0 +1,18 @@
+-- Lists fresh, open, public rooms, fewest free seats first.
+--
+-- KEYS   the fleet's keys (lib/keys.lua)
+-- ARGV   terms, region, min_free, limit, and where an earlier call stopped or ""
+-- Reply  "ok", the time, where to go on or "", then the rooms
+-- Twice  it writes only the deadlines that it finds passed
+local args = require("lib.args")
+local rooms = require("lib.rooms")
+local search = require("lib.search")
+
+local terms, region, min_free, limit, after = args.take(5)
+local reply, wanted = { "ok", args.now, "" }, tonumber(limit)
+reply[3] = search.run({ terms = terms, region = region, min_free = min_free, after = after }, function(room)
+  reply[#reply + 1], wanted = rooms.describe(room), wanted - 1
+  return wanted == 0
+end) or ""
+rooms.commit()
+return reply

@@ -1,0 +1,12 @@
+-- Reads a fleet's counts and settings.
+--
+-- KEYS   the fleet's keys (lib/keys.lua)
+-- Reply  "ok", then names and values; or not_found
+-- Twice  it writes nothing
+local fleet = require("lib.fleet")
+local meta = require("lib.meta")
+
+if not fleet.exists then
+  return { "not_found", "there is no such fleet: a fleet comes to exist with its first beat or setting" }
+end
+return meta.describe()

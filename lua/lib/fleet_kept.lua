@@ -1,0 +1,2 @@
+-- The fleet's one store of kept values.
+return require("lib.kept")(require("lib.keys"))

@@ -1,0 +1,11 @@
+-- The keys that belong to no fleet. Go reads this list to build KEYS, so it is the only one.
+return {
+  format = KEYS[1], -- string: the version of this layout
+  fleets = KEYS[2], -- sorted set, read by lexical range: "env/fleet"
+  envs = KEYS[3], -- hash: environment -> number of fleets
+  api_keys = KEYS[4], -- hash: SHA-256 of a key -> its description as JSON
+  api_key_ids = KEYS[5], -- hash: id of a key -> its SHA-256
+  kept = KEYS[6], -- hash: outcomes of operations (lib/kept.lua)
+  kept_until = KEYS[7], -- sorted set: the same, by deadline
+  audit = KEYS[8], -- stream: what was done to keys, and fleets that were deleted
+}

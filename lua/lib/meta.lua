@@ -1,0 +1,59 @@
+-- Changes to the fleet's own hash, and the commit that makes a fleet with its first write.
+local args = require("lib.args")
+local fleet = require("lib.fleet")
+local format = require("lib.format")
+local keys = require("lib.keys")
+local writes = require("lib.writes")
+
+local meta = {}
+
+local changes, totals = writes.hash(keys.meta), writes.counters(keys.meta)
+
+-- Sets a field, or deletes it when value is nil.
+function meta.set(field, value)
+  fleet.meta[field] = value and tostring(value) or nil
+  changes[field] = fleet.meta[field] or false
+end
+
+function meta.add(total, amount)
+  totals[total] = (totals[total] or 0) + amount
+end
+
+function meta.total(name)
+  return fleet.number(name) + (totals[name] or 0)
+end
+
+-- Flushes every waiting write. A fleet is made only once it is listed, so that none can exist
+-- unseen: Go answers the error by listing the fleet and running the script again.
+function meta.commit()
+  if not fleet.exists then
+    if not writes.pending() then
+      return
+    end
+    if not args.listed then
+      error("USHER_UNLISTED")
+    end
+    meta.set("format", format.VERSION)
+    fleet.exists = true
+  end
+  for name, amount in pairs(totals) do
+    fleet.meta[name] = tostring(fleet.number(name) + amount)
+  end
+  writes.flush()
+end
+
+-- Returns what Go reads as a fleet: names and numbers in turn.
+function meta.describe()
+  local reply = { "ok", "stale_rooms", redis.call("ZCARD", keys.stale) }
+  for _, name in ipairs({ "rooms", "players", "held" }) do
+    table.insert(reply, name)
+    table.insert(reply, meta.total(name))
+  end
+  for name, value in pairs(fleet.settings) do
+    table.insert(reply, name)
+    table.insert(reply, value)
+  end
+  return reply
+end
+
+return meta

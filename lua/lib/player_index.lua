@@ -1,0 +1,50 @@
+-- The index from a player to the rooms that know them.
+--
+-- Nearly every player is in one room, which a hash holds cheaply. Any other rooms go to a sorted
+-- set as "player FIELD room", so that an id used in every room costs no more than any other.
+local keys = require("lib.keys")
+local text = require("lib.text")
+local writes = require("lib.writes")
+
+local player_index = {}
+
+local FIELD = text.FIELD
+local first, others = writes.hash(keys.players), writes.sorted(keys.more_players)
+local players, names, adds, count = {}, {}, {}, 0
+
+-- Records that a room knows a player, or no longer does. Saying it twice does no harm.
+function player_index.set(player, name, known)
+  count = count + 1
+  players[count], names[count], adds[count] = player, name, known
+end
+
+-- Turns what was recorded into writes, with one read for all of it.
+function player_index.prepare()
+  if count == 0 then
+    return
+  end
+  local stored = writes.read_many(keys.players, players)
+  local has_others = next(others) ~= nil or redis.call("EXISTS", keys.more_players) == 1
+  for i = 1, count do
+    local player, name = players[i], names[i]
+    local current = first[player]
+    if current == nil then
+      current = stored[i]
+    end
+    if not adds[i] then
+      if current == name then
+        first[player] = false
+      end
+      if has_others then
+        others[player .. FIELD .. name] = false
+      end
+    elseif not current then
+      first[player] = name
+    elseif current ~= name then
+      others[player .. FIELD .. name], has_others = "0", true
+    end
+  end
+  players, names, adds, count = {}, {}, {}, 0
+end
+
+return player_index

@@ -1,0 +1,152 @@
+-- Loads, saves and removes rooms, and keeps every index in step with them.
+local args = require("lib.args")
+local events = require("lib.events")
+local free_index = require("lib.free_index")
+local kept = require("lib.fleet_kept")
+local keys = require("lib.keys")
+local meta = require("lib.meta")
+local placement = require("lib.placement")
+local player_index = require("lib.player_index")
+local record = require("lib.record")
+local roster = require("lib.roster")
+local text = require("lib.text")
+local writes = require("lib.writes")
+
+local rooms = {}
+
+local SESSION_MEMORY_MS = 600000
+
+local records, beats = writes.hash(keys.rooms), writes.hash(keys.beats)
+local fresh, stale = writes.sorted(keys.fresh), writes.sorted(keys.stale)
+local instances = writes.counters(keys.instances)
+
+-- Rooms by name, false when there is none; and the rooms to save.
+local loaded, changed = {}, {}
+
+local function adopt(name, stored, beat)
+  local room = stored and record.decode(name, stored)
+  if room then
+    room.beat = beat
+    free_index.remember(room)
+  end
+  loaded[name] = room
+  return room
+end
+
+-- Returns a room as it is stored. Scripts use deadlines.open, which also judges the time.
+function rooms.load(name)
+  local room = loaded[name]
+  if room == nil then
+    local stored = redis.call("HGET", keys.rooms, name)
+    room = adopt(name, stored, stored and redis.call("HGET", keys.beats, name))
+  end
+  return room
+end
+
+-- Loads many rooms with two commands.
+function rooms.preload(names)
+  local stored, stamps = writes.read_many(keys.rooms, names), writes.read_many(keys.beats, names)
+  for i = 1, #names do
+    if loaded[names[i]] == nil then
+      adopt(names[i], stored[i], stamps[i])
+    end
+  end
+end
+
+-- Counts a room again after a change, and has it saved.
+function rooms.update(room)
+  local players, was = room.players, room.placement
+  placement.judge(room)
+  if room.players ~= players then
+    meta.add("players", tonumber(room.players) - tonumber(players))
+  end
+  if room.placement == "session_closing" and was ~= room.placement then
+    events.room("room.closing", room, "reason", "server")
+  end
+  changed[room.name] = room
+end
+
+-- Says in which of the two sorted sets a room waits for the reaper, and from what time.
+function rooms.watch(room, since)
+  local is_stale = room.stale ~= ""
+  fresh[room.name], stale[room.name] = not is_stale and since, is_stale and since
+end
+
+-- Moves a fresh room along in its sorted set without loading it.
+function rooms.watch_again(name, since)
+  fresh[name] = since
+end
+
+function rooms.create(name, profile)
+  local room = record.new(name, args.now)
+  record.set_profile(room, profile)
+  room.was_free = false
+  loaded[name] = room
+  rooms.watch(room, args.now)
+  instances[room.instance] = (instances[room.instance] or 0) + 1
+  meta.add("rooms", 1)
+  events.room("room.created", room)
+  return room
+end
+
+local function session_id(name, session)
+  return "session " .. name .. " " .. session
+end
+
+-- Keeps a session from coming back. A room without one has nothing to know it by.
+function rooms.end_session(name, session, reason)
+  if session ~= "" then
+    kept.put(session_id(name, session), reason, SESSION_MEMORY_MS)
+  end
+end
+
+-- Returns why a session is over, if it is.
+function rooms.session_end(name, session)
+  return session ~= "" and kept.get(session_id(name, session))
+end
+
+-- Takes a room out of the fleet. One that only went silent may come back with its next beat.
+function rooms.remove(room, reason, result)
+  local name = room.name
+  if reason ~= "silent" then
+    rooms.end_session(name, room.session, reason)
+  end
+  roster.replace(room, "")
+  free_index.remove(room)
+  records[name], beats[name], fresh[name], stale[name] = false, false, false, false
+  loaded[name], changed[name] = false, nil
+  instances[room.instance] = (instances[room.instance] or 0) - 1
+  meta.add("rooms", -1)
+  meta.add("players", -tonumber(room.players))
+  events.room("room.removed", room, "reason", reason, "result", result or "")
+end
+
+-- Writes everything that the script has changed so far.
+function rooms.commit()
+  for name, room in pairs(changed) do
+    free_index.update(room)
+    records[name], beats[name] = record.encode(room), room.beat
+  end
+  changed = {}
+  player_index.prepare()
+  meta.commit()
+end
+
+local instance_rooms = {}
+
+-- Returns what Go reads as a room, given its summary (lib/record.lua).
+function rooms.present(name, instance, beat, summary)
+  local count = instance_rooms[instance] or tonumber(redis.call("HGET", keys.instances, instance) or "0")
+  instance_rooms[instance] = count
+  return name .. text.FIELD .. count + (instances[instance] or 0) .. text.FIELD .. beat .. text.FIELD .. summary
+end
+
+function rooms.describe(room)
+  return rooms.present(room.name, room.instance, room.beat, record.summary(room))
+end
+
+function rooms.not_found(name)
+  return { "room_not_found", "there is no room " .. name .. " in this fleet" }
+end
+
+return rooms

@@ -1,0 +1,31 @@
+-- When a silent room is stale, and when it is removed.
+local args = require("lib.args")
+local fleet = require("lib.fleet")
+
+local windows = {}
+
+local now, settings = args.now, fleet.settings
+
+-- A room that was last answered before the interval was shortened still beats on the old one. It
+-- gets the time that it needs to come back and hear the new one.
+local retimed_at, old_interval = fleet.number("retimed_at"), fleet.number("old_interval_ms")
+local slack = math.max(0, old_interval + math.min(old_interval, settings.stale_after_ms) - settings.stale_after_ms)
+
+-- Returns the time from which a room's windows count.
+function windows.start(beat_at)
+  return beat_at <= retimed_at and beat_at + slack or beat_at
+end
+
+-- Each sweep says by when the next will have run. A promise that lapsed means that no front end
+-- could reach the fleet, so no beat could be taken either.
+local alive_until = fleet.number("alive_until")
+windows.resumed_at = alive_until > 0 and now > alive_until and now or fleet.number("resumed_at")
+
+-- Rooms whose windows started at or before these times are stale, and are gone.
+windows.stale_cut = now - settings.stale_after_ms
+windows.remove_cut = now - settings.remove_after_ms
+if windows.resumed_at > windows.remove_cut then
+  windows.remove_cut = 0
+end
+
+return windows

@@ -1,0 +1,117 @@
+-- Writes wait here until the script flushes them. So a script that refuses or fails has written
+-- nothing, a script that only reads can judge deadlines with the same code as one that writes, and
+-- a batch of rooms costs one command for each key.
+local writes = {}
+
+-- How many arguments one command gets. Even, and below what unpack can take on either store.
+local RUN = 2000
+
+local buffers, commands = {}, {}
+
+local function call_in_runs(command, key, list)
+  for from = 1, #list, RUN do
+    redis.call(command, key, unpack(list, from, math.min(from + RUN - 1, #list)))
+  end
+end
+
+local function flush_hash(key, pending)
+  local set, sets, gone = {}, 0, {}
+  for field, value in pairs(pending) do
+    if value then
+      set[sets + 1], set[sets + 2], sets = field, value, sets + 2
+    else
+      gone[#gone + 1] = field
+    end
+  end
+  call_in_runs("HSET", key, set)
+  call_in_runs("HDEL", key, gone)
+end
+
+local function flush_sorted(key, pending)
+  local set, sets, gone = {}, 0, {}
+  for member, score in pairs(pending) do
+    if score then
+      set[sets + 1], set[sets + 2], sets = score, member, sets + 2
+    else
+      gone[#gone + 1] = member
+    end
+  end
+  call_in_runs("ZADD", key, set)
+  call_in_runs("ZREM", key, gone)
+end
+
+local function flush_counters(key, pending)
+  for field, change in pairs(pending) do
+    if change ~= 0 and redis.call("HINCRBY", key, field, change) == 0 then
+      redis.call("HDEL", key, field)
+    end
+  end
+end
+
+local function buffer(key, flush)
+  local pending = {}
+  buffers[#buffers + 1] = { key, pending, flush }
+  return pending
+end
+
+-- Returns a table of changes to a hash: assign a value to a field, or false to delete it.
+function writes.hash(key)
+  return buffer(key, flush_hash)
+end
+
+-- Returns a table of changes to a sorted set: assign a score to a member, or false to remove it.
+function writes.sorted(key)
+  return buffer(key, flush_sorted)
+end
+
+-- Returns a table of amounts to add to the fields of a hash. A field that reaches 0 is deleted.
+function writes.counters(key)
+  return buffer(key, flush_counters)
+end
+
+-- Queues a function that writes. These run in order, after the tables above.
+function writes.later(write)
+  commands[#commands + 1] = write
+end
+
+function writes.pending()
+  for _, entry in ipairs(buffers) do
+    if next(entry[2]) ~= nil then
+      return true
+    end
+  end
+  return #commands > 0
+end
+
+function writes.flush()
+  for _, entry in ipairs(buffers) do
+    local pending = entry[2]
+    if next(pending) ~= nil then
+      entry[3](entry[1], pending)
+      for field in pairs(pending) do
+        pending[field] = nil
+      end
+    end
+  end
+  for _, write in ipairs(commands) do
+    write()
+  end
+  commands = {}
+end
+
+-- HMGET for a list of any length.
+function writes.read_many(key, fields)
+  if #fields <= RUN then
+    return #fields > 0 and redis.call("HMGET", key, unpack(fields)) or {}
+  end
+  local values = {}
+  for from = 1, #fields, RUN do
+    local run = redis.call("HMGET", key, unpack(fields, from, math.min(from + RUN - 1, #fields)))
+    for i = 1, #run do
+      values[from + i - 1] = run[i]
+    end
+  end
+  return values
+end
+
+return writes

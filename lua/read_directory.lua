@@ -1,0 +1,22 @@
+-- Reads a page of the directory, and forgets some outcomes whose time is up.
+--
+-- KEYS   the global keys (lib/global_keys.lua)
+-- ARGV   environment or "" for all, the last "env/fleet" of the page before or "", page size
+-- Reply  "ok", then "env/fleet" in order
+-- Twice  it answers the same
+local args = require("lib.args")
+local format = require("lib.format")
+local kept = require("lib.global_kept")
+local keys = require("lib.global_keys")
+local writes = require("lib.writes")
+
+local env, after, size = args.take(3)
+format.check(redis.call("GET", keys.format))
+kept.expire(200)
+writes.flush()
+
+local prefix = env ~= "" and env .. "/" or ""
+local from = after ~= "" and after or prefix
+local reply = redis.call("ZRANGEBYLEX", keys.fleets, from == "" and "-" or "(" .. from, "(" .. prefix .. "~", "LIMIT", 0, size)
+table.insert(reply, 1, "ok")
+return reply

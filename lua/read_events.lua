@@ -1,0 +1,13 @@
+-- Reads a fleet's events, oldest first.
+--
+-- KEYS   the fleet's keys (lib/keys.lua)
+-- ARGV   the id to start after or "", limit
+-- Reply  "ok", then each event as its id and a list of names and values
+-- Twice  it writes nothing
+local args = require("lib.args")
+local keys = require("lib.keys")
+
+local after, limit = args.take(2)
+local reply = redis.call("XRANGE", keys.events, after == "" and "-" or "(" .. after, "+", "COUNT", limit)
+table.insert(reply, 1, "ok")
+return reply

@@ -1,0 +1,52 @@
+-- One bounded pass of the reaper over a fleet.
+--
+-- KEYS   the fleet's keys (lib/keys.lua)
+-- ARGV   how many rooms each step may change
+-- Reply  the ms until the next pass (0: more is due now), and the number of rooms, or -1 when the
+--        fleet does not exist
+-- Twice  the second run is the next pass
+local args = require("lib.args")
+local deadlines = require("lib.deadlines")
+local fleet = require("lib.fleet")
+local kept = require("lib.fleet_kept")
+local keys = require("lib.keys")
+local meta = require("lib.meta")
+local rooms = require("lib.rooms")
+local windows = require("lib.windows")
+
+local SHORTEST_WAIT, LONGEST_WAIT, EMPTY_WAIT = 25, 1000, 10000
+
+local limit = tonumber((args.take(1)))
+local now, settings = args.now, fleet.settings
+if not fleet.exists then
+  return { EMPTY_WAIT, -1 }
+end
+
+local more = deadlines.reap_stale(limit)
+rooms.commit()
+more = deadlines.reap_fresh(limit) or more
+more = kept.expire(limit * 2) or more
+rooms.commit()
+
+-- The time by which a pass may be late before it counts as an outage: short enough that no server
+-- can lose its room to a gap that goes unnoticed.
+local tolerance =
+  math.max(250, math.min(settings.beat_interval_ms, (settings.remove_after_ms - settings.beat_interval_ms) / 3))
+
+local wait = meta.total("rooms") == 0 and EMPTY_WAIT or math.min(LONGEST_WAIT, tolerance / 2)
+
+local function wait_for(key, earliest, window)
+  local score = redis.call("ZRANGE", key, 0, 0, "WITHSCORES")[2]
+  if score then
+    -- miniredis writes a round score in a form that its tonumber cannot read.
+    wait = math.min(wait, math.max(tonumber(score) or 0, earliest) + window - now)
+  end
+end
+wait_for(keys.fresh, 0, settings.stale_after_ms)
+wait_for(keys.stale, windows.resumed_at, settings.remove_after_ms)
+wait = more and 0 or math.max(SHORTEST_WAIT, math.floor(wait))
+
+meta.set("alive_until", math.floor(now + wait + tolerance))
+meta.set("resumed_at", windows.resumed_at)
+meta.commit()
+return { wait, meta.total("rooms") }

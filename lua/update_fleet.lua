@@ -1,0 +1,49 @@
+-- Changes a fleet's settings.
+--
+-- KEYS   the fleet's keys (lib/keys.lua)
+-- ARGV   operation (lib/kept.lua), actor, then names and values; "" is the default
+-- Reply  as get_fleet.lua; or invalid_request
+-- Twice  the second run answers as the first, and writes no second audit entry
+local args = require("lib.args")
+local audit = require("lib.audit")
+local fleet = require("lib.fleet")
+local kept = require("lib.fleet_kept")
+local keys = require("lib.keys")
+local meta = require("lib.meta")
+
+local operation, actor = args.take(2)
+local settings = fleet.settings
+
+-- Remembers the longest interval that a server may still be on (lib/windows.lua).
+local function retime(interval)
+  local earlier = fleet.number("old_interval_ms")
+  local still_used = args.now < fleet.number("retimed_at") + 2 * earlier
+  meta.set("old_interval_ms", math.max(interval, still_used and earlier or 0))
+  meta.set("retimed_at", args.now)
+end
+
+local reply = kept.once(operation, function()
+  local interval, names = settings.beat_interval_ms, {}
+  while args.more() do
+    local name, value = args.take(2)
+    meta.set(name, value ~= "" and value or nil)
+    settings[name] = value ~= "" and tonumber(value) or fleet.DEFAULTS[name]
+    names[#names + 1] = name
+  end
+
+  local beat, stale, remove = settings.beat_interval_ms, settings.stale_after_ms, settings.remove_after_ms
+  if beat >= stale then
+    return { "invalid_request", "beat_interval_ms (" .. beat .. ") must be less than stale_after_ms (" .. stale .. ")" }
+  elseif stale > remove then
+    return { "invalid_request", "stale_after_ms (" .. stale .. ") must not pass remove_after_ms (" .. remove .. ")" }
+  end
+  if beat < interval and meta.total("rooms") > 0 then
+    retime(interval)
+  end
+  audit(keys.audit, actor, "fleet.update", "", "detail", table.concat(names, ", "))
+  return meta.describe()
+end)
+if reply[1] == "ok" then
+  meta.commit()
+end
+return reply

@@ -1,0 +1,85 @@
+package api
+
+import "encoding/json"
+
+// Beat is an instance's report of the whole present state of some of its rooms.
+type Beat struct {
+	Instance string `json:"instance"`
+	Region   string `json:"region,omitempty"`
+	// Seq, if not 0, must grow with each beat.
+	Seq   uint64   `json:"seq,omitempty"`
+	Rooms []Report `json:"rooms"`
+}
+
+// Report is the whole state of one room.
+type Report struct {
+	Name string `json:"name"`
+	// Session tells one match from the next in a room of the same name.
+	Session  string `json:"session,omitempty"`
+	Capacity int    `json:"capacity"`
+	// Players left nil means none, unless PlayerCount stands in for it.
+	Players     []string          `json:"players"`
+	PlayerCount *int              `json:"player_count,omitempty"`
+	Phase       Phase             `json:"phase,omitempty"`
+	Private     bool              `json:"private,omitempty"`
+	StudioState string            `json:"studio_state,omitempty"`
+	Attributes  map[string]string `json:"attributes,omitempty"`
+	Connect     Connect           `json:"connect,omitzero"`
+	// Result goes with [PhaseEnded], and comes out in the room's last event.
+	Result json.RawMessage `json:"result,omitempty"`
+}
+
+// Phase is what a server says of its room.
+type Phase string
+
+// The phases. An empty one means open.
+const (
+	PhaseOpen       Phase = "open"
+	PhaseDraining   Phase = "draining"
+	PhaseSelfClosed Phase = "self_closed"
+	PhaseClosing    Phase = "closing"
+	PhaseEnded      Phase = "ended"
+)
+
+// Connect tells players how to reach a room. usher only hands it on.
+type Connect struct {
+	Host      string `json:"host,omitempty"`
+	Port      int    `json:"port,omitempty"`
+	Transport string `json:"transport,omitempty"`
+	String    string `json:"string,omitempty"`
+}
+
+// BeatReply answers a beat. Every room that is not in Errors was taken.
+type BeatReply struct {
+	NextBeatMS int64       `json:"next_beat_ms"`
+	Commands   []Command   `json:"commands"`
+	Errors     []RoomError `json:"errors"`
+	Warnings   []string    `json:"warnings"`
+}
+
+// RoomError says why one report of a beat was refused.
+type RoomError struct {
+	Room    string `json:"room"`
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+// Command is something that a server must do. It repeats until a beat shows it done.
+type Command struct {
+	Room string `json:"room"`
+	// Session is that of the report which the command answers.
+	Session string `json:"session,omitempty"`
+	Do      Action `json:"do"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// Action is the kind of a [Command].
+type Action string
+
+// The actions.
+const (
+	// DoClose asks the server to end the room and report [PhaseEnded].
+	DoClose Action = "close"
+	// DoSendRoster asks for a report that lists the players.
+	DoSendRoster Action = "send_roster"
+)

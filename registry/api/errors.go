@@ -1,0 +1,51 @@
+package api
+
+import "fmt"
+
+// Code says why a request was refused. It is an error, so that
+// errors.Is(err, api.ErrRoomNotFound) works on anything that wraps an [*Error].
+type Code string
+
+func (c Code) Error() string { return string(c) }
+
+// The codes that any request may get.
+const (
+	ErrInvalidRequest   Code = "invalid_request"
+	ErrUnauthorized     Code = "unauthorized"
+	ErrForbidden        Code = "forbidden"
+	ErrNotFound         Code = "not_found"
+	ErrMethodNotAllowed Code = "method_not_allowed"
+	ErrTooLarge         Code = "too_large"
+	ErrRateLimited      Code = "rate_limited"
+	// ErrUnavailable leaves the outcome unknown: retry with the same Idempotency-Key.
+	ErrUnavailable Code = "unavailable"
+	// ErrInternal is a fault in usher. Its log has the cause.
+	ErrInternal            Code = "internal"
+	ErrIdempotencyMismatch Code = "idempotency_mismatch"
+)
+
+// The codes of rooms, fleets and keys.
+const (
+	ErrRoomNotFound             Code = "room_not_found"
+	ErrRoomOwnedByOtherInstance Code = "room_owned_by_other_instance"
+	ErrTooManyRooms             Code = "too_many_rooms"
+	ErrTooManyFleets            Code = "too_many_fleets"
+	ErrTooManyKeys              Code = "too_many_keys"
+	ErrFleetInUse               Code = "fleet_in_use"
+)
+
+// Error is a refusal: a stable code, and a message that names the cause.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+// Errorf returns an [*Error] with this code.
+func (c Code) Errorf(format string, args ...any) *Error {
+	return &Error{Code: c, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string { return e.Message + " (" + string(e.Code) + ")" }
+
+// Unwrap returns the error's [Code].
+func (e *Error) Unwrap() error { return e.Code }

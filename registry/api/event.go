@@ -1,0 +1,36 @@
+package api
+
+import "encoding/json"
+
+// Event is something that happened in a fleet.
+type Event struct {
+	// ID grows within a fleet. Pass it as "after" to read on from here.
+	ID    string    `json:"id"`
+	At    Time      `json:"at"`
+	Type  EventType `json:"type"`
+	Env   string    `json:"env"`
+	Fleet string    `json:"fleet"`
+	// Room is the room's name.
+	Room     string          `json:"room,omitempty"`
+	Instance string          `json:"instance,omitempty"`
+	Session  string          `json:"session,omitempty"`
+	Reason   string          `json:"reason,omitempty"`
+	Result   json.RawMessage `json:"result,omitempty"`
+}
+
+// EventType is the kind of an [Event].
+type EventType string
+
+// The types of event.
+const (
+	EventRoomCreated EventType = "room.created"
+	EventRoomStale   EventType = "room.stale"
+	EventRoomClosing EventType = "room.closing"
+	EventRoomRemoved EventType = "room.removed"
+)
+
+// EventPage is a page of a fleet's events, oldest first.
+type EventPage struct {
+	Events     []Event `json:"events"`
+	NextCursor *string `json:"next_cursor"`
+}

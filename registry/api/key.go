@@ -1,0 +1,40 @@
+package api
+
+// Role says what a key may do.
+type Role string
+
+// The roles.
+const (
+	RoleViewer     Role = "viewer"
+	RoleServer     Role = "server"
+	RoleMatchmaker Role = "matchmaker"
+	RoleAgent      Role = "agent"
+	RoleAdmin      Role = "admin"
+)
+
+// KeyRequest asks for a new key. Env and Fleet, if set, confine it.
+type KeyRequest struct {
+	Name  string `json:"name"`
+	Role  Role   `json:"role"`
+	Env   string `json:"env,omitempty"`
+	Fleet string `json:"fleet,omitempty"`
+}
+
+// Key describes an API key.
+type Key struct {
+	ID string `json:"id"`
+	// Key is the secret. It is set once, in the reply that made the key.
+	Key   string `json:"key,omitempty"`
+	Name  string `json:"name"`
+	Role  Role   `json:"role"`
+	Env   string `json:"env,omitempty"`
+	Fleet string `json:"fleet,omitempty"`
+	// Source is "api", or "flag" or "file" for a key that only its front end's owner can revoke.
+	Source    string `json:"source"`
+	CreatedAt *Time  `json:"created_at,omitempty"`
+}
+
+// KeyList holds the keys within the caller's reach.
+type KeyList struct {
+	Keys []Key `json:"keys"`
+}

@@ -1,0 +1,211 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/goccy/go-json"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/report"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// What one script call takes, chosen to keep it to a few ms, and how many rooms
+// may wait for a fleet before a beat is refused.
+const (
+	touchesPerCall      = 500
+	reportWeightPerCall = 125 * reportWeight
+	waitingRooms        = 100_000
+
+	// A report weighs this much, and one more for each player and each attribute's index entry.
+	reportWeight = 24
+	maxWarnings  = 20
+)
+
+var (
+	touchScript = store.NewScript("touch")
+	beatScript  = store.NewScript("beat")
+)
+
+// Beat takes an instance's report of its rooms. A room that is refused is in
+// the reply's Errors, and the others are taken.
+func (r *Registry) Beat(ctx context.Context, fleet Fleet, beat api.Beat) (api.BeatReply, error) {
+	body, err := json.MarshalWithOption(beat, json.DisableHTMLEscape())
+	if err != nil {
+		return api.BeatReply{}, limits.Field("result", err)
+	}
+	return r.BeatJSON(ctx, fleet, body)
+}
+
+// beatRun is one beat on its way through the two scripts.
+type beatRun struct {
+	beat   report.Beat
+	touch  touchJob
+	missed []int
+	reply  api.BeatReply
+}
+
+var beatRuns = sync.Pool{New: func() any { return new(beatRun) }}
+
+// BeatJSON is [Registry.Beat] for a beat as a game server wrote it. It decodes
+// only the reports that have changed, and keeps no reference to body.
+func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.BeatReply, error) {
+	target, err := fleet.check()
+	if err != nil {
+		return api.BeatReply{}, err
+	}
+	run := beatRuns.Get().(*beatRun)
+	if err := run.beat.Split(body); err != nil {
+		return api.BeatReply{}, err
+	}
+	run.reply = api.BeatReply{Commands: []api.Command{}, Errors: []api.RoomError{}, Warnings: []string{}}
+	decoded := false
+
+	// A beat with no rooms still makes one call, to learn the interval.
+	for from, count := 0, len(run.beat.Names); from == 0 || from < count; from += touchesPerCall {
+		to := min(from+touchesPerCall, count)
+		run.touch = touchJob{names: run.beat.Names[from:to], marks: run.beat.Marks[from:to], first: from, missed: run.missed[:0]}
+		if err := r.touches.Do(ctx, target, &run.touch, max(1, to-from)); err != nil {
+			return api.BeatReply{}, err
+		}
+		run.reply.NextBeatMS, run.missed = run.touch.intervalMS, run.touch.missed
+		decoded = decoded || len(run.missed) > 0 || count == 0
+		if err := r.sendReports(ctx, target, run); err != nil {
+			return api.BeatReply{}, err
+		}
+	}
+	reply := run.reply
+	if decoded {
+		reply.Warnings = append(reply.Warnings, run.beat.Warnings(maxWarnings)...)
+	}
+	run.beat.Release()
+	beatRuns.Put(run)
+	return reply, nil
+}
+
+// touchJob asks which of some rooms have changed, and moves the clock of the rest.
+type touchJob struct {
+	names, marks []string
+	first        int // the position of names[0] in its beat
+
+	intervalMS int64
+	missed     []int
+}
+
+func (r *Registry) runTouches(ctx context.Context, fleet store.Fleet, jobs []*touchJob) error {
+	count := 0
+	for _, job := range jobs {
+		count += len(job.names)
+	}
+	// A pointer goes into an interface without an allocation, and a string does not.
+	args, at := make([]any, 2*count), 0
+	for _, job := range jobs {
+		for i := range job.names {
+			args[at], args[count+at] = &job.names[i], &job.marks[i]
+			at++
+		}
+	}
+	reply, err := r.store.Run(ctx, touchScript, fleet, args...)
+	if err != nil {
+		return err
+	}
+	next, start := 1, 0
+	for _, job := range jobs {
+		job.intervalMS = reply.Int(0)
+		for ; next < len(reply) && int(reply.Int(next)) < start+len(job.names); next++ {
+			job.missed = append(job.missed, job.first+int(reply.Int(next))-start)
+		}
+		start += len(job.names)
+	}
+	if len(reply)-1 < count {
+		r.store.Relist(ctx, fleet)
+	}
+	return nil
+}
+
+// reportJob carries decoded reports to beat.lua, and its notes back.
+type reportJob struct {
+	reports []report.Report
+	weight  int
+	notes   []note
+}
+
+// note is what beat.lua says of one report, less its position.
+type note struct {
+	report *report.Report
+	fields store.Reply
+}
+
+// sendReports decodes the reports that the short cut missed, and sends them in order.
+func (r *Registry) sendReports(ctx context.Context, fleet store.Fleet, run *beatRun) error {
+	for missed := run.missed; len(missed) > 0; {
+		job := &reportJob{reports: make([]report.Report, 0, min(len(missed), reportWeightPerCall/reportWeight))}
+		for ; len(missed) > 0 && job.weight < reportWeightPerCall; missed = missed[1:] {
+			decoded, err := run.beat.Decode(missed[0])
+			if err != nil {
+				run.refuse(decoded.Name, api.ErrInvalidRequest, err.Error())
+				continue
+			}
+			job.reports, job.weight = append(job.reports, decoded), job.weight+reportWeight+decoded.Entries
+		}
+		if len(job.reports) == 0 {
+			continue
+		}
+		if err := r.reports.Do(ctx, fleet, job, job.weight); err != nil {
+			return err
+		}
+		for _, n := range job.notes {
+			run.take(n)
+		}
+	}
+	return nil
+}
+
+func (r *Registry) runReports(ctx context.Context, fleet store.Fleet, jobs []*reportJob) error {
+	count := 0
+	for _, job := range jobs {
+		count += len(job.reports)
+	}
+	args := make([]any, 0, 7*count)
+	for _, job := range jobs {
+		for i := range job.reports {
+			p := &job.reports[i]
+			args = append(args, &p.Name, &p.Mark, &p.Profile, &p.Count, &p.Listed, &p.Roster, &p.Details)
+		}
+	}
+	reply, err := r.store.Run(ctx, beatScript, fleet, args...)
+	if err != nil {
+		return err
+	}
+	next, start := 1, 0
+	for _, job := range jobs {
+		for ; next < len(reply) && int(reply.List(next).Int(0)) < start+len(job.reports); next++ {
+			fields := reply.List(next)
+			job.notes = append(job.notes, note{&job.reports[int(fields.Int(0))-start], fields[1:]})
+		}
+		start += len(job.reports)
+	}
+	if reply.Int(0) > 0 {
+		r.reaper.HasRooms(fleet)
+	}
+	return nil
+}
+
+func (run *beatRun) refuse(room string, code api.Code, message string) {
+	run.reply.Errors = append(run.reply.Errors, api.RoomError{Room: room, Code: code, Message: message})
+}
+
+func (run *beatRun) take(n note) {
+	if n.fields.String(0) == "error" {
+		run.refuse(n.report.Name, api.Code(n.fields.String(1)), fmt.Sprintf("rooms[%d]: %s", n.report.Position, n.fields.String(2)))
+		return
+	}
+	command := api.Command{Room: n.report.Name, Session: n.report.Session, Do: api.Action(n.fields.String(0))}
+	if command.Do == api.DoClose {
+		command.Reason = n.fields.String(1)
+	}
+	run.reply.Commands = append(run.reply.Commands, command)
+}

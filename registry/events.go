@@ -1,0 +1,60 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+var (
+	readEventsScript = store.NewScript("read_events")
+	streamID         = regexp.MustCompile(`^\d{1,18}(-\d{1,18})?$`)
+)
+
+func checkEventID(id string) error {
+	if !streamID.MatchString(id) {
+		return fmt.Errorf("%s is not the id of an event", limits.Quote(id))
+	}
+	return nil
+}
+
+// Events returns a fleet's events, oldest first: those after an event's id, or
+// from the oldest that is kept when after is "". A limit of 0 means 100.
+func (r *Registry) Events(ctx context.Context, fleet Fleet, after string, limit int) (api.EventPage, error) {
+	target, fleetErr := fleet.check()
+	limit, limitErr := limits.PageSize(limit)
+	if err := cmp.Or(fleetErr, limitErr, limits.Field("after", limits.Optional(checkEventID, after))); err != nil {
+		return api.EventPage{}, err
+	}
+	reply, err := r.store.Do(ctx, readEventsScript, target, after, limit+1)
+	if err != nil {
+		return api.EventPage{}, err
+	}
+	page := api.EventPage{Events: make([]api.Event, min(len(reply), limit))}
+	for i := range page.Events {
+		page.Events[i] = readEvent(fleet, reply.List(i))
+	}
+	if len(reply) > limit {
+		page.NextCursor = &page.Events[limit-1].ID
+	}
+	return page, nil
+}
+
+func readEvent(fleet Fleet, entry store.Reply) api.Event {
+	fields := entry.List(1).Pairs()
+	event := api.Event{
+		ID: entry.String(0), At: record.Time(fields["at"]), Type: api.EventType(fields["type"]),
+		Env: fleet.Env, Fleet: fleet.Name,
+		Room: fields["room"], Instance: fields["instance"], Session: fields["session"], Reason: fields["reason"],
+	}
+	if result := fields["result"]; result != "" {
+		event.Result = []byte(result)
+	}
+	return event
+}

@@ -1,0 +1,154 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+var (
+	getFleetScript    = store.NewScript("get_fleet")
+	updateFleetScript = store.NewDurableScript("update_fleet")
+	deleteFleetScript = store.NewDurableScript("delete_fleet")
+)
+
+// setting ties a number in a fleet's settings to its fields and its range.
+// Defaults stand in lua/lib/fleet.lua.
+type setting struct {
+	name   string
+	value  *int64
+	update *int64
+	check  func(int64) error
+}
+
+func settingsOf(f *api.Fleet, u *api.FleetUpdate) []setting {
+	duration := func(n int64) error { return limits.CheckRange(n, limits.MinDurationMS, limits.MaxDurationMS) }
+	count := func(n int64) error { return limits.CheckRange(n, 0, math.MaxInt32) }
+	return []setting{
+		{"beat_interval_ms", &f.BeatIntervalMS, u.BeatIntervalMS, duration},
+		{"stale_after_ms", &f.StaleAfterMS, u.StaleAfterMS, duration},
+		{"remove_after_ms", &f.RemoveAfterMS, u.RemoveAfterMS, duration},
+		{"max_rooms", &f.MaxRooms, u.MaxRooms, count},
+	}
+}
+
+func readFleet(fleet Fleet, reply store.Reply) api.Fleet {
+	pairs := reply.Pairs()
+	count := func(name string) int {
+		n, _ := strconv.Atoi(pairs[name])
+		return n
+	}
+	f := api.Fleet{
+		Env: fleet.Env, Name: fleet.Name,
+		Rooms: count("rooms"), StaleRooms: count("stale_rooms"), Players: count("players"), Held: count("held"),
+	}
+	for _, s := range settingsOf(&f, &api.FleetUpdate{}) {
+		*s.value, _ = strconv.ParseInt(pairs[s.name], 10, 64)
+	}
+	return f
+}
+
+// Fleet returns a fleet's counts and settings, or not_found before its first write.
+func (r *Registry) Fleet(ctx context.Context, fleet Fleet) (api.Fleet, error) {
+	target, err := fleet.check()
+	if err != nil {
+		return api.Fleet{}, err
+	}
+	reply, err := r.store.Do(ctx, getFleetScript, target)
+	if err != nil {
+		return api.Fleet{}, err
+	}
+	return readFleet(fleet, reply), nil
+}
+
+// Fleets returns the fleets of an environment, or of all when env is "", in
+// order of environment and name.
+func (r *Registry) Fleets(ctx context.Context, env string) ([]api.Fleet, error) {
+	if err := limits.Optional(limits.CheckName, env); err != nil {
+		return nil, limits.Field("env", err)
+	}
+	listed, err := r.store.Fleets(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	fleets := make([]api.Fleet, len(listed))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for i, fleet := range listed {
+		group.Go(func() (err error) {
+			if fleets[i], err = r.Fleet(ctx, Fleet(fleet)); errors.Is(err, api.ErrNotFound) {
+				return nil
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	fleets = slices.DeleteFunc(fleets, func(f api.Fleet) bool { return f.Name == "" })
+	slices.SortStableFunc(fleets, func(a, b api.Fleet) int { return strings.Compare(a.Env, b.Env) })
+	return fleets, nil
+}
+
+// UpdateFleet changes the settings that update names, and returns the fleet.
+func (r *Registry) UpdateFleet(ctx context.Context, fleet Fleet, update api.FleetUpdate) (api.Fleet, error) {
+	target, err := fleet.check()
+	if err != nil {
+		return api.Fleet{}, err
+	}
+	changes, err := settingChanges(&update)
+	if err != nil {
+		return api.Fleet{}, err
+	}
+	args := append([]any{store.Operation(ctx, updateFleetScript, changes), store.CallerOf(ctx).Actor}, changes...)
+	reply, err := r.store.Do(ctx, updateFleetScript, target, args...)
+	if err != nil {
+		return api.Fleet{}, err
+	}
+	r.reaper.Wake(target)
+	return readFleet(fleet, reply), nil
+}
+
+// settingChanges returns names and values in turn, with "" for a default.
+func settingChanges(update *api.FleetUpdate) ([]any, error) {
+	var changes []any
+	settings := settingsOf(&api.Fleet{}, update)
+	for _, name := range update.Defaults {
+		if !slices.ContainsFunc(settings, func(s setting) bool { return s.name == name }) {
+			return nil, limits.Field("defaults", fmt.Errorf("%s is not a setting", limits.Quote(name)))
+		}
+		changes = append(changes, name, "")
+	}
+	for _, s := range settings {
+		if s.update != nil {
+			if err := s.check(*s.update); err != nil {
+				return nil, limits.Field(s.name, err)
+			}
+			changes = append(changes, s.name, *s.update)
+		}
+	}
+	return changes, nil
+}
+
+// DeleteFleet deletes a fleet with its settings, events and audit log. One that
+// has rooms is refused with fleet_in_use, and one that does not exist is no error.
+func (r *Registry) DeleteFleet(ctx context.Context, fleet Fleet) error {
+	target, err := fleet.check()
+	if err != nil {
+		return err
+	}
+	if _, err := r.store.Do(ctx, deleteFleetScript, target); err != nil {
+		return err
+	}
+	return r.store.Unlist(ctx, target, store.CallerOf(ctx).Actor)
+}

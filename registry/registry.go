@@ -1,0 +1,98 @@
+// Package registry is usher's room registry as a library, with no HTTP. Any
+// number of programs and front ends can share one Redis.
+//
+// A refusal is an [*api.Error], whose code errors.Is can test. Every method is
+// safe for concurrent use.
+package registry
+
+import (
+	"context"
+
+	"github.com/rs/zerolog"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/reaper"
+	"github.com/usher-rooms/usher/internal/store"
+)
+
+// Options says where a registry keeps its rooms.
+type Options struct {
+	// RedisURL is redis://[user:password@]host:port[/db], or rediss:// for TLS.
+	// When it is empty, the rooms live in this process and end with it.
+	RedisURL string
+	// Log is told when Redis goes away and comes back. Its zero value logs nothing.
+	Log zerolog.Logger
+}
+
+// Fleet names a fleet in an environment.
+type Fleet struct {
+	Env, Name string
+}
+
+// check returns the fleet as the store takes it.
+func (f Fleet) check() (store.Fleet, error) {
+	if err := limits.CheckName(f.Env); err != nil {
+		return store.Fleet{}, limits.Field("env", err)
+	}
+	return store.Fleet(f), limits.Field("fleet", limits.CheckName(f.Name))
+}
+
+// checkRoom is check for a call that names a room.
+func (f Fleet) checkRoom(name string) (store.Fleet, error) {
+	fleet, err := f.check()
+	if err != nil {
+		return fleet, err
+	}
+	return fleet, limits.Field("room", limits.CheckRoomName(name))
+}
+
+// Registry knows the rooms of every fleet.
+type Registry struct {
+	store   *store.Store
+	reaper  sweeper
+	touches *store.Batcher[*touchJob]
+	reports *store.Batcher[*reportJob]
+}
+
+// sweeper is the reaper, or in tests one that leaves the sweeping to them.
+type sweeper interface {
+	Wake(store.Fleet)
+	HasRooms(store.Fleet)
+	Stop()
+}
+
+// Open connects to Redis, and removes silent rooms until [Registry.Close].
+func Open(ctx context.Context, opts Options) (*Registry, error) {
+	s, err := store.Open(ctx, store.Options{URL: opts.RedisURL, Log: opts.Log})
+	if err != nil {
+		return nil, err
+	}
+	return OnStore(s), nil
+}
+
+// OnStore is how usher's own server shares its store with a registry, which
+// closes it. Other programs use [Open].
+func OnStore(s *store.Store) *Registry { return newRegistry(s, reaper.Start(s)) }
+
+func newRegistry(s *store.Store, reaper sweeper) *Registry {
+	r := &Registry{store: s, reaper: reaper}
+	r.touches = store.NewBatcher(s, touchesPerCall, waitingRooms, r.runTouches)
+	r.reports = store.NewBatcher(s, reportWeightPerCall, waitingRooms*reportWeight, r.runReports)
+	return r
+}
+
+// Ping returns an error while Redis is away.
+func (r *Registry) Ping(ctx context.Context) error { return r.store.Ping(ctx) }
+
+// Close stops the registry. Rooms in Redis stay there.
+func (r *Registry) Close() error {
+	r.reaper.Stop()
+	return r.store.Close()
+}
+
+// WithActor returns a context whose changes stand in the audit log under this name.
+func WithActor(ctx context.Context, name string) context.Context {
+	caller := store.CallerOf(ctx)
+	caller.Actor, caller.ID = name, name
+	return store.WithCaller(ctx, caller)
+}

@@ -1,0 +1,98 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const roomsPerPage = 500
+
+var (
+	getRoomScript   = store.NewScript("get_room")
+	scanRoomsScript = store.NewScript("scan_rooms")
+	freeRoomsScript = store.NewScript("free_rooms")
+)
+
+// Room returns a room as it is now, with its roster.
+func (r *Registry) Room(ctx context.Context, fleet Fleet, name string) (api.Room, error) {
+	target, err := fleet.checkRoom(name)
+	if err != nil {
+		return api.Room{}, err
+	}
+	reply, err := r.store.Do(ctx, getRoomScript, target, name)
+	if err != nil {
+		return api.Room{}, err
+	}
+	room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
+	room.Roster = record.RosterEntries(reply.String(2))
+	return room, nil
+}
+
+// Rooms yields each of a fleet's rooms once, without its roster and in no
+// order. It reads in pages, so a room that comes or goes meanwhile may be left
+// out. An error is the last thing that it yields.
+func (r *Registry) Rooms(ctx context.Context, fleet Fleet) iter.Seq2[api.Room, error] {
+	return func(yield func(api.Room, error) bool) {
+		target, err := fleet.check()
+		seen := map[string]bool{}
+		for cursor := "0"; err == nil; {
+			var reply store.Reply
+			if reply, err = r.store.Do(ctx, scanRoomsScript, target, cursor, roomsPerPage); err != nil {
+				break
+			}
+			for i := 2; i < len(reply); i++ {
+				room := record.Room(fleet.Name, reply.String(i), reply.Int(0))
+				if !seen[room.Name] && !yield(room, nil) {
+					return
+				}
+				seen[room.Name] = true
+			}
+			if cursor = reply.String(1); cursor == "0" {
+				return
+			}
+		}
+		yield(api.Room{}, err)
+	}
+}
+
+// FreeRooms returns fresh, open, public rooms as they are now, fewest free seats first.
+func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoomsQuery) ([]api.Room, error) {
+	target, fleetErr := fleet.check()
+	limit, limitErr := limits.PageSize(query.Limit)
+	attributes := record.Attributes(query.Attributes)
+	if err := cmp.Or(
+		fleetErr,
+		limitErr,
+		limits.Field("region", limits.Optional(limits.CheckName, query.Region)),
+		limits.Field("min_free", limits.CheckRange(int64(query.MinFree), 0, limits.Capacity)),
+		limits.Field("attributes", record.CheckAttributes(attributes)),
+	); err != nil {
+		return nil, err
+	}
+
+	rooms, seen := []api.Room{}, map[string]bool{}
+	for after := ""; len(rooms) < limit; {
+		reply, err := r.store.Do(ctx, freeRoomsScript, target, record.Terms(attributes), query.Region, max(1, query.MinFree), limit-len(rooms), after)
+		if err != nil {
+			return nil, err
+		}
+		// Between two calls a room can move past the place where the first stopped.
+		for i := 2; i < len(reply); i++ {
+			if room := record.Room(fleet.Name, reply.String(i), reply.Int(0)); !seen[room.Name] {
+				rooms, seen[room.Name] = append(rooms, room), true
+			}
+		}
+		if after = reply.String(1); after == "" {
+			break
+		}
+	}
+	slices.SortStableFunc(rooms, func(a, b api.Room) int { return a.Free - b.Free })
+	return rooms, nil
+}
