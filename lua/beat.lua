@@ -1,8 +1,9 @@
 -- Takes whole reports: those that are new or changed, or whose room must be told something.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   for each report: name, mark (lib/stamp.lua), profile (lib/record.lua), player_count or "",
---        the number of players listed or "", the roster, and the details (for "ended", the result)
+-- ARGV   for each report: name, digest, seq (lib/stamp.lua), profile (lib/record.lua), player_count
+--        or "", the number of players listed or "", the roster, and the details (for "ended", the
+--        result)
 -- Reply  1 when the fleet exists, else 0; then notes: the report's position from 0, and either "error", code and
 --        message, or a command's name and arguments
 -- Twice  the second run finds each room as reported
@@ -11,15 +12,17 @@ local commands = require("lib.commands")
 local deadlines = require("lib.deadlines")
 local events = require("lib.events")
 local fleet = require("lib.fleet")
+local keys = require("lib.keys")
 local meta = require("lib.meta")
 local record = require("lib.record")
 local rooms = require("lib.rooms")
 local roster = require("lib.roster")
 local stamp = require("lib.stamp")
+local writes = require("lib.writes")
 
 local ARGV = ARGV
-local REPORT_SIZE = 7
-local now = tostring(args.now)
+local REPORT_SIZE = 8
+local now, fresh_from = tostring(args.now), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
 local reply = { 0 }
 local position = 0
 
@@ -88,7 +91,7 @@ local function is_same_room(room, profile)
   return instance == room.instance and (session == "" or session == room.session)
 end
 
-local function take(name, mark, profile, count, listed, players, details)
+local function take(name, digest, seq, profile, count, listed, players, details)
   local room = deadlines.open(name)
   if not room or not is_same_room(room, profile) then
     room = begin(room, name, profile, details)
@@ -98,7 +101,7 @@ local function take(name, mark, profile, count, listed, players, details)
   elseif room.stale ~= "" then
     room.stale = ""
     rooms.watch(room, args.now)
-  elseif stamp.is_older(mark, room.beat) then
+  elseif stamp.is_older(seq, room.beat) then
     return
   end
 
@@ -113,26 +116,51 @@ local function take(name, mark, profile, count, listed, players, details)
     roster.replace(room, players)
     room.connected = listed ~= "" and listed or room.connected ~= "" and "0" or ""
   end
-  room.count, room.details, room.beat = count, details, now .. mark
+  room.count, room.details, room.digest, room.beat = count, details, digest, now .. seq
   rooms.update(room)
 
   local pending = commands.pending(room)
   if pending then
-    room.beat = stamp.without_digest(room.beat)
+    room.digest = stamp.NO_DIGEST
     for _, command in ipairs(pending) do
       note(unpack(command))
     end
   end
 end
 
-local names = {}
-for at = args.FIRST, #ARGV, REPORT_SIZE do
-  names[#names + 1] = ARGV[at]
+-- Takes a report that can change nothing but a fresh room's roster and details, and reports whether
+-- it was one.
+local function take_quickly(stored, field, beat, name, digest, seq, profile, count, listed, players, details)
+  if not stored or beat < fresh_from or stamp.is_older(seq, beat) then
+    return false
+  end
+  local spliced, before = record.splice(stored, now, digest, profile, count, listed, players, details)
+  if not spliced or not rooms.put(name, spliced, field, digest, now .. seq) then
+    return false
+  end
+  roster.reindex(name, before, players)
+  return true
 end
-rooms.preload(names)
-for at = args.FIRST, #ARGV, REPORT_SIZE do
-  take(unpack(ARGV, at, at + REPORT_SIZE - 1))
-  position = position + 1
+
+local names, others = {}, {}
+for i = 1, (#ARGV - args.FIRST + 1) / REPORT_SIZE do
+  names[i] = ARGV[args.FIRST + (i - 1) * REPORT_SIZE]
+end
+local stored = writes.read_many(keys.rooms, names)
+local stamps, fields = rooms.read_stamps(names, stored)
+
+local function report(i)
+  return unpack(ARGV, args.FIRST + (i - 1) * REPORT_SIZE, args.FIRST + i * REPORT_SIZE - 1)
+end
+for i = 1, #names do
+  if not take_quickly(stored[i], fields[i], stamps[i], report(i)) then
+    rooms.offer(names[i], stored[i], stamps[i])
+    others[#others + 1] = i
+  end
+end
+for _, i in ipairs(others) do
+  position = i - 1
+  take(report(i))
 end
 rooms.commit()
 reply[1] = fleet.exists and 1 or 0

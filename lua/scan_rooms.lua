@@ -6,28 +6,29 @@
 -- Twice  it writes nothing
 local args = require("lib.args")
 local deadlines = require("lib.deadlines")
+local fleet = require("lib.fleet")
 local keys = require("lib.keys")
 local record = require("lib.record")
 local rooms = require("lib.rooms")
 local stamp = require("lib.stamp")
-local windows = require("lib.windows")
-local writes = require("lib.writes")
 
 local cursor, size = args.take(2)
 local page = redis.call("HSCAN", keys.rooms, cursor, "COUNT", size)
-local found, names = page[2], {}
-for i = 1, #found, 2 do
-  names[#names + 1] = found[i]
+local names, stored = {}, {}
+for i = 1, #page[2] / 2 do
+  names[i], stored[i] = page[2][2 * i - 1], page[2][2 * i]
 end
-local beats = writes.read_many(keys.beats, names)
+local beats = rooms.read_stamps(names, stored)
 
+local fresh_from = stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
 local reply = { "ok", args.now, page[1] }
 for i, name in ipairs(names) do
   -- A room with no deadline behind it is as it was stored, and need not be decoded.
-  if stamp.time(beats[i]) > windows.stale_cut then
-    local instance, summary = record.peek(found[2 * i])
+  if beats[i] >= fresh_from then
+    local instance, summary = record.peek(stored[i])
     reply[#reply + 1] = rooms.present(name, instance, beats[i], summary)
   else
+    rooms.offer(name, stored[i], beats[i])
     local room = deadlines.open(name)
     reply[#reply + 1] = room and rooms.describe(room) or nil
   end

@@ -1,39 +1,39 @@
 -- The common beat: moves the clock and seq of each room whose report has not changed.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   the rooms' names, then as many marks (lib/stamp.lua)
--- Reply  the beat interval, then the position from 0 of each room that needs beat.lua
+-- ARGV   the number of digests; the digests, each once; then for each run of digests that share a
+--        seq (lib/stamp.lua), its length and the seq
+-- Reply  the beat interval, then the position from 0 of each report that needs beat.lua
 -- Twice  the clock moves again
 local args = require("lib.args")
 local fleet = require("lib.fleet")
 local keys = require("lib.keys")
 local stamp = require("lib.stamp")
 
-local ARGV, sub = ARGV, string.sub
-local DIGEST_SIZE, MARK_FROM = stamp.DIGEST_SIZE, stamp.TIME_SIZE + 1
-
-local count = (#ARGV - args.FIRST + 1) / 2
-local before = args.FIRST - 1
-local stamps = count > 0 and redis.call("HMGET", keys.beats, unpack(ARGV, args.FIRST, before + count))
-
--- A stamp starts with its time, so it compares with a time as a string.
-local now, fresh_from = tostring(args.now), tostring(args.now - fleet.settings.stale_after_ms + 1)
-
--- A room named twice goes to beat.lua, which takes its reports in order.
-local seen = {}
+local ARGV = ARGV
+local before, count = args.FIRST, tonumber(ARGV[args.FIRST])
+local stamps = count > 0 and redis.call("HMGET", keys.beats, unpack(ARGV, before + 1, before + count))
+local now, fresh_from = tostring(args.now), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
 
 local reply, misses = { fleet.settings.beat_interval_ms }, 1
 local moved, moves = {}, 0
-for i = 1, count do
-  local name, mark, stored = ARGV[before + i], ARGV[before + count + i], stamps[i]
-  local last = stored and stored >= fresh_from and not seen[name] and sub(stored, MARK_FROM)
-  if last and (last == mark or mark > last and sub(mark, 1, DIGEST_SIZE) == sub(last, 1, DIGEST_SIZE)) then
-    moved[moves + 1], moved[moves + 2], moves = name, now .. mark, moves + 2
-  else
-    misses = misses + 1
-    reply[misses] = i - 1
+local last = 0
+for run = before + count + 1, #ARGV, 2 do
+  local first, seq = last + 1, ARGV[run + 1]
+  local new, approved = now .. seq, nil
+  last = last + ARGV[run]
+  for i = first, last do
+    -- Rooms that beat together have the same stamp, so most need no second look.
+    local stored = stamps[i]
+    if stored == approved or stored and stored >= fresh_from and not stamp.is_older(seq, stored) then
+      approved, moves = stored, moves + 2
+      moved[moves - 1] = ARGV[before + i]
+      moved[moves] = new
+    else
+      misses = misses + 1
+      reply[misses] = i - 1
+    end
   end
-  seen[name] = true
 end
 if moves > 0 then
   redis.call("HSET", keys.beats, unpack(moved))

@@ -65,13 +65,13 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 	decoded := false
 
 	// A beat with no rooms still makes one call, to learn the interval.
-	for from, count := 0, len(run.beat.Names); from == 0 || from < count; from += touchesPerCall {
+	for from, count := 0, len(run.beat.Digests); from == 0 || from < count; from += touchesPerCall {
 		to := min(from+touchesPerCall, count)
-		run.touch = touchJob{names: run.beat.Names[from:to], marks: run.beat.Marks[from:to], first: from, missed: run.missed[:0]}
+		run.touch = touchJob{digests: run.beat.Digests[from:to], seq: run.beat.Seq, first: from, missed: run.missed[:0]}
 		if err := r.touches.Do(ctx, target, &run.touch, max(1, to-from)); err != nil {
 			return api.BeatReply{}, err
 		}
-		run.reply.NextBeatMS, run.missed = run.touch.intervalMS, run.touch.missed
+		run.reply.NextBeatMS, run.missed = run.touch.intervalMS, run.beat.WithRepeats(run.touch.missed, to)
 		decoded = decoded || len(run.missed) > 0 || count == 0
 		if err := r.sendReports(ctx, target, run); err != nil {
 			return api.BeatReply{}, err
@@ -88,26 +88,48 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 
 // touchJob asks which of some rooms have changed, and moves the clock of the rest.
 type touchJob struct {
-	names, marks []string
-	first        int // the position of names[0] in its beat
+	digests []string
+	seq     string
+	first   int // the position of digests[0] in its beat
 
 	intervalMS int64
 	missed     []int
 }
 
-func (r *Registry) runTouches(ctx context.Context, fleet store.Fleet, jobs []*touchJob) error {
-	count := 0
+// touchArgs returns the arguments of touch.lua, and the number of digests.
+func touchArgs(jobs []*touchJob) (args []any, count int) {
+	numbered := false
 	for _, job := range jobs {
-		count += len(job.names)
+		count, numbered = count+len(job.digests), numbered || job.seq != ""
 	}
-	// A pointer goes into an interface without an allocation, and a string does not.
-	args, at := make([]any, 2*count), 0
+	// A report that comes twice must not move its room's seq back, so the second is left to beat.lua.
+	var seen map[string]struct{}
+	if numbered && len(jobs) > 1 {
+		seen = make(map[string]struct{}, count)
+	}
+	args = append(make([]any, 0, 1+count+2*len(jobs)), count)
 	for _, job := range jobs {
-		for i := range job.names {
-			args[at], args[count+at] = &job.names[i], &job.marks[i]
-			at++
+		for i, digest := range job.digests {
+			// A pointer goes into an interface without an allocation, and a string does not.
+			args = append(args, &job.digests[i])
+			if before := len(seen); seen != nil {
+				if seen[digest] = (struct{}{}); len(seen) == before {
+					args[len(args)-1] = ""
+				}
+			}
 		}
 	}
+	run := 0
+	for i, job := range jobs {
+		if run += len(job.digests); i+1 == len(jobs) || jobs[i+1].seq != job.seq {
+			args, run = append(args, run, &job.seq), 0
+		}
+	}
+	return args, count
+}
+
+func (r *Registry) runTouches(ctx context.Context, fleet store.Fleet, jobs []*touchJob) error {
+	args, count := touchArgs(jobs)
 	reply, err := r.store.Run(ctx, touchScript, fleet, args...)
 	if err != nil {
 		return err
@@ -115,10 +137,10 @@ func (r *Registry) runTouches(ctx context.Context, fleet store.Fleet, jobs []*to
 	next, start := 1, 0
 	for _, job := range jobs {
 		job.intervalMS = reply.Int(0)
-		for ; next < len(reply) && int(reply.Int(next)) < start+len(job.names); next++ {
+		for ; next < len(reply) && int(reply.Int(next)) < start+len(job.digests); next++ {
 			job.missed = append(job.missed, job.first+int(reply.Int(next))-start)
 		}
-		start += len(job.names)
+		start += len(job.digests)
 	}
 	if len(reply)-1 < count {
 		r.store.Relist(ctx, fleet)
@@ -169,11 +191,11 @@ func (r *Registry) runReports(ctx context.Context, fleet store.Fleet, jobs []*re
 	for _, job := range jobs {
 		count += len(job.reports)
 	}
-	args := make([]any, 0, 7*count)
+	args := make([]any, 0, 8*count)
 	for _, job := range jobs {
 		for i := range job.reports {
 			p := &job.reports[i]
-			args = append(args, &p.Name, &p.Mark, &p.Profile, &p.Count, &p.Listed, &p.Roster, &p.Details)
+			args = append(args, &p.Name, &p.Digest, &p.Seq, &p.Profile, &p.Count, &p.Listed, &p.Roster, &p.Details)
 		}
 	}
 	reply, err := r.store.Run(ctx, beatScript, fleet, args...)

@@ -44,6 +44,7 @@ func Room(fleet, text string, now int64) api.Room {
 	const timeSize = 13
 	room.BeatAgeMS = max(0, now-Time(f.next()[:timeSize]).UnixMilli())
 
+	f = f[DigestSize:]
 	room.Instance, room.Session, room.Region, room.Capacity = f.next(), f.next(), f.next(), f.number()
 	f.skip(1) // phase
 	room.Private = f.next() != ""

@@ -86,16 +86,21 @@ func Terms(pairs []Attribute) string {
 	var space [64]byte
 	terms := space[:0]
 	for _, pair := range pairs {
-		terms = AppendHash(terms, xxh3.HashStringSeed(pair.Value, xxh3.HashString(pair.Key)))
+		var raw [8]byte
+		binary.LittleEndian.PutUint64(raw[:], xxh3.HashStringSeed(pair.Value, xxh3.HashString(pair.Key)))
+		terms = base64.RawURLEncoding.AppendEncode(terms, raw[:])
 	}
 	return string(terms)
 }
 
-// AppendHash writes a hash as 11 characters.
-func AppendHash(out []byte, hash uint64) []byte {
-	var raw [8]byte
-	binary.LittleEndian.PutUint64(raw[:], hash)
-	return base64.RawURLEncoding.AppendEncode(out, raw[:])
+// DigestSize is the length of a report's digest (lua/lib/stamp.lua).
+const DigestSize = 12
+
+// AppendDigest writes the digest of a raw report. It has 72 bits, since it must
+// differ from that of every other room in the fleet.
+func AppendDigest(out, report []byte, seed uint64) []byte {
+	sum := xxh3.Hash128Seed(report, seed).Bytes()
+	return base64.RawURLEncoding.AppendEncode(out, sum[:DigestSize*3/4])
 }
 
 // Details joins what only Go reads: the studio state, the four fields of

@@ -3,7 +3,9 @@
 package report
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/zeebo/xxh3"
@@ -15,16 +17,15 @@ import (
 
 // Beat is a beat whose envelope was checked. Its zero value is ready, and it can be used again.
 type Beat struct {
-	// Names and Marks have an item for each report. A mark is its digest and
-	// seq (lua/lib/stamp.lua). A name is not yet checked, and may be "".
-	Names, Marks []string
+	// Digests has one for each report, and Seq is as lua/lib/stamp.lua takes it.
+	Digests []string
+	Seq     string
 
 	doc              lenient.Doc
 	instance, region string
 	reports          []lenient.Value
 	unknown          []warning
 	buffer           []byte
-	ends             []int
 }
 
 // warning is a field that was ignored. position is its report's, or -1 for the envelope.
@@ -55,9 +56,7 @@ func (b *Beat) Split(body []byte) error {
 	if b.region, err = optional(fields[1], limits.CheckName); err != nil {
 		return limits.Field("region", err)
 	}
-	var space [22]byte
-	seq, err := appendSeq(space[:0], fields[2])
-	if err != nil {
+	if b.Seq, err = readSeq(fields[2]); err != nil {
 		return limits.Field("seq", err)
 	}
 	if err := fields[3].WantList(); err != nil {
@@ -70,7 +69,7 @@ func (b *Beat) Split(body []byte) error {
 		}
 		b.reports = append(b.reports, raw)
 	}
-	b.mark(seq)
+	b.digest()
 	return nil
 }
 
@@ -85,45 +84,56 @@ func (b *Beat) sort(object lenient.Value, names []string, into []lenient.Value, 
 	}
 }
 
-// appendSeq writes seq so that two compare as strings: its length, then its digits.
-func appendSeq(out []byte, value lenient.Value) ([]byte, error) {
+// readSeq returns seq so that two compare as strings: its length, then its digits.
+func readSeq(value lenient.Value) (string, error) {
 	if value.LeftOut() {
-		return out, nil
+		return "", nil
 	}
 	n, err := value.Uint()
-	out = strconv.AppendUint(append(out, 0, 0), n, 10)
+	var space [22]byte
+	out := strconv.AppendUint(space[:2], n, 10)
 	size := byte(len(out) - 2)
 	out[0], out[1] = '0'+size/10, '0'+size%10
-	return out, err
+	return string(out), err
 }
 
-// mark fills Names and Marks, which share one allocation.
-func (b *Beat) mark(seq []byte) {
+// digest fills Digests, which share one allocation.
+func (b *Beat) digest() {
 	seed := xxh3.HashStringSeed(b.region, xxh3.HashString(b.instance))
-	buffer, ends := b.buffer[:0], b.ends[:0]
+	b.buffer, b.Digests = b.buffer[:0], b.Digests[:0]
 	for _, raw := range b.reports {
-		buffer = append(buffer, firstName(raw)...)
-		ends = append(ends, len(buffer))
-		buffer = append(record.AppendHash(buffer, xxh3.HashSeed(raw.Raw(), seed)), seq...)
-		ends = append(ends, len(buffer))
+		b.buffer = record.AppendDigest(b.buffer, raw.Raw(), seed)
 	}
-	joined, from := string(buffer), 0
-	b.Names, b.Marks, b.buffer, b.ends = b.Names[:0], b.Marks[:0], buffer, ends
-	for i := 0; i < len(ends); i += 2 {
-		b.Names, b.Marks = append(b.Names, joined[from:ends[i]]), append(b.Marks, joined[ends[i]:ends[i+1]])
-		from = ends[i+1]
+	for joined := string(b.buffer); joined != ""; joined = joined[record.DigestSize:] {
+		b.Digests = append(b.Digests, joined[:record.DigestSize])
 	}
 }
 
-// firstName stops at the first name, which is nearly always the first field. If
-// a later one overrides it, the digest misses and Decode finds the right one.
+// WithRepeats takes the positions of changed reports, in order, and adds those
+// before end that name the same room again, so that a room's last report counts.
+func (b *Beat) WithRepeats(changed []int, end int) []int {
+	if len(changed) == 0 || changed[0]+len(changed) == end {
+		return changed
+	}
+	var space [16][]byte
+	names, count := space[:0], len(changed)
+	for position := changed[0]; position < end; position++ {
+		name := firstName(b.reports[position])
+		if len(names) < count && changed[len(names)] == position {
+			names = append(names, name)
+		} else if slices.ContainsFunc(names, func(n []byte) bool { return bytes.Equal(n, name) }) {
+			changed = append(changed, position)
+		}
+	}
+	slices.Sort(changed)
+	return changed
+}
+
 func firstName(raw lenient.Value) []byte {
 	for key, value := range raw.Fields() {
 		if key.Match(reportFields[:1]) == 0 {
-			if name, _ := value.ID(); len(name) <= limits.RoomName {
-				return name
-			}
-			break
+			name, _ := value.ID() // Decode reports a bad one
+			return name
 		}
 	}
 	return nil

@@ -120,22 +120,26 @@ func (s *Server) openKeys(st *store.Store, config Config) (*auth.Keyring, error)
 }
 
 func (s *Server) listen(ctx context.Context, address string, tlsConfig *tls.Config) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	tcp, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return fmt.Errorf("%w; --listen takes another HOST:PORT", err)
 	}
-	bound := listener.Addr().(*net.TCPAddr)
+	bound := tcp.Addr().(*net.TCPAddr)
 	host := bound.IP.String()
 	if bound.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	s.listener, s.URL = lingering{listener}, "http://"
+	s.listener, s.URL = listener{tcp}, "http://"
 	if tlsConfig != nil {
 		s.listener, s.URL = tls.NewListener(s.listener, tlsConfig), "https://"
 	}
 	s.URL += net.JoinHostPort(host, strconv.Itoa(bound.Port))
 	return nil
 }
+
+// clientTimeout is how long a client may be idle, or take to send or to read.
+// It outlasts the 60 s for which load balancers commonly keep a connection.
+const clientTimeout = 75 * time.Second
 
 func newHTTPServer(api *httpapi.API) *fasthttp.Server {
 	return &fasthttp.Server{
@@ -146,9 +150,8 @@ func newHTTPServer(api *httpapi.API) *fasthttp.Server {
 		},
 		MaxRequestBodySize:           limits.Body,
 		ReadBufferSize:               limits.Head,
-		ReadTimeout:                  30 * time.Second,
-		WriteTimeout:                 30 * time.Second,
-		IdleTimeout:                  2 * time.Minute,
+		ReadTimeout:                  clientTimeout,
+		WriteTimeout:                 clientTimeout,
 		CloseOnShutdown:              true,
 		DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader:        true,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 
@@ -23,8 +24,13 @@ type Batcher[J any] struct {
 	spare  sync.Pool
 }
 
+// mostInFlight is how many calls a fleet has under way when whole batches wait:
+// Redis works on one while the other's reply is read and its successor written.
+const mostInFlight = 2
+
 // queue exists while a goroutine drains it.
 type queue[J any] struct {
+	drains  int
 	waiting []*waiter[J]
 	weight  int
 }
@@ -56,12 +62,15 @@ func (b *Batcher[J]) Do(ctx context.Context, fleet Fleet, job J, weight int) err
 	if q == nil {
 		q = new(queue[J])
 		b.queues[fleet] = q
-		go b.drain(fleet, q)
 	} else if q.weight+weight > b.waitWeight {
 		b.mu.Unlock()
 		return api.ErrUnavailable.Errorf("too many requests wait for fleet %s; try again shortly", fleet.Name)
 	}
 	q.waiting, q.weight = append(q.waiting, w), q.weight+weight
+	if q.drains == 0 || q.drains < mostInFlight && q.weight > b.callWeight {
+		q.drains++
+		go b.drain(fleet, q)
+	}
 	b.mu.Unlock()
 
 	var err error
@@ -82,7 +91,7 @@ func (b *Batcher[J]) Do(ctx context.Context, fleet Fleet, job J, weight int) err
 
 func (b *Batcher[J]) drain(fleet Fleet, q *queue[J]) {
 	var jobs []J
-	for batch := b.take(fleet, q, b.callWeight); len(batch) > 0; batch = b.take(fleet, q, b.callWeight) {
+	for batch := b.take(fleet, q); len(batch) > 0; batch = b.take(fleet, q) {
 		jobs = jobs[:0]
 		for _, w := range batch {
 			jobs = append(jobs, w.job)
@@ -111,17 +120,29 @@ func (b *Batcher[J]) call(fleet Fleet, jobs []J) (err error) {
 	return b.run(context.Background(), fleet, jobs)
 }
 
-// take returns the next batch. With none, the queue is gone and its goroutine must end.
-func (b *Batcher[J]) take(fleet Fleet, q *queue[J], most int) []*waiter[J] {
+// take returns the next batch. With none, the calling goroutine must end.
+func (b *Batcher[J]) take(fleet Fleet, q *queue[J]) []*waiter[J] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	// A call costs as much as dozens of jobs. So goroutines that are ready to
+	// run go first, for as long as they add jobs. On an idle server there are none.
+	for before := -1; q.weight > before && q.weight < b.callWeight; {
+		before = q.weight
+		b.mu.Unlock()
+		runtime.Gosched()
+		b.mu.Lock()
+	}
 	n, weight := 0, 0
-	for n < len(q.waiting) && (n == 0 || weight+q.waiting[n].weight <= most) {
+	for n < len(q.waiting) && (n == 0 || weight+q.waiting[n].weight <= b.callWeight) {
 		weight += q.waiting[n].weight
 		n++
 	}
-	if n == 0 {
-		delete(b.queues, fleet)
+	// A second goroutine is worth its calls only while they are full.
+	if n == 0 || n == len(q.waiting) && q.drains > 1 {
+		if q.drains--; q.drains == 0 {
+			delete(b.queues, fleet)
+		}
+		return nil
 	}
 	batch := q.waiting[:n:n]
 	q.waiting, q.weight = q.waiting[n:], q.weight-weight

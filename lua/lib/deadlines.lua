@@ -17,7 +17,7 @@ function deadlines.open(name)
   end
   local since = windows.start(stamp.time(room.beat))
   if room.stale == "" and since <= windows.stale_cut then
-    room.stale, room.beat = "1", stamp.without_digest(room.beat)
+    room.stale, room.digest = "1", stamp.NO_DIGEST
     rooms.watch(room, since)
     rooms.update(room)
     events.room("room.stale", room)
@@ -47,9 +47,9 @@ end
 -- Marks up to limit rooms stale, and reports whether there may be more. A beat does not move its
 -- room in the sorted set, so most rooms that come due here have beaten since, and are only moved.
 function deadlines.reap_fresh(limit)
-  local look = limit * 5
+  local look = limit * 3
   local names, silent = oldest(keys.fresh, windows.stale_cut, look), {}
-  for i, beat in ipairs(writes.read_many(keys.beats, names)) do
+  for i, beat in ipairs((rooms.read_stamps(names, writes.read_many(keys.rooms, names)))) do
     local since = windows.start(stamp.time(beat))
     if since > windows.stale_cut then
       rooms.watch_again(names[i], since)

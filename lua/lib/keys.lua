@@ -2,7 +2,7 @@
 return {
   meta = KEYS[1], -- hash: format, settings and totals (lib/fleet.lua)
   rooms = KEYS[2], -- hash: room -> record (lib/record.lua)
-  beats = KEYS[3], -- hash: room -> time, digest and seq of its last beat (lib/stamp.lua)
+  beats = KEYS[3], -- hash: a room's digest -> time and seq of its last beat (lib/stamp.lua)
   fresh = KEYS[4], -- sorted set: fresh rooms, by a time at or before their last beat
   stale = KEYS[5], -- sorted set: stale rooms, by their last beat
   due = KEYS[6], -- sorted set: rooms with a timer, by its deadline

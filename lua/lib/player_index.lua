@@ -13,7 +13,7 @@ local first, others = writes.hash(keys.players), writes.sorted(keys.more_players
 local players, names, adds, count = {}, {}, {}, 0
 
 -- Records that a room knows a player, or no longer does. Saying it twice does no harm.
-function player_index.set(player, name, known)
+function player_index.set(name, player, known)
   count = count + 1
   players[count], names[count], adds[count] = player, name, known
 end

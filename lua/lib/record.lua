@@ -1,5 +1,6 @@
--- A room as one string. registry/record.go reads the same layout, and writes the profile.
+-- A room as one string. The Go package internal/record knows the same layout.
 --
+-- digest   of the last report, in a fixed size (lib/stamp.lua)
 -- profile  instance, session, region, capacity, phase, private, terms: from the last report
 -- tally    created, count, connected, placement, players, held, free, stale, mismatch, empty_at, due
 -- details  studio state, attributes and connect, which only Go reads
@@ -9,11 +10,12 @@
 --
 -- Each field of profile and tally is followed by FIELD, and the next three parts by PART. Fields
 -- stay strings until a rule needs a number. "" is false, and a number that is not set.
+local stamp = require("lib.stamp")
 local text = require("lib.text")
 
 local record = {}
 
-local FIELD, PART = text.FIELD, text.PART
+local FIELD, PART, DIGEST_SIZE = text.FIELD, text.PART, stamp.DIGEST_SIZE
 local find, match, sub = string.find, string.match, string.sub
 
 local function fields(count)
@@ -22,16 +24,21 @@ end
 local PROFILE = "^" .. fields(7)
 local HEAD = "^(" .. fields(7) .. ")" .. fields(11) .. "()"
 
+function record.digest(stored)
+  return sub(stored, 1, DIGEST_SIZE)
+end
+
 function record.decode(name, stored)
   -- stylua: ignore
   local profile, instance, session, region, capacity, phase, private, terms,
     created, count, connected, placement, players, held, free, stale, mismatch, empty_at, due, from =
-    match(stored, HEAD)
+    match(stored, HEAD, DIGEST_SIZE + 1)
   local marks_at = find(stored, PART, from, true)
   local roster_at = find(stored, PART, marks_at + 1, true)
   local holds_at = find(stored, PART, roster_at + 1, true)
   return {
     name = name,
+    digest = sub(stored, 1, DIGEST_SIZE),
     profile = profile,
     instance = instance,
     session = session,
@@ -58,9 +65,12 @@ function record.decode(name, stored)
   }
 end
 
+local BLANK_PROFILE = stamp.NO_DIGEST .. string.rep(FIELD, 7)
+local BLANK_REST = string.rep(FIELD, 4) .. string.rep("0" .. FIELD, 3) .. string.rep(FIELD, 4) .. string.rep(PART, 3)
+
 -- Returns a room that has had no report yet.
 function record.new(name, now)
-  return record.decode(name, string.rep(FIELD, 7) .. now .. "\31\31\31\0310\0310\0310\31\31\31\31\31\29\29\29")
+  return record.decode(name, BLANK_PROFILE .. now .. BLANK_REST)
 end
 
 -- Returns instance, session, region, capacity, phase, private and terms.
@@ -80,24 +90,52 @@ function record.set_profile(room, profile)
   room.profile = profile
 end
 
--- Returns the record up to and with its marks, which is all that Go needs to show a room.
-function record.summary(room)
+local function encode(room, roster, holds)
   -- stylua: ignore
-  return room.profile .. room.created .. FIELD .. room.count .. FIELD .. room.connected .. FIELD
+  return room.digest .. room.profile .. room.created .. FIELD .. room.count .. FIELD .. room.connected .. FIELD
     .. room.placement .. FIELD .. room.players .. FIELD .. room.held .. FIELD .. room.free .. FIELD
     .. room.stale .. FIELD .. room.mismatch .. FIELD .. room.empty_at .. FIELD .. room.due .. FIELD
     .. room.details .. PART .. (room.marks and next(room.marks) and cjson.encode(room.marks) or "") .. PART
+    .. roster .. PART .. holds
 end
 
 function record.encode(room)
-  return record.summary(room) .. room.roster .. PART .. room.holds
+  return encode(room, room.roster, room.holds)
+end
+
+-- Returns the record less its roster and holds, which is all that Go needs to show a room.
+function record.summary(room)
+  return encode(room, "", "")
+end
+
+-- The tally of a room that is not stale and has no mismatch.
+local CALM_TALLY = "^(%d+\31(%d*)\31(%d*)\31[%l_]+\31%d+\31%d+\31%d+\31\31\31%d*\31(%d*)\31)()"
+local byte, PART_BYTE = string.byte, string.byte(PART)
+
+-- Puts a report's roster and details into a stored record without decoding it, which is half the
+-- work. That is right only when no rule could come out differently: the profile and the counts are
+-- the same, and the room has no marks, no holds and nothing due. Returns the new record and the old
+-- roster, or nothing.
+function record.splice(stored, now, digest, profile, count, listed, roster, details)
+  if sub(stored, DIGEST_SIZE + 1, DIGEST_SIZE + #profile) ~= profile or byte(stored, -1) ~= PART_BYTE then
+    return nil
+  end
+  local tally, was_count, was_listed, due, from = match(stored, CALM_TALLY, DIGEST_SIZE + #profile + 1)
+  if was_listed ~= listed or was_count ~= count or due ~= "" and due <= now then
+    return nil
+  end
+  local marks_at = find(stored, PART, from, true) + 1
+  if byte(stored, marks_at) ~= PART_BYTE then
+    return nil
+  end
+  return digest .. profile .. tally .. details .. "\29\29" .. roster .. PART, sub(stored, marks_at + 1, -2)
 end
 
 -- Returns the instance and the summary of a stored record, without decoding the rest.
 function record.peek(stored)
   local instance_end = find(stored, FIELD, 1, true)
   local summary_end = find(stored, PART, find(stored, PART, instance_end, true) + 1, true)
-  return sub(stored, 1, instance_end - 1), sub(stored, 1, summary_end)
+  return sub(stored, DIGEST_SIZE + 1, instance_end - 1), sub(stored, 1, summary_end)
 end
 
 return record

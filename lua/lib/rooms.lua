@@ -9,6 +9,7 @@ local placement = require("lib.placement")
 local player_index = require("lib.player_index")
 local record = require("lib.record")
 local roster = require("lib.roster")
+local stamp = require("lib.stamp")
 local text = require("lib.text")
 local writes = require("lib.writes")
 
@@ -23,34 +24,60 @@ local instances = writes.counters(keys.instances)
 -- Rooms by name, false when there is none; and the rooms to save.
 local loaded, changed = {}, {}
 
-local function adopt(name, stored, beat)
+local function field_of(name, stored)
+  return stamp.field(name, record.digest(stored))
+end
+
+-- Returns the stamps of rooms, given their records, where false stands for no room.
+function rooms.read_stamps(names, stored)
+  local fields = {}
+  for i = 1, #names do
+    fields[i] = stored[i] and field_of(names[i], stored[i]) or ""
+  end
+  return writes.read_many(keys.beats, fields), fields
+end
+
+-- Takes a record and a stamp that were read in bulk, unless the script knows better.
+function rooms.offer(name, stored, beat)
+  if loaded[name] ~= nil then
+    return
+  end
+  stored = records[name] or stored
   local room = stored and record.decode(name, stored)
   if room then
-    room.beat = beat
+    room.was_field = stamp.field(name, room.digest)
+    room.beat = beats[room.was_field] or beat
     free_index.remember(room)
   end
   loaded[name] = room
-  return room
+end
+
+-- Loads rooms with two commands.
+function rooms.preload(names)
+  local stored = writes.read_many(keys.rooms, names)
+  local stamps = rooms.read_stamps(names, stored)
+  for i = 1, #names do
+    rooms.offer(names[i], stored[i], stamps[i])
+  end
 end
 
 -- Returns a room as it is stored. Scripts use deadlines.open, which also judges the time.
 function rooms.load(name)
-  local room = loaded[name]
-  if room == nil then
-    local stored = redis.call("HGET", keys.rooms, name)
-    room = adopt(name, stored, stored and redis.call("HGET", keys.beats, name))
+  if loaded[name] == nil then
+    rooms.preload({ name })
   end
-  return room
+  return loaded[name]
 end
 
--- Loads many rooms with two commands.
-function rooms.preload(names)
-  local stored, stamps = writes.read_many(keys.rooms, names), writes.read_many(keys.beats, names)
-  for i = 1, #names do
-    if loaded[names[i]] == nil then
-      adopt(names[i], stored[i], stamps[i])
-    end
+-- Saves a record that was not decoded (record.splice), and reports whether it could: the script
+-- must not have met the room before.
+function rooms.put(name, stored, was_field, field, beat)
+  if loaded[name] ~= nil or records[name] then
+    return false
   end
+  records[name], beats[was_field] = stored, false
+  beats[field] = beat
+  return true
 end
 
 -- Counts a room again after a change, and has it saved.
@@ -80,7 +107,7 @@ end
 function rooms.create(name, profile)
   local room = record.new(name, args.now)
   record.set_profile(room, profile)
-  room.was_free = false
+  room.was_free, room.was_field = false, stamp.field(name, room.digest)
   loaded[name] = room
   rooms.watch(room, args.now)
   instances[room.instance] = (instances[room.instance] or 0) + 1
@@ -113,7 +140,7 @@ function rooms.remove(room, reason, result)
   end
   roster.replace(room, "")
   free_index.remove(room)
-  records[name], beats[name], fresh[name], stale[name] = false, false, false, false
+  records[name], beats[room.was_field], fresh[name], stale[name] = false, false, false, false
   loaded[name], changed[name] = false, nil
   instances[room.instance] = (instances[room.instance] or 0) - 1
   meta.add("rooms", -1)
@@ -125,7 +152,9 @@ end
 function rooms.commit()
   for name, room in pairs(changed) do
     free_index.update(room)
-    records[name], beats[name] = record.encode(room), room.beat
+    local field = stamp.field(name, room.digest)
+    records[name], beats[room.was_field] = record.encode(room), false
+    room.was_field, beats[field] = field, room.beat
   end
   changed = {}
   player_index.prepare()

@@ -6,29 +6,52 @@ local roster = {}
 
 local ITEM = text.ITEM
 
+local find, sub = string.find, string.sub
+
+-- Calls each(subject, player, true) for each player who is only in the second of two rosters, and
+-- each(subject, player, false) for each who is only in the first.
+local function compare(before, after, each, subject)
+  -- Most changes leave the start of a roster as it was.
+  local from = 1
+  while true do
+    local stop = find(after, ITEM, from, true)
+    if not stop or sub(after, from, stop) ~= sub(before, from, stop) then
+      break
+    end
+    from = stop + 1
+  end
+  local left, to = {}, #before
+  local at = from
+  while at <= to do
+    local stop = find(before, ITEM, at, true)
+    left[sub(before, at, stop - 1)], at = true, stop + 1
+  end
+  at, to = from, #after
+  while at <= to do
+    local stop = find(after, ITEM, at, true)
+    local player = sub(after, at, stop - 1)
+    if left[player] then
+      left[player] = nil
+    else
+      each(subject, player, true)
+    end
+    at = stop + 1
+  end
+  for player in pairs(left) do
+    each(subject, player, false)
+  end
+end
+
+-- Brings the player index from one roster to another, for a room that knows no other players.
+function roster.reindex(name, before, after)
+  if before ~= after then
+    compare(before, after, player_index.set, name)
+  end
+end
+
 -- Replaces the roster with the one reported.
 function roster.replace(room, reported)
-  if reported == room.roster then
-    return
-  end
-  local before, left = text.split(room.roster, ITEM), {}
-  for i = 1, #before do
-    left[before[i]] = true
-  end
-  local after = text.split(reported, ITEM)
-  for i = 1, #after do
-    local player = after[i]
-    if left[player] then
-      left[player] = false
-    else
-      player_index.set(player, room.name, true)
-    end
-  end
-  for i = 1, #before do
-    if left[before[i]] then
-      player_index.set(before[i], room.name, false)
-    end
-  end
+  roster.reindex(room.name, room.roster, reported)
   room.roster = reported
 end
 

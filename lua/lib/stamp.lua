@@ -1,25 +1,30 @@
--- What is stored of a room's last beat: 13 digits of time, 11 characters of digest, then seq.
+-- A room's last beat, as the beats hash holds it.
 --
--- Go sends digest and seq together as the beat's mark. It writes seq as its length in two digits
--- and then its digits, so that two of them compare as strings, and as "" when none was sent.
-local stamp = { TIME_SIZE = 13, DIGEST_SIZE = 11 }
+-- The field is the digest of the last report, so an unchanged report finds its stamp by the digest
+-- alone. The value is 13 digits of time, then seq. Go writes seq as its length in two digits and
+-- then its digits, so that two of them compare as strings, and as "" when none was sent.
+local stamp = { DIGEST_SIZE = 12, NO_DIGEST = "............" }
 
+local TIME_SIZE = 13
 local sub = string.sub
-local NO_DIGEST = string.rep(".", stamp.DIGEST_SIZE)
-local SEQ_FROM = stamp.TIME_SIZE + stamp.DIGEST_SIZE + 1
+
+-- Returns a room's field. With NO_DIGEST it is one that no report finds: the short cut is off.
+function stamp.field(name, digest)
+  return digest == stamp.NO_DIGEST and "." .. name or digest
+end
 
 function stamp.time(stored)
-  return tonumber(sub(stored, 1, stamp.TIME_SIZE))
+  return tonumber(sub(stored, 1, TIME_SIZE))
 end
 
--- Reports whether a beat with this mark was sent before the stored one.
-function stamp.is_older(mark, stored)
-  return #mark > stamp.DIGEST_SIZE and sub(mark, stamp.DIGEST_SIZE + 1) < sub(stored, SEQ_FROM)
+-- Returns a string that sorts at or before the stamp of every room that beat within the window.
+function stamp.fresh_from(now, window)
+  return tostring(now - window + 1)
 end
 
--- Returns the stamp with a digest that matches no report, which turns the short cut off.
-function stamp.without_digest(stored)
-  return sub(stored, 1, stamp.TIME_SIZE) .. NO_DIGEST .. sub(stored, SEQ_FROM)
+-- Reports whether a beat with this seq was sent before the stored one.
+function stamp.is_older(seq, stored)
+  return seq ~= "" and seq < sub(stored, TIME_SIZE + 1)
 end
 
 return stamp

@@ -1,0 +1,183 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/goccy/go-json"
+	"github.com/redis/go-redis/v9"
+	"github.com/valyala/fasthttp"
+
+	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/redisproc"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	connections = 256
+	fleetPath   = "/v1/envs/bench/fleets/arena"
+)
+
+// rig is the Redis and the servers under test, each a process of its own.
+type rig struct {
+	options
+	ctx      context.Context
+	dir      string
+	redis    *redisproc.Server
+	client   *redis.Client
+	http     fasthttp.Client
+	children []*exec.Cmd
+
+	adminKey string
+	// The addresses of the front end and of the two yardsticks.
+	front, ceiling, baseline string
+}
+
+func startRig(ctx context.Context, opts options) (r *rig, err error) {
+	if _, err := exec.LookPath("wrk"); err != nil {
+		return nil, fmt.Errorf("the benchmark needs wrk: %w", err)
+	}
+	r = &rig{options: opts, ctx: ctx, adminKey: auth.NewSecret()}
+	if r.redis, err = redisproc.Start(); err != nil {
+		return nil, fmt.Errorf("the benchmark needs redis-server: %w", err)
+	}
+	r.client = redis.NewClient(&redis.Options{Addr: r.redis.Addr, ReadTimeout: time.Minute})
+	var errs [4]error
+	r.dir, errs[0] = os.MkdirTemp("", "usher-bench")
+	r.front, errs[1] = r.start(opts.usher, "serve")
+	r.ceiling, errs[2] = r.start(os.Args[0], "yardstick", "ceiling", "-")
+	r.baseline, errs[3] = r.start(os.Args[0], "yardstick", "baseline", r.redis.Addr)
+	if err := errors.Join(errs[:]...); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// start runs a server on a free port, and returns its address once it listens.
+func (r *rig) start(program string, args ...string) (string, error) {
+	port, err := redisproc.FreePort()
+	if err != nil {
+		return "", err
+	}
+	address := "127.0.0.1:" + port
+	cmd := exec.Command(program, args...)
+	cmd.Env = append(os.Environ(), "USHER_LISTEN="+address, "USHER_REDIS="+r.redis.URL(), "USHER_ADMIN_KEY="+r.adminKey)
+	var log strings.Builder
+	cmd.Stderr = &log
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	r.children = append(r.children, cmd)
+	for range 500 {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			return address, conn.Close()
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	_, _ = cmd.Process.Kill(), cmd.Wait() // its log says more than either
+	return "", fmt.Errorf("%s did not listen on %s: %s", program, address, &log)
+}
+
+// close has nothing to do about an error: each process may have ended already.
+func (r *rig) close() {
+	for _, child := range r.children {
+		_ = child.Process.Kill()
+		_ = child.Wait()
+	}
+	_ = r.client.Close()
+	r.redis.Close()
+	_ = os.RemoveAll(r.dir)
+}
+
+// inTurn runs the yardstick and usher one after the other, again and again, so
+// that each pair meets the machine in about the same state. The front end is
+// frozen while the yardstick runs, so all its background work falls in its own runs.
+func (r *rig) inTurn(usher, yardstick func() (float64, error)) (ours, theirs []float64, err error) {
+	front := r.children[0].Process
+	for range r.runs {
+		stopErr := front.Signal(syscall.SIGSTOP)
+		their, theirErr := yardstick()
+		if err := cmp.Or(stopErr, front.Signal(syscall.SIGCONT), theirErr); err != nil {
+			return nil, nil, fmt.Errorf("yardstick: %w", err)
+		}
+		our, err := usher()
+		if err != nil {
+			return nil, nil, err
+		}
+		fmt.Fprintf(os.Stderr, "  usher %s, yardstick %s\n", thousands(our), thousands(their))
+		ours, theirs = append(ours, our), append(theirs, their)
+	}
+	return ours, theirs, nil
+}
+
+// reset empties Redis, so that no run pays for another's rooms, and returns a
+// key with this role that is confined to the fleet.
+func (r *rig) reset(role api.Role) (string, error) {
+	if err := r.client.FlushAll(r.ctx).Err(); err != nil {
+		return "", err
+	}
+	return r.newKey(role)
+}
+
+func (r *rig) newKey(role api.Role) (string, error) {
+	var key api.Key
+	err := r.admin("POST", "/v1/keys", api.KeyRequest{Name: "bench", Role: role, Env: "bench", Fleet: "arena"}, &key)
+	return key.Key, err
+}
+
+// admin calls the front end with the admin key.
+func (r *rig) admin(method, path string, request, reply any) error {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	return r.call(method, r.front+path, r.adminKey, body, reply)
+}
+
+func (r *rig) call(method, target, key string, body []byte, reply any) error {
+	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
+	defer fasthttp.ReleaseRequest(request)
+	defer fasthttp.ReleaseResponse(response)
+	request.Header.SetMethod(method)
+	request.SetRequestURI("http://" + target)
+	request.Header.Set("Authorization", "Bearer "+key)
+	request.SetBody(body)
+	if err := cmp.Or(r.ctx.Err(), r.http.DoTimeout(request, response, time.Minute)); err != nil {
+		return err
+	}
+	if response.StatusCode() >= 300 {
+		return fmt.Errorf("%s %s: %d %s", method, target, response.StatusCode(), response.Body())
+	}
+	if reply == nil {
+		return nil
+	}
+	return json.Unmarshal(response.Body(), reply)
+}
+
+// info returns a number from a section of Redis's INFO.
+func (r *rig) info(section, field string) (float64, error) {
+	info := r.client.InfoMap(r.ctx, section)
+	if info.Err() != nil {
+		return 0, info.Err()
+	}
+	return strconv.ParseFloat(info.Item(section, field), 64)
+}
+
+func (r *rig) describe() string {
+	return fmt.Sprintf("%s rooms, %d connections, median of %d runs of %v. %d cores, Redis %s, %s.",
+		thousands(float64(r.rooms)), connections, r.runs, r.duration, runtime.NumCPU(),
+		r.client.InfoMap(r.ctx, "Server").Item("Server", "redis_version"), runtime.Version())
+}
