@@ -2,6 +2,7 @@
 //
 // A script takes shared parts from lib/ with require("lib.NAME"). Redis has no
 // require, so each script is joined with the parts it needs before it is sent.
+// As in Lua, a part runs once, when it is first required.
 //
 // Every script gets two arguments before its own (lib/args.lua), and its header
 // lists only its own.
@@ -22,12 +23,19 @@ var (
 	keyLine     = regexp.MustCompile(`(?m)^\s*(\w+) = KEYS\[\d+\],`)
 )
 
+const partLoader = `local function lib_%[1]s()
+if parts.%[1]s == nil then parts.%[1]s = (function()
+%[2]send)() end
+return parts.%[1]s
+end
+`
+
 // Source returns the script of an operation with every part that it requires.
 // It panics when there is no such file.
 func Source(operation string) string {
 	var out strings.Builder
 	body := link(read(operation+".lua"), map[string]bool{}, &out)
-	return out.String() + body
+	return "local parts = {}\n" + out.String() + body
 }
 
 // link writes each part that source requires to out, once and after its own
@@ -37,10 +45,10 @@ func link(source string, linked map[string]bool, out *strings.Builder) string {
 		if part := call[1]; !linked[part] {
 			linked[part] = true
 			body := link(read("lib/"+part+".lua"), linked, out)
-			fmt.Fprintf(out, "local lib_%s = (function()\n%send)()\n", part, body)
+			fmt.Fprintf(out, partLoader, part, body)
 		}
 	}
-	return requireCall.ReplaceAllString(source, "lib_$1")
+	return requireCall.ReplaceAllString(source, "lib_$1()")
 }
 
 // FleetKeys names a fleet's keys, in the order of KEYS.

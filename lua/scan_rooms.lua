@@ -18,7 +18,7 @@ local names, stored = {}, {}
 for i = 1, #page[2] / 2 do
   names[i], stored[i] = page[2][2 * i - 1], page[2][2 * i]
 end
-local beats = rooms.read_stamps(names, stored)
+local beats = record.read_stamps(names, stored)
 
 local fresh_from = stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
 local reply = { "ok", args.now, page[1] }

@@ -106,8 +106,10 @@ func (a *API) admit(r *request, route *pattern) (err error) {
 	return nil
 }
 
+const jsonType = "application/json"
+
 func writeJSON(ctx *fasthttp.RequestCtx, value any) error {
-	ctx.SetContentType("application/json")
+	ctx.SetContentType(jsonType)
 	encoder := json.NewEncoder(ctx)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)

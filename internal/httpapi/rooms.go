@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"context"
+	"strconv"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -12,7 +13,16 @@ func (a *API) beat(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.registry.BeatJSON(context.Background(), r.fleet, body)
+	reply, err := a.registry.BeatJSON(context.Background(), r.fleet, body)
+	if err != nil || len(reply.Commands)+len(reply.Errors)+len(reply.Warnings) > 0 {
+		return reply, err
+	}
+	// Nearly every reply is this one, which is not worth the encoder's time.
+	var space [96]byte
+	text := strconv.AppendInt(append(space[:0], `{"next_beat_ms":`...), reply.NextBeatMS, 10)
+	r.http.SetContentType(jsonType)
+	r.http.Response.AppendBody(append(text, `,"commands":[],"errors":[],"warnings":[]}`+"\n"...))
+	return nil, nil
 }
 
 func (a *API) room(r *request) (any, error) {

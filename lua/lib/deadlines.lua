@@ -2,6 +2,7 @@
 -- is late changes no answer.
 local events = require("lib.events")
 local keys = require("lib.keys")
+local record = require("lib.record")
 local rooms = require("lib.rooms")
 local stamp = require("lib.stamp")
 local windows = require("lib.windows")
@@ -49,7 +50,7 @@ end
 function deadlines.reap_fresh(limit)
   local look = limit * 3
   local names, silent = oldest(keys.fresh, windows.stale_cut, look), {}
-  for i, beat in ipairs((rooms.read_stamps(names, writes.read_many(keys.rooms, names)))) do
+  for i, beat in ipairs((record.read_stamps(names, writes.read_many(keys.rooms, names)))) do
     local since = windows.start(stamp.time(beat))
     if since > windows.stale_cut then
       rooms.watch_again(names[i], since)

@@ -10,8 +10,10 @@
 --
 -- Each field of profile and tally is followed by FIELD, and the next three parts by PART. Fields
 -- stay strings until a rule needs a number. "" is false, and a number that is not set.
+local keys = require("lib.keys")
 local stamp = require("lib.stamp")
 local text = require("lib.text")
+local writes = require("lib.writes")
 
 local record = {}
 
@@ -24,8 +26,13 @@ end
 local PROFILE = "^" .. fields(7)
 local HEAD = "^(" .. fields(7) .. ")" .. fields(11) .. "()"
 
-function record.digest(stored)
-  return sub(stored, 1, DIGEST_SIZE)
+-- Returns the stamps of rooms and their fields, given their records, where false is no room.
+function record.read_stamps(names, stored)
+  local stamp_fields = {}
+  for i = 1, #names do
+    stamp_fields[i] = stored[i] and stamp.field(names[i], sub(stored[i], 1, DIGEST_SIZE)) or ""
+  end
+  return writes.read_many(keys.beats, stamp_fields), stamp_fields
 end
 
 function record.decode(name, stored)

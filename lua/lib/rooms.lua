@@ -24,29 +24,15 @@ local instances = writes.counters(keys.instances)
 -- Rooms by name, false when there is none; and the rooms to save.
 local loaded, changed = {}, {}
 
-local function field_of(name, stored)
-  return stamp.field(name, record.digest(stored))
-end
-
--- Returns the stamps of rooms, given their records, where false stands for no room.
-function rooms.read_stamps(names, stored)
-  local fields = {}
-  for i = 1, #names do
-    fields[i] = stored[i] and field_of(names[i], stored[i]) or ""
-  end
-  return writes.read_many(keys.beats, fields), fields
-end
-
 -- Takes a record and a stamp that were read in bulk, unless the script knows better.
 function rooms.offer(name, stored, beat)
   if loaded[name] ~= nil then
     return
   end
-  stored = records[name] or stored
   local room = stored and record.decode(name, stored)
   if room then
     room.was_field = stamp.field(name, room.digest)
-    room.beat = beats[room.was_field] or beat
+    room.beat = beat
     free_index.remember(room)
   end
   loaded[name] = room
@@ -55,7 +41,7 @@ end
 -- Loads rooms with two commands.
 function rooms.preload(names)
   local stored = writes.read_many(keys.rooms, names)
-  local stamps = rooms.read_stamps(names, stored)
+  local stamps = record.read_stamps(names, stored)
   for i = 1, #names do
     rooms.offer(names[i], stored[i], stamps[i])
   end
@@ -67,17 +53,6 @@ function rooms.load(name)
     rooms.preload({ name })
   end
   return loaded[name]
-end
-
--- Saves a record that was not decoded (record.splice), and reports whether it could: the script
--- must not have met the room before.
-function rooms.put(name, stored, was_field, field, beat)
-  if loaded[name] ~= nil or records[name] then
-    return false
-  end
-  records[name], beats[was_field] = stored, false
-  beats[field] = beat
-  return true
 end
 
 -- Counts a room again after a change, and has it saved.

@@ -25,4 +25,39 @@ function text.join(pieces, separator)
   return joined
 end
 
+-- Calls each(subject, player, true) for each player who is only in the second of two rosters, and
+-- each(subject, player, false) for each who is only in the first.
+function text.compare_rosters(before, after, each, subject)
+  local ITEM = text.ITEM
+  -- Most changes leave the start of a roster as it was.
+  local from = 1
+  while true do
+    local stop = find(after, ITEM, from, true)
+    if not stop or sub(after, from, stop) ~= sub(before, from, stop) then
+      break
+    end
+    from = stop + 1
+  end
+  local left, to = {}, #before
+  local at = from
+  while at <= to do
+    local stop = find(before, ITEM, at, true)
+    left[sub(before, at, stop - 1)], at = true, stop + 1
+  end
+  at, to = from, #after
+  while at <= to do
+    local stop = find(after, ITEM, at, true)
+    local player = sub(after, at, stop - 1)
+    if left[player] then
+      left[player] = nil
+    else
+      each(subject, player, true)
+    end
+    at = stop + 1
+  end
+  for player in pairs(left) do
+    each(subject, player, false)
+  end
+end
+
 return text
