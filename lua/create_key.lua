@@ -24,7 +24,18 @@ local reply = kept.once(operation, function()
   redis.call("HSET", keys.api_keys, hash, description)
   redis.call("HSET", keys.api_key_ids, key.id, hash)
   redis.call("SET", keys.format, format.VERSION)
-  audit(keys.audit, actor, "key.create", key.name, "env", key.env, "fleet", key.fleet, "detail", key.role .. " " .. key.id)
+  audit(
+    keys.audit,
+    actor,
+    "key.create",
+    key.name,
+    "env",
+    key.env,
+    "fleet",
+    key.fleet,
+    "detail",
+    key.role .. " " .. key.id
+  )
   return { "ok", description }
 end)
 writes.flush()

@@ -17,6 +17,7 @@ writes.flush()
 
 local prefix = env ~= "" and env .. "/" or ""
 local from = after ~= "" and after or prefix
-local reply = redis.call("ZRANGEBYLEX", keys.fleets, from == "" and "-" or "(" .. from, "(" .. prefix .. "~", "LIMIT", 0, size)
+local reply =
+  redis.call("ZRANGEBYLEX", keys.fleets, from == "" and "-" or "(" .. from, "(" .. prefix .. "~", "LIMIT", 0, size)
 table.insert(reply, 1, "ok")
 return reply

@@ -28,11 +28,7 @@ more = deadlines.reap_fresh(limit) or more
 more = kept.expire(limit * 2) or more
 rooms.commit()
 
--- The time by which a pass may be late before it counts as an outage: short enough that no server
--- can lose its room to a gap that goes unnoticed.
-local tolerance =
-  math.max(250, math.min(settings.beat_interval_ms, (settings.remove_after_ms - settings.beat_interval_ms) / 3))
-
+local tolerance = windows.tolerance()
 local wait = meta.total("rooms") == 0 and EMPTY_WAIT or math.min(LONGEST_WAIT, tolerance / 2)
 
 local function wait_for(key, earliest, window)

@@ -10,6 +10,7 @@ local fleet = require("lib.fleet")
 local kept = require("lib.fleet_kept")
 local keys = require("lib.keys")
 local meta = require("lib.meta")
+local windows = require("lib.windows")
 
 local operation, actor = args.take(2)
 local settings = fleet.settings
@@ -39,6 +40,9 @@ local reply = kept.once(operation, function()
   end
   if beat < interval and meta.total("rooms") > 0 then
     retime(interval)
+  end
+  if meta.total("rooms") > 0 then
+    meta.set("alive_until", math.min(fleet.number("alive_until"), args.now + windows.tolerance()))
   end
   audit(keys.audit, actor, "fleet.update", "", "detail", table.concat(names, ", "))
   return meta.describe()

@@ -8,5 +8,7 @@ end
 function done(summary)
   local errors = summary.errors
   local broken = errors.connect + errors.read + errors.write + errors.timeout
-  print(("RESULT %d %d %d %d %d"):format(only_thread:get("sent"), summary.requests, errors.status, broken, summary.duration))
+  print(
+    ("RESULT %d %d %d %d %d"):format(only_thread:get("sent"), summary.requests, errors.status, broken, summary.duration)
+  )
 end

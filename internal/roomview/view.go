@@ -62,7 +62,7 @@ type cache[K comparable, T any] struct {
 }
 
 type entry[T any] struct {
-	mu      sync.Mutex
+	turn    chan struct{} // holds a token while a caller has the fields below
 	current *snapshot[T]
 	err     error
 	ended   time.Time
@@ -77,7 +77,7 @@ func (c *cache[K, T]) entry(key K) *entry[T] {
 		if c.entries == nil {
 			c.entries = map[K]*entry[T]{}
 		}
-		e = &entry[T]{drop: time.AfterFunc(dropAfter, func() {
+		e = &entry[T]{turn: make(chan struct{}, 1), drop: time.AfterFunc(dropAfter, func() {
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			delete(c.entries, key)
@@ -91,8 +91,8 @@ func (c *cache[K, T]) entry(key K) *entry[T] {
 func (c *cache[K, T]) get(key K, read func() ([]T, error)) (*snapshot[T], error) {
 	asked := time.Now()
 	e := c.entry(key)
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	e.turn <- struct{}{}
+	defer func() { <-e.turn }()
 	// A reading that ended while this caller waited is its answer too, also if it failed.
 	if e.ended.After(asked) || e.err == nil && e.current != nil && e.current.usable() {
 		return e.current, e.err

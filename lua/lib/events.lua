@@ -19,7 +19,7 @@ end
 
 -- Marks an event at each MiB, and drops everything before the mark that is MAX_MIB back.
 local function mark(id)
-  bytes = 0
+  bytes = bytes - MIB
   if redis.call("RPUSH", keys.event_marks, id) >= MAX_MIB then
     redis.call("XTRIM", keys.events, "MINID", redis.call("LPOP", keys.event_marks))
   end

@@ -35,7 +35,14 @@ local function end_unknown(name, instance, session, result)
   if session ~= "" then
     rooms.end_session(name, session, "ended")
     if result ~= "" then
-      events.room("room.removed", { name = name, instance = instance, session = session }, "reason", "ended", "result", result)
+      events.room(
+        "room.removed",
+        { name = name, instance = instance, session = session },
+        "reason",
+        "ended",
+        "result",
+        result
+      )
     end
   end
 end

@@ -11,6 +11,7 @@ local record = require("lib.record")
 local roster = require("lib.roster")
 local stamp = require("lib.stamp")
 local text = require("lib.text")
+local windows = require("lib.windows")
 local writes = require("lib.writes")
 
 local rooms = {}
@@ -86,6 +87,10 @@ function rooms.create(name, profile)
   loaded[name] = room
   rooms.watch(room, args.now)
   instances[room.instance] = (instances[room.instance] or 0) + 1
+  if meta.total("rooms") == 0 then
+    -- An empty fleet is swept seldom, which would hide an outage that began now.
+    meta.set("alive_until", args.now + windows.tolerance())
+  end
   meta.add("rooms", 1)
   events.room("room.created", room)
   return room

@@ -80,8 +80,15 @@ function search.run(query, visit)
     if budget <= 0 then
       return after
     end
-    local tails =
-      redis.call("ZRANGEBYLEX", keys.free, "(" .. term .. after, "(" .. term .. level .. region .. "~", "LIMIT", 0, size)
+    local tails = redis.call(
+      "ZRANGEBYLEX",
+      keys.free,
+      "(" .. term .. after,
+      "(" .. term .. level .. region .. "~",
+      "LIMIT",
+      0,
+      size
+    )
     budget = budget - SEEK_COST - #tails
     for i, member in ipairs(tails) do
       tails[i] = sub(member, #term + 1)

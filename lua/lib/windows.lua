@@ -28,4 +28,11 @@ if windows.resumed_at > windows.remove_cut then
   windows.remove_cut = 0
 end
 
+-- Returns the time by which a sweep may be late before it counts as an outage: short enough that no
+-- server can lose its room to a gap that goes unnoticed.
+function windows.tolerance()
+  local interval = settings.beat_interval_ms
+  return math.max(250, math.min(interval, math.floor((settings.remove_after_ms - interval) / 3)))
+end
+
 return windows

@@ -1,0 +1,8 @@
+std = "lua51"
+max_line_length = 120
+read_globals = { "redis", "cjson", "KEYS", "ARGV" }
+
+files["bench/wrk"] = {
+  std = "luajit",
+  globals = { "init", "request", "response", "setup", "done", "sent", "wrk" },
+}

@@ -1,0 +1,18 @@
+.PHONY: help build test lint bench
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## build the programs into bin/
+	go build -o bin/ ./cmd/...
+
+test: ## run the tests; those that need a missing program skip and say so
+	go test $(TESTFLAGS) ./...
+
+lint: ## run golangci-lint and luacheck
+	golangci-lint run
+	luacheck --quiet lua bench/wrk
+
+bench: build ## measure usher beside its yardsticks; needs redis-server and wrk
+	go build -o bin/ ./bench
+	bin/bench $(BENCHFLAGS)

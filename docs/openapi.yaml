@@ -1,0 +1,508 @@
+openapi: 3.0.3
+info:
+  title: usher
+  version: "1"
+  license: { name: MIT }
+  description: |
+    A room registry and host for multiplayer games. api.md has the conventions, limits and roles.
+    Clients must expect new fields, enum values, commands and event types.
+servers:
+  - url: http://127.0.0.1:8470
+security:
+  - key: []
+
+paths:
+  /healthz:
+    get:
+      operationId: health
+      summary: Answers while the front end runs
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Ok" }
+  /readyz:
+    get:
+      operationId: ready
+      summary: Answers 503 while Redis is away
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Ok" }
+        "503": { $ref: "#/components/responses/Error" }
+
+  /v1/keys:
+    post:
+      operationId: createKey
+      summary: Makes a key, and shows it this once (admin)
+      parameters: [{ $ref: "#/components/parameters/idempotencyKey" }]
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/KeyRequest" } } }
+      responses:
+        "201":
+          description: The key. A repeat under the same Idempotency-Key lacks the secret.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Key" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listKeys
+      summary: Lists the keys that are no wider than the caller's (admin)
+      responses:
+        "200":
+          description: The keys, by name.
+          content: { application/json: { schema: { $ref: "#/components/schemas/KeyList" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/keys/{id}:
+    parameters: [{ $ref: "#/components/parameters/id" }]
+    delete:
+      operationId: revokeKey
+      summary: Revokes a key on every front end within 5 s (admin)
+      responses:
+        "204": { description: Revoked. }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+
+  /v1/envs:
+    get:
+      operationId: listEnvs
+      summary: Lists the environments, with counts (viewer)
+      responses:
+        "200":
+          description: The environments, by name.
+          content: { application/json: { schema: { $ref: "#/components/schemas/EnvList" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/rooms:
+    parameters: [{ $ref: "#/components/parameters/env" }]
+    get:
+      operationId: listRooms
+      summary: Searches and sorts an environment's live rooms (viewer)
+      description: The list may be 2 s old, and more above 100,000 rooms in a fleet. Ties go by id.
+      parameters:
+        - { $ref: "#/components/parameters/fleetFilter" }
+        - { $ref: "#/components/parameters/region" }
+        - { name: instance, in: query, schema: { type: string } }
+        - { name: hosting, in: query, schema: { $ref: "#/components/schemas/Hosting" } }
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
+        - { name: placement, in: query, schema: { $ref: "#/components/schemas/Placement" } }
+        - { name: heartbeat, in: query, schema: { $ref: "#/components/schemas/Heartbeat" } }
+        - { name: studio_state, in: query, schema: { type: string } }
+        - { $ref: "#/components/parameters/minFree" }
+        - { $ref: "#/components/parameters/attributes" }
+        - { name: q, in: query, description: "Part of the name, fleet, instance or region, in any case.", schema: { type: string } }
+        - name: sort
+          in: query
+          description: players is the share of capacity, and heartbeat the time since the last beat.
+          schema: { type: string, default: players, enum: [players, name, fleet, region, placement, heartbeat, created, instance] }
+        - { name: order, in: query, description: "desc for players, else asc.", schema: { type: string, enum: [asc, desc] } }
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/cursor" }
+      responses:
+        "200":
+          description: A page of rooms, without rosters.
+          content: { application/json: { schema: { $ref: "#/components/schemas/RoomPage" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/summary:
+    parameters: [{ $ref: "#/components/parameters/env" }]
+    get:
+      operationId: summary
+      summary: Counts an environment's live rooms (viewer)
+      parameters: [{ $ref: "#/components/parameters/fleetFilter" }]
+      responses:
+        "200":
+          description: The counts, as old as the list of rooms.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets:
+    parameters: [{ $ref: "#/components/parameters/env" }]
+    get:
+      operationId: listFleets
+      summary: Lists an environment's fleets (viewer)
+      responses:
+        "200":
+          description: The fleets, by name.
+          content: { application/json: { schema: { $ref: "#/components/schemas/FleetList" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+
+  /v1/envs/{env}/fleets/{fleet}:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    get:
+      operationId: getFleet
+      summary: Reads a fleet's counts and settings (viewer)
+      description: not_found before the fleet's first write.
+      responses:
+        "200": { $ref: "#/components/responses/Fleet" }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+    patch:
+      operationId: updateFleet
+      summary: Changes the settings that it names (admin)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/FleetUpdate" } } }
+      responses:
+        "200": { $ref: "#/components/responses/Fleet" }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteFleet
+      summary: Deletes a fleet with its settings, events and audit log (admin)
+      description: 409 fleet_in_use while it has rooms.
+      responses:
+        "204": { description: The fleet does not exist. }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/heartbeat:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    post:
+      operationId: beat
+      summary: Reports the whole state of an instance's rooms (server)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Beat" } } }
+      responses:
+        "200":
+          description: Every room that is not in errors was taken.
+          content: { application/json: { schema: { $ref: "#/components/schemas/BeatReply" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/free-rooms:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    get:
+      operationId: freeRooms
+      summary: Lists fresh, open, public rooms as they are now (viewer)
+      parameters:
+        - { $ref: "#/components/parameters/region" }
+        - { $ref: "#/components/parameters/minFree" }
+        - { $ref: "#/components/parameters/attributes" }
+        - { $ref: "#/components/parameters/limit" }
+      responses:
+        "200":
+          description: The rooms, fewest free seats first.
+          content: { application/json: { schema: { $ref: "#/components/schemas/RoomList" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/events:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    get:
+      operationId: listEvents
+      summary: Reads a fleet's events, oldest first (viewer)
+      parameters:
+        - { name: after, in: query, description: The id of the last event read., schema: { type: string } }
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/cursor" }
+      responses:
+        "200":
+          description: A page of events.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/EventPage" } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }]
+    get:
+      operationId: getRoom
+      summary: Reads a room as it is now, with its roster (viewer)
+      responses:
+        "200": { $ref: "#/components/responses/Room" }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+
+components:
+  securitySchemes:
+    key: { type: http, scheme: bearer }
+
+  parameters:
+    env: { name: env, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
+    fleet: { name: fleet, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
+    name: { name: name, in: path, required: true, schema: { $ref: "#/components/schemas/RoomName" } }
+    id: { name: id, in: path, required: true, schema: { type: string } }
+    fleetFilter: { name: fleet, in: query, schema: { $ref: "#/components/schemas/Name" } }
+    region: { name: region, in: query, schema: { $ref: "#/components/schemas/Name" } }
+    minFree: { name: min_free, in: query, schema: { type: integer, minimum: 0, maximum: 10000 } }
+    attributes:
+      name: attr
+      in: query
+      description: Any number of attr.KEY=VALUE, all of which must match.
+      style: form
+      explode: true
+      schema: { type: object, additionalProperties: { type: string }, example: { attr.mode: ctf } }
+    limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+    cursor: { name: cursor, in: query, description: The next_cursor of the page before., schema: { type: string } }
+    idempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: For 10 minutes, the same key from the same caller gives the first success again.
+      schema: { type: string, maxLength: 255 }
+
+  responses:
+    Ok:
+      description: All is well.
+      content: { application/json: { schema: { type: object, required: [status], properties: { status: { type: string } } } } }
+    Error:
+      description: A 4xx changed nothing. After a 503 the outcome is unknown. 429 and 503 carry Retry-After.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Error" } } }
+    Fleet:
+      description: The fleet.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Fleet" } } }
+    Room:
+      description: The room.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Room" } } }
+
+  schemas:
+    Name: { type: string, pattern: "^[A-Za-z0-9_-][A-Za-z0-9_.-]{0,63}$" }
+    RoomName: { type: string, pattern: "^[A-Za-z0-9_:-][A-Za-z0-9_.:-]{0,99}$" }
+    Text: { type: string, maxLength: 128, description: Up to 128 bytes without control characters. }
+    Time: { type: string, format: date-time }
+    Cursor: { type: string, nullable: true, description: null on the last page. }
+    Count: { type: integer, minimum: 0 }
+    Attributes: { type: object, maxProperties: 32, additionalProperties: { type: string }, description: 4 KiB together. }
+    Placement: { type: string, enum: [session_closing, self_closed, draining, full, open] }
+    Heartbeat: { type: string, enum: [fresh, stale] }
+    Hosting: { type: string, enum: [external, pooled, managed] }
+    Status: { type: string, enum: [starting, active, suspended, destroyed] }
+    Role: { type: string, enum: [viewer, server, matchmaker, agent, admin] }
+    Seat: { type: string, enum: [held, admitted, connected] }
+
+    Error:
+      type: object
+      required: [code, message]
+      properties:
+        code: { $ref: "#/components/schemas/Code" }
+        message: { type: string }
+    Code:
+      type: string
+      enum:
+        - invalid_request
+        - unauthorized
+        - forbidden
+        - not_found
+        - method_not_allowed
+        - too_large
+        - rate_limited
+        - unavailable
+        - internal
+        - idempotency_mismatch
+        - room_not_found
+        - room_owned_by_other_instance
+        - too_many_rooms
+        - too_many_fleets
+        - too_many_keys
+        - fleet_in_use
+
+    KeyRequest:
+      type: object
+      required: [name, role]
+      properties:
+        name: { $ref: "#/components/schemas/Text" }
+        role: { $ref: "#/components/schemas/Role" }
+        env: { $ref: "#/components/schemas/Name" }
+        fleet: { $ref: "#/components/schemas/Name" }
+    Key:
+      type: object
+      required: [id, name, role, source]
+      properties:
+        id: { type: string }
+        key: { type: string, description: The secret. }
+        name: { type: string }
+        role: { $ref: "#/components/schemas/Role" }
+        env: { type: string }
+        fleet: { type: string }
+        source: { type: string, enum: [api, flag, file] }
+        created_at: { $ref: "#/components/schemas/Time" }
+    KeyList:
+      type: object
+      required: [keys]
+      properties:
+        keys: { type: array, items: { $ref: "#/components/schemas/Key" } }
+
+    Beat:
+      type: object
+      required: [instance]
+      properties:
+        instance: { $ref: "#/components/schemas/Text" }
+        region: { $ref: "#/components/schemas/Name" }
+        seq: { type: integer, minimum: 0 }
+        rooms: { type: array, maxItems: 1000, items: { $ref: "#/components/schemas/Report" } }
+    Report:
+      type: object
+      required: [name]
+      properties:
+        name: { $ref: "#/components/schemas/RoomName" }
+        session: { $ref: "#/components/schemas/Text" }
+        capacity: { type: integer, minimum: 0, maximum: 10000, description: Required unless the phase is ended. }
+        players: { type: array, maxItems: 10000, items: { $ref: "#/components/schemas/Text" } }
+        player_count: { type: integer, minimum: 0, maximum: 10000 }
+        phase: { type: string, default: open, enum: [open, draining, self_closed, closing, ended] }
+        private: { type: boolean }
+        studio_state: { $ref: "#/components/schemas/Text" }
+        attributes: { $ref: "#/components/schemas/Attributes" }
+        connect: { $ref: "#/components/schemas/Connect" }
+        result: { description: "With the phase ended: any JSON up to 40 KiB." }
+    Connect:
+      type: object
+      properties:
+        host: { type: string }
+        port: { type: integer, minimum: 0, maximum: 65535 }
+        transport: { type: string }
+        string: { type: string }
+    BeatReply:
+      type: object
+      required: [next_beat_ms, commands, errors, warnings]
+      properties:
+        next_beat_ms: { type: integer }
+        commands: { type: array, items: { $ref: "#/components/schemas/Command" } }
+        errors: { type: array, items: { $ref: "#/components/schemas/RoomError" } }
+        warnings: { type: array, items: { type: string } }
+    RoomError:
+      type: object
+      required: [room, code, message]
+      properties:
+        room: { type: string }
+        code: { $ref: "#/components/schemas/Code" }
+        message: { type: string }
+    Command:
+      type: object
+      required: [room, do]
+      properties:
+        room: { type: string }
+        session: { type: string, description: That of the report which the command answers. }
+        do: { type: string, enum: [close, send_roster] }
+        reason: { type: string }
+
+    Room:
+      type: object
+      required:
+        [id, fleet, name, region, instance, instance_rooms, session, hosting, status, version, takes_commands,
+         placement, drain, private, studio_state, heartbeat, beat_age_ms, created_at, capacity, players, held,
+         free, over, roster_mismatch, connect, attributes]
+      properties:
+        id: { type: string, description: fleet/name }
+        fleet: { type: string }
+        name: { type: string }
+        region: { type: string }
+        instance: { type: string }
+        instance_rooms: { $ref: "#/components/schemas/Count" }
+        session: { type: string }
+        hosting: { $ref: "#/components/schemas/Hosting" }
+        status: { $ref: "#/components/schemas/Status" }
+        version: { type: integer, nullable: true }
+        takes_commands: { type: boolean }
+        placement: { $ref: "#/components/schemas/Placement" }
+        drain: { $ref: "#/components/schemas/Drain" }
+        private: { type: boolean }
+        studio_state: { type: string }
+        heartbeat: { $ref: "#/components/schemas/Heartbeat" }
+        beat_age_ms: { $ref: "#/components/schemas/Count" }
+        created_at: { $ref: "#/components/schemas/Time" }
+        capacity: { $ref: "#/components/schemas/Count" }
+        players: { $ref: "#/components/schemas/Count" }
+        held: { $ref: "#/components/schemas/Count" }
+        free: { $ref: "#/components/schemas/Count" }
+        over: { $ref: "#/components/schemas/Count" }
+        roster_mismatch: { type: boolean }
+        connect: { $ref: "#/components/schemas/Connect" }
+        attributes: { $ref: "#/components/schemas/Attributes" }
+        roster: { type: array, description: Not in lists., items: { $ref: "#/components/schemas/RosterEntry" } }
+    RosterEntry:
+      type: object
+      required: [player, seat]
+      properties:
+        player: { type: string }
+        seat: { $ref: "#/components/schemas/Seat" }
+    Drain:
+      type: object
+      nullable: true
+      required: [cause, closes_in_ms]
+      properties:
+        cause: { type: string, enum: [lifetime, operator, server] }
+        closes_in_ms: { type: integer, nullable: true }
+    RoomList:
+      type: object
+      required: [rooms]
+      properties:
+        rooms: { type: array, items: { $ref: "#/components/schemas/Room" } }
+    RoomPage:
+      type: object
+      required: [rooms, total, next_cursor, age_ms]
+      properties:
+        rooms: { type: array, items: { $ref: "#/components/schemas/Room" } }
+        total: { $ref: "#/components/schemas/Count" }
+        next_cursor: { $ref: "#/components/schemas/Cursor" }
+        age_ms: { $ref: "#/components/schemas/Count" }
+    Summary:
+      type: object
+      required: [rooms, players, held, placement, heartbeat, age_ms]
+      properties:
+        rooms: { $ref: "#/components/schemas/Count" }
+        players: { $ref: "#/components/schemas/Count" }
+        held: { $ref: "#/components/schemas/Count" }
+        placement: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
+        heartbeat: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
+        age_ms: { $ref: "#/components/schemas/Count" }
+
+    Env:
+      type: object
+      required: [name, fleets, rooms, players, held]
+      properties:
+        name: { type: string }
+        fleets: { $ref: "#/components/schemas/Count" }
+        rooms: { $ref: "#/components/schemas/Count" }
+        players: { $ref: "#/components/schemas/Count" }
+        held: { $ref: "#/components/schemas/Count" }
+    EnvList:
+      type: object
+      required: [envs]
+      properties:
+        envs: { type: array, items: { $ref: "#/components/schemas/Env" } }
+    Fleet:
+      type: object
+      required: [env, name, rooms, stale_rooms, players, held, beat_interval_ms, stale_after_ms, remove_after_ms, max_rooms]
+      properties:
+        env: { type: string }
+        name: { type: string }
+        rooms: { $ref: "#/components/schemas/Count" }
+        stale_rooms: { $ref: "#/components/schemas/Count" }
+        players: { $ref: "#/components/schemas/Count" }
+        held: { $ref: "#/components/schemas/Count" }
+        beat_interval_ms: { type: integer }
+        stale_after_ms: { type: integer }
+        remove_after_ms: { type: integer }
+        max_rooms: { type: integer }
+    FleetUpdate:
+      type: object
+      description: null puts a setting back to its default. beat < stale ≤ remove must hold.
+      properties:
+        beat_interval_ms: { type: integer, nullable: true, minimum: 100 }
+        stale_after_ms: { type: integer, nullable: true, minimum: 100 }
+        remove_after_ms: { type: integer, nullable: true, minimum: 100 }
+        max_rooms: { type: integer, nullable: true, minimum: 0 }
+    FleetList:
+      type: object
+      required: [fleets]
+      properties:
+        fleets: { type: array, items: { $ref: "#/components/schemas/Fleet" } }
+
+    Event:
+      type: object
+      required: [id, at, type, env, fleet]
+      properties:
+        id: { type: string }
+        at: { $ref: "#/components/schemas/Time" }
+        type: { type: string, enum: [room.created, room.stale, room.closing, room.removed] }
+        env: { type: string }
+        fleet: { type: string }
+        room: { type: string, description: The room's name. }
+        instance: { type: string }
+        session: { type: string }
+        reason: { type: string }
+        result: { description: "What the server sent with the phase ended." }
+    EventPage:
+      type: object
+      required: [events, next_cursor]
+      properties:
+        events: { type: array, items: { $ref: "#/components/schemas/Event" } }
+        next_cursor: { $ref: "#/components/schemas/Cursor" }

@@ -1,0 +1,159 @@
+package server
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/usher-rooms/usher/internal/httpapi"
+	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// calls has a request for each route, in an order in which all succeed, and
+// the roles beside admin that the contract lets make it.
+var calls = []struct{ route, body, roles string }{
+	{"GET /healthz", "", "anyone"},
+	{"GET /readyz", "", "anyone"},
+	{"PATCH F", `{"max_rooms":5}`, ""},
+	{"POST F/heartbeat", oneRoom, "server"},
+	{"GET R", "", "viewer matchmaker"},
+	{"GET F/free-rooms", "", "viewer matchmaker"},
+	{"GET F/events", "", "viewer matchmaker"},
+	{"GET F", "", "viewer matchmaker"},
+	{"GET E/rooms", "", "viewer matchmaker"},
+	{"GET E/summary", "", "viewer matchmaker"},
+	{"GET E/fleets", "", "viewer matchmaker"},
+	{"GET /v1/envs", "", "viewer matchmaker"},
+	{"POST /v1/keys", `{"name":"k","role":"viewer","env":"dev","fleet":"arena"}`, ""},
+	{"GET /v1/keys", "", ""},
+	{"DELETE /v1/keys/{id}", "", ""},
+	{"DELETE F", "", ""},
+}
+
+var longForm = strings.NewReplacer(" E", " /v1/envs/{env}", " F", " /v1/envs/{env}/fleets/{fleet}", " R", " /v1/envs/{env}/fleets/{fleet}/rooms/{name}")
+
+func fillIn(route, id string) string {
+	return strings.NewReplacer("{env}", "dev", "{fleet}", "arena", "{name}", "m", "{player}", "p1", "{id}", id).Replace(longForm.Replace(route))
+}
+
+func TestOpenAPIListsExactlyTheRoutes(t *testing.T) {
+	var served, described, called []string
+	for _, route := range httpapi.Routes() {
+		served = append(served, route.Method+" "+route.Path)
+		item := spec().Paths.Value(route.Path)
+		if item == nil || item.GetOperation(route.Method) == nil {
+			continue
+		}
+		operation := item.GetOperation(route.Method)
+		if operation.Responses.Status(route.Status) == nil || (operation.Security != nil) != (route.Roles == nil) {
+			t.Errorf("%s %s: its status or its need of a key is not as documented", route.Method, route.Path)
+		}
+	}
+	for path, item := range spec().Paths.Map() {
+		for method := range item.Operations() {
+			described = append(described, method+" "+path)
+		}
+	}
+	for _, call := range calls {
+		called = append(called, longForm.Replace(call.route))
+	}
+	for _, list := range [][]string{served, described, called} {
+		slices.Sort(list)
+	}
+	if !slices.Equal(served, described) || !slices.Equal(served, called) {
+		t.Fatalf("served:\n%v\ndescribed:\n%v\ncalled by the tests:\n%v", served, described, called)
+	}
+}
+
+// Every reply is held against the documented one by the harness.
+func TestEveryRouteSucceedsAsDocumented(t *testing.T) {
+	testenv.BothStores(t, func(t *testing.T, url string) {
+		f, id := startFront(t, Config{RedisURL: url}), ""
+		for _, call := range calls {
+			if call.route == "DELETE F" {
+				f.do("DELETE "+fleet, "").is(409, "fleet_in_use")
+				f.do("POST "+fleet+"/heartbeat", `{"instance":"pod","rooms":[{"name":"m","phase":"ended","result":[1]},{"x":1}]}`).is(200, "warnings")
+				f.do("GET "+fleet+"/events", "").is(200, `"result":[1]`)
+			}
+			a := f.do(fillIn(call.route, id), call.body)
+			if a.status >= 300 {
+				t.Fatalf("%s: %d %s", call.route, a.status, a.body)
+			}
+			if a.status == 201 {
+				id = decode[struct{ ID string }](a).ID
+			}
+		}
+	})
+}
+
+func TestEveryRouteWithEveryRoleAndReach(t *testing.T) {
+	f := startFront(t, Config{})
+	for _, role := range []api.Role{"viewer", "server", "matchmaker", "agent", "admin"} {
+		for _, reach := range [][2]string{{"", ""}, {"dev", "arena"}, {"prod", ""}, {"dev", "kart"}, {"", "kart"}} {
+			key := f.newKey(api.KeyRequest{Name: "k", Role: role, Env: reach[0], Fleet: reach[1]}).Key
+			for _, call := range calls {
+				allowed := role == "admin" || strings.Contains(call.roles, string(role))
+				switch _, path, _ := strings.Cut(call.route, " "); {
+				case call.roles == "anyone":
+					allowed = true
+				case path[0] == 'E':
+					allowed = allowed && reach[0] != "prod"
+				case path[0] != '/' || call.route == "POST /v1/keys":
+					allowed = allowed && reach[0] != "prod" && reach[1] != "kart"
+				}
+				f.do("POST "+fleet+"/heartbeat", oneRoom).is(200)
+				a := f.as(key, fillIn(call.route, "none"), call.body)
+				what := fmt.Sprintf("%s as %s of %v", call.route, role, reach)
+				if refused := a.has(`"forbidden"`); refused == allowed || a.status == 401 || a.status >= 500 {
+					t.Errorf("%s: %d %s", what, a.status, a.body)
+				}
+				if allowed && (reach[0] == "prod" || reach[1] == "kart") && (a.has("arena") || a.has(`"rooms":1`)) {
+					t.Errorf("%s shows a fleet out of its reach: %s", what, a.body)
+				}
+			}
+		}
+	}
+	for _, call := range calls {
+		for _, key := range []string{"", "wrong", "usher_wrong"} {
+			if a := f.as(key, fillIn(call.route, "none"), call.body); (a.status == 401) == (call.roles == "anyone") {
+				t.Errorf("%s with the key %q: %d", call.route, key, a.status)
+			}
+		}
+	}
+}
+
+func TestBadRequestsGetTheirCodeAndChangeNothing(t *testing.T) {
+	f := startFront(t, Config{})
+	beat := "POST " + fleet + "/heartbeat"
+	f.do("GET /v1/nothing", "").is(404, "not_found")
+	if allow := f.do("PUT "+fleet, "").is(405, "method_not_allowed").header.Get("Allow"); allow != "DELETE, GET, PATCH" {
+		t.Errorf("Allow: %s", allow)
+	}
+	f.do(beat, oneRoom+strings.Repeat(" ", 4<<20+1-len(oneRoom))).is(413, "too_large")
+	f.do(beat, strings.Repeat(" ", 40<<20)).is(413, "too_large")
+	f.do(beat, oneRoom, "X-Long", strings.Repeat("x", 20<<10)).is(413, "headers")
+	f.do(beat, oneRoom, "Content-Encoding", "gzip").is(400, "uncompressed")
+	f.do(beat, strings.Repeat("[", 1<<20)).is(400, "nesting")
+	f.do("POST "+env+"/fleets/a%2Fb/heartbeat", oneRoom).is(400, "fleet")
+	f.do("POST /v1/envs/%2E%2E/fleets/arena/heartbeat", oneRoom).is(400, "env")
+	f.do("GET "+fleet+"/rooms/..%2Fevents", "").is(400, "room")
+	f.do("PATCH "+fleet, `{"stale_ms":1000}`).is(400, "stale_ms")
+	f.do("PATCH "+fleet, `{"stale_after_ms":5000}`).is(400, "beat_interval_ms")
+	f.do("POST /v1/keys", `{"name":"k","role":"root"}`).is(400, "role")
+	for query, field := range map[string]string{"limit=0": "limit", "limit=1001": "limit", "min_free=x": "min_free", "regoin=eu": "regoin", "region=a&region=b": "region"} {
+		f.do("GET "+fleet+"/free-rooms?"+query, "").is(400, field)
+		f.do("GET "+env+"/rooms?"+query, "").is(400, field)
+	}
+	f.do("GET /v1/envs", "").is(200, `{"envs":[]}`)
+	f.do("GET "+env+"/rooms", "").is(200, `"rooms":[]`, `"next_cursor":null`)
+	f.do("GET "+fleet+"/events", "").is(200, `"events":[]`)
+
+	f.do(beat, oneRoom+strings.Repeat(" ", 4<<20-len(oneRoom))).is(200, `"errors":[]`)
+	for _, contentType := range []string{"", "text/plain", "application/x-www-form-urlencoded", "multipart/form-data; boundary=x"} {
+		f.do(beat, oneRoom, "Content-Type", contentType).is(200, `"errors":[]`)
+	}
+	f.do("PATCH "+fleet, "\uFEFF"+`{"Max_Rooms":"8.0","stale_after_ms":""}`).is(200, `"max_rooms":8`)
+	f.do("PATCH "+fleet, `{"max_rooms":null}`).is(200, `"max_rooms":0`)
+}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// gated is a batcher whose calls wait for the test to give them their result.
+type gated struct {
+	*Batcher[int]
+	calls   chan []int
+	results chan error
+	done    chan error
+}
+
+func newGated(callWeight, waitWeight int) *gated {
+	g := &gated{calls: make(chan []int, 10), results: make(chan error), done: make(chan error, 10)}
+	g.Batcher = NewBatcher(new(Store), callWeight, waitWeight, func(_ context.Context, _ Fleet, jobs []int) error {
+		g.calls <- slices.Clone(jobs)
+		return <-g.results
+	})
+	return g
+}
+
+func (g *gated) add(fleet string, jobs ...int) {
+	for _, job := range jobs {
+		go func() { g.done <- g.Do(context.Background(), Fleet{"dev", fleet}, job, 1) }()
+		synctest.Wait()
+	}
+}
+
+func (g *gated) expect(t *testing.T, want ...int) {
+	t.Helper()
+	if got := <-g.calls; !slices.Equal(got, want) {
+		t.Fatalf("the call has %v, want %v", got, want)
+	}
+}
+
+func TestJobsBatchOnlyWhileACallIsInFlight(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGated(10, 10)
+		g.add("a", 1, 2, 3)
+		g.expect(t, 1)
+		if len(g.done) > 0 {
+			t.Fatal("a job was answered before its call was")
+		}
+		g.results <- nil
+		g.expect(t, 2, 3)
+		g.results <- nil
+		if synctest.Wait(); len(g.done) != 3 || len(g.queues) != 0 {
+			t.Fatalf("%d jobs are done, and %d queues left", len(g.done), len(g.queues))
+		}
+	})
+}
+
+func TestFullQueueRefusesOnlyItsOwnFleet(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGated(2, 2)
+		g.add("a", 1, 2, 3, 4)
+		if err := <-g.done; !errors.Is(err, api.ErrUnavailable) {
+			t.Fatalf("got %v", err)
+		}
+		g.add("b", 5)
+		g.expect(t, 1)
+		g.expect(t, 5)
+		close(g.results)
+		g.expect(t, 2, 3)
+	})
+}
+
+func TestOutageAnswersThoseWhoWaitToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGated(10, 10)
+		g.add("a", 1, 2, 3)
+		g.results <- api.ErrUnavailable.Errorf("away")
+		for range 3 {
+			if err := <-g.done; !errors.Is(err, api.ErrUnavailable) {
+				t.Fatalf("got %v", err)
+			}
+		}
+	})
+}
