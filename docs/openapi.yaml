@@ -460,7 +460,9 @@ components:
         envs: { type: array, items: { $ref: "#/components/schemas/Env" } }
     Fleet:
       type: object
-      required: [env, name, rooms, stale_rooms, players, held, beat_interval_ms, stale_after_ms, remove_after_ms, max_rooms]
+      required:
+        [env, name, rooms, stale_rooms, players, held, beat_interval_ms, stale_after_ms, remove_after_ms, hold_ms,
+         admit_ms, reconnect_ms, room_lifetime_ms, drain_ms, empty_timeout_ms, max_rooms, webhook, webhook_failure, drains]
       properties:
         env: { type: string }
         name: { type: string }
@@ -471,7 +473,38 @@ components:
         beat_interval_ms: { type: integer }
         stale_after_ms: { type: integer }
         remove_after_ms: { type: integer }
+        hold_ms: { type: integer }
+        admit_ms: { type: integer }
+        reconnect_ms: { type: integer }
+        room_lifetime_ms: { type: integer }
+        drain_ms: { type: integer }
+        empty_timeout_ms: { type: integer }
         max_rooms: { type: integer }
+        webhook: { $ref: "#/components/schemas/Webhook" }
+        webhook_failure: { $ref: "#/components/schemas/WebhookFailure" }
+        drains: { type: array, items: { $ref: "#/components/schemas/FleetDrain" } }
+    Webhook:
+      type: object
+      nullable: true
+      required: [url]
+      properties:
+        url: { type: string }
+        secret: { type: string, description: Required when it is set. Never shown. }
+    WebhookFailure:
+      type: object
+      nullable: true
+      required: [first_failed_at, attempts, error]
+      properties:
+        first_failed_at: { $ref: "#/components/schemas/Time" }
+        attempts: { type: integer }
+        error: { type: string }
+    FleetDrain:
+      type: object
+      properties:
+        instance: { $ref: "#/components/schemas/Text" }
+        region: { $ref: "#/components/schemas/Name" }
+        version: { type: integer, minimum: 1 }
+        closes_in_ms: { type: integer, minimum: 0 }
     FleetUpdate:
       type: object
       description: null puts a setting back to its default. beat < stale ≤ remove must hold.
@@ -479,7 +512,14 @@ components:
         beat_interval_ms: { type: integer, nullable: true, minimum: 100 }
         stale_after_ms: { type: integer, nullable: true, minimum: 100 }
         remove_after_ms: { type: integer, nullable: true, minimum: 100 }
+        hold_ms: { type: integer, nullable: true, minimum: 100 }
+        admit_ms: { type: integer, nullable: true, minimum: 100 }
+        reconnect_ms: { type: integer, nullable: true, minimum: 0 }
+        room_lifetime_ms: { type: integer, nullable: true, minimum: 0 }
+        drain_ms: { type: integer, nullable: true, minimum: 0 }
+        empty_timeout_ms: { type: integer, nullable: true, minimum: 0 }
         max_rooms: { type: integer, nullable: true, minimum: 0 }
+        webhook: { $ref: "#/components/schemas/Webhook" }
     FleetList:
       type: object
       required: [fleets]

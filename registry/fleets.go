@@ -33,11 +33,23 @@ type setting struct {
 
 func settingsOf(f *api.Fleet, u *api.FleetUpdate) []setting {
 	duration := func(n int64) error { return limits.CheckRange(n, limits.MinDurationMS, limits.MaxDurationMS) }
+	durationOrOff := func(n int64) error {
+		if n == 0 {
+			return nil
+		}
+		return duration(n)
+	}
 	count := func(n int64) error { return limits.CheckRange(n, 0, math.MaxInt32) }
 	return []setting{
 		{"beat_interval_ms", &f.BeatIntervalMS, u.BeatIntervalMS, duration},
 		{"stale_after_ms", &f.StaleAfterMS, u.StaleAfterMS, duration},
 		{"remove_after_ms", &f.RemoveAfterMS, u.RemoveAfterMS, duration},
+		{"hold_ms", &f.HoldMS, u.HoldMS, duration},
+		{"admit_ms", &f.AdmitMS, u.AdmitMS, duration},
+		{"reconnect_ms", &f.ReconnectMS, u.ReconnectMS, durationOrOff},
+		{"room_lifetime_ms", &f.RoomLifetimeMS, u.RoomLifetimeMS, durationOrOff},
+		{"drain_ms", &f.DrainMS, u.DrainMS, durationOrOff},
+		{"empty_timeout_ms", &f.EmptyTimeoutMS, u.EmptyTimeoutMS, durationOrOff},
 		{"max_rooms", &f.MaxRooms, u.MaxRooms, count},
 	}
 }
@@ -51,6 +63,7 @@ func readFleet(fleet Fleet, reply store.Reply) api.Fleet {
 	f := api.Fleet{
 		Env: fleet.Env, Name: fleet.Name,
 		Rooms: count("rooms"), StaleRooms: count("stale_rooms"), Players: count("players"), Held: count("held"),
+		Drains: []api.FleetDrain{},
 	}
 	for _, s := range settingsOf(&f, &api.FleetUpdate{}) {
 		*s.value, _ = strconv.ParseInt(pairs[s.name], 10, 64)

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 
@@ -66,13 +65,4 @@ func (a *API) summary(r *request) (any, error) {
 		return nil, err
 	}
 	return a.view.Summary(r.context(), r.fleet.Env, fleet)
-}
-
-func (a *API) events(r *request) (any, error) {
-	var after, cursor string
-	var limit int
-	if err := r.query(params{"after": &after, "cursor": &cursor, "limit": &limit}); err != nil {
-		return nil, err
-	}
-	return a.registry.Events(r.context(), r.fleet, cmp.Or(cursor, after), limit)
 }

@@ -70,7 +70,11 @@ type Command struct {
 	// Session is that of the report which the command answers.
 	Session string `json:"session,omitempty"`
 	Do      Action `json:"do"`
-	Reason  string `json:"reason,omitempty"`
+	// Reason goes with [DoClose], and Player with [DoKick].
+	Reason string `json:"reason,omitempty"`
+	Player string `json:"player,omitempty"`
+	// Drain goes with [DoDrain].
+	*Drain
 }
 
 // Action is the kind of a [Command].
@@ -80,6 +84,12 @@ type Action string
 const (
 	// DoClose asks the server to end the room and report [PhaseEnded].
 	DoClose Action = "close"
+	// DoKick asks it to disconnect a player, and to stop listing them.
+	DoKick Action = "kick"
+	// DoDrain tells it that the room gets no new players. It confirms with [PhaseDraining].
+	DoDrain Action = "drain"
+	// DoUndrain tells a server that confirmed a drain that it was undone. It confirms with another phase.
+	DoUndrain Action = "undrain"
 	// DoSendRoster asks for a report that lists the players.
 	DoSendRoster Action = "send_roster"
 )

@@ -34,6 +34,18 @@ const (
 	ErrFleetInUse               Code = "fleet_in_use"
 )
 
+// The codes of seats and tickets.
+const (
+	ErrNoRoom          Code = "no_room"
+	ErrRoomFull        Code = "room_full"
+	ErrRoomClosed      Code = "room_closed"
+	ErrRoomStale       Code = "room_stale"
+	ErrRemovedFromRoom Code = "removed_from_room"
+	ErrTicketInvalid   Code = "ticket_invalid"
+	ErrTicketExpired   Code = "ticket_expired"
+	ErrTicketUsed      Code = "ticket_used"
+)
+
 // Error is a refusal: a stable code, and a message that names the cause.
 type Error struct {
 	Code    Code   `json:"code"`

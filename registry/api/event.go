@@ -14,6 +14,7 @@ type Event struct {
 	Room     string          `json:"room,omitempty"`
 	Instance string          `json:"instance,omitempty"`
 	Session  string          `json:"session,omitempty"`
+	Player   string          `json:"player,omitempty"`
 	Reason   string          `json:"reason,omitempty"`
 	Result   json.RawMessage `json:"result,omitempty"`
 }
@@ -23,10 +24,11 @@ type EventType string
 
 // The types of event.
 const (
-	EventRoomCreated EventType = "room.created"
-	EventRoomStale   EventType = "room.stale"
-	EventRoomClosing EventType = "room.closing"
-	EventRoomRemoved EventType = "room.removed"
+	EventRoomCreated   EventType = "room.created"
+	EventRoomStale     EventType = "room.stale"
+	EventRoomClosing   EventType = "room.closing"
+	EventRoomRemoved   EventType = "room.removed"
+	EventPlayerRemoved EventType = "player.removed"
 )
 
 // EventPage is a page of a fleet's events, oldest first.

@@ -15,16 +15,60 @@ type Fleet struct {
 	BeatIntervalMS int64 `json:"beat_interval_ms"`
 	StaleAfterMS   int64 `json:"stale_after_ms"`
 	RemoveAfterMS  int64 `json:"remove_after_ms"`
-	// MaxRooms is 0 for no limit.
-	MaxRooms int64 `json:"max_rooms"`
+	HoldMS         int64 `json:"hold_ms"`
+	AdmitMS        int64 `json:"admit_ms"`
+	DrainMS        int64 `json:"drain_ms"`
+	// Each of these four is off when it is 0.
+	ReconnectMS    int64 `json:"reconnect_ms"`
+	RoomLifetimeMS int64 `json:"room_lifetime_ms"`
+	EmptyTimeoutMS int64 `json:"empty_timeout_ms"`
+	MaxRooms       int64 `json:"max_rooms"`
+
+	// Webhook never shows its secret.
+	Webhook *Webhook `json:"webhook"`
+	// WebhookFailure is set while the webhook's receiver does not take its events.
+	WebhookFailure *WebhookFailure `json:"webhook_failure"`
+	// Drains are those in force.
+	Drains []FleetDrain `json:"drains"`
+}
+
+// Webhook is where a fleet's events are sent, signed as Standard Webhooks.
+type Webhook struct {
+	URL    string `json:"url"`
+	Secret string `json:"secret,omitempty"`
+}
+
+// WebhookFailure says why the next event has not been delivered.
+type WebhookFailure struct {
+	FirstFailedAt Time   `json:"first_failed_at"`
+	Attempts      int    `json:"attempts"`
+	Error         string `json:"error"`
+}
+
+// FleetDrain drains the rooms that match every filter that is set, also those
+// that come later, until it is undone.
+type FleetDrain struct {
+	Instance string `json:"instance,omitempty"`
+	Region   string `json:"region,omitempty"`
+	// Version matches hosted rooms of that deployment.
+	Version int `json:"version,omitempty"`
+	// ClosesInMS, if set, is when the rooms close.
+	ClosesInMS *int64 `json:"closes_in_ms,omitempty"`
 }
 
 // FleetUpdate changes the settings that it names, and leaves the rest.
 type FleetUpdate struct {
-	BeatIntervalMS *int64 `json:"beat_interval_ms,omitempty"`
-	StaleAfterMS   *int64 `json:"stale_after_ms,omitempty"`
-	RemoveAfterMS  *int64 `json:"remove_after_ms,omitempty"`
-	MaxRooms       *int64 `json:"max_rooms,omitempty"`
+	BeatIntervalMS *int64   `json:"beat_interval_ms,omitempty"`
+	StaleAfterMS   *int64   `json:"stale_after_ms,omitempty"`
+	RemoveAfterMS  *int64   `json:"remove_after_ms,omitempty"`
+	MaxRooms       *int64   `json:"max_rooms,omitempty"`
+	HoldMS         *int64   `json:"hold_ms,omitempty"`
+	AdmitMS        *int64   `json:"admit_ms,omitempty"`
+	ReconnectMS    *int64   `json:"reconnect_ms,omitempty"`
+	RoomLifetimeMS *int64   `json:"room_lifetime_ms,omitempty"`
+	DrainMS        *int64   `json:"drain_ms,omitempty"`
+	EmptyTimeoutMS *int64   `json:"empty_timeout_ms,omitempty"`
+	Webhook        *Webhook `json:"webhook,omitempty"`
 	// Defaults lists, by their JSON names, the settings to put back to their defaults.
 	Defaults []string `json:"-" lenient:"nulls"`
 }

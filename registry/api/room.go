@@ -112,6 +112,12 @@ const (
 	DrainServer   DrainCause = "server"
 )
 
+// RoomDrain asks that a room get no new players.
+type RoomDrain struct {
+	// ClosesInMS, if set, is when the room closes.
+	ClosesInMS *int64 `json:"closes_in_ms,omitempty"`
+}
+
 // FreeRoomsQuery narrows a search for free rooms. Its zero value finds any.
 type FreeRoomsQuery struct {
 	Region     string
