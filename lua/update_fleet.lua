@@ -10,6 +10,7 @@ local fleet = require("lib.fleet")
 local kept = require("lib.fleet_kept")
 local keys = require("lib.keys")
 local meta = require("lib.meta")
+local webhook = require("lib.webhook")
 local windows = require("lib.windows")
 
 local operation, actor = args.take(2)
@@ -27,8 +28,12 @@ local reply = kept.once(operation, function()
   local interval, names = settings.beat_interval_ms, {}
   while args.more() do
     local name, value = args.take(2)
-    meta.set(name, value ~= "" and value or nil)
-    settings[name] = value ~= "" and tonumber(value) or fleet.DEFAULTS[name]
+    if name == "webhook" then
+      meta.set(name, value ~= "" and webhook.with_setting(value, operation) or nil)
+    else
+      meta.set(name, value ~= "" and value or nil)
+      settings[name] = value ~= "" and tonumber(value) or fleet.DEFAULTS[name]
+    end
     names[#names + 1] = name
   end
 

@@ -51,7 +51,8 @@ func readEvent(fleet Fleet, entry store.Reply) api.Event {
 	event := api.Event{
 		ID: entry.String(0), At: record.Time(fields["at"]), Type: api.EventType(fields["type"]),
 		Env: fleet.Env, Fleet: fleet.Name,
-		Room: fields["room"], Instance: fields["instance"], Session: fields["session"], Reason: fields["reason"],
+		Room: fields["room"], Instance: fields["instance"], Session: fields["session"],
+		Player: fields["player"], Reason: fields["reason"],
 	}
 	if result := fields["result"]; result != "" {
 		event.Result = []byte(result)

@@ -68,6 +68,7 @@ func readFleet(fleet Fleet, reply store.Reply) api.Fleet {
 	for _, s := range settingsOf(&f, &api.FleetUpdate{}) {
 		*s.value, _ = strconv.ParseInt(pairs[s.name], 10, 64)
 	}
+	f.Webhook, f.WebhookFailure = readWebhook(pairs)
 	return f
 }
 
@@ -134,9 +135,15 @@ func (r *Registry) UpdateFleet(ctx context.Context, fleet Fleet, update api.Flee
 
 // settingChanges returns names and values in turn, with "" for a default.
 func settingChanges(update *api.FleetUpdate) ([]any, error) {
-	var changes []any
+	changes, err := webhookChange(update)
+	if err != nil {
+		return nil, err
+	}
 	settings := settingsOf(&api.Fleet{}, update)
 	for _, name := range update.Defaults {
+		if name == webhookSetting {
+			continue
+		}
 		if !slices.ContainsFunc(settings, func(s setting) bool { return s.name == name }) {
 			return nil, limits.Field("defaults", fmt.Errorf("%s is not a setting", limits.Quote(name)))
 		}

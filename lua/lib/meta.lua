@@ -42,7 +42,7 @@ function meta.commit()
   writes.flush()
 end
 
--- Returns what Go reads as a fleet: names and numbers in turn.
+-- Returns what Go reads as a fleet: names and values in turn.
 function meta.describe()
   local reply = { "ok", "stale_rooms", redis.call("ZCARD", keys.stale) }
   for _, name in ipairs({ "rooms", "players", "held" }) do
@@ -53,6 +53,7 @@ function meta.describe()
     table.insert(reply, name)
     table.insert(reply, value)
   end
+  require("lib.webhook").describe(reply)
   return reply
 end
 
