@@ -1,0 +1,72 @@
+package client
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// path is the segments of a route, not yet encoded.
+type path []string
+
+func (c *Client) envPath(rest ...string) path {
+	return append(path{"v1", "envs", c.env}, rest...)
+}
+
+func (c *Client) fleetPath(fleet string, rest ...string) path {
+	return append(c.envPath("fleets", fleet), rest...)
+}
+
+func (c *Client) roomPath(fleet, room string, rest ...string) path {
+	return append(c.fleetPath(fleet, "rooms", room), rest...)
+}
+
+// encode refuses an empty segment, which would name another route.
+func (p path) encode() (string, error) {
+	var text strings.Builder
+	for i, segment := range p {
+		text.WriteByte('/')
+		switch segment {
+		case "":
+			return "", api.ErrInvalidRequest.Errorf("%s: a name or id is required", strings.TrimSuffix(p[i-1], "s"))
+		case ".", "..":
+			// A proxy would resolve these.
+			text.WriteString(strings.Repeat("%2E", len(segment)))
+		default:
+			text.WriteString(url.PathEscape(segment))
+		}
+	}
+	return text.String(), nil
+}
+
+// query holds a request's parameters. Those that are "" are left out.
+type query struct {
+	values     map[string]string
+	attributes map[string]string
+}
+
+func (q query) encode() string {
+	values := url.Values{}
+	for name, value := range q.values {
+		if value != "" {
+			values.Set(name, value)
+		}
+	}
+	for key, value := range q.attributes {
+		values.Set("attr."+key, value)
+	}
+	if len(values) == 0 {
+		return ""
+	}
+	return "?" + values.Encode()
+}
+
+// number is a parameter that is left out when it is 0.
+func number(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}

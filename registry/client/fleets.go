@@ -1,0 +1,46 @@
+package client
+
+import (
+	"context"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// Envs returns every environment that the key reaches.
+func (c *Client) Envs(ctx context.Context) ([]api.Env, error) {
+	list, err := get[api.EnvList](ctx, c, path{"v1", "envs"}, query{})
+	return list.Envs, err
+}
+
+// Fleets returns the environment's fleets.
+func (c *Client) Fleets(ctx context.Context) ([]api.Fleet, error) {
+	list, err := get[api.FleetList](ctx, c, c.envPath("fleets"), query{})
+	return list.Fleets, err
+}
+
+// Fleet returns a fleet's counts and settings.
+func (c *Client) Fleet(ctx context.Context, fleet string) (api.Fleet, error) {
+	return get[api.Fleet](ctx, c, c.fleetPath(fleet), query{})
+}
+
+// UpdateFleet changes the settings that the update names, and returns them all.
+func (c *Client) UpdateFleet(ctx context.Context, fleet string, update api.FleetUpdate) (api.Fleet, error) {
+	return call[api.Fleet](ctx, c, request{method: "PATCH", path: c.fleetPath(fleet), body: update, retry: always})
+}
+
+// DeleteFleet deletes a fleet that has no rooms.
+func (c *Client) DeleteFleet(ctx context.Context, fleet string) error {
+	return c.delete(ctx, c.fleetPath(fleet))
+}
+
+// DrainFleet gives the rooms that match no new players.
+func (c *Client) DrainFleet(ctx context.Context, fleet string, drain api.FleetDrain) error {
+	return c.do(ctx, request{method: "POST", path: c.fleetPath(fleet, "drain"), body: drain}, nil)
+}
+
+// UndrainFleet undoes the drain that has these filters, or every drain when none is set.
+func (c *Client) UndrainFleet(ctx context.Context, fleet string, drain api.FleetDrain) error {
+	return c.do(ctx, request{method: "DELETE", path: c.fleetPath(fleet, "drain"), query: query{values: map[string]string{
+		"instance": drain.Instance, "region": drain.Region, "version": number(drain.Version),
+	}}}, nil)
+}

@@ -1,0 +1,35 @@
+package client
+
+import (
+	"context"
+	"iter"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// RemovePlayer kicks a player, and keeps them out for as long as the room lives.
+func (c *Client) RemovePlayer(ctx context.Context, fleet, room, player string) error {
+	return c.delete(ctx, c.roomPath(fleet, room, "players", player))
+}
+
+// Player says where a player is in the environment.
+func (c *Client) Player(ctx context.Context, player string) (api.Player, error) {
+	return get[api.Player](ctx, c, c.envPath("players", player), query{})
+}
+
+// PlayerPage returns one page of the environment's players.
+func (c *Client) PlayerPage(ctx context.Context, q api.PlayersQuery) (api.PlayerPage, error) {
+	return get[api.PlayerPage](ctx, c, c.envPath("players"), query{values: map[string]string{
+		"q": q.Search, "fleet": q.Fleet, "limit": number(q.Limit), "cursor": q.Cursor,
+	}})
+}
+
+// Players yields the players of every page, and ends at an error. Limit is the size of a page.
+func (c *Client) Players(ctx context.Context, q api.PlayersQuery) iter.Seq2[api.Player, error] {
+	return pages(q.Cursor, func(cursor string) ([]api.Player, *string, error) {
+		q := q
+		q.Cursor = cursor
+		page, err := c.PlayerPage(ctx, q)
+		return page.Players, page.NextCursor, err
+	})
+}

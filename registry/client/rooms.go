@@ -1,0 +1,67 @@
+package client
+
+import (
+	"context"
+	"iter"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// Beat reports rooms. It is not retried: the next beat is the retry.
+func (c *Client) Beat(ctx context.Context, fleet string, beat api.Beat) (api.BeatReply, error) {
+	return call[api.BeatReply](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "heartbeat"), body: beat, retry: never})
+}
+
+// Room returns a room with its roster.
+func (c *Client) Room(ctx context.Context, fleet, name string) (api.Room, error) {
+	return get[api.Room](ctx, c, c.roomPath(fleet, name), query{})
+}
+
+// FreeRooms returns fresh, open, public rooms, fewest free seats first.
+func (c *Client) FreeRooms(ctx context.Context, fleet string, q api.FreeRoomsQuery) ([]api.Room, error) {
+	list, err := get[api.RoomList](ctx, c, c.fleetPath(fleet, "free-rooms"), query{
+		map[string]string{"region": q.Region, "min_free": number(q.MinFree), "limit": number(q.Limit)}, q.Attributes,
+	})
+	return list.Rooms, err
+}
+
+// RoomPage returns one page of the environment's rooms.
+func (c *Client) RoomPage(ctx context.Context, q api.RoomsQuery) (api.RoomPage, error) {
+	return get[api.RoomPage](ctx, c, c.envPath("rooms"), query{map[string]string{
+		"fleet": q.Fleet, "region": q.Region, "instance": q.Instance,
+		"hosting": string(q.Hosting), "status": string(q.Status),
+		"placement": string(q.Placement), "heartbeat": string(q.Heartbeat),
+		"studio_state": q.StudioState, "min_free": number(q.MinFree), "q": q.Search,
+		"sort": q.Sort, "order": q.Order, "limit": number(q.Limit), "cursor": q.Cursor,
+	}, q.Attributes})
+}
+
+// Rooms yields the rooms of every page, and ends at an error. Limit is the size of a page.
+func (c *Client) Rooms(ctx context.Context, q api.RoomsQuery) iter.Seq2[api.Room, error] {
+	return pages(q.Cursor, func(cursor string) ([]api.Room, *string, error) {
+		q := q
+		q.Cursor = cursor
+		page, err := c.RoomPage(ctx, q)
+		return page.Rooms, page.NextCursor, err
+	})
+}
+
+// Summary counts the live rooms of a fleet, or of the environment when fleet is "".
+func (c *Client) Summary(ctx context.Context, fleet string) (api.Summary, error) {
+	return get[api.Summary](ctx, c, c.envPath("summary"), query{values: map[string]string{"fleet": fleet}})
+}
+
+// DeleteRoom voids a room's holds and tells its server to close it.
+func (c *Client) DeleteRoom(ctx context.Context, fleet, name string) error {
+	return c.delete(ctx, c.roomPath(fleet, name))
+}
+
+// DrainRoom gives a room no new players.
+func (c *Client) DrainRoom(ctx context.Context, fleet, name string, drain api.RoomDrain) error {
+	return c.do(ctx, request{method: "POST", path: c.roomPath(fleet, name, "drain"), body: drain}, nil)
+}
+
+// UndrainRoom undoes [Client.DrainRoom].
+func (c *Client) UndrainRoom(ctx context.Context, fleet, name string) error {
+	return c.delete(ctx, c.roomPath(fleet, name, "drain"))
+}
