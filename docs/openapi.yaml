@@ -188,16 +188,19 @@ paths:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
     get:
       operationId: listEvents
-      summary: Reads a fleet's events, oldest first (viewer)
+      summary: Reads a fleet's events, oldest first, as a page or as a stream (viewer)
       parameters:
         - { name: after, in: query, description: The id of the last event read., schema: { type: string } }
+        - { name: Last-Event-ID, in: header, description: "Where a stream resumes. It wins over `after`.", schema: { type: string } }
         - { $ref: "#/components/parameters/limit" }
         - { $ref: "#/components/parameters/cursor" }
       responses:
         "200":
-          description: A page of events.
+          description: "A page of events; or, with `Accept: text/event-stream`, a stream of them that stays open."
           content:
             application/json: { schema: { $ref: "#/components/schemas/EventPage" } }
+            text/event-stream:
+              schema: { type: string, description: "For each event, an `id:` line and a `data:` line with the Event as JSON." }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
 

@@ -3,8 +3,6 @@ package registry
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"regexp"
 
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/record"
@@ -12,24 +10,14 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-var (
-	readEventsScript = store.NewScript("read_events")
-	streamID         = regexp.MustCompile(`^\d{1,18}(-\d{1,18})?$`)
-)
-
-func checkEventID(id string) error {
-	if !streamID.MatchString(id) {
-		return fmt.Errorf("%s is not the id of an event", limits.Quote(id))
-	}
-	return nil
-}
+var readEventsScript = store.NewScript("read_events")
 
 // Events returns a fleet's events, oldest first: those after an event's id, or
 // from the oldest that is kept when after is "". A limit of 0 means 100.
 func (r *Registry) Events(ctx context.Context, fleet Fleet, after string, limit int) (api.EventPage, error) {
 	target, fleetErr := fleet.check()
 	limit, limitErr := limits.PageSize(limit)
-	if err := cmp.Or(fleetErr, limitErr, limits.Field("after", limits.Optional(checkEventID, after))); err != nil {
+	if err := cmp.Or(fleetErr, limitErr, limits.Field("after", limits.Optional(limits.CheckEventID, after))); err != nil {
 		return api.EventPage{}, err
 	}
 	reply, err := r.store.Do(ctx, readEventsScript, target, after, limit+1)

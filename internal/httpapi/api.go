@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/goccy/go-json"
 	"github.com/rs/zerolog"
@@ -21,6 +22,7 @@ import (
 	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/roomview"
+	"github.com/usher-rooms/usher/internal/webhook"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -32,12 +34,29 @@ type API struct {
 	view     *roomview.View
 	log      zerolog.Logger
 	patterns []pattern
+	webhooks *webhook.Sender
+
+	// open lasts until EndStreams.
+	open         context.Context
+	endStreams   context.CancelFunc
+	feeds        *feeds
+	streams      atomic.Int64
+	streamLimits streamLimits
 }
 
 // New returns the API of a registry.
-func New(r *registry.Registry, keys *auth.Keyring, log zerolog.Logger) *API {
-	return &API{registry: r, keys: keys, view: roomview.New(r), log: log, patterns: compile(Routes())}
+func New(r *registry.Registry, keys *auth.Keyring, webhooks *webhook.Sender, log zerolog.Logger) *API {
+	a := &API{
+		registry: r, keys: keys, view: roomview.New(r), log: log, patterns: compile(Routes()),
+		webhooks: webhooks, streamLimits: defaultStreamLimits,
+	}
+	a.open, a.endStreams = context.WithCancel(context.Background())
+	a.feeds = &feeds{ctx: a.open, events: r.Events, log: log, waiting: map[registry.Fleet]map[chan<- batch]string{}}
+	return a
 }
+
+// EndStreams ends the event streams, for which a shutdown would wait for ever.
+func (a *API) EndStreams() { a.endStreams() }
 
 var requests = sync.Pool{New: func() any { return new(request) }}
 
@@ -88,10 +107,19 @@ func target(ctx *fasthttp.RequestCtx) string {
 	return string(ctx.URI().PathOriginal()) + "?" + string(ctx.URI().QueryString())
 }
 
+// bearer returns the key that a request was sent with, if any.
+func bearer(ctx *fasthttp.RequestCtx) []byte {
+	scheme, secret, _ := bytes.Cut(ctx.Request.Header.Peek("Authorization"), []byte(" "))
+	if !bytes.EqualFold(scheme, []byte("Bearer")) {
+		return nil
+	}
+	return bytes.TrimSpace(secret)
+}
+
 // admit finds the request's key, and checks its role and its reach.
 func (a *API) admit(r *request, route *pattern) (err error) {
-	scheme, secret, _ := bytes.Cut(r.http.Request.Header.Peek("Authorization"), []byte(" "))
-	if secret = bytes.TrimSpace(secret); len(secret) == 0 || !bytes.EqualFold(scheme, []byte("Bearer")) {
+	secret := bearer(r.http)
+	if len(secret) == 0 {
 		return api.ErrUnauthorized.Errorf("send a key in the header Authorization: Bearer KEY")
 	}
 	if r.key, err = a.keys.Find(context.Background(), secret); err != nil {

@@ -39,7 +39,16 @@ func (a *API) updateFleet(r *request) (any, error) {
 	if err := r.decode(&update); err != nil {
 		return nil, err
 	}
-	return a.registry.UpdateFleet(r.context(), r.fleet, update)
+	if update.Webhook != nil {
+		if err := a.webhooks.Check(*update.Webhook); err != nil {
+			return nil, err
+		}
+	}
+	fleet, err := a.registry.UpdateFleet(r.context(), r.fleet, update)
+	if fleet.Webhook != nil {
+		a.webhooks.Wake(r.fleet)
+	}
+	return fleet, err
 }
 
 func (a *API) deleteFleet(r *request) (any, error) {

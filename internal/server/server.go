@@ -1,4 +1,4 @@
-// Package server wires a front end together: store, registry, keys and HTTP.
+// Package server wires a front end together: store, registry, keys, webhooks and HTTP.
 package server
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/usher-rooms/usher/internal/httpapi"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/webhook"
 	"github.com/usher-rooms/usher/registry"
 )
 
@@ -29,7 +30,9 @@ type Config struct {
 	AdminKey        string
 	KeysFile        string
 	TLSCert, TLSKey string
-	Log             zerolog.Logger
+	// WebhookAllowPrivate lets webhooks go to addresses that are not public.
+	WebhookAllowPrivate bool
+	Log                 zerolog.Logger
 }
 
 // Server is a front end that is running.
@@ -43,7 +46,9 @@ type Server struct {
 
 	http       *fasthttp.Server
 	listener   net.Listener
+	api        *httpapi.API
 	registry   *registry.Registry
+	webhooks   *webhook.Sender
 	stop       context.CancelFunc
 	background sync.WaitGroup
 }
@@ -73,7 +78,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if config.KeysFile != "" {
 		s.background.Go(func() { keys.WatchFile(running, config.KeysFile) })
 	}
-	s.http = newHTTPServer(httpapi.New(s.registry, keys, config.Log))
+	s.webhooks = webhook.Start(st, s.registry, config.WebhookAllowPrivate)
+	s.api = httpapi.New(s.registry, keys, s.webhooks, config.Log)
+	s.http = newHTTPServer(s.api)
 	failed := make(chan error, 1)
 	s.Failed = failed
 	s.background.Go(func() {
@@ -169,6 +176,9 @@ func (discard) Printf(string, ...any) {}
 // Stop takes no new requests, answers those under way until ctx ends, and closes the store.
 func (s *Server) Stop(ctx context.Context) error {
 	s.stop()
+	s.api.EndStreams()
+	// Another front end can take the webhooks over while this one still answers.
+	s.background.Go(s.webhooks.Stop)
 	err := s.http.ShutdownWithContext(ctx)
 	// Serve may not have begun, in which case Shutdown knew nothing of the listener.
 	_ = s.listener.Close()

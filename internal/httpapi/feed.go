@@ -1,0 +1,146 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/goccy/go-json"
+	"github.com/rs/zerolog"
+
+	"github.com/usher-rooms/usher/registry"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const pollEvery = 100 * time.Millisecond
+
+// frame is an event as a stream carries it. It has no "event:" line, with which
+// an EventSource would drop every type that it has no listener for.
+type frame struct {
+	id   string
+	text []byte
+}
+
+// batch is a run of events with no gap.
+type batch struct {
+	frames []frame
+	// more is set when later events are already there.
+	more bool
+}
+
+// feeds polls each fleet once for all the streams that wait for its next event.
+type feeds struct {
+	ctx    context.Context
+	events func(ctx context.Context, fleet registry.Fleet, after string, limit int) (api.EventPage, error)
+	log    zerolog.Logger
+
+	mu sync.Mutex
+	// waiting has an entry for as long as the fleet is polled: for each stream, the last id that it has.
+	waiting map[registry.Fleet]map[chan<- batch]string
+}
+
+// read returns the events after an id, without waiting for any.
+func (f *feeds) read(fleet registry.Fleet, after string) (_ batch, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = logPanic(f.log, cause)
+		}
+	}()
+	page, err := f.events(f.ctx, fleet, after, 0)
+	if err != nil {
+		return batch{}, err
+	}
+	b := batch{frames: make([]frame, len(page.Events)), more: page.NextCursor != nil}
+	for i, event := range page.Events {
+		data, err := json.MarshalWithOption(event, json.DisableHTMLEscape())
+		if err != nil {
+			return batch{}, err
+		}
+		b.frames[i] = frame{event.ID, fmt.Appendf(nil, "id: %s\ndata: %s\n\n", event.ID, data)}
+	}
+	return b, nil
+}
+
+func logPanic(log zerolog.Logger, cause any) error {
+	log.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("an event stream failed")
+	return api.ErrInternal.Errorf("the stream failed; usher's log has the cause")
+}
+
+// await has one batch sent to a channel with room for it, once there are events after an id.
+func (f *feeds) await(fleet registry.Fleet, after string, to chan<- batch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.waiting[fleet] == nil {
+		f.waiting[fleet] = map[chan<- batch]string{}
+		go f.poll(fleet)
+	}
+	f.waiting[fleet][to] = after
+}
+
+// leave undoes await.
+func (f *feeds) leave(fleet registry.Fleet, to chan<- batch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.waiting[fleet], to)
+}
+
+func (f *feeds) poll(fleet registry.Fleet) {
+	for more := false; ; {
+		if !more {
+			time.Sleep(pollEvery)
+		}
+		after, anyone := f.earliest(fleet)
+		if !anyone {
+			return
+		}
+		b, _ := f.read(fleet, after) // the store logs an outage, and the next round tries again
+		f.share(fleet, after, b)
+		more = b.more
+	}
+}
+
+// earliest returns the id that the stream furthest behind has. With no stream, polling must end.
+func (f *feeds) earliest(fleet registry.Fleet) (id string, anyone bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.waiting[fleet]) == 0 {
+		delete(f.waiting, fleet)
+		return "", false
+	}
+	return slices.MinFunc(slices.Collect(maps.Values(f.waiting[fleet])), compareIDs), true
+}
+
+// share gives each stream its part of the events that follow an id.
+func (f *feeds) share(fleet registry.Fleet, after string, b batch) {
+	if len(b.frames) == 0 {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for to, has := range f.waiting[fleet] {
+		first := slices.IndexFunc(b.frames, func(next frame) bool { return compareIDs(next.id, has) > 0 })
+		// A stream that came during the read may need events from before it.
+		if first >= 0 && compareIDs(has, after) >= 0 {
+			to <- batch{b.frames[first:], b.more}
+			delete(f.waiting[fleet], to)
+		}
+	}
+}
+
+// compareIDs orders event ids, which are two numbers. One that is left out is 0.
+func compareIDs(a, b string) int {
+	number := func(digits string) uint64 {
+		n, _ := strconv.ParseUint(cmp.Or(digits, "0"), 10, 64)
+		return n
+	}
+	aTime, aSeq, _ := strings.Cut(a, "-")
+	bTime, bSeq, _ := strings.Cut(b, "-")
+	return cmp.Or(cmp.Compare(number(aTime), number(bTime)), cmp.Compare(number(aSeq), number(bSeq)))
+}
