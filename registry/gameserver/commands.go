@@ -1,0 +1,120 @@
+package gameserver
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// orders is what a room remembers of usher's commands, which repeat until a beat shows them done.
+type orders struct {
+	closeTold bool
+	// drainTold is the drain that the game believes to be in force.
+	drainTold *api.Drain
+	// confirmDrain makes an open room report itself as draining.
+	confirmDrain bool
+}
+
+func (r *Room) reportedPhase() api.Phase {
+	if r.phase == api.PhaseOpen && r.orders.confirmDrain {
+		return api.PhaseDraining
+	}
+	return r.phase
+}
+
+// obey takes all the commands that answered a report. It needs the server's lock.
+func (r *Room) obey(sent *report, commands []api.Command) {
+	var drain *api.Drain
+	undrain := false
+	for _, command := range commands {
+		switch command.Do {
+		case api.DoClose:
+			r.onClose(command.Reason)
+		case api.DoKick:
+			_, reported := slices.BinarySearch(sent.Players, command.Player)
+			r.onKick(command.Player, reported)
+		case api.DoDrain:
+			if drain = command.Drain; drain == nil {
+				drain = new(api.Drain)
+			}
+		case api.DoUndrain:
+			undrain = true
+		}
+	}
+
+	reported, before, told := sent.Phase, r.reportedPhase(), r.orders.drainTold
+	switch {
+	case r.orders.closeTold:
+		// A close makes any drain moot, so its absence says nothing.
+	case drain != nil:
+		r.onDrain(*drain)
+	case told == nil:
+	case undrain, reported == api.PhaseOpen, reported == api.PhaseSelfClosed && told.ClosesInMS != nil:
+		// In the last two cases usher would have repeated a drain that was still in force.
+		r.onUndrain()
+	case reported != api.PhaseDraining:
+		// The drain may be undone unseen. If the game reopens the room, usher says whether it holds.
+		r.orders.confirmDrain = false
+	}
+	if r.reportedPhase() != before {
+		r.touch()
+	}
+}
+
+func (r *Room) onClose(reason string) {
+	if r.orders.closeTold {
+		return
+	}
+	r.orders.closeTold = true
+	if callback := r.server.options.OnClose; callback != nil {
+		r.call(func() { callback(r, reason) })
+	} else {
+		r.end(nil)
+	}
+}
+
+// onKick may be for a player who was admitted and is not listed yet. usher sends that kick only once.
+func (r *Room) onKick(player string, reported bool) {
+	told, listed := r.players[player]
+	if left := reported && !listed; told || left {
+		return
+	}
+	if listed {
+		r.players[player] = true
+	}
+	if callback := r.server.options.OnKick; callback != nil {
+		r.call(func() { callback(r, player) })
+	} else if listed {
+		// To stop listing a player who is still connected would sell their seat twice.
+		r.server.tell(fmt.Errorf("room %q: %q was removed, but stays connected; set Options.OnKick", r.name, player))
+	}
+}
+
+func (r *Room) onDrain(drain api.Drain) {
+	told := r.orders.drainTold
+	r.orders.drainTold, r.orders.confirmDrain = &drain, true
+	repeated := told != nil && told.Cause == drain.Cause && (told.ClosesInMS == nil) == (drain.ClosesInMS == nil)
+	if callback := r.server.options.OnDrain; callback != nil && !repeated {
+		r.call(func() { callback(r, drain) })
+	}
+}
+
+func (r *Room) onUndrain() {
+	r.orders.drainTold, r.orders.confirmDrain = nil, false
+	if callback := r.server.options.OnUndrain; callback != nil {
+		r.call(func() { callback(r) })
+	}
+}
+
+// call queues a callback, which is dropped if the room ends before its turn.
+func (r *Room) call(callback func()) {
+	r.server.callbacks.add(func() {
+		r.server.mu.Lock()
+		ended := r.ended
+		r.server.mu.Unlock()
+		if !ended {
+			callback()
+		}
+	})
+}
