@@ -8,17 +8,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-)
-
-// The exit codes.
-const (
-	exitFailed = 1
-	exitUsage  = 2
 )
 
 // Main runs the command line and returns its exit code.
@@ -27,13 +19,17 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
+	return run(ctx, args, stdout, stderr)
+}
 
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	understood := false
 	root := &cobra.Command{
 		Use:   "usher",
 		Short: "A room registry and host for multiplayer games",
 		Long: "usher is a room registry and host for multiplayer games.\n\n" +
-			"Each flag has a variable too: --admin-key is USHER_ADMIN_KEY. The flag wins.",
+			"Each flag has a variable too: --admin-key is USHER_ADMIN_KEY. The flag wins.\n\n" +
+			"Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 usher is unavailable.",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -42,30 +38,22 @@ func Main(args []string, stdout, stderr io.Writer) int {
 			return err
 		},
 	}
-	root.AddCommand(serveCommand(), keysCommand(), versionCommand())
+	root.AddCommand(serveCommand(), roomsCommand(), fleetsCommand(), keysCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 
 	cmd, err := root.ExecuteContextC(ctx)
-	switch {
-	case err == nil:
+	if err == nil {
 		return 0
-	case !understood:
-		fmt.Fprintf(stderr, "usher: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
-		return exitUsage
 	}
-	fmt.Fprintln(stderr, "usher:", err)
-	return exitFailed
-}
-
-// readVariables gives each flag that was not on the command line the value of its variable.
-func readVariables(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(flag *pflag.Flag) {
-		variable := "USHER_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value := os.Getenv(variable); value != "" && !flag.Changed && flags.Set(flag.Name, value) != nil {
-			err = errors.Join(err, fmt.Errorf("%s is not a valid %s", variable, flag.Value.Type()))
-		}
-	})
-	return err
+	code := exitUsage
+	if understood {
+		code = exitCode(err)
+	}
+	fmt.Fprintln(stderr, "usher:", printableLines(err.Error()))
+	if code == exitUsage {
+		fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
+	}
+	return code
 }

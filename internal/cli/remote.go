@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/registry/client"
+)
+
+// remote is what a client command works with: the API, and where to write.
+type remote struct {
+	*client.Client
+	*output
+	env string
+}
+
+// remoteFlags gives a command and those under it the flags that [connect] reads.
+func remoteFlags(cmd *cobra.Command) {
+	flags := cmd.PersistentFlags()
+	flags.String("url", "http://127.0.0.1:8470", "the `URL` of a front end")
+	flags.String("key", "", "the API `KEY`; prefer USHER_KEY, which other users cannot see")
+	flags.String("env", "dev", "the environment `ENV`")
+	flags.Bool("json", false, "write JSON, one value on a line")
+}
+
+func outputOf(cmd *cobra.Command) *output {
+	asJSON, _ := cmd.Flags().GetBool("json") // remoteFlags defines it
+	return &output{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), json: asJSON}
+}
+
+func connect(cmd *cobra.Command) (*remote, error) {
+	value := func(name string) string { return cmd.Flag(name).Value.String() }
+	options := client.Options{URL: value("url"), Key: value("key"), Env: value("env")}
+	switch {
+	case options.Key == "":
+		return nil, usagef("give an API key in USHER_KEY or --key")
+	case options.Env == "":
+		return nil, usagef("--env is empty")
+	}
+	c, err := client.New(options)
+	if err != nil {
+		return nil, usagef("%v", err)
+	}
+	return &remote{c, outputOf(cmd), options.Env}, nil
+}
+
+type runFunc = func(*cobra.Command, []string) error
+
+// withRemote makes the body of a client command.
+func withRemote(do func(ctx context.Context, r *remote, args []string) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		r, err := connect(cmd)
+		if err != nil {
+			return err
+		}
+		err = do(cmd.Context(), r, args)
+		return remoteError(cmp.Or(err, r.err))
+	}
+}
+
+// withRoom is [withRemote] for a command whose first argument is a room.
+func withRoom(do func(ctx context.Context, r *remote, id roomID, rest []string) error) runFunc {
+	return withRemote(func(ctx context.Context, r *remote, args []string) error {
+		id, err := parseRoomID(args[0])
+		if err != nil {
+			return err
+		}
+		return do(ctx, r, id, args[1:])
+	})
+}
+
+// receipt is the JSON of an action that the API answers with no body.
+type receipt struct {
+	Action string `json:"action"`
+	Env    string `json:"env,omitempty"`
+	Target string `json:"target"`
+}
+
+// done confirms an action. It names the environment, which a variable may have chosen.
+func (r *remote) done(action, target, sentence string) {
+	r.result(receipt{action, r.env, target}, func() { r.line(fmt.Sprintf("%s (environment %s)", sentence, r.env)) })
+}
+
+// group makes a command that has verbs, and lists when it is given none.
+func group(name, short string, list func() *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
+	cmd := list()
+	cmd.Use, cmd.Short = name, short
+	remoteFlags(cmd)
+	cmd.AddCommand(append(verbs, list())...)
+	return cmd
+}

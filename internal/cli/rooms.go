@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func roomsCommand() *cobra.Command {
+	return group("rooms", "List, watch and act on rooms", listRoomsCommand,
+		showRoomCommand(), watchRoomsCommand(), deleteRoomCommand(), kickCommand(), drainRoomCommand())
+}
+
+func listRoomsCommand() *cobra.Command {
+	var q api.RoomsQuery
+	var most int
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List live rooms, fullest first",
+		Args:  cobra.NoArgs,
+		RunE: withRemote(func(ctx context.Context, r *remote, _ []string) error {
+			rooms, err := fetchRooms(ctx, r, q, most)
+			if err != nil {
+				return err
+			}
+			r.result(api.RoomList{Rooms: rooms}, func() {
+				t := r.table(roomColumns...)
+				for _, room := range rooms {
+					t.row(roomCells(room)...)
+				}
+				t.flush()
+			})
+			return nil
+		}),
+	}
+	roomFilterFlags(cmd, &q)
+	flags := cmd.Flags()
+	flags.StringVar(&q.Sort, "sort", "", "sort by `FIELD`: players, name, fleet, region, placement, heartbeat, created or instance")
+	flags.StringVar(&q.Order, "order", "", "the `ORDER`: asc or desc")
+	positiveFlag(flags, &most, "limit", "list at most `N` rooms (default: all)")
+	scopeVariables(flags, "rooms")
+	return cmd
+}
+
+func roomFilterFlags(cmd *cobra.Command, q *api.RoomsQuery) {
+	flags := cmd.Flags()
+	filterFlag(flags, &q.Fleet, "fleet", "only rooms of this `FLEET`")
+	filterFlag(flags, &q.Region, "region", "only rooms in this `REGION`")
+	filterFlag(flags, &q.Instance, "instance", "only rooms of this `INSTANCE`")
+	filterFlag(flags, &q.Hosting, "hosting", "only this `HOSTING`: external, pooled or managed")
+	filterFlag(flags, &q.Status, "status", "only this `STATUS`: starting, active or suspended")
+	filterFlag(flags, &q.Placement, "placement", "only this `PLACEMENT`: open, full, draining, self_closed or session_closing")
+	filterFlag(flags, &q.Heartbeat, "heartbeat", "only this `HEARTBEAT`: fresh or stale")
+	filterFlag(flags, &q.StudioState, "studio-state", "only rooms in this studio `STATE`")
+	filterFlag(flags, &q.Search, "search", "only rooms with this `TEXT` in their name, fleet, instance or region")
+	flags.IntVar(&q.MinFree, "min-free", 0, "only rooms with `N` free seats or more")
+	q.Attributes = map[string]string{}
+	flags.Func("attr", "only rooms with the attribute `KEY=VALUE`; may be repeated", func(pair string) error {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return errors.New("it is not KEY=VALUE")
+		}
+		q.Attributes[key] = value
+		return nil
+	})
+	completeFlag(cmd, "fleet", complete(fleetNames))
+}
+
+// fetchRooms returns the rooms that match: all of them when most is 0.
+func fetchRooms(ctx context.Context, r *remote, q api.RoomsQuery, most int) ([]api.Room, error) {
+	q.Limit = min(cmp.Or(most, limits.Page), limits.Page)
+	rooms := []api.Room{}
+	for room, err := range r.Rooms(ctx, q) {
+		if err != nil {
+			return nil, err
+		}
+		if rooms = append(rooms, room); len(rooms) == most {
+			break
+		}
+	}
+	return rooms, nil
+}
+
+var roomColumns = []string{"ROOM", "REGION", "PLAYERS", "HELD", "PLACEMENT", "HEARTBEAT", "INSTANCE", "STATE", "NOTES"}
+
+func roomCells(room api.Room) []string {
+	return []string{
+		room.ID, room.Region, fmt.Sprintf("%d/%d", room.Players, room.Capacity), strconv.Itoa(room.Held),
+		string(room.Placement), string(room.Heartbeat), room.Instance, room.StudioState, roomNotes(room),
+	}
+}
+
+// roomNotes names what is unusual about a room.
+func roomNotes(room api.Room) string {
+	var notes []string
+	note := func(applies bool, text string) {
+		if applies {
+			notes = append(notes, text)
+		}
+	}
+	note(room.Status != api.StatusActive, string(room.Status))
+	note(room.Private, "private")
+	note(room.Over > 0, fmt.Sprintf("%d over capacity", room.Over))
+	note(room.RosterMismatch, "roster mismatch")
+	note(!room.TakesCommands, "takes no commands")
+	return strings.Join(notes, ", ")
+}

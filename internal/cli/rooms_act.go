@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func deleteRoomCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "delete FLEET/NAME",
+		Short:             "Void a room's holds and tell its server to close it",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeFirst(roomIDs),
+		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
+			if err := r.DeleteRoom(ctx, id.fleet, id.name); err != nil {
+				return err
+			}
+			r.commanded(ctx, id, "room.delete", id.String(), "Closing "+id.String())
+			return nil
+		}),
+	}
+}
+
+func kickCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "kick FLEET/NAME PLAYER",
+		Short:             "Remove a player, and keep them out while the room lives",
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: completeFirst(roomIDs),
+		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, rest []string) error {
+			player := rest[0]
+			if err := r.RemovePlayer(ctx, id.fleet, id.name, player); err != nil {
+				return err
+			}
+			r.commanded(ctx, id, "player.remove", id.String()+"/"+player, fmt.Sprintf("Removed %s from %s", player, id))
+			return nil
+		}),
+	}
+}
+
+func drainRoomCommand() *cobra.Command {
+	var drain drainFlags
+	cmd := &cobra.Command{
+		Use:               "drain FLEET/NAME",
+		Short:             "Give a room no new players",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeFirst(roomIDs),
+		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
+			if drain.undo {
+				if err := r.UndrainRoom(ctx, id.fleet, id.name); err != nil {
+					return err
+				}
+				r.done("room.undrain", id.String(), "Undid the drain of "+id.String())
+				return nil
+			}
+			if err := r.DrainRoom(ctx, id.fleet, id.name, api.RoomDrain{ClosesInMS: drain.closesInMS}); err != nil {
+				return err
+			}
+			r.commanded(ctx, id, "room.drain", id.String(), "Draining "+id.String()+describeDeadline(drain.closesInMS))
+			return nil
+		}),
+	}
+	drain.define(cmd)
+	return cmd
+}
+
+// commanded confirms an action that counts on the room's server, and warns if that cannot hear it.
+func (r *remote) commanded(ctx context.Context, id roomID, action, target, sentence string) {
+	r.done(action, target, sentence)
+	// The action stands even if the room can no longer be read.
+	if room, err := r.Room(ctx, id.fleet, id.name); err == nil {
+		warnIfDeaf(r.output, room)
+	}
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func showRoomCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "show FLEET/NAME",
+		Short:             "Show a room and its roster",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeFirst(roomIDs),
+		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
+			room, err := r.Room(ctx, id.fleet, id.name)
+			if err == nil {
+				r.result(room, func() { showRoom(r.output, room) })
+			}
+			return err
+		}),
+	}
+}
+
+func showRoom(out *output, room api.Room) {
+	t := out.table()
+	t.row("Room", room.ID)
+	t.row("Region", room.Region)
+	t.row("Instance", room.Instance)
+	t.row("Session", room.Session)
+	t.row("Hosting", string(room.Hosting))
+	if room.Version != nil {
+		t.row("Version", strconv.Itoa(*room.Version))
+	}
+	t.row("Created", formatTime(room.CreatedAt))
+	t.row("Heartbeat", fmt.Sprintf("%s, %s ago", room.Heartbeat, formatMS(room.BeatAgeMS)))
+	t.row("Placement", string(room.Placement))
+	if room.Drain != nil {
+		t.row("Drain", string(room.Drain.Cause)+describeDeadline(room.Drain.ClosesInMS))
+	}
+	t.row("Seats", fmt.Sprintf("%d of %d taken, %d held, %d free", room.Players, room.Capacity, room.Held, room.Free))
+	t.row("State", room.StudioState)
+	t.row("Connect", describeConnect(room.Connect))
+	for _, key := range slices.Sorted(maps.Keys(room.Attributes)) {
+		t.row("Attribute", key+"="+room.Attributes[key])
+	}
+	t.row("Notes", roomNotes(room))
+	t.flush()
+
+	if len(room.Roster) > 0 {
+		out.line("")
+		t = out.table("PLAYER", "SEAT")
+		for _, entry := range room.Roster {
+			t.row(entry.Player, string(entry.Seat))
+		}
+		t.flush()
+	}
+	warnIfDeaf(out, room)
+}
+
+func describeConnect(c api.Connect) string {
+	address := c.Host
+	if c.Port != 0 {
+		address = net.JoinHostPort(c.Host, strconv.Itoa(c.Port))
+	}
+	return strings.Join(slices.DeleteFunc([]string{c.Transport, address, c.String}, func(s string) bool { return s == "" }), " ")
+}
+
+func warnIfDeaf(out *output, room api.Room) {
+	if !room.TakesCommands {
+		out.notef("%s takes no commands: a removed player gets no new seat, but nothing can disconnect them, and the server is not told of a drain.", room.ID)
+	}
+}

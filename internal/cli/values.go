@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/usher-rooms/usher/internal/limits"
+)
+
+// filterFlag defines a flag that narrows something. It refuses "", or else a
+// shell variable that was never set would widen the command to everything.
+func filterFlag[T ~string](flags *pflag.FlagSet, target *T, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		if text == "" {
+			return errors.New("it is empty; give a value or leave the flag out")
+		}
+		*target = T(text)
+		return nil
+	})
+}
+
+// positiveFlag is [filterFlag] for a number, where 0 would mean any.
+func positiveFlag(flags *pflag.FlagSet, target *int, name, usage string) {
+	flags.Func(name, usage, func(text string) (err error) {
+		if *target, err = strconv.Atoi(text); err != nil || *target < 1 {
+			return errors.New("it is not a whole number above 0")
+		}
+		return nil
+	})
+}
+
+func parseMS(text string) (int64, error) {
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 || d%time.Millisecond != 0 {
+		return 0, errors.New("it is not a duration in whole milliseconds, such as 500ms, 30s or 2h")
+	}
+	return d.Milliseconds(), nil
+}
+
+func formatMS(ms int64) string {
+	return (time.Duration(ms) * time.Millisecond).String()
+}
+
+// roomID is a room as the command line names it.
+type roomID struct{ fleet, name string }
+
+func (id roomID) String() string { return id.fleet + "/" + id.name }
+
+func parseRoomID(text string) (roomID, error) {
+	fleet, name, _ := strings.Cut(text, "/")
+	if fleet == "" || name == "" {
+		return roomID{}, usagef("%s is not FLEET/NAME", limits.Quote(text))
+	}
+	return roomID{fleet, name}, nil
+}
