@@ -64,7 +64,7 @@ func watch(ctx context.Context, out *output, interval time.Duration, look func()
 		rooms, err := look()
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // an interrupt is how a watch ends
 		case err == nil:
 			var changes []roomChange
 			changes, known = compareRooms(known, rooms)
