@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime/debug"
@@ -33,6 +34,8 @@ type batch struct {
 	frames []frame
 	// more is set when later events are already there.
 	more bool
+	// broken is set, with no frames, after an error that waiting will not cure.
+	broken bool
 }
 
 // feeds polls each fleet once for all the streams that wait for its next event.
@@ -68,6 +71,14 @@ func (f *feeds) read(fleet registry.Fleet, after string) (_ batch, err error) {
 	return b, nil
 }
 
+// readOn is read for a stream that is open, and so has no status to give. It
+// takes an outage, which the store logs, for a time without events.
+func (f *feeds) readOn(fleet registry.Fleet, after string) batch {
+	b, err := f.read(fleet, after)
+	b.broken = err != nil && !errors.Is(err, api.ErrUnavailable)
+	return b
+}
+
 func logPanic(log zerolog.Logger, cause any) error {
 	log.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("an event stream failed")
 	return api.ErrInternal.Errorf("the stream failed; usher's log has the cause")
@@ -100,7 +111,7 @@ func (f *feeds) poll(fleet registry.Fleet) {
 		if !anyone {
 			return
 		}
-		b, _ := f.read(fleet, after) // the store logs an outage, and the next round tries again
+		b := f.readOn(fleet, after)
 		f.share(fleet, after, b)
 		more = b.more
 	}
@@ -119,7 +130,7 @@ func (f *feeds) earliest(fleet registry.Fleet) (id string, anyone bool) {
 
 // share gives each stream its part of the events that follow an id.
 func (f *feeds) share(fleet registry.Fleet, after string, b batch) {
-	if len(b.frames) == 0 {
+	if len(b.frames) == 0 && !b.broken {
 		return
 	}
 	f.mu.Lock()
@@ -127,8 +138,8 @@ func (f *feeds) share(fleet registry.Fleet, after string, b batch) {
 	for to, has := range f.waiting[fleet] {
 		first := slices.IndexFunc(b.frames, func(next frame) bool { return compareIDs(next.id, has) > 0 })
 		// A stream that came during the read may need events from before it.
-		if first >= 0 && compareIDs(has, after) >= 0 {
-			to <- batch{b.frames[first:], b.more}
+		if b.broken || first >= 0 && compareIDs(has, after) >= 0 {
+			to <- batch{b.frames[max(first, 0):], b.more, b.broken}
 			delete(f.waiting[fleet], to)
 		}
 	}

@@ -122,7 +122,7 @@ func (s *stream) fill() bool {
 	s.unsent = bytes.Buffer{} // an idle stream does not keep the space of its largest batch
 	for since := time.Now(); s.unsent.Len() == 0; {
 		b := s.next()
-		if s.ctx.Err() != nil {
+		if b.broken || s.ctx.Err() != nil {
 			return false
 		}
 		key, err := s.api.keys.Find(context.Background(), s.secret)
@@ -146,8 +146,7 @@ func (s *stream) fill() bool {
 // reads for itself, so that it does not hold up those that share the polling.
 func (s *stream) next() batch {
 	if s.behind {
-		b, _ := s.api.feeds.read(s.fleet, s.after) // after an error, the polling tries again
-		return b
+		return s.api.feeds.readOn(s.fleet, s.after)
 	}
 	if !s.waiting {
 		s.api.feeds.await(s.fleet, s.after, s.batches)
