@@ -79,8 +79,10 @@ func TestLoopbackIsNotDialledUnlessAllowed(t *testing.T) {
 func TestFailureIsExplainedWithoutTheURL(t *testing.T) {
 	elsewhere := listen(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") })
 	for want, handle := range map[string]http.HandlerFunc{
-		"answered 307, and usher follows no redirect": func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, elsewhere, 307) },
-		"answered 410":   func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.RequestURI, 410) },
+		"answered 307, and usher follows no redirect": func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, elsewhere, http.StatusTemporaryRedirect)
+		},
+		"answered 410":   func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.RequestURI, http.StatusGone) },
 		"did not answer": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
 		"does not speak": func(w http.ResponseWriter, r *http.Request) {
 			conn, _, _ := http.NewResponseController(w).Hijack()
