@@ -213,6 +213,165 @@ paths:
         "200": { $ref: "#/components/responses/Room" }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteRoom
+      summary: Closes a room (matchmaker)
+      responses:
+        "202":
+          description: Its holds are void. It is session_closing until its server says ended or goes silent; a stale room is gone.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}/admit:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }]
+    post:
+      operationId: admit
+      summary: Redeems a ticket (server)
+      description: 403 with ticket_invalid, ticket_expired, ticket_used, removed_from_room or room_closed.
+      parameters: [{ $ref: "#/components/parameters/idempotencyKey" }]
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/AdmitRequest" } } }
+      responses:
+        "200":
+          description: The player may come in.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Admission" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}/players/{player}:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/player" }]
+    delete:
+      operationId: removePlayer
+      summary: Has a player kicked, and refused while this room lives (admin)
+      responses:
+        "204":
+          description: Removed.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}/seats/{player}:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/player" }]
+    delete:
+      operationId: freeSeat
+      summary: Frees a held or admitted seat, and bans nobody (matchmaker)
+      responses:
+        "204":
+          description: The player has no such seat.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}/drain:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }]
+    post:
+      operationId: drainRoom
+      summary: Stops new players from being placed in a room (admin)
+      parameters: [{ $ref: "#/components/parameters/idempotencyKey" }]
+      requestBody:
+        required: false
+        content: { application/json: { schema: { $ref: "#/components/schemas/RoomDrain" } } }
+      responses:
+        "202":
+          description: Draining.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: undrainRoom
+      summary: Undoes the room's own drain (admin)
+      responses:
+        "204":
+          description: Undone.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/drain:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    post:
+      operationId: drainFleet
+      summary: Drains the rooms that match, also later ones (admin)
+      parameters: [{ $ref: "#/components/parameters/idempotencyKey" }]
+      requestBody:
+        required: false
+        content: { application/json: { schema: { $ref: "#/components/schemas/FleetDrain" } } }
+      responses:
+        "202":
+          description: Draining.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: undrainFleet
+      summary: Undoes the fleet's drain with these filters, or with none all (admin)
+      parameters:
+        - { name: instance, in: query, schema: { type: string } }
+        - { $ref: "#/components/parameters/region" }
+        - { name: version, in: query, schema: { type: integer } }
+      responses:
+        "204":
+          description: Undone.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/reservations:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    post:
+      operationId: reserve
+      summary: Finds a room and holds a seat for every player, or for none (matchmaker)
+      description: 409 no_room. For a named room, 404 room_not_found, 409 room_full, room_closed or room_stale, or 403 removed_from_room.
+      parameters: [{ $ref: "#/components/parameters/idempotencyKey" }]
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ReservationRequest" } } }
+      responses:
+        "201":
+          description: The seats.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Reservation" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/reservations/{id}:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/id" }]
+    delete:
+      operationId: freeReservation
+      summary: Frees what a reservation still holds (matchmaker)
+      responses:
+        "204":
+          description: It holds nothing.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+
+  /v1/envs/{env}/players:
+    parameters: [{ $ref: "#/components/parameters/env" }]
+    get:
+      operationId: listPlayers
+      summary: Lists the players who have a seat or a removal (viewer)
+      parameters:
+        - { name: q, in: query, description: "Part of the id, in any case.", schema: { type: string } }
+        - { $ref: "#/components/parameters/fleetFilter" }
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/cursor" }
+      responses:
+        "200":
+          description: A page of players, by id. It may be 2 s old.
+          content: { application/json: { schema: { $ref: "#/components/schemas/PlayerPage" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/players/{player}:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/player" }]
+    get:
+      operationId: getPlayer
+      summary: Says where a player is now (viewer)
+      parameters: [{ $ref: "#/components/parameters/fleetFilter" }]
+      responses:
+        "200":
+          description: The player, with empty lists when nobody knows them.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Player" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/audit:
+    parameters: [{ $ref: "#/components/parameters/env" }]
+    get:
+      operationId: listAudit
+      summary: Reads the audit log, newest first (admin)
+      parameters: [{ $ref: "#/components/parameters/fleetFilter" }, { $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/cursor" }]
+      responses:
+        "200":
+          description: A page of entries.
+          content: { application/json: { schema: { $ref: "#/components/schemas/AuditPage" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
 
 components:
   securitySchemes:
@@ -222,6 +381,7 @@ components:
     env: { name: env, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
     fleet: { name: fleet, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
     name: { name: name, in: path, required: true, schema: { $ref: "#/components/schemas/RoomName" } }
+    player: { name: player, in: path, required: true, description: Percent-encoded., schema: { $ref: "#/components/schemas/Text" } }
     id: { name: id, in: path, required: true, schema: { type: string } }
     fleetFilter: { name: fleet, in: query, schema: { $ref: "#/components/schemas/Name" } }
     region: { name: region, in: query, schema: { $ref: "#/components/schemas/Name" } }
@@ -294,7 +454,17 @@ components:
         - too_many_rooms
         - too_many_fleets
         - too_many_keys
+        - too_many_drains
+        - too_many_removals
         - fleet_in_use
+        - no_room
+        - room_full
+        - room_closed
+        - room_stale
+        - removed_from_room
+        - ticket_invalid
+        - ticket_expired
+        - ticket_used
 
     KeyRequest:
       type: object
@@ -373,8 +543,11 @@ components:
       properties:
         room: { type: string }
         session: { type: string, description: That of the report which the command answers. }
-        do: { type: string, enum: [close, send_roster] }
+        do: { type: string, enum: [close, kick, drain, undrain, send_roster] }
         reason: { type: string }
+        player: { type: string }
+        cause: { type: string, enum: [lifetime, operator] }
+        closes_in_ms: { type: integer, nullable: true }
 
     Room:
       type: object
@@ -446,6 +619,86 @@ components:
         placement: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
         heartbeat: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
         age_ms: { $ref: "#/components/schemas/Count" }
+
+    RoomDrain:
+      type: object
+      properties:
+        closes_in_ms: { type: integer, minimum: 0 }
+
+    ReservationRequest:
+      type: object
+      required: [players]
+      properties:
+        players: { type: array, minItems: 1, maxItems: 100, uniqueItems: true, items: { $ref: "#/components/schemas/Text" } }
+        room: { $ref: "#/components/schemas/RoomName" }
+        regions: { type: array, maxItems: 100, items: { $ref: "#/components/schemas/Name" } }
+        latencies:
+          type: object
+          description: In ms, by player and region. It takes the place of regions.
+          additionalProperties: { type: object, additionalProperties: { type: number, minimum: 0 } }
+        max_latency_ms: { type: integer, minimum: 0 }
+        attributes: { $ref: "#/components/schemas/Attributes" }
+        strategy: { type: string, default: pack, enum: [pack, spread] }
+    Reservation:
+      type: object
+      required: [id, room, tickets, expires_in_ms]
+      properties:
+        id: { type: string }
+        room: { $ref: "#/components/schemas/Room" }
+        tickets: { type: array, items: { $ref: "#/components/schemas/Ticket" } }
+        expires_in_ms: { $ref: "#/components/schemas/Count" }
+    Ticket:
+      type: object
+      required: [player, ticket]
+      properties:
+        player: { type: string }
+        ticket: { type: string }
+    AdmitRequest:
+      type: object
+      required: [ticket]
+      properties:
+        ticket: { type: string }
+    Admission:
+      type: object
+      required: [player]
+      properties:
+        player: { type: string }
+    Player:
+      type: object
+      required: [player, seats, removed_from]
+      properties:
+        player: { type: string }
+        seats: { type: array, items: { $ref: "#/components/schemas/PlayerSeat" } }
+        removed_from: { type: array, items: { type: string } }
+    PlayerSeat:
+      type: object
+      required: [room, seat]
+      properties:
+        room: { type: string, description: fleet/name }
+        seat: { $ref: "#/components/schemas/Seat" }
+    PlayerPage:
+      type: object
+      required: [players, total, next_cursor, age_ms]
+      properties:
+        players: { type: array, items: { $ref: "#/components/schemas/Player" } }
+        total: { $ref: "#/components/schemas/Count" }
+        next_cursor: { $ref: "#/components/schemas/Cursor" }
+        age_ms: { $ref: "#/components/schemas/Count" }
+    AuditEntry:
+      type: object
+      required: [at, actor, action, target]
+      properties:
+        at: { $ref: "#/components/schemas/Time" }
+        actor: { type: string, description: The key's name. }
+        action: { type: string }
+        target: { type: string, description: "A fleet, fleet/room, fleet/room/player, or the name of a key." }
+        detail: { type: string }
+    AuditPage:
+      type: object
+      required: [entries, next_cursor]
+      properties:
+        entries: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } }
+        next_cursor: { $ref: "#/components/schemas/Cursor" }
 
     Env:
       type: object
@@ -535,13 +788,14 @@ components:
       properties:
         id: { type: string }
         at: { $ref: "#/components/schemas/Time" }
-        type: { type: string, enum: [room.created, room.stale, room.closing, room.removed] }
+        type: { type: string, enum: [room.created, room.stale, room.closing, room.removed, player.removed] }
         env: { type: string }
         fleet: { type: string }
         room: { type: string, description: The room's name. }
         instance: { type: string }
         session: { type: string }
         reason: { type: string }
+        player: { type: string }
         result: { description: "What the server sent with the phase ended." }
     EventPage:
       type: object

@@ -38,7 +38,7 @@ local function splice(i, name, digest, seq, profile, count, listed, players, det
     return false
   end
   local spliced, before = record.splice(records[i], now, digest, profile, count, listed, players, details)
-  if not spliced then
+  if not spliced or before ~= players and fleet.settings.reconnect_ms > 0 then
     return false
   end
   new_records[name], new_stamps[fields[i]] = spliced, false

@@ -2,13 +2,18 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   terms, region, min_free, limit, and where an earlier call stopped or ""
--- Reply  "ok", the time, where to go on or "", then the rooms
+-- Reply  "ok", the time, where to go on or "", then the rooms; or "again" while holds that are
+--        due are still being freed
 -- Twice  it writes only the deadlines that it finds passed
 local args = require("lib.args")
+local deadlines = require("lib.deadlines")
 local rooms = require("lib.rooms")
 local search = require("lib.search")
 
 local terms, region, min_free, limit, after = args.take(5)
+if deadlines.catch_up(100) then
+  return { "again" }
+end
 local reply, wanted = { "ok", args.now, "" }, tonumber(limit)
 reply[3] = search.run({ terms = terms, region = region, min_free = min_free, after = after }, function(room)
   reply[#reply + 1], wanted = rooms.describe(room), wanted - 1

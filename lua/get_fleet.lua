@@ -3,10 +3,10 @@
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- Reply  "ok", then names and values; or not_found
 -- Twice  it writes nothing
+local describe_fleet = require("lib.describe_fleet")
 local fleet = require("lib.fleet")
-local meta = require("lib.meta")
 
 if not fleet.exists then
   return { "not_found", "there is no such fleet: a fleet comes to exist with its first beat or setting" }
 end
-return meta.describe()
+return describe_fleet()

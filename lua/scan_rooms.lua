@@ -2,7 +2,7 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   cursor ("0" at first), about how many rooms
--- Reply  "ok", the time, the next cursor ("0" at the end), then the rooms
+-- Reply  "ok", the next cursor ("0" at the end), the time, then the rooms
 -- Twice  it writes nothing
 local args = require("lib.args")
 local deadlines = require("lib.deadlines")
@@ -12,19 +12,13 @@ local record = require("lib.record")
 local rooms = require("lib.rooms")
 local stamp = require("lib.stamp")
 
-local cursor, size = args.take(2)
-local page = redis.call("HSCAN", keys.rooms, cursor, "COUNT", size)
-local names, stored = {}, {}
-for i = 1, #page[2] / 2 do
-  names[i], stored[i] = page[2][2 * i - 1], page[2][2 * i]
-end
-local beats = record.read_stamps(names, stored)
-
+local cursor, names, stored, beats = rooms.scan(args.take(2))
+local any_due = redis.call("ZRANGEBYSCORE", keys.due, "-inf", args.now, "LIMIT", 0, 1)[1]
 local fresh_from = stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
-local reply = { "ok", args.now, page[1] }
+local reply = { "ok", cursor, args.now }
 for i, name in ipairs(names) do
   -- A room with no deadline behind it is as it was stored, and need not be decoded.
-  if beats[i] >= fresh_from then
+  if beats[i] >= fresh_from and not fleet.meta.review and not (any_due and record.is_due(stored[i], args.now)) then
     local instance, summary = record.peek(stored[i])
     reply[#reply + 1] = rooms.present(name, instance, beats[i], summary)
   else

@@ -25,7 +25,14 @@ end
 local more = deadlines.reap_stale(limit)
 rooms.commit()
 more = deadlines.reap_fresh(limit) or more
-more = kept.expire(limit * 2) or more
+rooms.commit()
+more = deadlines.catch_up(limit) or more
+more = more or deadlines.review(limit)
+rooms.commit()
+if not more and fleet.meta.drains and redis.call("ZCOUNT", keys.due, "-inf", now) == 0 then
+  deadlines.forget_drains()
+end
+more = kept.expire(limit * 3) or more
 rooms.commit()
 
 local tolerance = windows.tolerance()
@@ -37,6 +44,11 @@ local function wait_for(key, earliest, window)
     -- miniredis writes a round score in a form that its tonumber cannot read.
     wait = math.min(wait, math.max(tonumber(score) or 0, earliest) + window - now)
   end
+end
+wait_for(keys.due, 0, 0)
+-- A timer that starts after this pass must not end long before the next.
+for _, name in ipairs({ "hold_ms", "room_lifetime_ms", "empty_timeout_ms" }) do
+  wait = settings[name] > 0 and meta.total("rooms") > 0 and math.min(wait, settings[name]) or wait
 end
 wait_for(keys.fresh, 0, settings.stale_after_ms)
 wait_for(keys.stale, windows.resumed_at, settings.remove_after_ms)

@@ -10,6 +10,11 @@ local fleet = require("lib.fleet")
 local keys = require("lib.keys")
 local stamp = require("lib.stamp")
 
+-- A timer that is due may have a command for one of these rooms, which turns its short cut off.
+if redis.call("ZRANGEBYSCORE", keys.due, "-inf", args.now, "LIMIT", 0, 1)[1] then
+  require("lib.deadlines").catch_up(20)
+end
+
 local ARGV = ARGV
 local before, count = args.FIRST, tonumber(ARGV[args.FIRST])
 local stamps = count > 0 and redis.call("HMGET", keys.beats, unpack(ARGV, before + 1, before + count))

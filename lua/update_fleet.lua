@@ -2,10 +2,12 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   operation (lib/kept.lua), actor, then names and values; "" is the default
--- Reply  as get_fleet.lua; or invalid_request
+-- Reply  as get_fleet.lua; "again" while earlier deadlines are still being applied; or invalid_request
 -- Twice  the second run answers as the first, and writes no second audit entry
 local args = require("lib.args")
 local audit = require("lib.audit")
+local deadlines = require("lib.deadlines")
+local describe_fleet = require("lib.describe_fleet")
 local fleet = require("lib.fleet")
 local kept = require("lib.fleet_kept")
 local keys = require("lib.keys")
@@ -24,8 +26,14 @@ local function retime(interval)
   meta.set("retimed_at", args.now)
 end
 
+-- What was due under the old settings has happened.
+if deadlines.catch_up(100) then
+  return { "again" }
+end
+
 local reply = kept.once(operation, function()
   local interval, names = settings.beat_interval_ms, {}
+  local lifetime, drain, empty = settings.room_lifetime_ms, settings.drain_ms, settings.empty_timeout_ms
   while args.more() do
     local name, value = args.take(2)
     if name == "webhook" then
@@ -49,8 +57,14 @@ local reply = kept.once(operation, function()
   if meta.total("rooms") > 0 then
     meta.set("alive_until", math.min(fleet.number("alive_until"), args.now + windows.tolerance()))
   end
+  if settings.room_lifetime_ms ~= lifetime then
+    meta.set("lifetime_set_at", settings.room_lifetime_ms > 0 and args.now or nil)
+  end
+  if settings.room_lifetime_ms ~= lifetime or settings.drain_ms ~= drain or settings.empty_timeout_ms ~= empty then
+    deadlines.start_review()
+  end
   audit(keys.audit, actor, "fleet.update", "", "detail", table.concat(names, ", "))
-  return meta.describe()
+  return describe_fleet()
 end)
 if reply[1] == "ok" then
   meta.commit()

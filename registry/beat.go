@@ -226,8 +226,16 @@ func (run *beatRun) take(n note) {
 		return
 	}
 	command := api.Command{Room: n.report.Name, Session: n.report.Session, Do: api.Action(n.fields.String(0))}
-	if command.Do == api.DoClose {
+	switch command.Do {
+	case api.DoClose:
 		command.Reason = n.fields.String(1)
+	case api.DoKick:
+		command.Player = n.fields.String(1)
+	case api.DoDrain:
+		command.Drain = &api.Drain{Cause: api.DrainCause(n.fields.String(1))}
+		if n.fields.String(2) != "" {
+			command.ClosesInMS = new(n.fields.Int(2))
+		}
 	}
 	run.reply.Commands = append(run.reply.Commands, command)
 }

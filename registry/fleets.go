@@ -1,17 +1,19 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -68,6 +70,12 @@ func readFleet(fleet Fleet, reply store.Reply) api.Fleet {
 	for _, s := range settingsOf(&f, &api.FleetUpdate{}) {
 		*s.value, _ = strconv.ParseInt(pairs[s.name], 10, 64)
 	}
+	now, _ := strconv.ParseInt(pairs["now"], 10, 64)
+	for _, name := range slices.Sorted(maps.Keys(pairs)) {
+		if filter, isDrain := strings.CutPrefix(name, "drain "); isDrain {
+			f.Drains = append(f.Drains, record.FleetDrain(filter, pairs[name], now))
+		}
+	}
 	f.Webhook, f.WebhookFailure = readWebhook(pairs)
 	return f
 }
@@ -91,26 +99,23 @@ func (r *Registry) Fleets(ctx context.Context, env string) ([]api.Fleet, error) 
 	if err := limits.Optional(limits.CheckName, env); err != nil {
 		return nil, limits.Field("env", err)
 	}
-	listed, err := r.store.Fleets(ctx, env)
+	var mu sync.Mutex
+	fleets := []api.Fleet{}
+	err := r.eachListed(ctx, env, func(ctx context.Context, listed store.Fleet) error {
+		fleet, err := r.Fleet(ctx, Fleet(listed))
+		mu.Lock()
+		defer mu.Unlock()
+		if err == nil {
+			fleets = append(fleets, fleet)
+		} else if errors.Is(err, api.ErrNotFound) {
+			return nil
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	fleets := make([]api.Fleet, len(listed))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(8)
-	for i, fleet := range listed {
-		group.Go(func() (err error) {
-			if fleets[i], err = r.Fleet(ctx, Fleet(fleet)); errors.Is(err, api.ErrNotFound) {
-				return nil
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	fleets = slices.DeleteFunc(fleets, func(f api.Fleet) bool { return f.Name == "" })
-	slices.SortStableFunc(fleets, func(a, b api.Fleet) int { return strings.Compare(a.Env, b.Env) })
+	slices.SortFunc(fleets, func(a, b api.Fleet) int { return cmp.Or(cmp.Compare(a.Env, b.Env), cmp.Compare(a.Name, b.Name)) })
 	return fleets, nil
 }
 
@@ -129,7 +134,7 @@ func (r *Registry) UpdateFleet(ctx context.Context, fleet Fleet, update api.Flee
 	if err != nil {
 		return api.Fleet{}, err
 	}
-	r.reaper.Wake(target)
+	r.review(ctx, target)
 	return readFleet(fleet, reply), nil
 }
 

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +28,12 @@ func parseStored(text string) stored {
 		room.head[headFields[i]] = value
 	}
 	room.players = strings.FieldsFunc(parts[2], func(r rune) bool { return r == '\x1e' })
+	for _, hold := range strings.Split(parts[3], "\x1e")[1:] {
+		room.players = append(room.players, strings.Split(hold, "\x1f")[0])
+	}
+	var marks struct{ Removed map[string]string }
+	json.Unmarshal([]byte(parts[1]), &marks)
+	room.players = slices.AppendSeq(room.players, maps.Keys(marks.Removed))
 	return room
 }
 
@@ -59,6 +66,7 @@ func (w *world) checkIndexes() {
 		add("free", room.freeEntries(name)...)
 		if room.head["due"] != "" {
 			add("due", name)
+			w.equal("the deadline of "+name, strconv.Itoa(int(client.ZScore(ctx, key("due"), name).Val())), room.head["due"])
 		}
 		for _, player := range room.players {
 			add("players", player+"\x1f"+name)

@@ -6,9 +6,11 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/reaper"
@@ -46,12 +48,42 @@ func (f Fleet) checkRoom(name string) (store.Fleet, error) {
 	return fleet, limits.Field("room", limits.CheckRoomName(name))
 }
 
+// checkScope is check for a fleet whose Name may be "", which means all of its environment.
+func (f Fleet) checkScope() error {
+	_, err := Fleet{f.Env, cmp.Or(f.Name, "all")}.check()
+	return err
+}
+
+// eachFleet calls do for a fleet, or for each of its environment when its Name is "", several at once.
+func (r *Registry) eachFleet(ctx context.Context, scope Fleet, do func(context.Context, store.Fleet) error) error {
+	if err := scope.checkScope(); err != nil {
+		return err
+	}
+	if scope.Name != "" {
+		return do(ctx, store.Fleet(scope))
+	}
+	return r.eachListed(ctx, scope.Env, do)
+}
+
+// eachListed calls do for each fleet of an environment, or of all when env is "", several at once.
+func (r *Registry) eachListed(ctx context.Context, env string, do func(context.Context, store.Fleet) error) error {
+	fleets, err := r.store.Fleets(ctx, env)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for _, fleet := range fleets {
+		group.Go(func() error { return do(ctx, fleet) })
+	}
+	return cmp.Or(err, group.Wait())
+}
+
 // Registry knows the rooms of every fleet.
 type Registry struct {
 	store   *store.Store
 	reaper  sweeper
 	touches *store.Batcher[*touchJob]
 	reports *store.Batcher[*reportJob]
+	// Seats queue apart from beats, so that neither waits behind a flood of the other.
+	reservations, admissions *store.Batcher[*seatJob]
 }
 
 // sweeper is the reaper, or in tests one that leaves the sweeping to them.
@@ -78,6 +110,7 @@ func newRegistry(s *store.Store, reaper sweeper) *Registry {
 	r := &Registry{store: s, reaper: reaper}
 	r.touches = store.NewBatcher(s, touchesPerCall, waitingRooms, r.runTouches)
 	r.reports = store.NewBatcher(s, reportWeightPerCall, waitingRooms*reportWeight, r.runReports)
+	r.reservations, r.admissions = r.newSeatBatcher(reserveScript), r.newSeatBatcher(admitScript)
 	return r
 }
 
@@ -94,5 +127,13 @@ func (r *Registry) Close() error {
 func WithActor(ctx context.Context, name string) context.Context {
 	caller := store.CallerOf(ctx)
 	caller.Actor, caller.ID = name, name
+	return store.WithCaller(ctx, caller)
+}
+
+// WithIdempotencyKey returns a context for one call that creates or redeems.
+// For 10 minutes, the same actor's calls with this key give the first success again.
+func WithIdempotencyKey(ctx context.Context, key string) context.Context {
+	caller := store.CallerOf(ctx)
+	caller.IdempotencyKey = key
 	return store.WithCaller(ctx, caller)
 }

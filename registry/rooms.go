@@ -31,7 +31,19 @@ func (r *Registry) Room(ctx context.Context, fleet Fleet, name string) (api.Room
 		return api.Room{}, err
 	}
 	room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
-	room.Roster = record.RosterEntries(reply.String(2))
+	// The connected come in their server's order, and the admitted after them in none.
+	var admitted []api.RosterEntry
+	room.Roster = []api.RosterEntry{}
+	for player, seat := range record.Seats(reply.String(2)) {
+		switch entry := (api.RosterEntry{Player: player, Seat: seat}); seat {
+		case api.SeatConnected:
+			room.Roster = append(room.Roster, entry)
+		case api.SeatAdmitted:
+			admitted = append(admitted, entry)
+		}
+	}
+	slices.SortFunc(admitted, func(a, b api.RosterEntry) int { return cmp.Compare(a.Player, b.Player) })
+	room.Roster = append(room.Roster, admitted...)
 	return room, nil
 }
 
@@ -40,26 +52,35 @@ func (r *Registry) Room(ctx context.Context, fleet Fleet, name string) (api.Room
 // out. An error is the last thing that it yields.
 func (r *Registry) Rooms(ctx context.Context, fleet Fleet) iter.Seq2[api.Room, error] {
 	return func(yield func(api.Room, error) bool) {
-		target, err := fleet.check()
 		seen := map[string]bool{}
-		for cursor := "0"; err == nil; {
-			var reply store.Reply
-			if reply, err = r.store.Do(ctx, scanRoomsScript, target, cursor, roomsPerPage); err != nil {
-				break
-			}
-			for i := 2; i < len(reply); i++ {
-				room := record.Room(fleet.Name, reply.String(i), reply.Int(0))
+		err := r.scan(ctx, scanRoomsScript, fleet, roomsPerPage, func(page store.Reply) bool {
+			for i := 1; i < len(page); i++ {
+				room := record.Room(fleet.Name, page.String(i), page.Int(0))
 				if !seen[room.Name] && !yield(room, nil) {
-					return
+					return false
 				}
 				seen[room.Name] = true
 			}
-			if cursor = reply.String(1); cursor == "0" {
-				return
+			return true
+		})
+		if err != nil {
+			yield(api.Room{}, err)
+		}
+	}
+}
+
+// scan hands each page of a script that walks a fleet's rooms to take, until that returns false.
+func (r *Registry) scan(ctx context.Context, script *store.Script, fleet Fleet, size int, take func(store.Reply) bool) error {
+	target, err := fleet.check()
+	for cursor := "0"; err == nil; {
+		var reply store.Reply
+		if reply, err = r.store.Do(ctx, script, target, cursor, size); err == nil {
+			if cursor = reply.String(0); !take(reply[1:]) || cursor == "0" {
+				break
 			}
 		}
-		yield(api.Room{}, err)
 	}
+	return err
 }
 
 // FreeRooms returns fresh, open, public rooms as they are now, fewest free seats first.

@@ -218,7 +218,11 @@ func (w *world) story() []string {
 func orders(reply api.BeatReply) string {
 	var all []string
 	for _, c := range reply.Commands {
-		all = append(all, strings.TrimSpace(fmt.Sprint(c.Do, " ", c.Room, " ", c.Reason)))
+		text := fmt.Sprint(c.Do, " ", c.Room, " ", c.Reason, c.Player)
+		if c.Drain != nil {
+			text += drainText(c.Drain)
+		}
+		all = append(all, strings.TrimSpace(text))
 	}
 	return strings.Join(all, ", ")
 }
@@ -229,4 +233,14 @@ func people(prefix string, count int) []string {
 		players[i] = fmt.Sprint(prefix, i)
 	}
 	return players
+}
+
+func drainText(drain *api.Drain) string {
+	if drain == nil {
+		return ""
+	}
+	if drain.ClosesInMS == nil {
+		return string(drain.Cause)
+	}
+	return fmt.Sprint(drain.Cause, " ", *drain.ClosesInMS)
 }

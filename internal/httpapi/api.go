@@ -4,7 +4,6 @@ package httpapi
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -126,7 +125,7 @@ func (a *API) admit(r *request, route *pattern) (err error) {
 		return err
 	}
 	if r.key.Role != api.RoleAdmin && !slices.Contains(route.Roles, r.key.Role) {
-		return api.ErrForbidden.Errorf("a %s key cannot do this; it takes one of %v", r.key.Role, append(slices.Clone(route.Roles), api.RoleAdmin))
+		return api.ErrForbidden.Errorf("a key with the role %s cannot do this; it takes one of %v", r.key.Role, append(slices.Clone(route.Roles), api.RoleAdmin))
 	}
 	if r.fleet.Env != "" {
 		return r.reach(r.fleet.Name)
@@ -149,7 +148,7 @@ func (a *API) refuse(ctx *fasthttp.RequestCtx, err error) {
 		a.log.Error().Err(err).Msg("a request failed")
 		refusal = api.ErrInternal.Errorf("the request failed; usher's log has the cause")
 	}
-	status := cmp.Or(statuses[refusal.Code], http.StatusConflict)
+	status := statusOf(err, refusal.Code)
 	switch status {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		ctx.Response.Header.Set("Retry-After", "1")

@@ -31,7 +31,7 @@ type request struct {
 // context says who asks. It never ends: fasthttp cannot tell that a client has
 // left, and the store bounds every call.
 func (r *request) context() context.Context {
-	caller := store.Caller{Actor: r.key.Name, ID: r.key.ID}
+	caller := store.Caller{Actor: r.key.Name, ID: r.key.ID, Confined: r.key.Env != ""}
 	if r.http.IsPost() {
 		caller.IdempotencyKey = string(r.http.Request.Header.Peek("Idempotency-Key"))
 	}
@@ -69,9 +69,15 @@ func (r *request) reach(fleet string) error {
 	return api.ErrForbidden.Errorf("this key is confined to environment %s and fleet %s", cmp.Or(r.key.Env, "(any)"), cmp.Or(r.key.Fleet, "(any)"))
 }
 
-// onlyFleet returns the fleet that a list of an environment is held to, by the request or by its key.
-func (r *request) onlyFleet(asked string) (string, error) {
-	return cmp.Or(asked, r.key.Fleet), r.reach(asked)
+// scopedQuery is [request.query] for a route over an environment. It sets the
+// fleet that the answer is held to, by the query or by the key, or "" for all.
+func (r *request) scopedQuery(fleet *string, into params) error {
+	into["fleet"] = fleet
+	if err := r.query(into); err != nil {
+		return err
+	}
+	*fleet = cmp.Or(*fleet, r.key.Fleet)
+	return r.reach(*fleet)
 }
 
 // params maps the names in a query to where their values go: a *string or an

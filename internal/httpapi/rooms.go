@@ -39,8 +39,8 @@ func (a *API) freeRooms(r *request) (any, error) {
 
 func (a *API) rooms(r *request) (any, error) {
 	var q api.RoomsQuery
-	err := r.query(params{
-		"fleet": &q.Fleet, "region": &q.Region, "instance": &q.Instance,
+	err := r.scopedQuery(&q.Fleet, params{
+		"region": &q.Region, "instance": &q.Instance,
 		"hosting": (*string)(&q.Hosting), "status": (*string)(&q.Status),
 		"placement": (*string)(&q.Placement), "heartbeat": (*string)(&q.Heartbeat),
 		"studio_state": &q.StudioState, "min_free": &q.MinFree, "attr.": &q.Attributes, "q": &q.Search,
@@ -49,19 +49,12 @@ func (a *API) rooms(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.Fleet, err = r.onlyFleet(q.Fleet); err != nil {
-		return nil, err
-	}
 	return a.view.Rooms(r.context(), r.fleet.Env, q)
 }
 
 func (a *API) summary(r *request) (any, error) {
-	var asked string
-	if err := r.query(params{"fleet": &asked}); err != nil {
-		return nil, err
-	}
-	fleet, err := r.onlyFleet(asked)
-	if err != nil {
+	var fleet string
+	if err := r.scopedQuery(&fleet, params{}); err != nil {
 		return nil, err
 	}
 	return a.view.Summary(r.context(), r.fleet.Env, fleet)

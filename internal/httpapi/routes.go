@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"cmp"
+	"errors"
 	"net/http"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -14,10 +16,11 @@ const (
 
 // Who may use a route, beside an admin.
 var (
-	anyone  []api.Role
-	admins  = []api.Role{}
-	servers = []api.Role{api.RoleServer}
-	viewers = []api.Role{api.RoleViewer, api.RoleMatchmaker}
+	anyone      []api.Role
+	admins      = []api.Role{}
+	servers     = []api.Role{api.RoleServer}
+	matchmakers = []api.Role{api.RoleMatchmaker}
+	viewers     = []api.Role{api.RoleViewer, api.RoleMatchmaker}
 )
 
 // Route is one operation of the API.
@@ -34,11 +37,27 @@ type Route struct {
 func Routes() []Route {
 	return []Route{
 		{"POST", fleetPath + "/heartbeat", servers, http.StatusOK, (*API).beat},
+		{"POST", fleetPath + "/reservations", matchmakers, http.StatusCreated, (*API).reserve},
+		{"POST", roomPath + "/admit", servers, http.StatusOK, (*API).redeem},
+		{"DELETE", fleetPath + "/reservations/{id}", matchmakers, http.StatusNoContent, (*API).freeReservation},
+		{"DELETE", roomPath + "/seats/{player}", matchmakers, http.StatusNoContent, (*API).freeSeat},
+
 		{"GET", fleetPath + "/free-rooms", viewers, http.StatusOK, (*API).freeRooms},
 		{"GET", roomPath, viewers, http.StatusOK, (*API).room},
 		{"GET", envPath + "/rooms", viewers, http.StatusOK, (*API).rooms},
 		{"GET", envPath + "/summary", viewers, http.StatusOK, (*API).summary},
 		{"GET", fleetPath + "/events", viewers, http.StatusOK, (*API).events},
+
+		{"GET", envPath + "/players/{player}", viewers, http.StatusOK, (*API).player},
+		{"GET", envPath + "/players", viewers, http.StatusOK, (*API).players},
+
+		{"DELETE", roomPath, matchmakers, http.StatusAccepted, (*API).deleteRoom},
+		{"DELETE", roomPath + "/players/{player}", admins, http.StatusNoContent, (*API).removePlayer},
+		{"POST", roomPath + "/drain", admins, http.StatusAccepted, (*API).drainRoom},
+		{"DELETE", roomPath + "/drain", admins, http.StatusNoContent, (*API).undrainRoom},
+		{"POST", fleetPath + "/drain", admins, http.StatusAccepted, (*API).drainFleet},
+		{"DELETE", fleetPath + "/drain", admins, http.StatusNoContent, (*API).undrainFleet},
+		{"GET", envPath + "/audit", admins, http.StatusOK, (*API).audit},
 
 		{"GET", "/v1/envs", viewers, http.StatusOK, (*API).envs},
 		{"GET", envPath + "/fleets", viewers, http.StatusOK, (*API).fleets},
@@ -60,6 +79,10 @@ var statuses = map[api.Code]int{
 	api.ErrInvalidRequest:      http.StatusBadRequest,
 	api.ErrUnauthorized:        http.StatusUnauthorized,
 	api.ErrForbidden:           http.StatusForbidden,
+	api.ErrRemovedFromRoom:     http.StatusForbidden,
+	api.ErrTicketInvalid:       http.StatusForbidden,
+	api.ErrTicketExpired:       http.StatusForbidden,
+	api.ErrTicketUsed:          http.StatusForbidden,
 	api.ErrNotFound:            http.StatusNotFound,
 	api.ErrRoomNotFound:        http.StatusNotFound,
 	api.ErrMethodNotAllowed:    http.StatusMethodNotAllowed,
@@ -68,4 +91,19 @@ var statuses = map[api.Code]int{
 	api.ErrRateLimited:         http.StatusTooManyRequests,
 	api.ErrInternal:            http.StatusInternalServerError,
 	api.ErrUnavailable:         http.StatusServiceUnavailable,
+}
+
+// statusError is a refusal whose status on one route is not its code's usual one.
+type statusError struct {
+	error
+	status int
+}
+
+func (e statusError) Unwrap() error { return e.error }
+
+func statusOf(err error, code api.Code) int {
+	if own := (statusError{}); errors.As(err, &own) {
+		return own.status
+	}
+	return cmp.Or(statuses[code], http.StatusConflict)
 }

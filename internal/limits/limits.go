@@ -22,6 +22,10 @@ const (
 	AttributeBytes = 4 << 10
 	Capacity       = 10_000
 	RoomsInBeat    = 1000
+	Party          = 100
+	Regions        = 100
+	Removals       = 10_000
+	Drains         = 1000
 	Result         = 40 << 10
 	Body           = 4 << 20
 	Nesting        = 32

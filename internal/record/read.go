@@ -1,9 +1,12 @@
 package record
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/goccy/go-json"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -36,7 +39,8 @@ func Time(ms string) api.Time {
 
 // Room reads what rooms.present in lua/lib/rooms.lua wrote at the time now, in ms.
 func Room(fleet, text string, now int64) api.Room {
-	head, _, _ := strings.Cut(text, part)
+	head, rest, _ := strings.Cut(text, part)
+	marks, _, _ := strings.Cut(rest, part)
 	f := fields(head)
 	room := api.Room{Fleet: fleet, Hosting: api.HostingExternal, Status: api.StatusActive, TakesCommands: true}
 	room.Name, room.InstanceRooms = f.next(), f.number()
@@ -68,17 +72,54 @@ func Room(fleet, text string, now int64) api.Room {
 		key := unescape(f.next())
 		room.Attributes[key] = unescape(f.next())
 	}
-	if room.Placement == api.PlacementDraining {
-		room.Drain = &api.Drain{Cause: api.DrainServer}
-	}
+	room.Drain = readDrain(marks, room.Placement, now)
 	return room
 }
 
-// RosterEntries reads what roster.describe in lua/lib/roster.lua wrote.
-func RosterEntries(text string) []api.RosterEntry {
-	entries := []api.RosterEntry{}
-	for f := fields(text); f != ""; {
-		entries = append(entries, api.RosterEntry{Player: f.next(), Seat: api.Seat(f.next())})
+// readDrain reads marks.drain of lua/lib/timers.lua. With none, a room drains because its server says so.
+func readDrain(text string, placement api.Placement, now int64) *api.Drain {
+	if placement != api.PlacementDraining && placement != api.PlacementSelfClosed {
+		return nil
 	}
-	return entries
+	var marks struct {
+		Drain *struct {
+			Cause api.DrainCause `json:"cause"`
+			At    string         `json:"at"`
+		} `json:"drain"`
+	}
+	if json.Unmarshal([]byte(text), &marks) == nil && marks.Drain != nil {
+		return &api.Drain{Cause: marks.Drain.Cause, ClosesInMS: Until(marks.Drain.At, now)}
+	}
+	if placement == api.PlacementDraining {
+		return &api.Drain{Cause: api.DrainServer}
+	}
+	return nil
+}
+
+// Until returns the ms from now to a deadline, or nil when that is "".
+func Until(deadline string, now int64) *int64 {
+	if deadline == "" {
+		return nil
+	}
+	return new(max(0, Time(deadline).UnixMilli()-now))
+}
+
+// Removed stands in place of a seat for a player who was removed from a room.
+const Removed api.Seat = "removed"
+
+// Seats yields each player and their seat from what roster.describe in lua/lib/roster.lua wrote.
+func Seats(text string) iter.Seq2[string, api.Seat] {
+	return func(yield func(string, api.Seat) bool) {
+		for f := fields(text); f != ""; {
+			if !yield(f.next(), api.Seat(f.next())) {
+				return
+			}
+		}
+	}
+}
+
+// FleetDrain reads a filter of lua/lib/drains.lua with its deadline.
+func FleetDrain(filter, deadline string, now int64) api.FleetDrain {
+	f := fields(filter)
+	return api.FleetDrain{Instance: f.next(), Region: f.next(), Version: f.number(), ClosesInMS: Until(deadline, now)}
 }

@@ -41,12 +41,12 @@ func (p *Profile) String() string {
 		string(p.Phase) + field + private + field + p.Terms + field
 }
 
-// Roster joins players whose ids were checked.
-func Roster(players []string) string {
-	if len(players) == 0 {
+// List joins players or regions that were checked.
+func List(items []string) string {
+	if len(items) == 0 {
 		return ""
 	}
-	return strings.Join(players, item) + item
+	return strings.Join(items, item) + item
 }
 
 // Attribute is one of a room's labels.

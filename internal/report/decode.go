@@ -193,7 +193,7 @@ func (d *decoder) roster(list lenient.Value) (roster string, count int) {
 			break
 		}
 	}
-	return record.Roster(players), len(players)
+	return record.List(players), len(players)
 }
 
 // attributes returns the pairs in order of key. Of two with one key, the later counts.

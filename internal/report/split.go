@@ -100,6 +100,10 @@ func readSeq(value lenient.Value) (string, error) {
 // digest fills Digests, which share one allocation.
 func (b *Beat) digest() {
 	seed := xxh3.HashStringSeed(b.region, xxh3.HashString(b.instance))
+	// A new unknown field in the envelope makes the beat a changed one, which is warned of it.
+	for _, field := range b.unknown {
+		seed = xxh3.HashSeed(field.key.Raw(), seed)
+	}
 	b.buffer, b.Digests = b.buffer[:0], b.Digests[:0]
 	for _, raw := range b.reports {
 		b.buffer = record.AppendDigest(b.buffer, raw.Raw(), seed)

@@ -29,13 +29,15 @@ const (
 type Source interface {
 	Fleets(ctx context.Context, env string) ([]api.Fleet, error)
 	Rooms(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Room, error]
+	Players(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Player, error]
 }
 
 // View holds what was last read of each fleet.
 type View struct {
-	source Source
-	rooms  cache[registry.Fleet, api.Room]
-	fleets cache[string, api.Fleet]
+	source  Source
+	rooms   cache[registry.Fleet, api.Room]
+	players cache[registry.Fleet, api.Player]
+	fleets  cache[string, api.Fleet]
 }
 
 // New returns a view that has read nothing yet.

@@ -39,6 +39,24 @@ func (s *source) Rooms(_ context.Context, fleet registry.Fleet) iter.Seq2[api.Ro
 	}
 }
 
+func (*source) Players(_ context.Context, fleet registry.Fleet) iter.Seq2[api.Player, error] {
+	return func(yield func(api.Player, error) bool) {
+		_ = yield(api.Player{Player: "Both", Seats: []api.PlayerSeat{{Room: fleet.Name + "/m", Seat: "held"}}}, nil) &&
+			yield(api.Player{Player: "of-" + fleet.Name, RemovedFrom: []string{fleet.Name + "/m"}}, nil)
+	}
+}
+
+func TestPlayersAreMergedOverFleets(t *testing.T) {
+	v := New(new(source))
+	first, _ := v.Players(t.Context(), "dev", api.PlayersQuery{Limit: 2})
+	rest, _ := v.Players(t.Context(), "dev", api.PlayersQuery{Cursor: *first.NextCursor})
+	found, _ := v.Players(t.Context(), "dev", api.PlayersQuery{Search: "kART"})
+	const want = "3 [{Both [{Kart/m held} {arena/m held}] []} {of-Kart [] [Kart/m]}] [{of-arena [] [arena/m]}] [{of-Kart [] [Kart/m]}]"
+	if got := fmt.Sprint(first.Total, first.Players, rest.Players, found.Players); got != want {
+		t.Fatal(got)
+	}
+}
+
 func names(t *testing.T, v *View, query api.RoomsQuery) string {
 	t.Helper()
 	var all []string

@@ -18,6 +18,12 @@ var calls = []struct{ route, body, roles string }{
 	{"GET /readyz", "", "anyone"},
 	{"PATCH F", `{"max_rooms":5}`, ""},
 	{"POST F/heartbeat", oneRoom, "server"},
+	{"POST F/reservations", `{"players":["p2"]}`, "matchmaker"},
+	{"POST R/admit", `{"ticket":"TICKET"}`, "server"},
+	{"DELETE F/reservations/{id}", "", "matchmaker"},
+	{"POST R/drain", `{"closes_in_ms":600000}`, ""},
+	{"POST F/drain", `{"region":"eu"}`, ""},
+	{"DELETE R/players/{player}", "", ""},
 	{"GET R", "", "viewer matchmaker"},
 	{"GET F/free-rooms", "", "viewer matchmaker"},
 	{"GET F/events", "", "viewer matchmaker"},
@@ -26,6 +32,13 @@ var calls = []struct{ route, body, roles string }{
 	{"GET E/summary", "", "viewer matchmaker"},
 	{"GET E/fleets", "", "viewer matchmaker"},
 	{"GET /v1/envs", "", "viewer matchmaker"},
+	{"GET E/players", "", "viewer matchmaker"},
+	{"GET E/players/{player}", "", "viewer matchmaker"},
+	{"GET E/audit", "", ""},
+	{"DELETE R/seats/{player}", "", "matchmaker"},
+	{"DELETE R/drain", "", ""},
+	{"DELETE F/drain", "", ""},
+	{"DELETE R", "", "matchmaker"},
 	{"POST /v1/keys", `{"name":"k","role":"viewer","env":"dev","fleet":"arena"}`, ""},
 	{"GET /v1/keys", "", ""},
 	{"DELETE /v1/keys/{id}", "", ""},
@@ -70,19 +83,25 @@ func TestOpenAPIListsExactlyTheRoutes(t *testing.T) {
 // Every reply is held against the documented one by the harness.
 func TestEveryRouteSucceedsAsDocumented(t *testing.T) {
 	testenv.BothStores(t, func(t *testing.T, url string) {
-		f, id := startFront(t, Config{RedisURL: url}), ""
+		f, id, ticket := startFront(t, Config{RedisURL: url}), "", ""
 		for _, call := range calls {
 			if call.route == "DELETE F" {
 				f.do("DELETE "+fleet, "").is(409, "fleet_in_use")
 				f.do("POST "+fleet+"/heartbeat", `{"instance":"pod","rooms":[{"name":"m","phase":"ended","result":[1]},{"x":1}]}`).is(200, "warnings")
 				f.do("GET "+fleet+"/events", "").is(200, `"result":[1]`)
 			}
-			a := f.do(fillIn(call.route, id), call.body)
+			if call.route == "GET R" {
+				f.do("POST "+fleet+"/heartbeat", oneRoom).is(200, `"do":"kick","player":"p1"`, `"do":"drain","cause":"operator","closes_in_ms":`)
+			}
+			a := f.do(fillIn(call.route, id), strings.Replace(call.body, "TICKET", ticket, 1))
 			if a.status >= 300 {
 				t.Fatalf("%s: %d %s", call.route, a.status, a.body)
 			}
 			if a.status == 201 {
-				id = decode[struct{ ID string }](a).ID
+				made := decode[api.Reservation](a)
+				if id = made.ID; made.Tickets != nil {
+					ticket = made.Tickets[0].Ticket
+				}
 			}
 		}
 	})

@@ -14,6 +14,8 @@ type Caller struct {
 	// Actor is the name for the audit log, and ID keeps one caller's idempotency keys from another's.
 	Actor, ID      string
 	IdempotencyKey string
+	// Confined is set for a caller who may not learn of what spans environments.
+	Confined bool
 }
 
 type callerKey struct{}

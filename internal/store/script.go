@@ -132,5 +132,10 @@ func (s *Store) judge(operation string, err error) error {
 	if !s.away.Swap(true) {
 		s.log.Warn().Err(err).Msgf("%s cannot be used; requests get 503 until it can", s)
 	}
-	return api.ErrUnavailable.Errorf("Redis cannot be used just now: %v", err)
+	// What Redis said helps the caller. A network error would only show addresses.
+	var said redis.Error
+	if errors.As(err, &said) || errors.Is(err, errNoReplica) {
+		return api.ErrUnavailable.Errorf("Redis cannot be used just now: %v", err)
+	}
+	return api.ErrUnavailable.Errorf("Redis does not answer; usher's log has the cause")
 }

@@ -1,7 +1,11 @@
 -- Applies the deadlines that have passed. Every script opens rooms through here, so a reaper that
 -- is late changes no answer.
+local args = require("lib.args")
+local drains = require("lib.drains")
 local events = require("lib.events")
+local fleet = require("lib.fleet")
 local keys = require("lib.keys")
+local meta = require("lib.meta")
 local record = require("lib.record")
 local rooms = require("lib.rooms")
 local stamp = require("lib.stamp")
@@ -16,14 +20,23 @@ function deadlines.open(name)
   if not room then
     return nil
   end
+  if room.opened then
+    return room
+  end
+  room.opened = true
   local since = windows.start(stamp.time(room.beat))
+  local gone = since <= windows.remove_cut
+  -- A timer that was set for after the room's removal never fired.
+  local at = gone and windows.removed_at(since) or args.now
   if room.stale == "" and since <= windows.stale_cut then
     room.stale, room.digest = "1", stamp.NO_DIGEST
     rooms.watch(room, since)
-    rooms.update(room)
     events.room("room.stale", room)
+    rooms.update(room, at)
+  elseif room.due ~= "" and tonumber(room.due) <= at or fleet.meta.review then
+    rooms.update(room, at)
   end
-  if room.stale ~= "" and since <= windows.remove_cut then
+  if gone then
     rooms.remove(room, "silent")
     return nil
   end
@@ -35,7 +48,7 @@ local function oldest(key, cut, limit)
 end
 
 -- Opens rooms, and puts those that are left where they now belong in the sorted sets.
-local function review(names)
+local function rewatch(names)
   rooms.preload(names)
   for _, name in ipairs(names) do
     local room = deadlines.open(name)
@@ -58,15 +71,58 @@ function deadlines.reap_fresh(limit)
       silent[#silent + 1] = names[i]
     end
   end
-  review(silent)
+  rewatch(silent)
   return #names == look or #silent == limit
 end
 
 -- Removes up to limit stale rooms, and reports whether there may be more.
 function deadlines.reap_stale(limit)
   local names = oldest(keys.stale, windows.remove_cut, limit)
-  review(names)
+  rewatch(names)
   return #names == limit
+end
+
+-- Applies the holds and timers that are due in up to limit rooms, and reports whether there may be more.
+function deadlines.catch_up(limit)
+  local names = oldest(keys.due, args.now, limit)
+  if #names > 0 then
+    rooms.preload(names)
+    for _, name in ipairs(names) do
+      deadlines.open(name)
+    end
+    rooms.commit()
+  end
+  return #names == limit
+end
+
+-- Has every room judged again, because the fleet's timers or drains have changed. Until that is
+-- through, each room is judged as it is opened.
+function deadlines.start_review()
+  meta.set("review", meta.total("rooms") > 0 and "0" or nil)
+end
+
+-- Reviews about limit rooms, and reports whether there are more.
+function deadlines.review(limit)
+  if not fleet.meta.review then
+    return false
+  end
+  local cursor, names, stored, beats = rooms.scan(fleet.meta.review, limit)
+  for i, name in ipairs(names) do
+    rooms.offer(name, stored[i], beats[i])
+    deadlines.open(name)
+  end
+  meta.set("review", cursor ~= "0" and cursor or nil)
+  return cursor ~= "0"
+end
+
+-- Forgets the drains whose deadline has passed. Their rooms must be closing already.
+function deadlines.forget_drains()
+  for filter, deadline in pairs(drains.all()) do
+    if drains.has_lapsed(deadline) then
+      drains.set(filter, false)
+      meta.set("drains", fleet.number("drains") > 1 and fleet.number("drains") - 1 or nil)
+    end
+  end
 end
 
 return deadlines

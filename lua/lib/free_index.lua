@@ -24,6 +24,16 @@ function free_index.terms(joined)
   return terms
 end
 
+-- Reports whether a room has every attribute of some terms.
+function free_index.has_terms(room, joined)
+  for _, term in ipairs(free_index.terms(joined)) do
+    if not string.find(room.terms, term, 1, true) then
+      return false
+    end
+  end
+  return true
+end
+
 -- Returns a number of free seats as it stands in a member.
 function free_index.level(free)
   return sub("0000" .. free, -free_index.LEVEL_SIZE)

@@ -38,7 +38,7 @@ return function(keys)
   --
   -- operation is its id, a space, and a digest of the request when the caller gave an
   -- Idempotency-Key.
-  function kept.once(operation, run)
+  function kept.once(operation, run, ...)
     local space = string.find(operation, " ", 1, true)
     local id, request = "op " .. string.sub(operation, 1, space - 1), string.sub(operation, space + 1)
     local outcome = kept.get(id)
@@ -49,11 +49,20 @@ return function(keys)
       end
       return outcome[2]
     end
-    local reply = run()
+    local reply = run(...)
     if reply[1] == "ok" then
       kept.put(id, cjson.encode({ request, reply }), request == "" and 30000 or 600000)
     end
     return reply
+  end
+
+  -- The same for an operation that knows its own second run, and so needs its outcome kept only
+  -- under an Idempotency-Key.
+  function kept.once_if_keyed(operation, run, ...)
+    if string.sub(operation, -1) == " " then
+      return run(...)
+    end
+    return kept.once(operation, run, ...)
   end
 
   return kept

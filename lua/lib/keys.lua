@@ -15,4 +15,5 @@ return {
   events = KEYS[13], -- stream (lib/events.lua)
   event_marks = KEYS[14], -- list: an event id for each MiB of events
   audit = KEYS[15], -- stream (lib/audit.lua)
+  drains = KEYS[16], -- hash: filter -> deadline (lib/drains.lua)
 }

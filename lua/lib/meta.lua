@@ -42,19 +42,4 @@ function meta.commit()
   writes.flush()
 end
 
--- Returns what Go reads as a fleet: names and values in turn.
-function meta.describe()
-  local reply = { "ok", "stale_rooms", redis.call("ZCARD", keys.stale) }
-  for _, name in ipairs({ "rooms", "players", "held" }) do
-    table.insert(reply, name)
-    table.insert(reply, meta.total(name))
-  end
-  for name, value in pairs(fleet.settings) do
-    table.insert(reply, name)
-    table.insert(reply, value)
-  end
-  require("lib.webhook").describe(reply)
-  return reply
-end
-
 return meta

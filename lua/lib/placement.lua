@@ -1,4 +1,8 @@
 -- Counts a room's seats and says whether players can be placed in it.
+local holds = require("lib.holds")
+local roster = require("lib.roster")
+local timers = require("lib.timers")
+
 local placement = {}
 
 -- Turning a number into a string is slow in Lua, and a batch needs the same few again and again.
@@ -9,25 +13,44 @@ local digits = setmetatable({}, {
   end,
 })
 
--- Brings placement, players, held, free and mismatch up to date with the rest of the room.
-function placement.judge(room)
+-- Counts the seats, and returns the soonest deadline among them.
+local function count_seats(room, emptied_at)
+  local held, admitted, soonest = holds.counts(room)
   local connected = room.connected ~= "" and tonumber(room.connected) or 0
   local count = room.count ~= "" and tonumber(room.count) or connected
-  local players = count > connected and count or connected
-  local free = tonumber(room.capacity) - players
-  room.players, room.free = digits[players], digits[free > 0 and free or 0]
-  room.mismatch = room.connected ~= "" and count ~= connected and "1" or ""
+  local players = (count > connected and count or connected) + admitted
+  local free = tonumber(room.capacity) - players - held
+  room.players, room.held, room.free = digits[players], digits[held], digits[free > 0 and free or 0]
+  room.empty_at = players + held > 0 and "" or room.empty_at ~= "" and room.empty_at or digits[emptied_at]
 
-  local phase = room.phase
-  if phase == "closing" then
+  room.mismatch = room.connected ~= "" and count ~= connected and "1" or ""
+  for _, state in pairs(roster.removed(room)) do
+    room.mismatch = state == "listed" and "1" or room.mismatch
+  end
+  return soonest
+end
+
+-- Applies a room's deadlines up to a time, and brings its tally up to date with the rest of it.
+function placement.judge(room, now)
+  local seat_due = count_seats(room, holds.expire(room, now) or now)
+  local due = timers.apply(room, now)
+
+  local phase, marks = room.phase, room.marks
+  if phase == "closing" or marks and marks.closing then
     room.placement = "session_closing"
+    holds.expire(room)
+    seat_due = count_seats(room, now)
+    due = timers.apply(room, now)
   elseif phase == "self_closed" then
     room.placement = "self_closed"
-  elseif phase == "draining" then
+  elseif phase == "draining" or marks and marks.drain then
     room.placement = "draining"
   else
-    room.placement = free > 0 and "open" or "full"
+    room.placement = room.free ~= "0" and "open" or "full"
   end
+
+  due = due and seat_due and math.min(due, seat_due) or due or seat_due
+  room.due = due and digits[due] or ""
 end
 
 -- Reports whether a search may find the room.

@@ -18,6 +18,32 @@ function player_index.set(name, player, known)
   players[count], names[count], adds[count] = player, name, known
 end
 
+-- Returns a function that gives a list of a player's rooms, for any of some players. The list is as
+-- the last commit left it, may have a room twice, and is cut off after about limit. The function adds
+-- a list of more rooms, if it is given one.
+function player_index.reader(wanted, limit)
+  local stored, room_of = writes.read_many(keys.players, wanted), {}
+  for i, player in ipairs(wanted) do
+    room_of[player] = stored[i] or nil
+  end
+  local has_others = redis.call("EXISTS", keys.more_players) == 1
+  return function(player, more)
+    local list = { room_of[player] }
+    if has_others then
+      local from = player .. FIELD
+      for _, member in
+        ipairs(redis.call("ZRANGEBYLEX", keys.more_players, "[" .. from, "(" .. from .. "~", "LIMIT", 0, limit))
+      do
+        list[#list + 1] = string.sub(member, #from + 1)
+      end
+    end
+    for i = 1, more and #more or 0 do
+      list[#list + 1] = more[i]
+    end
+    return list
+  end
+end
+
 -- Turns what was recorded into writes, with one read for all of it.
 function player_index.prepare()
   if count == 0 then

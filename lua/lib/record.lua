@@ -6,7 +6,7 @@
 -- details  studio state, attributes and connect, which only Go reads
 -- marks    JSON for what few rooms have, or ""
 -- roster   the players of the last report that listed them, each followed by ITEM
--- holds    seats that usher gave, or ""
+-- holds    seats that usher gave (lib/holds.lua), or ""
 --
 -- Each field of profile and tally is followed by FIELD, and the next three parts by PART. Fields
 -- stay strings until a rule needs a number. "" is false, and a number that is not set.
@@ -136,6 +136,13 @@ function record.splice(stored, now, digest, profile, count, listed, roster, deta
     return nil
   end
   return digest .. profile .. tally .. details .. "\29\29" .. roster .. PART, sub(stored, marks_at + 1, -2)
+end
+
+local DUE = "^" .. string.rep("[^\31]*\31", 17) .. "(%d*)"
+
+function record.is_due(stored, now)
+  local due = match(stored, DUE)
+  return due ~= "" and tonumber(due) <= now
 end
 
 -- Returns the instance and the summary of a stored record, without decoding the rest.

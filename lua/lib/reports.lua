@@ -9,6 +9,7 @@ local record = require("lib.record")
 local rooms = require("lib.rooms")
 local roster = require("lib.roster")
 local stamp = require("lib.stamp")
+local text = require("lib.text")
 
 local reports = {}
 
@@ -58,11 +59,13 @@ local function begin(room, name, profile, result)
       note("close", over)
     end
   elseif room and room.instance ~= instance and room.stale == "" then
-    note("error", "room_owned_by_other_instance", "instance " .. cjson.encode(room.instance) .. " holds this room")
+    note("error", "room_owned_by_other_instance", "instance " .. text.quote(room.instance) .. " holds this room")
   elseif phase == "ended" then
     if not (room and room.session == session) then
       end_unknown(name, instance, session, result)
     end
+  elseif room and session ~= "" and room.session == session and room.marks and room.marks.closing then
+    note("close", room.marks.closing)
   elseif not room and fleet_is_full() then
     note("error", "too_many_rooms", "the fleet has reached its max_rooms of " .. fleet.settings.max_rooms)
   else
@@ -113,12 +116,9 @@ function reports.take(on_note, name, digest, seq, profile, count, listed, player
   room.count, room.details, room.digest, room.beat = count, details, digest, now .. seq
   rooms.update(room)
 
-  local pending = commands.pending(room)
-  if pending then
-    room.digest = stamp.NO_DIGEST
-    for _, command in ipairs(pending) do
-      note(unpack(command))
-    end
+  local pending = commands.send(room)
+  for i = 1, pending and #pending or 0 do
+    note(unpack(pending[i]))
   end
 end
 

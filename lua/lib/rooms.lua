@@ -1,7 +1,9 @@
 -- Loads, saves and removes rooms, and keeps every index in step with them.
 local args = require("lib.args")
+local commands = require("lib.commands")
 local events = require("lib.events")
 local free_index = require("lib.free_index")
+local holds = require("lib.holds")
 local kept = require("lib.fleet_kept")
 local keys = require("lib.keys")
 local meta = require("lib.meta")
@@ -20,10 +22,11 @@ local SESSION_MEMORY_MS = 600000
 
 local records, beats = writes.hash(keys.rooms), writes.hash(keys.beats)
 local fresh, stale = writes.sorted(keys.fresh), writes.sorted(keys.stale)
+local due = writes.sorted(keys.due)
 local instances = writes.counters(keys.instances)
 
--- Rooms by name, false when there is none; and the rooms to save.
-local loaded, changed = {}, {}
+-- Rooms by name, false when there is none; the rooms to save; and those to index again.
+local loaded, changed, unindexed = {}, {}, {}
 
 -- Takes a record and a stamp that were read in bulk, unless the script knows better.
 function rooms.offer(name, stored, beat)
@@ -48,6 +51,15 @@ function rooms.preload(names)
   end
 end
 
+-- Reads a page of rooms. Returns the next cursor, and lists of names, records and stamps.
+function rooms.scan(cursor, size)
+  local page, names, stored = redis.call("HSCAN", keys.rooms, cursor, "COUNT", size), {}, {}
+  for i = 1, #page[2] / 2 do
+    names[i], stored[i] = page[2][2 * i - 1], page[2][2 * i]
+  end
+  return page[1], names, stored, (record.read_stamps(names, stored))
+end
+
 -- Returns a room as it is stored. Scripts use deadlines.open, which also judges the time.
 function rooms.load(name)
   if loaded[name] == nil then
@@ -56,17 +68,26 @@ function rooms.load(name)
   return loaded[name]
 end
 
--- Counts a room again after a change, and has it saved.
-function rooms.update(room)
-  local players, was = room.players, room.placement
-  placement.judge(room)
+-- Judges a room again after a change, as of now or of an earlier time, and has it saved.
+function rooms.update(room, at)
+  local players, held, was, was_due = room.players, room.held, room.placement, room.due
+  placement.judge(room, at or args.now)
   if room.players ~= players then
     meta.add("players", tonumber(room.players) - tonumber(players))
   end
-  if room.placement == "session_closing" and was ~= room.placement then
-    events.room("room.closing", room, "reason", "server")
+  if room.held ~= held then
+    meta.add("held", tonumber(room.held) - tonumber(held))
   end
-  changed[room.name] = room
+  if room.due ~= was_due then
+    due[room.name] = room.due ~= "" and room.due
+  end
+  if room.placement == "session_closing" and was ~= room.placement then
+    events.room("room.closing", room, "reason", room.marks and room.marks.closing or "server")
+  end
+  if commands.pending(room) then
+    room.digest = stamp.NO_DIGEST
+  end
+  changed[room.name], unindexed[room.name] = room, room
 end
 
 -- Says in which of the two sorted sets a room waits for the reaper, and from what time.
@@ -112,26 +133,46 @@ function rooms.session_end(name, session)
   return session ~= "" and kept.get(session_id(name, session))
 end
 
--- Takes a room out of the fleet. One that only went silent may come back with its next beat.
+-- Takes a room out of the fleet. One that usher was closing goes for that reason. One that only went
+-- silent may come back with its next beat.
 function rooms.remove(room, reason, result)
   local name = room.name
+  reason = room.marks and room.marks.closing or reason
   if reason ~= "silent" then
     rooms.end_session(name, room.session, reason)
   end
-  roster.replace(room, "")
+  roster.forget(room)
   free_index.remove(room)
   records[name], beats[room.was_field], fresh[name], stale[name] = false, false, false, false
-  loaded[name], changed[name] = false, nil
+  loaded[name], changed[name], unindexed[name] = false, nil, nil
+  if room.due ~= "" then
+    due[name] = false
+  end
   instances[room.instance] = (instances[room.instance] or 0) - 1
   meta.add("rooms", -1)
   meta.add("players", -tonumber(room.players))
+  meta.add("held", -tonumber(room.held))
   events.room("room.removed", room, "reason", reason, "result", result or "")
+end
+
+local function reindex()
+  for _, room in pairs(unindexed) do
+    free_index.update(room)
+  end
+  unindexed = {}
+end
+
+-- Writes the free index alone, so that a search sees what the script has changed so far.
+function rooms.commit_index()
+  reindex()
+  writes.flush_key(keys.free)
 end
 
 -- Writes everything that the script has changed so far.
 function rooms.commit()
+  reindex()
   for name, room in pairs(changed) do
-    free_index.update(room)
+    holds.save(room)
     local field = stamp.field(name, room.digest)
     records[name], beats[room.was_field] = record.encode(room), false
     room.was_field, beats[field] = field, room.beat

@@ -25,6 +25,17 @@ function text.join(pieces, separator)
   return joined
 end
 
+-- Reports whether a roster has a player.
+function text.lists(roster, player)
+  local item = player .. text.ITEM
+  return sub(roster, 1, #item) == item or find(roster, text.ITEM .. item, 1, true) ~= nil
+end
+
+-- Returns a user's text, which holds no control character, for a message.
+function text.quote(value)
+  return '"' .. value .. '"'
+end
+
 -- Calls each(subject, player, true) for each player who is only in the second of two rosters, and
 -- each(subject, player, false) for each who is only in the first.
 function text.compare_rosters(before, after, each, subject)

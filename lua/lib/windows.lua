@@ -28,6 +28,11 @@ if windows.resumed_at > windows.remove_cut then
   windows.remove_cut = 0
 end
 
+-- Returns when a room goes whose windows started at a time.
+function windows.removed_at(since)
+  return math.max(since, windows.resumed_at) + settings.remove_after_ms
+end
+
 -- Returns the time by which a sweep may be late before it counts as an outage: short enough that no
 -- server can lose its room to a gap that goes unnoticed.
 function windows.tolerance()

@@ -83,15 +83,28 @@ function writes.pending()
   return #commands > 0
 end
 
+local function flush_buffer(entry)
+  local pending = entry[2]
+  if next(pending) ~= nil then
+    entry[3](entry[1], pending)
+    for field in pairs(pending) do
+      pending[field] = nil
+    end
+  end
+end
+
+-- Flushes one key alone, so that the script can read it. A whole flush must follow.
+function writes.flush_key(key)
+  for _, entry in ipairs(buffers) do
+    if entry[1] == key then
+      flush_buffer(entry)
+    end
+  end
+end
+
 function writes.flush()
   for _, entry in ipairs(buffers) do
-    local pending = entry[2]
-    if next(pending) ~= nil then
-      entry[3](entry[1], pending)
-      for field in pairs(pending) do
-        pending[field] = nil
-      end
-    end
+    flush_buffer(entry)
   end
   for _, write in ipairs(commands) do
     write()

@@ -31,6 +31,8 @@ const (
 	ErrTooManyRooms             Code = "too_many_rooms"
 	ErrTooManyFleets            Code = "too_many_fleets"
 	ErrTooManyKeys              Code = "too_many_keys"
+	ErrTooManyDrains            Code = "too_many_drains"
+	ErrTooManyRemovals          Code = "too_many_removals"
 	ErrFleetInUse               Code = "fleet_in_use"
 )
 

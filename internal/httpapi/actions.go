@@ -1,0 +1,56 @@
+package httpapi
+
+import "github.com/usher-rooms/usher/registry/api"
+
+func (a *API) deleteRoom(r *request) (any, error) {
+	return nil, a.registry.DeleteRoom(r.context(), r.fleet, r.room)
+}
+
+func (a *API) removePlayer(r *request) (any, error) {
+	return nil, a.registry.RemovePlayer(r.context(), r.fleet, r.room, r.id)
+}
+
+func (a *API) drainRoom(r *request) (any, error) {
+	var drain api.RoomDrain
+	if err := r.decode(&drain); err != nil {
+		return nil, err
+	}
+	return nil, a.registry.DrainRoom(r.context(), r.fleet, r.room, drain)
+}
+
+func (a *API) undrainRoom(r *request) (any, error) {
+	return nil, a.registry.UndrainRoom(r.context(), r.fleet, r.room)
+}
+
+// fleetDrain takes its filters from the query too, since some clients cannot give a DELETE a
+// body, and a filter that went unread would widen the request to the whole fleet.
+func fleetDrain(r *request) (drain api.FleetDrain, err error) {
+	if err = r.query(params{"instance": &drain.Instance, "region": &drain.Region, "version": &drain.Version}); err == nil {
+		err = r.decode(&drain)
+	}
+	return drain, err
+}
+
+func (a *API) drainFleet(r *request) (any, error) {
+	drain, err := fleetDrain(r)
+	if err != nil {
+		return nil, err
+	}
+	return nil, a.registry.DrainFleet(r.context(), r.fleet, drain)
+}
+
+func (a *API) undrainFleet(r *request) (any, error) {
+	drain, err := fleetDrain(r)
+	if err != nil {
+		return nil, err
+	}
+	return nil, a.registry.UndrainFleet(r.context(), r.fleet, drain)
+}
+
+func (a *API) audit(r *request) (any, error) {
+	var q api.AuditQuery
+	if err := r.scopedQuery(&q.Fleet, params{"limit": &q.Limit, "cursor": &q.Cursor}); err != nil {
+		return nil, err
+	}
+	return a.registry.Audit(r.context(), r.fleet.Env, q)
+}

@@ -1,0 +1,95 @@
+-- Gives a party its seats in a room.
+local args = require("lib.args")
+local deadlines = require("lib.deadlines")
+local fleet = require("lib.fleet")
+local holds = require("lib.holds")
+local rooms = require("lib.rooms")
+local roster = require("lib.roster")
+local text = require("lib.text")
+
+local seats = { SECRET_SIZE = 16 }
+
+local deadline = args.now + fleet.settings.hold_ms
+local deadline_text = tostring(deadline)
+
+-- A party has: id, players, secrets (one for each player's ticket), and known, which gives the
+-- rooms that know any of the players as a list and by name.
+local function seat_of(party, room, player)
+  if party.known[room.name] then
+    return roster.seat(room, player)
+  end
+  return nil
+end
+
+-- Returns why a room cannot take a party, as a reply, or nothing when it can.
+function seats.refusal(party, room)
+  local needed = 0
+  for _, player in ipairs(party.players) do
+    local seat = seat_of(party, room, player)
+    if seat == "removed" then
+      return { "removed_from_room", "player " .. text.quote(player) .. " was removed from room " .. room.name }
+    end
+    needed = needed + (seat and 0 or 1)
+  end
+  local placement = room.placement
+  if placement == "session_closing" or needed > 0 and placement ~= "open" and placement ~= "full" then
+    return { "room_closed", "room " .. room.name .. " takes no new players: it is " .. placement }
+  elseif room.stale ~= "" then
+    return { "room_stale", "the server of room " .. room.name .. " has gone silent" }
+  elseif needed > tonumber(room.free) then
+    return { "room_full", "room " .. room.name .. " has " .. room.free .. " free seats of " .. needed .. " needed" }
+  end
+  return nil
+end
+
+local function reply(party, room, expires)
+  return { "ok", args.now, party.id, party.secrets, expires, rooms.describe(room) }
+end
+
+-- Gives up the party's holds in other rooms, and reports whether there were any.
+local function give_up(party, chosen)
+  local any = false
+  for _, name in ipairs(party.known) do
+    local room = name ~= chosen.name and deadlines.open(name)
+    for _, player in ipairs(room and party.players or {}) do
+      local hold = holds.get(room, player)
+      if hold and (hold.seat == "held" or hold.seat == "rejoining") then
+        holds.set(room, player, hold, nil)
+        rooms.update(room)
+        any = true
+      end
+    end
+  end
+  return any
+end
+
+-- Gives every player a ticket, for the seat that they have or for a new one. Returns the reply, and
+-- whether another room changed too.
+function seats.give(party, room)
+  for i, player in ipairs(party.players) do
+    local seat, hold = seat_of(party, room, player)
+    holds.set(room, player, hold, {
+      seat = seat == "connected" and "rejoining" or seat or "held",
+      deadline = seat and hold and math.max(hold.deadline, deadline) or deadline,
+      token = string.sub(party.secrets, (i - 1) * seats.SECRET_SIZE + 1, i * seats.SECRET_SIZE) .. deadline_text,
+      used = "",
+      reservation = party.id,
+    })
+  end
+  rooms.update(room)
+  return reply(party, room, deadline_text), give_up(party, room)
+end
+
+-- Returns the reply again, if an earlier run of this very reservation gave the seats.
+function seats.given(party)
+  for _, name in ipairs(party.known) do
+    local room = deadlines.open(name)
+    local hold = room and holds.get(room, party.players[1])
+    if hold and hold.reservation == party.id then
+      return reply(party, room, string.sub(hold.token, seats.SECRET_SIZE + 1))
+    end
+  end
+  return nil
+end
+
+return seats

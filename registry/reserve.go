@@ -1,0 +1,139 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+var reserveScript = store.NewDurableScript("reserve")
+
+// Reserve finds a room and holds a seat in it for every player, or for none. It
+// gives up the players' earlier holds in the fleet.
+func (r *Registry) Reserve(ctx context.Context, fleet Fleet, request api.ReservationRequest) (api.Reservation, error) {
+	target, fleetErr := fleet.check()
+	attributes := record.Attributes(request.Attributes)
+	if err := cmp.Or(
+		fleetErr,
+		checkParty(request.Players),
+		limits.Field("room", limits.Optional(limits.CheckRoomName, request.Room)),
+		limits.Field("strategy", limits.OneOf(request.Strategy, api.StrategyPack, api.StrategySpread)),
+		limits.Field("attributes", record.CheckAttributes(attributes)),
+	); err != nil {
+		return api.Reservation{}, err
+	}
+	regions, err := regionsToTry(&request)
+	if err != nil {
+		return api.Reservation{}, err
+	}
+
+	spread := ""
+	if request.Strategy == api.StrategySpread {
+		spread = "spread"
+	}
+	args := []any{
+		store.Operation(ctx, reserveScript, &request), store.RandomID(reservationIDBytes), record.List(request.Players),
+		store.RandomID(secretBytes * len(request.Players)), request.Room, record.Terms(attributes), record.List(regions), spread, 1, "",
+	}
+	var reply store.Reply
+	for {
+		if reply, err = r.doSeats(ctx, r.reservations, target, args, len(request.Players)); err != nil {
+			return api.Reservation{}, err
+		}
+		if reply.String(0) != "again" {
+			break
+		}
+		copy(args[len(args)-2:], reply[1:])
+	}
+	if reply, err = reply.Outcome(); err != nil {
+		return api.Reservation{}, err
+	}
+
+	now, secrets, deadline := reply.Int(0), reply.String(2), reply.Int(3)
+	reservation := api.Reservation{Room: record.Room(fleet.Name, reply.String(4), now), ExpiresInMS: deadline - now}
+	reservation.ID = reservationID(reply.String(1), reservation.Room.Name)
+	for i, player := range request.Players {
+		t := ticket{player: player, secret: secrets[i*secretSize:][:secretSize], deadline: deadline, created: reservation.Room.CreatedAt.UnixMilli()}
+		reservation.Tickets = append(reservation.Tickets, api.Ticket{Player: player, Ticket: t.encode(fleet, reservation.Room.Name)})
+	}
+	return reservation, nil
+}
+
+func checkParty(players []string) error {
+	if len(players) == 0 || len(players) > limits.Party {
+		return limits.Field("players", fmt.Errorf("lists %d, and a party is 1 to %d players", len(players), limits.Party))
+	}
+	for i, player := range players {
+		err := limits.CheckID(player)
+		if err == nil && slices.Contains(players[:i], player) {
+			err = fmt.Errorf("%s is in the party twice", limits.Quote(player))
+		}
+		if err != nil {
+			return limits.Field(fmt.Sprintf("players[%d]", i), err)
+		}
+	}
+	return nil
+}
+
+// regionsToTry returns the regions in order, where "" is any region. With none, no room can fit.
+func regionsToTry(request *api.ReservationRequest) ([]string, error) {
+	regions, field := request.Regions, "regions"
+	switch {
+	case len(request.Latencies) > 0 && len(regions) > 0:
+		return nil, limits.Field("latencies", errors.New("cannot go with regions; send one of the two"))
+	case request.MaxLatencyMS < 0 || request.MaxLatencyMS > 0 && len(request.Latencies) == 0:
+		return nil, limits.Field("max_latency_ms", errors.New("needs latencies, and cannot be negative"))
+	case len(request.Latencies) > 0:
+		var err error
+		field = "latencies"
+		if regions, err = byLatency(request); err != nil {
+			return nil, limits.Field(field, err)
+		}
+	case len(regions) == 0:
+		return []string{""}, nil
+	}
+	if len(regions) > limits.Regions {
+		return nil, limits.Field(field, fmt.Errorf("has more than %d regions", limits.Regions))
+	}
+	for _, region := range regions {
+		if err := limits.CheckName(region); err != nil {
+			return nil, limits.Field(field, fmt.Errorf("a region: %w", err))
+		}
+	}
+	return regions, nil
+}
+
+// byLatency orders regions by the party's worst latency. A player with no
+// figures at all accepts any region; one with some accepts only those.
+func byLatency(request *api.ReservationRequest) ([]string, error) {
+	worst, measured, players := map[string]float64{}, map[string]int{}, 0
+	for player, latencies := range request.Latencies {
+		if !slices.Contains(request.Players, player) {
+			return nil, fmt.Errorf("%s is not one of the players", limits.Quote(player))
+		}
+		players += min(1, len(latencies))
+		for region, ms := range latencies {
+			if !(ms >= 0) {
+				return nil, fmt.Errorf("%v for %s is not a time; leave out a region that cannot be reached", ms, limits.Quote(region))
+			}
+			worst[region], measured[region] = max(worst[region], ms), measured[region]+1
+		}
+	}
+	if players == 0 {
+		return nil, errors.New("has no region for any player")
+	}
+	maps.DeleteFunc(worst, func(region string, ms float64) bool {
+		return measured[region] < players || request.MaxLatencyMS > 0 && ms > float64(request.MaxLatencyMS)
+	})
+	return slices.SortedFunc(maps.Keys(worst), func(a, b string) int {
+		return cmp.Or(cmp.Compare(worst[a], worst[b]), cmp.Compare(a, b))
+	}), nil
+}
