@@ -48,7 +48,7 @@ type auditEntry struct {
 func (r *Registry) Audit(ctx context.Context, env string, query api.AuditQuery) (api.AuditPage, error) {
 	limit, err := limits.PageSize(query.Limit)
 	var before *auditPlace
-	if id, fleet, _ := strings.Cut(query.Cursor, "_"); streamID.MatchString(id) {
+	if id, fleet, _ := strings.Cut(query.Cursor, "_"); limits.CheckEventID(id) == nil {
 		before = new(readPlace(id, fleet))
 	} else if query.Cursor != "" {
 		err = limits.Field("cursor", errors.New("is not a next_cursor of this list"))
