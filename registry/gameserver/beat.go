@@ -93,7 +93,7 @@ func (s *Server) takeReply(part []*report, reply api.BeatReply) {
 		case room.ended:
 		default:
 			if refusal == nil {
-				room.obey(sent, commands[match{sent.Name, sent.Session}])
+				room.obey(sent.Phase, commands[match{sent.Name, sent.Session}])
 			} else if room.refusal == nil || room.refusal.Code != refusal.Code {
 				s.tell(fmt.Errorf("room %q was refused: %w", sent.Name, refusal))
 			}

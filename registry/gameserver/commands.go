@@ -2,7 +2,6 @@ package gameserver
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -23,8 +22,8 @@ func (r *Room) reportedPhase() api.Phase {
 	return r.phase
 }
 
-// obey takes all the commands that answered a report. It needs the server's lock.
-func (r *Room) obey(sent *report, commands []api.Command) {
+// obey takes all the commands that answered a report in this phase. It needs the server's lock.
+func (r *Room) obey(reported api.Phase, commands []api.Command) {
 	var drain *api.Drain
 	undrain := false
 	for _, command := range commands {
@@ -32,8 +31,7 @@ func (r *Room) obey(sent *report, commands []api.Command) {
 		case api.DoClose:
 			r.onClose(command.Reason)
 		case api.DoKick:
-			_, reported := slices.BinarySearch(sent.Players, command.Player)
-			r.onKick(command.Player, reported)
+			r.onKick(command.Player)
 		case api.DoDrain:
 			if drain = command.Drain; drain == nil {
 				drain = new(api.Drain)
@@ -43,7 +41,7 @@ func (r *Room) obey(sent *report, commands []api.Command) {
 		}
 	}
 
-	reported, before, told := sent.Phase, r.reportedPhase(), r.orders.drainTold
+	before, told := r.reportedPhase(), r.orders.drainTold
 	switch {
 	case r.orders.closeTold:
 		// A close makes any drain moot, so its absence says nothing.
@@ -74,18 +72,14 @@ func (r *Room) onClose(reason string) {
 	}
 }
 
-// onKick may be for a player who was admitted and is not listed yet. usher sends that kick only once.
-func (r *Room) onKick(player string, reported bool) {
-	told, listed := r.players[player]
-	if left := reported && !listed; told || left {
+func (r *Room) onKick(player string) {
+	if told, listed := r.players[player]; told || !listed {
 		return
 	}
-	if listed {
-		r.players[player] = true
-	}
+	r.players[player] = true
 	if callback := r.server.options.OnKick; callback != nil {
 		r.call(func() { callback(r, player) })
-	} else if listed {
+	} else {
 		// To stop listing a player who is still connected would sell their seat twice.
 		r.server.tell(fmt.Errorf("room %q: %q was removed, but stays connected; set Options.OnKick", r.name, player))
 	}

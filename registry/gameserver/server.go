@@ -41,9 +41,8 @@ type Options struct {
 	// OnClose asks the game to finish the match and call [Room.End], now or later.
 	// Without it, the room ends at once.
 	OnClose func(room *Room, reason string)
-	// OnKick asks the game to disconnect a player and call [Room.RemovePlayer]. It also
-	// comes for one who was admitted and not yet added. Without it, the player keeps their
-	// seat until they leave, and OnError says so.
+	// OnKick asks the game to disconnect a player and call [Room.RemovePlayer].
+	// Without it, the player keeps their seat until they leave, and OnError says so.
 	OnKick func(room *Room, player string)
 	// OnDrain tells the game that the room gets no new players, and OnUndrain that this was
 	// undone. The Server confirms both by itself.
