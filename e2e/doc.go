@@ -1,0 +1,2 @@
+// Package e2e tests usher and its example programs together, as real processes on a real Redis.
+package e2e
