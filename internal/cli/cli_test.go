@@ -33,6 +33,7 @@ func TestRefusalExitsWith1AndNamesItsCode(t *testing.T) {
 	s.beat("arena", "eu", api.Report{Name: "m", Capacity: 4})
 	for line, code := range map[string]api.Code{
 		"rooms show arena/x": api.ErrRoomNotFound, "fleets delete arena": api.ErrFleetInUse,
+		"fleets drain typo": api.ErrNotFound, "fleets delete typo": api.ErrNotFound,
 		"rooms watch --key wrong": api.ErrUnauthorized, "fleets set arena --hold 1ms": api.ErrInvalidRequest,
 	} {
 		_, stderr := s.exits(exitFailed, line)
@@ -133,4 +134,21 @@ func TestCompletionOffersFleetsAndThenTheirRooms(t *testing.T) {
 		}
 	}
 	s.has(s.ok("completion bash"), "__start_usher")
+}
+
+func TestActionThatMissedItsAimSaysSo(t *testing.T) {
+	s := realShell(t)
+	s.beat("arena", "eu", api.Report{Name: "m", Capacity: 4, Players: []string{"p"}})
+	s.ok("fleets drain arena --region eu")
+	for line, note := range map[string]string{
+		"fleets drain arena --undo --region us": "Still draining: all rooms in region eu",
+		"rooms drain arena/m --undo":            "Still draining",
+		"rooms kick arena/m typo":               "typo was not on the roster",
+	} {
+		_, stderr := s.exits(0, line)
+		s.has(stderr, note)
+	}
+	if _, stderr := s.exits(0, "rooms kick arena/m p"); stderr != "" {
+		t.Error(stderr)
+	}
 }

@@ -101,6 +101,10 @@ func deleteFleetCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeFirst(fleetNames),
 		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
+			// The API takes a misspelt name for a fleet that is already deleted.
+			if _, err := r.Fleet(ctx, args[0]); err != nil {
+				return err
+			}
 			err := r.DeleteFleet(ctx, args[0])
 			if err == nil {
 				r.done("fleet.delete", args[0], "Deleted "+args[0])

@@ -21,16 +21,27 @@ func drainFleetCommand() *cobra.Command {
 		ValidArgsFunction: completeFirst(fleetNames),
 		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
 			fleet := args[0]
+			// The API would make a fleet of a misspelt name, and drain that.
+			if _, err := r.Fleet(ctx, fleet); err != nil {
+				return err
+			}
 			act, action, verb := r.DrainFleet, "fleet.drain", "Draining"
 			if drain.undo {
 				act, action, verb = r.UndrainFleet, "fleet.undrain", "Undid the drain of"
 			}
 			which.ClosesInMS = drain.closesInMS
-			err := act(ctx, fleet, which)
-			if err == nil {
-				r.done(action, fleet, fmt.Sprintf("%s %s: %s%s", verb, fleet, describeDrained(which), describeDeadline(which.ClosesInMS)))
+			if err := act(ctx, fleet, which); err != nil {
+				return err
 			}
-			return err
+			r.done(action, fleet, fmt.Sprintf("%s %s: %s%s", verb, fleet, describeDrained(which), describeDeadline(which.ClosesInMS)))
+			if drain.undo {
+				// The action stands even if the fleet can no longer be read.
+				after, _ := r.Fleet(ctx, fleet)
+				for _, left := range after.Drains {
+					r.notef("Still draining: %s%s", describeDrained(left), describeDeadline(left.ClosesInMS))
+				}
+			}
+			return nil
 		}),
 	}
 	flags := cmd.Flags()

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -33,8 +34,12 @@ func kickCommand() *cobra.Command {
 		ValidArgsFunction: completeFirst(roomIDs),
 		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, rest []string) error {
 			player := rest[0]
+			before, readErr := r.Room(ctx, id.fleet, id.name)
 			if err := r.RemovePlayer(ctx, id.fleet, id.name, player); err != nil {
 				return err
+			}
+			if readErr == nil && !slices.ContainsFunc(before.Roster, func(e api.RosterEntry) bool { return e.Player == player }) {
+				r.notef("%s was not on the roster, and is kept out all the same.", player)
 			}
 			r.commanded(ctx, id, "player.remove", id.String()+"/"+player, fmt.Sprintf("Removed %s from %s", player, id))
 			return nil
@@ -55,6 +60,9 @@ func drainRoomCommand() *cobra.Command {
 					return err
 				}
 				r.done("room.undrain", id.String(), "Undid the drain of "+id.String())
+				if room, err := r.Room(ctx, id.fleet, id.name); err == nil && room.Drain != nil {
+					r.notef("Still draining, because of its fleet, its lifetime or its server: %s%s", id, describeDeadline(room.Drain.ClosesInMS))
+				}
 				return nil
 			}
 			if err := r.DrainRoom(ctx, id.fleet, id.name, api.RoomDrain{ClosesInMS: drain.closesInMS}); err != nil {
