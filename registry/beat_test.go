@@ -68,7 +68,9 @@ func TestLoweredCapacityEvictsNobody(t *testing.T) { // R1
 			}
 			w.equal("offered", w.free(api.FreeRoomsQuery{MinFree: step.free}), step.offered)
 			w.equal("offered for one more", w.free(api.FreeRoomsQuery{MinFree: step.free + 1}), "")
+			w.refused(w.tryReserve(party(people("new", step.free+1)...)), api.ErrNoRoom)
 		}
+		w.equal("free after a party of five", w.reserve(party(people("new", 5)...)).Room.Free, 0)
 	})
 }
 
@@ -102,9 +104,11 @@ func TestNewSessionReplacesTheRoom(t *testing.T) { // R6
 	eachWorld(t, func(_ *testing.T, w *world) {
 		old := api.Beat{Instance: "pod", Seq: 900, Rooms: []api.Report{{Name: "m", Session: "s1", Capacity: 8, Players: people("old", 3)}}}
 		w.send(old)
+		seat := w.reserve(party("p"))
 		w.pass(time.Second)
 		w.send(api.Beat{Instance: "pod", Seq: 1, Rooms: []api.Report{{Name: "m", Session: "s2", Capacity: 4}}})
 		w.equal("commands", orders(w.send(old)), "close m replaced")
+		w.refused(w.admit(seat), api.ErrTicketInvalid)
 		room := w.room("m")
 		w.equal("room", []any{room.Session, room.Players, room.InstanceRooms, room.CreatedAt.UnixMilli()}, []any{"s2", 0, 1, w.now.Load()})
 		w.equal("events", w.story(), []string{"room.created m", "room.removed m replaced", "room.created m"})

@@ -54,6 +54,7 @@ func TestRemovalWaitsOneWindowAfterAnOutage(t *testing.T) { // R5
 	eachWorld(t, func(_ *testing.T, w *world) {
 		w.beat(api.Report{Name: "alive", Capacity: 8}, api.Report{Name: "dead", Capacity: 8})
 		created := w.room("alive").CreatedAt
+		w.must(w.RemovePlayer(ctx, arena, "alive", "cheat"))
 		w.sweep()
 		w.outage(90 * time.Second)
 		w.equal("before any sweep", []any{w.room("dead").Heartbeat, w.free(anyRoom)}, []any{api.HeartbeatStale, ""})
@@ -64,6 +65,7 @@ func TestRemovalWaitsOneWindowAfterAnOutage(t *testing.T) { // R5
 		w.advance(time.Millisecond)
 		w.gone("dead")
 		w.equal("alive", []any{w.room("alive").CreatedAt, w.free(anyRoom)}, []any{created, "alive"})
+		w.refused(w.tryReserve(inRoom("alive", "cheat")), api.ErrRemovedFromRoom)
 	})
 }
 
@@ -96,6 +98,7 @@ func TestMassSilenceHoldsUpNobodyElse(t *testing.T) { // R8
 		alive := api.Report{Name: "zz-alive", Capacity: 9}
 		w.pass(15 * time.Second)
 		w.beat(alive)
+		w.equal("reserved, with no reaper", w.reserve(party("p")).Room.Name, "zz-alive")
 		w.equal("offered, with no reaper", w.free(anyRoom), "zz-alive")
 
 		w.pass(15 * time.Second)
@@ -105,6 +108,7 @@ func TestMassSilenceHoldsUpNobodyElse(t *testing.T) { // R8
 			w.must(err)
 			more = pass.Wait == 0
 			w.beat(alive)
+			w.equal("reserved between passes", w.reserve(party("p")).Room.Name, "zz-alive")
 			w.equal("offered between passes", w.free(anyRoom), "zz-alive")
 		}
 		fleet, err := w.Fleet(ctx, arena)

@@ -14,8 +14,12 @@ import (
 type model struct {
 	now      int64
 	maxRooms int
-	rooms    map[string]*modelRoom
-	ended    map[[2]string]endedSession
+	// The settings that the test changes, and when the lifetime was set.
+	reconnect, lifetime, empty, lifetimeSet int64
+	// drains gives the deadline, or never, of the fleet's drain of a region, where "" is all.
+	drains map[string]int64
+	rooms  map[string]*modelRoom
+	ended  map[[2]string]endedSession
 }
 
 type endedSession struct {
@@ -30,15 +34,26 @@ type modelRoom struct {
 	seq              uint64
 	roster           []string
 	everListed       bool
+
+	seats map[string]*modelSeat
+	// removed gives the time until which a server that only counts is told to kick.
+	removed  map[string]int64
+	operator int64 // the deadline of the room's own drain, never, or 0
+	closing  string
+	emptyAt  int64
+	told     bool
 }
 
 func (m *model) stale(r *modelRoom) bool { return m.now-r.beat >= 15_000 }
 
+// tick stops at every deadline on its way. They all fall on whole seconds.
 func (m *model) tick(ms int64) {
-	m.now += ms
-	for _, r := range m.rooms {
-		if m.now-r.beat >= 30_000 {
-			m.remove(r, "")
+	for end := m.now + ms; m.now < end; {
+		m.now += 1000
+		for _, r := range m.rooms {
+			if m.settle(r); m.now-r.beat >= 30_000 {
+				m.remove(r, "")
+			}
 		}
 	}
 }
@@ -50,7 +65,7 @@ func (m *model) endSession(name, session, reason string) {
 }
 
 func (m *model) remove(r *modelRoom, reason string) {
-	m.endSession(r.Name, r.Session, reason)
+	m.endSession(r.Name, r.Session, cmp.Or(r.closing, reason))
 	delete(m.rooms, r.Name)
 }
 
@@ -73,12 +88,14 @@ func (m *model) report(beat api.Beat, report api.Report) (commands []string, ref
 				m.endSession(report.Name, report.Session, "ended")
 			}
 			return nil, ""
+		case r != nil && r.Session == report.Session && r.Session != "" && r.closing != "":
+			return []string{"close " + r.Name + " " + r.closing}, ""
 		case r == nil && m.maxRooms > 0 && len(m.rooms) >= m.maxRooms:
 			return nil, api.ErrTooManyRooms
 		case r != nil && r.Session != report.Session:
 			m.remove(r, "replaced")
 		}
-		r = &modelRoom{instance: beat.Instance, created: m.now}
+		r = &modelRoom{instance: beat.Instance, created: m.now, seats: map[string]*modelSeat{}, removed: map[string]int64{}}
 		m.rooms[report.Name] = r
 	} else if !m.stale(r) && beat.Seq != 0 && beat.Seq < r.seq {
 		return nil, ""
@@ -90,15 +107,37 @@ func (m *model) report(beat api.Beat, report api.Report) (commands []string, ref
 	report.Session = cmp.Or(report.Session, r.Session)
 	r.Report, r.region, r.beat, r.seq = report, beat.Region, m.now, beat.Seq
 	if report.Players != nil || report.PlayerCount == nil {
-		r.roster, r.everListed = report.Players, r.everListed || report.Players != nil
+		m.replaceRoster(r, report.Players)
+		r.everListed = r.everListed || report.Players != nil
 	}
-	if r.mismatch() {
-		commands = append(commands, "send_roster "+r.Name)
-	}
-	return commands, ""
+	m.settle(r)
+	return m.commands(r), ""
 }
 
-func (r *modelRoom) mismatch() bool {
+func (m *model) commands(r *modelRoom) (commands []string) {
+	if r.closing != "" {
+		return []string{"close " + r.Name + " " + r.closing}
+	}
+	for _, player := range slices.Sorted(maps.Keys(r.removed)) {
+		if slices.Contains(r.roster, player) || !r.everListed && r.PlayerCount != nil && r.removed[player] > m.now {
+			commands = append(commands, "kick "+r.Name+" "+player)
+		}
+	}
+	switch drain := m.drain(r); {
+	case drain != nil && (r.Phase == "" || r.Phase == api.PhaseSelfClosed && drain.ClosesInMS != nil):
+		commands, r.told = append(commands, "drain "+r.Name+" "+drainText(drain)), true
+	case drain == nil && r.Phase != api.PhaseDraining:
+		r.told = false
+	case drain == nil && r.told:
+		commands = append(commands, "undrain "+r.Name)
+	}
+	if r.miscounted() {
+		commands = append(commands, "send_roster "+r.Name)
+	}
+	return commands
+}
+
+func (r *modelRoom) miscounted() bool {
 	return r.everListed && r.PlayerCount != nil && *r.PlayerCount != len(r.roster)
 }
 
@@ -107,27 +146,39 @@ func (m *model) show(r *modelRoom) api.Room {
 		ID: "arena/" + r.Name, Fleet: "arena", Name: r.Name, Region: r.region, Instance: r.instance, Session: r.Session,
 		Hosting: api.HostingExternal, Status: api.StatusActive, TakesCommands: true,
 		Private: r.Private, StudioState: r.StudioState, Heartbeat: api.HeartbeatFresh, BeatAgeMS: m.now - r.beat,
-		CreatedAt: timeAt(r.created), Capacity: r.Capacity, Players: len(r.roster), RosterMismatch: r.mismatch(),
+		CreatedAt: timeAt(r.created), Capacity: r.Capacity, Players: len(r.roster), RosterMismatch: r.miscounted(),
 		Attributes: map[string]string{}, Roster: []api.RosterEntry{},
 	}
 	maps.Copy(room.Attributes, r.Attributes)
 	for _, player := range r.roster {
-		room.Roster = append(room.Roster, api.RosterEntry{Player: player, Seat: api.SeatConnected})
+		if _, removed := r.removed[player]; removed {
+			room.RosterMismatch = true
+		} else {
+			room.Roster = append(room.Roster, api.RosterEntry{Player: player, Seat: api.SeatConnected})
+		}
 	}
 	if r.PlayerCount != nil {
 		room.Players = max(room.Players, *r.PlayerCount)
 	}
-	room.Free, room.Over = max(0, r.Capacity-room.Players), max(0, room.Players-r.Capacity)
+	for _, player := range slices.Sorted(maps.Keys(r.seats)) {
+		switch r.seat(player) {
+		case api.SeatHeld:
+			room.Held++
+		case api.SeatAdmitted:
+			room.Players, room.Roster = room.Players+1, append(room.Roster, api.RosterEntry{Player: player, Seat: api.SeatAdmitted})
+		}
+	}
+	room.Free, room.Over = max(0, r.Capacity-room.Players-room.Held), max(0, room.Players-r.Capacity)
 	if m.stale(r) {
 		room.Heartbeat = api.HeartbeatStale
 	}
 	switch {
-	case r.Phase == api.PhaseClosing:
+	case r.Phase == api.PhaseClosing || r.closing != "":
 		room.Placement = api.PlacementSessionClosing
 	case r.Phase == api.PhaseSelfClosed:
-		room.Placement = api.PlacementSelfClosed
-	case r.Phase == api.PhaseDraining:
-		room.Placement, room.Drain = api.PlacementDraining, &api.Drain{Cause: api.DrainServer}
+		room.Placement, room.Drain = api.PlacementSelfClosed, m.drain(r)
+	case r.Phase == api.PhaseDraining || m.drain(r) != nil:
+		room.Placement, room.Drain = api.PlacementDraining, cmp.Or(m.drain(r), &api.Drain{Cause: api.DrainServer})
 	case room.Free == 0:
 		room.Placement = api.PlacementFull
 	default:

@@ -16,7 +16,7 @@ import (
 
 // The property test is seeded. -rapid.seed and -rapid.checks explore further.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "20260102", "rapid.checks": "40", "rapid.steps": "50", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "20260102", "rapid.checks": "150", "rapid.steps": "70", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -32,7 +32,8 @@ var (
 )
 
 func pick[T any](t *rapid.T, label string, from ...T) T {
-	return rapid.SampledFrom(from).Draw(t, label)
+	// rapid favours small numbers, so they are scrambled to make each choice as likely as the next.
+	return from[rapid.Uint64().Draw(t, label)*0x9E3779B97F4A7C15>>33%uint64(len(from))]
 }
 
 func somePlayers(t *rapid.T, least, most int) []string {
@@ -45,9 +46,10 @@ func someAttributes(t *rapid.T) map[string]string {
 
 // machine does the same to the registry and to the model.
 type machine struct {
-	w    *world
-	m    *model
-	sent []api.Beat
+	w     *world
+	m     *model
+	sent  []api.Beat
+	given []api.Reservation
 }
 
 func (s *machine) deliver(beat api.Beat) {
@@ -90,7 +92,7 @@ func (s *machine) beat(t *rapid.T) {
 // again repeats a recent beat, as it was or with a small change, which are the two quick paths.
 func (s *machine) again(t *rapid.T) {
 	if len(s.sent) == 0 {
-		t.Skip("nothing was sent")
+		return
 	}
 	beat := s.sent[max(0, len(s.sent)-pick(t, "back", 1, 1, 2, 3))]
 	beat.Rooms = slices.Clone(beat.Rooms)
@@ -106,7 +108,7 @@ func (s *machine) again(t *rapid.T) {
 }
 
 func (s *machine) wait(t *rapid.T) {
-	wait := pick[int64](t, "ms", 1, 1000, 1000, 4999, 5000, 5000, 10_000, 15_000, 600_000)
+	wait := pick[int64](t, "ms", 1000, 1000, 1000, 2000, 2000, 4000, 5000, 5000, 5000, 10_000, 15_000, 600_000)
 	s.m.tick(wait)
 	s.w.pass(time.Duration(wait) * time.Millisecond)
 }
@@ -124,9 +126,16 @@ func (s *machine) sweep(*rapid.T) {
 	}
 }
 
-func (s *machine) limit(t *rapid.T) {
-	s.m.maxRooms = pick(t, "max_rooms", 0, 0, 2)
-	s.w.set(api.FleetUpdate{MaxRooms: new(int64(s.m.maxRooms))})
+func (s *machine) settings(t *rapid.T) {
+	m, lifetime := s.m, pick[int64](t, "lifetime", 0, 0, 10_000)
+	if lifetime != m.lifetime {
+		m.lifetime, m.lifetimeSet = lifetime, m.now
+	}
+	m.maxRooms, m.reconnect, m.empty = pick(t, "max_rooms", 0, 0, 0, 2), pick[int64](t, "reconnect", 0, 3000), pick[int64](t, "empty", 0, 0, 9000)
+	s.w.set(api.FleetUpdate{
+		MaxRooms: new(int64(m.maxRooms)), ReconnectMS: &m.reconnect, RoomLifetimeMS: &m.lifetime, EmptyTimeoutMS: &m.empty,
+		HoldMS: new(int64(modelHold)), AdmitMS: new(int64(modelAdmit)), DrainMS: new(int64(modelDrain)),
+	})
 }
 
 func (s *machine) search(t *rapid.T) {
@@ -139,6 +148,14 @@ func (s *machine) search(t *rapid.T) {
 }
 
 func (s *machine) check(*rapid.T) {
+	for _, r := range s.m.rooms {
+		s.m.settle(r)
+	}
+	for _, player := range playerNames {
+		got, err := s.w.Player(ctx, arena, player)
+		s.w.must(err)
+		s.w.equal("player", got, s.m.player(player))
+	}
 	for _, name := range roomNames {
 		if r := s.m.rooms[name]; r == nil {
 			s.w.gone(name)
@@ -155,14 +172,25 @@ func TestRegistryAgreesWithTheModel(t *testing.T) {
 	t.Parallel()
 	testenv.BothStores(t, func(t *testing.T, url string) {
 		w := newWorld(t, url)
+		if url != "" {
+			w.loseReplies()
+		}
+		runs := 0
 		rapid.Check(t, func(t *rapid.T) {
+			// The embedded store runs the same scripts at a tenth of the speed.
+			if runs++; url == "" && runs > 8 {
+				return
+			}
 			w.t = t
 			w.must(w.store.Client().FlushAll(ctx).Err())
-			s := &machine{w: w, m: &model{now: w.now.Load(), rooms: map[string]*modelRoom{}, ended: map[[2]string]endedSession{}}}
-			t.Repeat(map[string]func(*rapid.T){
-				"beat": s.beat, "beat 2": s.beat, "again": s.again, "again 2": s.again, "wait": s.wait, "sweep": s.sweep,
-				"limit": s.limit, "search": s.search, "": s.check,
-			})
+			s := &machine{w: w, m: &model{now: w.now.Load(), rooms: map[string]*modelRoom{}, ended: map[[2]string]endedSession{}, drains: map[string]int64{}}}
+			s.settings(t)
+			steps := map[string]func(*rapid.T){
+				"beat": s.beat, "again": s.again, "wait": s.wait, "reserve": s.reserve, "admit": s.admit,
+				"sweep": s.sweep, "settings": s.settings, "search": s.search, "free": s.free, "act": s.act, "drain fleet": s.drainFleet,
+			}
+			order := strings.Split("beat,reserve,again,reserve,wait,admit,beat,act,again,reserve,admit,wait,free,search,sweep,drain fleet,settings,reserve,again", ",")
+			t.Repeat(map[string]func(*rapid.T){"": s.check, "step": func(t *rapid.T) { steps[pick(t, "step", order...)](t) }})
 		})
 	})
 }

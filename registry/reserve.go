@@ -39,6 +39,8 @@ func (r *Registry) Reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	if request.Strategy == api.StrategySpread {
 		spread = "spread"
 	}
+	// An empty list and one left out are the same request.
+	request.Regions, request.MaxLatencyMS, request.Latencies = regions, 0, nil
 	args := []any{
 		store.Operation(ctx, reserveScript, &request), store.RandomID(reservationIDBytes), record.List(request.Players),
 		store.RandomID(secretBytes * len(request.Players)), request.Room, record.Terms(attributes), record.List(regions), spread, 1, "",

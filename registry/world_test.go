@@ -10,9 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/usher-rooms/usher/internal/reaper"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/lua"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -243,4 +246,60 @@ func drainText(drain *api.Drain) string {
 		return string(drain.Cause)
 	}
 	return fmt.Sprint(drain.Cause, " ", *drain.ClosesInMS)
+}
+
+// hook has go-redis call a function in place of each command.
+type hook func(next redis.ProcessHook) redis.ProcessHook
+
+func (h hook) ProcessHook(next redis.ProcessHook) redis.ProcessHook { return h(next) }
+func (hook) DialHook(next redis.DialHook) redis.DialHook            { return next }
+func (hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+// loseReplies has every script but the beat's run twice, as when its first reply is lost.
+func (w *world) loseReplies() {
+	beat := redis.NewScript(lua.Source("beat")).Hash()
+	w.store.Client().AddHook(hook(func(next redis.ProcessHook) redis.ProcessHook {
+		return func(ctx context.Context, cmd redis.Cmder) error {
+			if cmd.Name() == "evalsha" && cmd.Args()[1] != beat {
+				next(ctx, redis.NewCmd(ctx, cmd.Args()...))
+			}
+			return next(ctx, cmd)
+		}
+	}))
+}
+
+func (w *world) reserve(request api.ReservationRequest) api.Reservation {
+	w.t.Helper()
+	reservation, err := w.Reserve(ctx, arena, request)
+	w.must(err)
+	return reservation
+}
+
+func (w *world) tryReserve(request api.ReservationRequest) error {
+	_, err := w.Reserve(ctx, arena, request)
+	return err
+}
+
+func party(players ...string) api.ReservationRequest { return api.ReservationRequest{Players: players} }
+
+func inRoom(room string, players ...string) api.ReservationRequest {
+	return api.ReservationRequest{Room: room, Players: players}
+}
+
+// admit redeems a reservation's first ticket.
+func (w *world) admit(reservation api.Reservation) error {
+	admission, err := w.Admit(ctx, arena, reservation.Room.Name, reservation.Tickets[0].Ticket)
+	if err == nil && admission.Player != reservation.Tickets[0].Player {
+		return fmt.Errorf("%q was admitted", admission.Player)
+	}
+	return err
+}
+
+// seats returns a room's players, held and free.
+func (w *world) seats(name string) [3]int {
+	w.t.Helper()
+	room := w.room(name)
+	return [3]int{room.Players, room.Held, room.Free}
 }

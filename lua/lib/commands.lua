@@ -29,7 +29,12 @@ function commands.pending(room)
   end
   local list = {}
   for player, state in pairs(roster.removed(room)) do
-    list[#list + 1] = state ~= "gone" and { "kick", player } or nil
+    if
+      state == "listed"
+      or state ~= "gone" and room.count ~= "" and room.connected == "" and tonumber(state) > args.now
+    then
+      list[#list + 1] = { "kick", player }
+    end
   end
   table.sort(list, function(a, b)
     return a[2] < b[2]
@@ -50,8 +55,6 @@ function commands.send(room)
   for _, command in ipairs(list or {}) do
     if command[1] == "drain" then
       timers.mark(room, "told", "1")
-    elseif command[1] == "kick" and room.marks.removed[command[2]] == "unseen" then
-      room.marks.removed[command[2]] = "gone"
     end
   end
   return list

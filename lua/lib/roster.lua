@@ -1,7 +1,8 @@
 -- Who a room's server says is inside, and who was removed from it.
 --
--- marks.removed gives each removed player a state: "listed" while the server still lists them,
--- "unseen" until one kick has gone to a server that lists nobody, and then "gone".
+-- marks.removed gives each removed player a state: "listed" while the server still lists them, else
+-- "gone". A server that only counts can never show a kick done, so there the state is the time until
+-- which it is told.
 local args = require("lib.args")
 local fleet = require("lib.fleet")
 local holds = require("lib.holds")
@@ -82,7 +83,9 @@ function roster.remove(room, player)
   local seat, hold = roster.seat(room, player)
   room.marks = room.marks or {}
   room.marks.removed = room.marks.removed or {}
-  room.marks.removed[player] = seat == "connected" and "listed" or room.connected == "" and "unseen" or "gone"
+  room.marks.removed[player] = seat == "connected" and "listed"
+    or room.connected == "" and tostring(args.now + fleet.settings.stale_after_ms)
+    or "gone"
   if hold then
     holds.set(room, player, hold, nil)
   end
