@@ -15,7 +15,7 @@ func TestTicketAdmitsOnce(t *testing.T) {
 	w := newWorld(t, "", 100)
 	room := w.newGame().add("m")
 	w.awaitSession(room)
-	ticket := w.ticket("m", "ada")
+	ticket := w.ticket("ada")
 	if admission, err := room.Admit(t.Context(), ticket); err != nil || admission.Player != "ada" {
 		t.Fatal(admission, err)
 	}
@@ -34,7 +34,7 @@ func TestRoomRedeemsNoTicketOfAnotherMatchOfItsName(t *testing.T) {
 	w.awaitSession(live)
 	rival := w.newGame(func(o *gameserver.Options) { o.Instance = "rival" }).add("m")
 
-	ticket := w.ticket("m", "ada")
+	ticket := w.ticket("ada")
 	for room, want := range map[*gameserver.Room]error{ended: api.ErrRoomClosed, rival: api.ErrRoomOwnedByOtherInstance} {
 		if _, err := room.Admit(t.Context(), ticket); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
@@ -75,7 +75,7 @@ func TestPlayerRemovedAtTheDoorIsKickedOnceAdded(t *testing.T) {
 	g := w.newGame()
 	room := g.add("m")
 	w.awaitSession(room)
-	_, err := room.Admit(t.Context(), w.ticket("m", "ada"))
+	_, err := room.Admit(t.Context(), w.ticket("ada"))
 	w.must(err)
 	w.must(w.RemovePlayer(t.Context(), fleet, "m", "ada"))
 	room.AddPlayer("ada")
@@ -126,7 +126,7 @@ func TestDrainIsConfirmedAndUndoneUnaided(t *testing.T) {
 	}
 	w.must(w.UndrainRoom(t.Context(), fleet, "m"))
 	g.awaitTold("drain operator deadline=false", "undrain")
-	w.awaitPlacement("m", api.PlacementOpen)
+	w.awaitPlacement(api.PlacementOpen)
 }
 
 func TestSelfClosedRoomStaysSoThroughADrain(t *testing.T) {
@@ -135,15 +135,15 @@ func TestSelfClosedRoomStaysSoThroughADrain(t *testing.T) {
 	g := w.newGame()
 	room := g.add("m")
 	room.SetPhase(api.PhaseSelfClosed)
-	w.awaitPlacement("m", api.PlacementSelfClosed)
+	w.awaitPlacement(api.PlacementSelfClosed)
 	w.must(w.DrainRoom(t.Context(), fleet, "m", api.RoomDrain{ClosesInMS: new(10 * minute)}))
 	g.awaitTold("drain operator deadline=true")
-	w.awaitPlacement("m", api.PlacementSelfClosed)
+	w.awaitPlacement(api.PlacementSelfClosed)
 
 	w.must(w.UndrainRoom(t.Context(), fleet, "m"))
 	g.awaitTold("drain operator deadline=true", "undrain")
 	room.SetPhase(api.PhaseOpen)
-	w.awaitPlacement("m", api.PlacementOpen)
+	w.awaitPlacement(api.PlacementOpen)
 }
 
 func TestDrainThatTheGameChoseOutlastsAnUndo(t *testing.T) {
@@ -157,5 +157,5 @@ func TestDrainThatTheGameChoseOutlastsAnUndo(t *testing.T) {
 	room.SetPhase(api.PhaseDraining)
 	w.must(w.UndrainRoom(t.Context(), fleet, "m"))
 	g.awaitTold("drain operator deadline=false", "undrain")
-	w.awaitPlacement("m", api.PlacementDraining)
+	w.awaitPlacement(api.PlacementDraining)
 }

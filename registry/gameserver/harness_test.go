@@ -102,14 +102,15 @@ func (w *world) awaitSession(room *gameserver.Room) api.Room {
 	return w.await(room.Name(), "the room's session", func(r api.Room) bool { return r.Session == room.Session() })
 }
 
-func (w *world) awaitPlacement(name string, placement api.Placement) {
+// awaitPlacement and ticket are for the room "m".
+func (w *world) awaitPlacement(placement api.Placement) {
 	w.t.Helper()
-	w.await(name, string(placement), func(r api.Room) bool { return r.Placement == placement })
+	w.await("m", string(placement), func(r api.Room) bool { return r.Placement == placement })
 }
 
-func (w *world) ticket(room, player string) string {
+func (w *world) ticket(player string) string {
 	w.t.Helper()
-	reservation, err := w.Reserve(w.t.Context(), fleet, api.ReservationRequest{Room: room, Players: []string{player}})
+	reservation, err := w.Reserve(w.t.Context(), fleet, api.ReservationRequest{Room: "m", Players: []string{player}})
 	w.must(err)
 	return reservation.Tickets[0].Ticket
 }

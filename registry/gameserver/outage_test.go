@@ -45,7 +45,7 @@ func TestRestartedServerReplacesItsRoomAndVoidsOldTickets(t *testing.T) { // R6
 		w := newWorld(t, url, 100)
 		old := w.newGame()
 		w.awaitSession(old.add("m", "ada"))
-		ticket := w.ticket("m", "bob")
+		ticket := w.ticket("bob")
 		old.cut()
 
 		room := w.newGame().add("m")
