@@ -54,19 +54,19 @@ func (b beating) measure(r *rig) ([]row, error) {
 	}
 	// The front end gets the load for half of the time, so its windows are twice the default.
 	windows := api.FleetUpdate{StaleAfterMS: new(int64(30_000)), RemoveAfterMS: new(int64(60_000))}
-	if err := cmp.Or(fileErr, err, r.admin("PATCH", fleetPath, windows, nil), r.fill(f, r.front, key)); err != nil {
+	if err := cmp.Or(fileErr, err, r.admin("PATCH", f.path(), windows, nil), r.fill(f, r.front, key)); err != nil {
 		return nil, err
 	}
 
 	began, sent := time.Now(), map[string]int{}
 	run := func(address string) (float64, error) {
-		l, err := r.wrk("beats.lua", address, fleetPath+"/heartbeat", key, file, b.size, b.period, b.seq, b.guest, sent[address])
+		l, err := r.wrk("beats.lua", address, f.path()+"/heartbeat", key, file, b.size, b.period, b.seq, b.guest, sent[address])
 		if sent[address] += l.sent; l.refused > 0 {
 			return 0, fmt.Errorf("%d beats were refused", l.refused)
 		}
 		return l.rate() * float64(b.size), err
 	}
-	ours, theirs, err := r.inTurn(func() (float64, error) { return run(r.front) }, func() (float64, error) { return run(yardstick) })
+	ours, theirs, err := r.inTurn(func() (float64, error) { return run(r.front) }, r.frozen(func() (float64, error) { return run(yardstick) }))
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,10 +23,13 @@ var (
 
 // fleet is the rooms that the benchmark beats, size of them to a server.
 type fleet struct {
+	name        string // "" is "arena"
 	rooms, size int
 	capacity    int
 	seq, guest  bool
 }
+
+func (f fleet) path() string { return "/v1/envs/bench/fleets/" + cmp.Or(f.name, "arena") }
 
 func roomName(room int) string { return fmt.Sprintf("match-%06d", room) }
 
@@ -85,7 +89,7 @@ func (r *rig) fill(f fleet, address, key string) error {
 	group, ctx := errgroup.WithContext(r.ctx)
 	group.SetLimit(connections)
 	for server := 0; server < f.rooms/f.size && ctx.Err() == nil; server++ {
-		group.Go(func() error { return r.call("POST", address+fleetPath+"/heartbeat", key, f.body(server), nil) })
+		group.Go(func() error { return r.call("POST", address+f.path()+"/heartbeat", key, f.body(server), nil) })
 	}
 	return group.Wait()
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -37,7 +38,7 @@ func main() {
 	}
 	var opts options
 	flag.StringVar(&opts.usher, "usher", "bin/usher", "the usher binary")
-	flag.IntVar(&opts.rooms, "rooms", 100_000, "rooms in the fleet, a multiple of 20")
+	flag.IntVar(&opts.rooms, "rooms", 100_000, "rooms in the fleet, a multiple of 200")
 	flag.DurationVar(&opts.duration, "duration", 2*time.Second, "the length of one run, in whole seconds")
 	flag.IntVar(&opts.runs, "runs", 9, "runs of each measure; the table gives their median")
 	flag.Func("only", "run only the measures whose name matches this `regexp`", func(text string) (err error) {
@@ -57,8 +58,8 @@ func exit(err error) {
 }
 
 func run(opts options) error {
-	if opts.rooms <= 0 || opts.rooms%20 != 0 || opts.runs < 1 || opts.duration < time.Second {
-		return errors.New("-rooms must be a multiple of 20, -runs at least 1, and -duration at least 1s")
+	if opts.rooms <= 0 || opts.rooms%200 != 0 || opts.runs < 1 || opts.duration < time.Second {
+		return errors.New("-rooms must be a multiple of 200, -runs at least 1, and -duration at least 1s")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -69,7 +70,7 @@ func run(opts options) error {
 	defer r.close()
 
 	var rows []row
-	for _, m := range append(beatMeasures(), storageMeasures()...) {
+	for _, m := range slices.Concat(beatMeasures(), seatMeasures(), storageMeasures()) {
 		if opts.only != nil && !opts.only.MatchString(m.name) {
 			continue
 		}

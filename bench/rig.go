@@ -25,10 +25,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-const (
-	connections = 256
-	fleetPath   = "/v1/envs/bench/fleets/arena"
-)
+const connections = 256
 
 // rig is the Redis and the servers under test, each a process of its own.
 type rig struct {
@@ -102,15 +99,22 @@ func (r *rig) close() {
 	_ = os.RemoveAll(r.dir)
 }
 
-// inTurn runs the yardstick and usher one after the other, again and again, so
-// that each pair meets the machine in about the same state. The front end is
-// frozen while the yardstick runs, so all its background work falls in its own runs.
-func (r *rig) inTurn(usher, yardstick func() (float64, error)) (ours, theirs []float64, err error) {
+// frozen stops the front end while a yardstick runs, so that all its background work falls in its own runs.
+func (r *rig) frozen(run func() (float64, error)) func() (float64, error) {
 	front := r.children[0].Process
-	for range r.runs {
+	return func() (float64, error) {
 		stopErr := front.Signal(syscall.SIGSTOP)
-		their, theirErr := yardstick()
-		if err := cmp.Or(stopErr, front.Signal(syscall.SIGCONT), theirErr); err != nil {
+		rate, err := run()
+		return rate, cmp.Or(stopErr, front.Signal(syscall.SIGCONT), err)
+	}
+}
+
+// inTurn runs the yardstick and usher one after the other, again and again, so
+// that each pair meets the machine in about the same state.
+func (r *rig) inTurn(usher, yardstick func() (float64, error)) (ours, theirs []float64, err error) {
+	for range r.runs {
+		their, err := yardstick()
+		if err != nil {
 			return nil, nil, fmt.Errorf("yardstick: %w", err)
 		}
 		our, err := usher()
@@ -124,17 +128,13 @@ func (r *rig) inTurn(usher, yardstick func() (float64, error)) (ours, theirs []f
 }
 
 // reset empties Redis, so that no run pays for another's rooms, and returns a
-// key with this role that is confined to the fleet.
+// key with this role that is confined to the environment.
 func (r *rig) reset(role api.Role) (string, error) {
 	if err := r.client.FlushAll(r.ctx).Err(); err != nil {
 		return "", err
 	}
-	return r.newKey(role)
-}
-
-func (r *rig) newKey(role api.Role) (string, error) {
 	var key api.Key
-	err := r.admin("POST", "/v1/keys", api.KeyRequest{Name: "bench", Role: role, Env: "bench", Fleet: "arena"}, &key)
+	err := r.admin("POST", "/v1/keys", api.KeyRequest{Name: "bench", Role: role, Env: "bench"}, &key)
 	return key.Key, err
 }
 

@@ -45,7 +45,7 @@ func measureReaper(r *rig) ([]row, error) {
 	}
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(250 * time.Millisecond) {
 		var left api.Fleet
-		if err := r.admin("GET", fleetPath, nil, &left); err != nil {
+		if err := r.admin("GET", fleet{}.path(), nil, &left); err != nil {
 			return nil, err
 		}
 		if left.Rooms == 0 {
