@@ -19,45 +19,45 @@ local writes = require("lib.writes")
 local ARGV, SIZE = ARGV, 8
 local now, fresh_from = tostring(args.now), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
 
-local function report(i)
-  return unpack(ARGV, args.FIRST + (i - 1) * SIZE, args.FIRST + i * SIZE - 1)
-end
-
-local names = {}
-for i = 1, (#ARGV - args.FIRST + 1) / SIZE do
-  names[i] = ARGV[args.FIRST + (i - 1) * SIZE]
+local names, first = {}, args.FIRST
+for i = 1, (#ARGV - first + 1) / SIZE do
+  names[i] = ARGV[first + (i - 1) * SIZE]
 end
 local records = writes.read_many(keys.rooms, names)
 local stamps, fields = record.read_stamps(names, records)
-local new_records, new_stamps = writes.hash(keys.rooms), writes.hash(keys.beats)
 
--- Takes a report that can change nothing but a fresh room's roster and details, and reports whether
--- it was one.
-local function splice(i, name, digest, seq, profile, count, listed, players, details)
-  if not records[i] or stamps[i] < fresh_from or stamp.is_older(seq, stamps[i]) then
-    return false
-  end
-  local spliced, before = record.splice(records[i], now, digest, profile, count, listed, players, details)
-  if not spliced or before ~= players and fleet.settings.reconnect_ms > 0 then
-    return false
-  end
-  new_records[name], new_stamps[fields[i]] = spliced, false
-  new_stamps[digest] = now .. seq
-  if before ~= players then
-    text.compare_rosters(before, players, player_index.set, name)
-  end
-  return true
+local function report(i)
+  local at = first + (i - 1) * SIZE
+  return ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3], ARGV[at + 4], ARGV[at + 5], ARGV[at + 6], ARGV[at + 7]
 end
 
+-- First the reports that can change nothing but a fresh room's roster and details.
+local splice, is_older, compare_rosters, index = record.splice, stamp.is_older, text.compare_rosters, player_index.set
+local holds_for_leavers = fleet.settings.reconnect_ms > 0
+local new_records, new_stamps, old_fields, spliced = {}, {}, {}, 0
 local met, others, other_names = {}, {}, {}
-for i, name in ipairs(names) do
-  if met[name] or not splice(i, report(i)) then
+for i = 1, #names do
+  local name, digest, seq, profile, count, listed, players, details = report(i)
+  local stored, new, roster_at = records[i], nil, nil
+  if stored and not met[name] and stamps[i] >= fresh_from and not is_older(seq, stamps[i]) then
+    new, roster_at = splice(stored, now, digest, profile, count, listed, players, details)
+  end
+  met[name] = true
+  if new and (not holds_for_leavers or string.sub(stored, roster_at, -2) == players) then
+    spliced = spliced + 1
+    old_fields[spliced] = fields[i]
+    new_records[2 * spliced - 1], new_stamps[2 * spliced - 1] = name, digest
+    new_records[2 * spliced], new_stamps[2 * spliced] = new, now .. seq
+    compare_rosters(stored, roster_at, #stored - 1, players, index, name)
+  else
     others[#others + 1] = i
     other_names[#others] = name
   end
-  met[name] = true
 end
 player_index.prepare()
+writes.call("HSET", keys.rooms, new_records)
+writes.call("HDEL", keys.beats, old_fields)
+writes.call("HSET", keys.beats, new_stamps)
 writes.flush()
 
 local reply = { 0 }

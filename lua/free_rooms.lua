@@ -14,10 +14,15 @@ local terms, region, min_free, limit, after = args.take(5)
 if deadlines.catch_up(100) then
   return { "again" }
 end
-local reply, wanted = { "ok", args.now, "" }, tonumber(limit)
-reply[3] = search.run({ terms = terms, region = region, min_free = min_free, after = after }, function(room)
-  reply[#reply + 1], wanted = rooms.describe(room), wanted - 1
-  return wanted == 0
-end) or ""
+local reply = { "ok", args.now, "" }
+local next_room = search.start({ terms = terms, region = region, min_free = min_free, after = after })
+for _ = 1, tonumber(limit) do
+  local room, stopped = next_room()
+  if not room then
+    reply[3] = stopped or ""
+    break
+  end
+  reply[#reply + 1] = rooms.describe(room)
+end
 rooms.commit()
 return reply

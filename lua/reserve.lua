@@ -9,13 +9,11 @@
 --        removed_from_room or idempotency_mismatch
 -- Twice  the second run finds the party's holds by their id, and answers as the first
 local args = require("lib.args")
+local choose = require("lib.choose")
 local deadlines = require("lib.deadlines")
-local free_index = require("lib.free_index")
 local kept = require("lib.fleet_kept")
-local placement = require("lib.placement")
 local player_index = require("lib.player_index")
 local rooms = require("lib.rooms")
-local search = require("lib.search")
 local seats = require("lib.seats")
 local text = require("lib.text")
 
@@ -47,80 +45,7 @@ end
 local behind = deadlines.catch_up(50)
 local rooms_of = player_index.reader(everyone, MOST_ROOMS)
 
--- The room that the last search chose, and for whom. While it has seats, and no other room has
--- changed, pack would choose it again: it has only become fuller.
-local last, last_party
-
-local function asks_the_same(party)
-  return not party.spread
-    and party.terms == last_party.terms
-    and party.regions == last_party.regions
-    and #party.players == #last_party.players
-    and placement.is_offered(last)
-    and not seats.refusal(party, last)
-end
-
--- Returns a room where some of the party sit already, and which so needs fewer free seats than a
--- search asks for.
-local function own_room(party, region)
-  for _, name in ipairs(party.known) do
-    local room = deadlines.open(name)
-    if
-      room
-      and placement.is_offered(room)
-      and (region == "" or room.region == region)
-      and free_index.has_terms(room, party.terms)
-      and not seats.refusal(party, room)
-    then
-      return room
-    end
-  end
-  return nil
-end
-
--- Returns the room for a party, or nothing and a reply.
-local function choose(party)
-  if party.room ~= "" then
-    last = nil
-    local room = deadlines.open(party.room)
-    local refusal = not room and rooms.not_found(party.room) or seats.refusal(party, room)
-    return not refusal and room, refusal
-  elseif last and asks_the_same(party) then
-    return last
-  end
-
-  last = nil
-  rooms.commit_index()
-  local regions, after = text.split(party.regions, text.ITEM), party.after
-  for position = tonumber(party.position), #regions do
-    local found
-    local query = {
-      terms = party.terms,
-      region = regions[position],
-      min_free = #party.players,
-      most_first = party.spread,
-      after = after,
-    }
-    after = search.run(query, function(room)
-      found = not seats.refusal(party, room) and room
-      return found
-    end)
-    if after then
-      return nil, { "again", position, after }
-    elseif found and not party.spread and #party.known == 0 then
-      last, last_party = found, party
-    end
-    found, after = found or own_room(party, regions[position]), ""
-    if found then
-      return found
-    end
-  end
-  if behind then
-    return nil, { "again", 1, "" }
-  end
-  return nil, { "no_room", "no fresh, open, public room that matches has seats for a party of " .. #party.players }
-end
-
+-- The room in which this call has last given a player a seat, which the index does not show yet.
 local seated = {}
 
 local function reserve(party)
@@ -136,17 +61,17 @@ local function reserve(party)
   if reply then
     return reply
   end
-  local room, others_changed
-  room, reply = choose(party)
-  if room then
-    reply, others_changed = seats.give(party, room)
-    last = not others_changed and last
-    for _, player in ipairs(party.players) do
-      seated[player] = seated[player] or {}
-      table.insert(seated[player], room.name)
-    end
+  local room, refusal = choose(party)
+  if not room then
+    -- A hold that is due and not yet freed may be all that stands in the way.
+    return refusal
+      or behind and { "again", 1, "" }
+      or { "no_room", "no fresh, open, public room that matches has seats for a party of " .. #party.players }
   end
-  return reply
+  for _, player in ipairs(party.players) do
+    seated[player] = room.name
+  end
+  return seats.give(party, room)
 end
 
 local replies = {}

@@ -20,7 +20,7 @@ end
 
 -- Returns a function that gives a list of a player's rooms, for any of some players. The list is as
 -- the last commit left it, may have a room twice, and is cut off after about limit. The function adds
--- a list of more rooms, if it is given one.
+-- one more room, if it is given one.
 function player_index.reader(wanted, limit)
   local stored, room_of = writes.read_many(keys.players, wanted), {}
   for i, player in ipairs(wanted) do
@@ -37,9 +37,7 @@ function player_index.reader(wanted, limit)
         list[#list + 1] = string.sub(member, #from + 1)
       end
     end
-    for i = 1, more and #more or 0 do
-      list[#list + 1] = more[i]
-    end
+    list[#list + 1] = more
     return list
   end
 end

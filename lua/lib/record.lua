@@ -121,10 +121,10 @@ local byte, PART_BYTE = string.byte, string.byte(PART)
 
 -- Puts a report's roster and details into a stored record without decoding it, which is half the
 -- work. That is right only when no rule could come out differently: the profile and the counts are
--- the same, and the room has no marks, no holds and nothing due. Returns the new record and the old
--- roster, or nothing.
+-- the same, and the room has no marks, no holds and nothing due. Returns the new record and where
+-- the roster starts in the old one, which it fills but for the last byte; or nothing.
 function record.splice(stored, now, digest, profile, count, listed, roster, details)
-  if sub(stored, DIGEST_SIZE + 1, DIGEST_SIZE + #profile) ~= profile or byte(stored, -1) ~= PART_BYTE then
+  if find(stored, profile, DIGEST_SIZE + 1, true) ~= DIGEST_SIZE + 1 or byte(stored, -1) ~= PART_BYTE then
     return nil
   end
   local tally, was_count, was_listed, due, from = match(stored, CALM_TALLY, DIGEST_SIZE + #profile + 1)
@@ -135,7 +135,7 @@ function record.splice(stored, now, digest, profile, count, listed, roster, deta
   if byte(stored, marks_at) ~= PART_BYTE then
     return nil
   end
-  return digest .. profile .. tally .. details .. "\29\29" .. roster .. PART, sub(stored, marks_at + 1, -2)
+  return digest .. profile .. tally .. details .. "\29\29" .. roster .. PART, marks_at + 1
 end
 
 local DUE = "^" .. string.rep("[^\31]*\31", 17) .. "(%d*)"

@@ -61,7 +61,7 @@ function roster.replace(room, reported)
   local before = room.roster
   if reported ~= before then
     room.roster = reported
-    text.compare_rosters(before, reported, move, room)
+    text.compare_rosters(before, 1, #before, reported, move, room)
   end
 end
 

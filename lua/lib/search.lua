@@ -63,54 +63,62 @@ local function having(tails, terms)
   return tails
 end
 
--- Calls visit with each room that fits until it returns true. A query has terms, region ("" for
--- any), min_free, most_first, and after: "" or what an earlier run returned.
+-- Starts a search, for which the index must be committed. A query has terms, region ("" for any),
+-- min_free, most_first, and after: "" or where an earlier search stopped.
 --
--- Returns nothing when visit stopped it or no room is left. When the budget ran out first, it
--- returns where to go on. The index must be committed.
-function search.run(query, visit)
+-- Returns a function that gives the next room that fits; or nothing when none is left; or nil and
+-- where to go on, when the script's budget ran out first.
+function search.start(query)
+  if budget <= 0 then
+    return function()
+      return nil, query.after
+    end
+  end
   local lowest = free_index.level(query.min_free)
   local term, others = rarest(query.terms, lowest)
   local region = query.region ~= "" and query.region .. " " or ""
-  local after, size = query.after, 4
-  local level = after ~= "" and sub(after, 1, free_index.LEVEL_SIZE) or next_level(term, lowest, query.most_first)
-  after = after ~= "" and after or level and level .. region
+  local level = query.after ~= "" and sub(query.after, 1, free_index.LEVEL_SIZE)
+    or next_level(term, lowest, query.most_first)
+  -- after is the entry up to which all were seen. page holds the next that fit, up to page_end, which
+  -- is false when the page reached the end of its level.
+  local after = query.after ~= "" and query.after or level and level .. region
+  local page, taken, size, page_end = {}, 0, 1, after
 
-  while level do
-    if budget <= 0 then
-      return after
-    end
-    local tails = redis.call(
-      "ZRANGEBYLEX",
-      keys.free,
-      "(" .. term .. after,
-      "(" .. term .. level .. region .. "~",
-      "LIMIT",
-      0,
-      size
-    )
-    budget = budget - SEEK_COST - #tails
-    for i, member in ipairs(tails) do
-      tails[i] = sub(member, #term + 1)
-    end
-    for _, tail in ipairs(having(tails, others)) do
-      local room = deadlines.open(sub(tail, string.find(tail, " ", 1, true) + 1))
-      budget = budget - OPEN_COST
-      if room and placement.is_offered(room) and visit(room) then
-        return nil
-      end
-      if budget <= 0 then
-        return tail
-      end
-    end
-    if #tails == size then
-      after, size = tails[size], math.min(size * 4, 256)
-    else
+  local function turn_page()
+    if not page_end then
       level = next_level(term, lowest, query.most_first, level)
-      after = level and level .. region
+      page_end = level and level .. region
+    end
+    after = page_end
+    if level then
+      size = math.min(size * 4, 64)
+      local last = "(" .. term .. level .. region .. "~"
+      local tails = redis.call("ZRANGEBYLEX", keys.free, "(" .. term .. after, last, "LIMIT", 0, size)
+      budget = budget - SEEK_COST - #tails
+      for i, member in ipairs(tails) do
+        tails[i] = sub(member, #term + 1)
+      end
+      page, taken, page_end = having(tails, others), 0, tails[size] or false
     end
   end
-  return nil
+
+  return function()
+    while level do
+      if budget <= 0 then
+        return nil, taken == #page and page_end or after
+      elseif taken == #page then
+        turn_page()
+      else
+        taken, budget = taken + 1, budget - OPEN_COST
+        after = page[taken]
+        local room = deadlines.open(sub(after, string.find(after, " ", 1, true) + 1))
+        if room and placement.is_offered(room) then
+          return room
+        end
+      end
+    end
+    return nil
+  end
 end
 
 return search

@@ -46,9 +46,8 @@ local function reply(party, room, expires)
   return { "ok", args.now, party.id, party.secrets, expires, rooms.describe(room) }
 end
 
--- Gives up the party's holds in other rooms, and reports whether there were any.
+-- Gives up the party's holds in other rooms.
 local function give_up(party, chosen)
-  local any = false
   for _, name in ipairs(party.known) do
     local room = name ~= chosen.name and deadlines.open(name)
     for _, player in ipairs(room and party.players or {}) do
@@ -56,15 +55,12 @@ local function give_up(party, chosen)
       if hold and (hold.seat == "held" or hold.seat == "rejoining") then
         holds.set(room, player, hold, nil)
         rooms.update(room)
-        any = true
       end
     end
   end
-  return any
 end
 
--- Gives every player a ticket, for the seat that they have or for a new one. Returns the reply, and
--- whether another room changed too.
+-- Gives every player a ticket, for the seat that they have or for a new one. Returns the reply.
 function seats.give(party, room)
   for i, player in ipairs(party.players) do
     local seat, hold = seat_of(party, room, player)
@@ -77,7 +73,8 @@ function seats.give(party, room)
     })
   end
   rooms.update(room)
-  return reply(party, room, deadline_text), give_up(party, room)
+  give_up(party, room)
+  return reply(party, room, deadline_text)
 end
 
 -- Returns the reply again, if an earlier run of this very reservation gave the seats.

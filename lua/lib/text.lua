@@ -36,27 +36,26 @@ function text.quote(value)
   return '"' .. value .. '"'
 end
 
--- Calls each(subject, player, true) for each player who is only in the second of two rosters, and
--- each(subject, player, false) for each who is only in the first.
-function text.compare_rosters(before, after, each, subject)
-  local ITEM = text.ITEM
+-- Calls each(subject, player, true) for each player who is only in the roster after, and
+-- each(subject, player, false) for each who is only in the one before. That one lies in a longer
+-- string, from first to last.
+function text.compare_rosters(before, first, last, after, each, subject)
+  local ITEM, at, size = text.ITEM, 1, #after
   -- Most changes leave the start of a roster as it was.
-  local from = 1
-  while true do
-    local stop = find(after, ITEM, from, true)
-    if not stop or sub(after, from, stop) ~= sub(before, from, stop) then
+  while at <= size and first <= last do
+    local item = sub(after, at, (find(after, ITEM, at, true)))
+    if find(before, item, first, true) ~= first then
       break
     end
-    from = stop + 1
+    at, first = at + #item, first + #item
   end
-  local left, to = {}, #before
-  local at = from
-  while at <= to do
-    local stop = find(before, ITEM, at, true)
-    left[sub(before, at, stop - 1)], at = true, stop + 1
+
+  local left = {}
+  while first <= last do
+    local stop = find(before, ITEM, first, true)
+    left[sub(before, first, stop - 1)], first = true, stop + 1
   end
-  at, to = from, #after
-  while at <= to do
+  while at <= size do
     local stop = find(after, ITEM, at, true)
     local player = sub(after, at, stop - 1)
     if left[player] then

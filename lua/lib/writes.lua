@@ -8,11 +8,14 @@ local RUN = 2000
 
 local buffers, commands = {}, {}
 
+-- Writes at once, for a list of any length.
 local function call_in_runs(command, key, list)
   for from = 1, #list, RUN do
     redis.call(command, key, unpack(list, from, math.min(from + RUN - 1, #list)))
   end
 end
+
+writes.call = call_in_runs
 
 local function flush_hash(key, pending)
   local set, sets, gone = {}, 0, {}

@@ -1,0 +1,83 @@
+-- Chooses the room for a party. Beside what lib/seats.lua needs, a party has: room (a name or ""),
+-- terms, regions, spread, and the position and place from which its search goes on.
+local deadlines = require("lib.deadlines")
+local free_index = require("lib.free_index")
+local placement = require("lib.placement")
+local rooms = require("lib.rooms")
+local search = require("lib.search")
+local seats = require("lib.seats")
+local text = require("lib.text")
+
+local function takes(room, party)
+  return room and placement.is_offered(room) and not seats.refusal(party, room)
+end
+
+-- Returns a room where some of the party sit already, and which so needs fewer free seats than a
+-- search asks for.
+local function own_room(party, region)
+  for _, name in ipairs(party.known) do
+    local room = deadlines.open(name)
+    if takes(room, party) and (region == "" or room.region == region) and free_index.has_terms(room, party.terms) then
+      return room
+    end
+  end
+  return nil
+end
+
+-- The last party's walk through its regions. With pack, the room that it stands at only gets fuller,
+-- so the next party that asks the same goes on from there, as long as no other room changes.
+local last
+
+local function walk_for(party)
+  local plain = not party.spread and #party.known == 0 and party.after == "" and party.position == "1"
+  if
+    not (plain and last and last.terms == party.terms and last.asked == party.regions and last.size == #party.players)
+  then
+    rooms.commit_index()
+    last = {
+      terms = party.terms,
+      asked = party.regions,
+      size = #party.players,
+      regions = text.split(party.regions, text.ITEM),
+      position = tonumber(party.position),
+      after = party.after,
+    }
+  end
+  local walk = last
+  last = plain and walk
+  return walk
+end
+
+-- Returns the room; or nil and a refusal or "again"; or nothing when no room fits.
+return function(party)
+  if party.room ~= "" then
+    last = nil
+    local room = deadlines.open(party.room)
+    local refusal = not room and rooms.not_found(party.room) or seats.refusal(party, room)
+    return not refusal and room, refusal
+  end
+
+  local walk = walk_for(party)
+  while not takes(walk.room, party) do
+    local region = walk.regions[walk.position]
+    if not region then
+      return nil
+    end
+    walk.next_room = walk.next_room
+      or search.start({
+        terms = walk.terms,
+        region = region,
+        min_free = walk.size,
+        most_first = party.spread,
+        after = walk.after,
+      })
+    local room, stopped = walk.next_room()
+    walk.room = room
+    if stopped then
+      return nil, { "again", walk.position, stopped }
+    elseif not walk.room then
+      walk.room, walk.position, walk.after, walk.next_room = own_room(party, region), walk.position + 1, "", nil
+    end
+  end
+  return walk.room
+end
