@@ -3,11 +3,13 @@ package registry
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/goccy/go-json"
 
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/internal/report"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
@@ -65,9 +67,9 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 	decoded := false
 
 	// A beat with no rooms still makes one call, to learn the interval.
-	for from, count := 0, len(run.beat.Digests); from == 0 || from < count; from += touchesPerCall {
+	for from, count := 0, run.beat.Len(); from == 0 || from < count; from += touchesPerCall {
 		to := min(from+touchesPerCall, count)
-		run.touch = touchJob{digests: run.beat.Digests[from:to], seq: run.beat.Seq, first: from, missed: run.missed[:0]}
+		run.touch = touchJob{digests: run.beat.Digests(from, to), count: to - from, seq: run.beat.Seq, first: from, missed: run.missed[:0]}
 		if err := r.touches.Do(ctx, target, &run.touch, max(1, to-from)); err != nil {
 			return api.BeatReply{}, err
 		}
@@ -88,9 +90,10 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 
 // touchJob asks which of some rooms have changed, and moves the clock of the rest.
 type touchJob struct {
-	digests []string
+	digests []byte
 	seq     string
-	first   int // the position of digests[0] in its beat
+	// The rooms are count reports of their beat, from the position first.
+	first, count int
 
 	intervalMS int64
 	missed     []int
@@ -98,33 +101,25 @@ type touchJob struct {
 
 // touchArgs returns the arguments of touch.lua, and the number of digests.
 func touchArgs(jobs []*touchJob) (args []any, count int) {
-	numbered := false
-	for _, job := range jobs {
-		count, numbered = count+len(job.digests), numbered || job.seq != ""
+	digests, numbered, run := make([]byte, 0, touchesPerCall*record.DigestSize), false, 0
+	args = make([]any, 1, 3)
+	for i, job := range jobs {
+		digests, numbered = append(digests, job.digests...), numbered || job.seq != ""
+		if run += job.count; i+1 == len(jobs) || jobs[i+1].seq != job.seq {
+			args, count, run = append(args, run, &job.seq), count+run, 0
+		}
 	}
-	// A report that comes twice must not move its room's seq back, so the second is left to beat.lua.
-	var seen map[string]struct{}
+	// A report that comes twice must not move its room's seq back, so the second is made to miss.
 	if numbered && len(jobs) > 1 {
-		seen = make(map[string]struct{}, count)
-	}
-	args = append(make([]any, 0, 1+count+2*len(jobs)), count)
-	for _, job := range jobs {
-		for i, digest := range job.digests {
-			// A pointer goes into an interface without an allocation, and a string does not.
-			args = append(args, &job.digests[i])
-			if before := len(seen); seen != nil {
-				if seen[digest] = (struct{}{}); len(seen) == before {
-					args[len(args)-1] = ""
-				}
+		seen := make(map[[record.DigestSize]byte]struct{}, count)
+		for digest := range slices.Chunk(digests, record.DigestSize) {
+			before := len(seen)
+			if seen[[record.DigestSize]byte(digest)] = (struct{}{}); len(seen) == before {
+				clear(digest)
 			}
 		}
 	}
-	run := 0
-	for i, job := range jobs {
-		if run += len(job.digests); i+1 == len(jobs) || jobs[i+1].seq != job.seq {
-			args, run = append(args, run, &job.seq), 0
-		}
-	}
+	args[0] = digests
 	return args, count
 }
 
@@ -137,10 +132,10 @@ func (r *Registry) runTouches(ctx context.Context, fleet store.Fleet, jobs []*to
 	next, start := 1, 0
 	for _, job := range jobs {
 		job.intervalMS = reply.Int(0)
-		for ; next < len(reply) && int(reply.Int(next)) < start+len(job.digests); next++ {
+		for ; next < len(reply) && int(reply.Int(next)) < start+job.count; next++ {
 			job.missed = append(job.missed, job.first+int(reply.Int(next))-start)
 		}
-		start += len(job.digests)
+		start += job.count
 	}
 	if len(reply)-1 < count {
 		r.store.Relist(ctx, fleet)
@@ -195,6 +190,7 @@ func (r *Registry) runReports(ctx context.Context, fleet store.Fleet, jobs []*re
 	for _, job := range jobs {
 		for i := range job.reports {
 			p := &job.reports[i]
+			// A pointer goes into an interface without an allocation, and a string does not.
 			args = append(args, &p.Name, &p.Digest, &p.Seq, &p.Profile, &p.Count, &p.Listed, &p.Roster, &p.Details)
 		}
 	}

@@ -75,7 +75,7 @@ func (b *Beat) Decode(position int) (Report, error) {
 	if d.note("name", err); err != nil {
 		return Report{Name: strings.ToValidUTF8(name[:min(len(name), 2*limits.RoomName)], "")}, d.err
 	}
-	report := Report{Name: name, Digest: b.Digests[position], Seq: b.Seq, Position: position, Session: d.text(fieldSession)}
+	report := Report{Name: name, Digest: string(b.Digests(position, position+1)), Seq: b.Seq, Position: position, Session: d.text(fieldSession)}
 	profile := record.Profile{Instance: b.instance, Session: report.Session, Region: b.region, Phase: d.phase()}
 	if profile.Phase == api.PhaseEnded {
 		// The rest describes a room that is gone, and a fault in it must not cost the match its result.

@@ -17,15 +17,14 @@ import (
 
 // Beat is a beat whose envelope was checked. Its zero value is ready, and it can be used again.
 type Beat struct {
-	// Digests has one for each report, and Seq is as lua/lib/stamp.lua takes it.
-	Digests []string
-	Seq     string
+	// Seq is as lua/lib/stamp.lua takes it.
+	Seq string
 
 	doc              lenient.Doc
 	instance, region string
 	reports          []lenient.Value
 	unknown          []warning
-	buffer           []byte
+	digests          []byte
 }
 
 // warning is a field that was ignored. position is its report's, or -1 for the envelope.
@@ -97,19 +96,23 @@ func readSeq(value lenient.Value) (string, error) {
 	return string(out), err
 }
 
-// digest fills Digests, which share one allocation.
+// Len returns the number of reports.
+func (b *Beat) Len() int { return len(b.reports) }
+
+// Digests returns those of the reports from one position up to another, joined.
+func (b *Beat) Digests(from, to int) []byte {
+	return b.digests[from*record.DigestSize : to*record.DigestSize]
+}
+
 func (b *Beat) digest() {
 	seed := xxh3.HashStringSeed(b.region, xxh3.HashString(b.instance))
 	// A new unknown field in the envelope makes the beat a changed one, which is warned of it.
 	for _, field := range b.unknown {
 		seed = xxh3.HashSeed(field.key.Raw(), seed)
 	}
-	b.buffer, b.Digests = b.buffer[:0], b.Digests[:0]
+	b.digests = b.digests[:0]
 	for _, raw := range b.reports {
-		b.buffer = record.AppendDigest(b.buffer, raw.Raw(), seed)
-	}
-	for joined := string(b.buffer); joined != ""; joined = joined[record.DigestSize:] {
-		b.Digests = append(b.Digests, joined[:record.DigestSize])
+		b.digests = record.AppendDigest(b.digests, raw.Raw(), seed)
 	}
 }
 
