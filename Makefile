@@ -7,6 +7,7 @@ build: ## build the programs into bin/
 	go build -o bin/ ./cmd/...
 
 test: ## run the tests; those that need a missing program skip and say so
+	@command -v redis-server >/dev/null || echo "redis-server is missing, so the tests on Redis are skipped"
 	go test $(TESTFLAGS) ./...
 
 lint: ## run golangci-lint and luacheck

@@ -117,6 +117,21 @@ func TestMassSilenceHoldsUpNobodyElse(t *testing.T) { // R8
 	})
 }
 
+func TestPassTakesFewerRoomsWhenTheyAreLarge(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		w.beatMany(12, func(i int) api.Report {
+			return api.Report{Name: fmt.Sprint("m", i), Players: people(fmt.Sprint(i, "-"), 500)}
+		})
+		w.pass(30 * time.Second)
+		_, err := reaper.Sweep(ctx, w.store, store.Fleet(arena))
+		w.must(err)
+		fleet, _ := w.Fleet(ctx, arena)
+		w.equal("players left after one pass", fleet.Players, 5000)
+		w.sweep()
+		w.gone("m11")
+	})
+}
+
 func TestEventsAreCappedByTheirSize(t *testing.T) {
 	eachWorld(t, func(_ *testing.T, w *world) {
 		result := []byte(`"` + strings.Repeat("x", 40<<10-2) + `"`)

@@ -119,13 +119,13 @@ func (w *world) pass(d time.Duration) {
 	}
 }
 
-// sweep runs the reaper until nothing is due, and returns the number of passes.
-func (w *world) sweep() int {
+// sweep runs the reaper until nothing is due.
+func (w *world) sweep() {
 	w.t.Helper()
-	for passes := 1; ; passes++ {
+	for {
 		pass, err := reaper.Sweep(ctx, w.store, store.Fleet(arena))
 		if w.must(err); pass.Wait > 0 {
-			return passes
+			return
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-const shortWindows = `{"beat_interval_ms":300,"stale_after_ms":1000,"remove_after_ms":2000}`
+const shortWindows = `{"beat_interval_ms":300,"stale_after_ms":1000,"remove_after_ms":4000}`
 
 func TestSilentRoomGoesAwayUnaided(t *testing.T) {
 	t.Parallel()
@@ -28,7 +28,7 @@ func TestSilentRoomGoesAwayUnaided(t *testing.T) {
 		f.do("POST "+fleet+"/heartbeat", oneRoom).is(200)
 		testenv.Eventually(t, "the reaper", func() bool { return f.do("GET "+fleet+"/events", "").has("room.removed") })
 		events := decode[api.EventPage](f.do("GET "+fleet+"/events", "")).Events
-		if len(events) != 3 || events[1].At.Sub(events[0].At.Time) < time.Second || events[2].At.Sub(events[0].At.Time) < 2*time.Second {
+		if len(events) != 3 || events[1].At.Sub(events[0].At.Time) < time.Second || events[2].At.Sub(events[0].At.Time) < 4*time.Second {
 			t.Fatalf("events: %+v", events)
 		}
 		if after := f.log.String(); after != before {
@@ -81,7 +81,7 @@ func TestOurOutageIsNotTheirDeath(t *testing.T) { // R5
 			f.do("POST "+fleet+"/heartbeat", oneRoom).is(200)
 
 			away := func() {
-				for until := time.Now().Add(6 * time.Second); time.Now().Before(until); time.Sleep(100 * time.Millisecond) {
+				for until := time.Now().Add(12 * time.Second); time.Now().Before(until); time.Sleep(100 * time.Millisecond) {
 					var callers sync.WaitGroup
 					for _, line := range []string{"POST " + fleet + "/heartbeat", "POST " + fleet + "/heartbeat", "GET " + env + "/rooms", "GET /readyz"} {
 						callers.Go(func() {
@@ -108,7 +108,7 @@ func TestOurOutageIsNotTheirDeath(t *testing.T) { // R5
 				}
 			default:
 				f.stop()
-				time.Sleep(6 * time.Second)
+				time.Sleep(12 * time.Second)
 				f = startFront(t, Config{RedisURL: server.URL()})
 			}
 

@@ -61,6 +61,7 @@ end
 -- Marks up to limit rooms stale, and reports whether there may be more. A beat does not move its
 -- room in the sorted set, so most rooms that come due here have beaten since, and are only moved.
 function deadlines.reap_fresh(limit)
+  limit = meta.share(limit)
   local look = limit * 3
   local names, silent = oldest(keys.fresh, windows.stale_cut, look), {}
   for i, beat in ipairs((record.read_stamps(names, writes.read_many(keys.rooms, names)))) do
@@ -77,6 +78,7 @@ end
 
 -- Removes up to limit stale rooms, and reports whether there may be more.
 function deadlines.reap_stale(limit)
+  limit = meta.share(limit)
   local names = oldest(keys.stale, windows.remove_cut, limit)
   rewatch(names)
   return #names == limit
@@ -84,6 +86,7 @@ end
 
 -- Applies the holds and timers that are due in up to limit rooms, and reports whether there may be more.
 function deadlines.catch_up(limit)
+  limit = meta.share(limit)
   local names = oldest(keys.due, args.now, limit)
   if #names > 0 then
     rooms.preload(names)

@@ -23,6 +23,13 @@ function meta.total(name)
   return fleet.number(name) + (totals[name] or 0)
 end
 
+-- Returns how many rooms a step may take, given how many small ones it may. A room's cost grows with
+-- its players, so a fleet of large rooms takes fewer.
+function meta.share(limit)
+  local seats = (meta.total("players") + meta.total("held")) / math.max(1, meta.total("rooms"))
+  return math.ceil(tonumber(limit) * 10 / math.max(10, seats))
+end
+
 -- Flushes every waiting write. A fleet is made only once it is listed, so that none can exist
 -- unseen: Go answers the error by listing the fleet and running the script again.
 function meta.commit()

@@ -53,7 +53,7 @@ end
 
 -- Reads a page of rooms. Returns the next cursor, and lists of names, records and stamps.
 function rooms.scan(cursor, size)
-  local page, names, stored = redis.call("HSCAN", keys.rooms, cursor, "COUNT", size), {}, {}
+  local page, names, stored = redis.call("HSCAN", keys.rooms, cursor, "COUNT", meta.share(size)), {}, {}
   for i = 1, #page[2] / 2 do
     names[i], stored[i] = page[2][2 * i - 1], page[2][2 * i]
   end

@@ -10,7 +10,7 @@ local sub = string.sub
 
 -- The work that one script may do. Reading an index entry is 1.
 local budget = 3000
-local SEEK_COST, OPEN_COST = 5, 15
+local SEEK_COST, OPEN_COST, BYTES_PER_COST = 5, 15, 200
 
 -- Returns the term with the fewest rooms that have enough seats, and the other terms.
 local function rarest(joined, lowest)
@@ -112,6 +112,7 @@ function search.start(query)
         taken, budget = taken + 1, budget - OPEN_COST
         after = page[taken]
         local room = deadlines.open(sub(after, string.find(after, " ", 1, true) + 1))
+        budget = budget - (room and (#room.roster + #room.holds) / BYTES_PER_COST or 0)
         if room and placement.is_offered(room) then
           return room
         end

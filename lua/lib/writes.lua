@@ -17,31 +17,24 @@ end
 
 writes.call = call_in_runs
 
-local function flush_hash(key, pending)
-  local set, sets, gone = {}, 0, {}
-  for field, value in pairs(pending) do
-    if value then
-      set[sets + 1], set[sets + 2], sets = field, value, sets + 2
-    else
-      gone[#gone + 1] = field
+-- Returns the flush for a hash or a sorted set. ZADD takes the value before its name.
+local function flusher(put, delete, value_first)
+  return function(key, pending)
+    local set, size, gone = {}, 0, {}
+    for name, value in pairs(pending) do
+      if value then
+        set[size + 1] = value_first and value or name
+        set[size + 2] = value_first and name or value
+        size = size + 2
+      else
+        gone[#gone + 1] = name
+      end
     end
+    call_in_runs(put, key, set)
+    call_in_runs(delete, key, gone)
   end
-  call_in_runs("HSET", key, set)
-  call_in_runs("HDEL", key, gone)
 end
-
-local function flush_sorted(key, pending)
-  local set, sets, gone = {}, 0, {}
-  for member, score in pairs(pending) do
-    if score then
-      set[sets + 1], set[sets + 2], sets = score, member, sets + 2
-    else
-      gone[#gone + 1] = member
-    end
-  end
-  call_in_runs("ZADD", key, set)
-  call_in_runs("ZREM", key, gone)
-end
+local flush_hash, flush_sorted = flusher("HSET", "HDEL"), flusher("ZADD", "ZREM", true)
 
 local function flush_counters(key, pending)
   for field, change in pairs(pending) do

@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 // The API's limits, less the room that a beat's envelope takes.
 const (
-	maxRoomsInBeat   = 1000
-	maxReportBytes   = 4<<20 - 4<<10
-	maxResultBytes   = 40 << 10
-	maxResultNesting = 32 - 3
+	maxRoomsInBeat   = limits.RoomsInBeat
+	maxReportBytes   = limits.Body - 4<<10
+	maxResultBytes   = limits.Result
+	maxResultNesting = limits.Nesting - 3
 )
 
 // report is a room at one moment. Its Report never changes, so it is sent without a lock.
