@@ -36,9 +36,10 @@ local function admit(operation, name, player, secret, deadline, created)
   elseif not genuine then
     return INVALID
   end
+  local listed_first = hold.seat == "connected"
   holds.set(room, player, hold, {
-    seat = seat == "connected" and seat or "admitted",
-    deadline = seat == "connected" and hold.deadline or args.now + fleet.settings.admit_ms,
+    seat = seat == "connected" and hold.seat or "admitted",
+    deadline = listed_first and hold.deadline or args.now + fleet.settings.admit_ms,
     token = hold.token,
     used = operation,
     reservation = hold.reservation,

@@ -5,13 +5,8 @@
 -- Twice  the second run finds no fleet
 local deadlines = require("lib.deadlines")
 local meta = require("lib.meta")
-local rooms = require("lib.rooms")
 
-local more = deadlines.reap_stale(100)
-rooms.commit()
-more = deadlines.reap_fresh(100) or more
-rooms.commit()
-
+local more = deadlines.reap(100)
 local left = meta.total("rooms")
 if left > 0 then
   return more and { "again" } or { "fleet_in_use", "the fleet still has rooms: " .. left }

@@ -21,17 +21,20 @@ if undo and not fleet.exists then
   return { "ok" }
 end
 
-local reply = deadlines.catch_up(100) and { "again" }
+local reply = deadlines.reap(100) and { "again" }
   or kept.once(operation, function()
-    local filter, count = drains.filter(instance, region, version), 0
+    local filter, count, found = drains.filter(instance, region, version), 0, false
     for other in pairs(drains.all()) do
       if other == filter or undo and filter == drains.filter("", "", "") then
         drains.set(other, false)
+        found = true
       else
         count = count + 1
       end
     end
-    if not undo then
+    if undo and not found then
+      return { "ok" }
+    elseif not undo then
       if count >= tonumber(limit) then
         return { "too_many_drains", "the fleet has " .. limit .. " drains already; undo some first" }
       end

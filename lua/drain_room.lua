@@ -11,7 +11,9 @@ local timers = require("lib.timers")
 
 return on_room(function(room, log)
   local closes_in = args.take(1)
-  if closes_in == "undo" then
+  if room.marks and room.marks.closing or closes_in == "undo" and not (room.marks and room.marks.operator) then
+    return nil
+  elseif closes_in == "undo" then
     timers.mark(room, "operator", nil)
     log("room.undrain")
   else

@@ -22,12 +22,7 @@ if not fleet.exists then
   return { EMPTY_WAIT, -1 }
 end
 
-local more = deadlines.reap_stale(limit)
-rooms.commit()
-more = deadlines.reap_fresh(limit) or more
-rooms.commit()
-more = deadlines.catch_up(limit) or more
-more = more or deadlines.review(limit)
+local more = deadlines.reap(limit) or deadlines.review(limit)
 rooms.commit()
 if not more and fleet.meta.drains and redis.call("ZCOUNT", keys.due, "-inf", now) == 0 then
   deadlines.forget_drains()

@@ -27,7 +27,7 @@ local function retime(interval)
 end
 
 -- What was due under the old settings has happened.
-if deadlines.catch_up(100) then
+if deadlines.reap(100) then
   return { "again" }
 end
 

@@ -74,12 +74,24 @@ func TestFleetDrainReachesEveryRoomThatMatchesAndIsUndone(t *testing.T) {
 
 		confirmed := api.Report{Name: "m7", Capacity: 2, Phase: api.PhaseDraining}
 		w.equal("confirmed", orders(w.beat(confirmed)), "")
+		w.must(w.DrainRoom(ctx, arena, "m7", api.RoomDrain{ClosesInMS: ms(time.Minute)}))
+		w.equal("a deadline is news", orders(w.beat(confirmed)), "drain m7 operator 60000")
+		w.must(w.UndrainRoom(ctx, arena, "m7"))
 		w.must(w.UndrainFleet(ctx, arena, api.FleetDrain{}))
 		w.sweep()
 		w.equal("undone", orders(w.beat(confirmed)), "undrain m7")
 		w.equal("reopened", orders(w.beat(report(7))), "")
 		rooms, _ := w.FreeRooms(ctx, arena, api.FreeRoomsQuery{Limit: 1000})
 		w.equal("offered again", len(rooms), 302)
+	})
+}
+
+func TestFleetDrainThatClosesAtOnceSparesLaterRooms(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		w.beat(api.Report{Name: "old"})
+		w.pass(time.Millisecond)
+		w.must(w.DrainFleet(ctx, arena, api.FleetDrain{ClosesInMS: ms(0)}))
+		w.equal("commands", orders(w.beat(api.Report{Name: "old"}, api.Report{Name: "new"})), "close old drained")
 	})
 }
 

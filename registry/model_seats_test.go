@@ -46,7 +46,7 @@ func (m *model) replaceRoster(r *modelRoom, players []string) {
 		switch _, removed := r.removed[player]; {
 		case removed || slices.Contains(players, player):
 		case seat != nil && seat.rejoining:
-			seat.rejoining, seat.admitted, seat.until = false, false, max(seat.until, m.now+m.reconnect)
+			seat.rejoining, seat.admitted, seat.until = false, seat.ticket == "", max(seat.until, m.now+m.reconnect)
 		default:
 			r.seats[player] = &modelSeat{until: m.now + m.reconnect}
 		}
@@ -57,9 +57,8 @@ func (m *model) replaceRoster(r *modelRoom, players []string) {
 // deadline returns the cause and the end of the drain that closes the room first.
 func (m *model) deadline(r *modelRoom) (cause api.DrainCause, closes int64) {
 	closes = never
-	ends := []int64{r.operator, m.drains[""], m.drains[r.region]}
-	for i, end := range ends {
-		if end != 0 && (i == 0 || r.created < end) {
+	for _, end := range []int64{r.operator, m.drains[""], m.drains[r.region]} {
+		if end != 0 {
 			cause, closes = api.DrainOperator, min(closes, end)
 		}
 	}
@@ -157,6 +156,12 @@ func (m *model) choices(request api.ReservationRequest) (names []string) {
 		if best != nil {
 			return []string{best.Name}
 		}
+		for _, r := range m.rooms {
+			holds := slices.ContainsFunc(request.Players, func(player string) bool { return r.seat(player) == api.SeatHeld })
+			if holds && m.show(r).Placement == api.PlacementFull && m.matches(r, region, request.Attributes) && m.refusal(r, request.Players) == "" {
+				names = append(names, r.Name)
+			}
+		}
 		if names != nil {
 			break
 		}
@@ -187,7 +192,7 @@ func (s *machine) reserve(t *rapid.T) {
 	before := s.m.show(r)
 	for _, ticket := range got.Tickets {
 		for _, other := range s.m.rooms {
-			if seat := other.seats[ticket.Player]; other != r && seat != nil && (seat.rejoining || other.seat(ticket.Player) == api.SeatHeld) {
+			if seat := other.seats[ticket.Player]; other != r && seat != nil && (seat.rejoining && seat.ticket != "" || other.seat(ticket.Player) == api.SeatHeld) {
 				delete(other.seats, ticket.Player)
 			}
 		}
@@ -226,7 +231,7 @@ func (s *machine) admit(t *rapid.T) {
 		return
 	}
 	s.w.must(err)
-	if seat.ticket, seat.reservation, seat.rejoining = "", "", false; r.seat(ticket.Player) != api.SeatConnected {
+	if seat.ticket, seat.reservation = "", ""; seat.rejoining || r.seat(ticket.Player) != api.SeatConnected {
 		seat.admitted, seat.until = true, s.m.now+modelAdmit
 	}
 }

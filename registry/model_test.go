@@ -41,7 +41,7 @@ type modelRoom struct {
 	operator int64 // the deadline of the room's own drain, never, or 0
 	closing  string
 	emptyAt  int64
-	told     bool
+	told     int64 // the deadline that the server heard before it said "draining", never, or 0
 }
 
 func (m *model) stale(r *modelRoom) bool { return m.now-r.beat >= 15_000 }
@@ -55,6 +55,7 @@ func (m *model) tick(ms int64) {
 				m.remove(r, "")
 			}
 		}
+		maps.DeleteFunc(m.drains, func(_ string, closes int64) bool { return closes <= m.now })
 	}
 }
 
@@ -123,12 +124,15 @@ func (m *model) commands(r *modelRoom) (commands []string) {
 			commands = append(commands, "kick "+r.Name+" "+player)
 		}
 	}
+	_, closes := m.deadline(r)
 	switch drain := m.drain(r); {
-	case drain != nil && (r.Phase == "" || r.Phase == api.PhaseSelfClosed && drain.ClosesInMS != nil):
-		commands, r.told = append(commands, "drain "+r.Name+" "+drainText(drain)), true
+	case drain != nil && (r.Phase == "" || r.Phase == api.PhaseSelfClosed && closes != never):
+		commands, r.told = append(commands, "drain "+r.Name+" "+drainText(drain)), closes
+	case drain != nil && r.Phase == api.PhaseDraining && closes != never && closes != r.told:
+		commands = append(commands, "drain "+r.Name+" "+drainText(drain))
 	case drain == nil && r.Phase != api.PhaseDraining:
-		r.told = false
-	case drain == nil && r.told:
+		r.told = 0
+	case drain == nil && r.told != 0:
 		commands = append(commands, "undrain "+r.Name)
 	}
 	if r.miscounted() {
@@ -192,12 +196,7 @@ func (m *model) search(query api.FreeRoomsQuery) []api.Room {
 	var found []api.Room
 	for _, r := range m.rooms {
 		room := m.show(r)
-		fits := room.Placement == api.PlacementOpen && !m.stale(r) && !r.Private && room.Free >= query.MinFree &&
-			(query.Region == "" || query.Region == r.region)
-		for key, value := range query.Attributes {
-			fits = fits && r.Attributes[key] == value
-		}
-		if fits {
+		if room.Placement == api.PlacementOpen && room.Free >= query.MinFree && m.matches(r, query.Region, query.Attributes) {
 			found = append(found, room)
 		}
 	}
@@ -205,4 +204,13 @@ func (m *model) search(query api.FreeRoomsQuery) []api.Room {
 		return cmp.Or(a.Free-b.Free, strings.Compare(a.Region+" "+a.Name, b.Region+" "+b.Name))
 	})
 	return found
+}
+
+func (m *model) matches(r *modelRoom, region string, attributes map[string]string) bool {
+	for key, value := range attributes {
+		if r.Attributes[key] != value {
+			return false
+		}
+	}
+	return !m.stale(r) && !r.Private && (region == "" || region == r.region)
 }

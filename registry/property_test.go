@@ -33,7 +33,9 @@ var (
 
 func pick[T any](t *rapid.T, label string, from ...T) T {
 	// rapid favours small numbers, so they are scrambled to make each choice as likely as the next.
-	return from[rapid.Uint64().Draw(t, label)*0x9E3779B97F4A7C15>>33%uint64(len(from))]
+	choice := from[rapid.Uint64().Draw(t, label)*0x9E3779B97F4A7C15>>33%uint64(len(from))]
+	t.Logf("%s: %v", label, choice)
+	return choice
 }
 
 func somePlayers(t *rapid.T, least, most int) []string {

@@ -107,7 +107,7 @@ func regionsToTry(request *api.ReservationRequest) ([]string, error) {
 	}
 	for _, region := range regions {
 		if err := limits.CheckName(region); err != nil {
-			return nil, limits.Field(field, fmt.Errorf("a region: %w", err))
+			return nil, limits.Field(field+": a region's name", err)
 		}
 	}
 	return regions, nil

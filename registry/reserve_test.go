@@ -154,6 +154,27 @@ func TestDroppedPlayerGetsTheirSeatBack(t *testing.T) {
 	})
 }
 
+func TestReconnectingPlayerKeepsTheSeatThroughAGapInTheRoster(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		w.beat(api.Report{Name: "m", Capacity: 1, Players: []string{"a"}})
+		w.must(w.admit(w.reserve(inRoom("m", "a"))))
+		w.beat(api.Report{Name: "m", Capacity: 1})
+		w.refused(w.tryReserve(party("b")), api.ErrNoRoom)
+		w.beat(api.Report{Name: "m", Capacity: 1, Players: []string{"a"}})
+		w.beat(api.Report{Name: "m", Capacity: 1})
+		w.reserve(party("b"))
+	})
+}
+
+func TestPartyIsNotKeptOutByItsOwnHolds(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		w.beat(api.Report{Name: "m", Capacity: 2})
+		w.reserve(party("a", "b"))
+		w.refused(w.tryReserve(party("a", "c")), api.ErrNoRoom)
+		w.equal("held", w.reserve(party("a", "b")).Room.Held, 2)
+	})
+}
+
 func TestRepeatedReservationHoldsOnce(t *testing.T) { // S5
 	eachWorld(t, func(t *testing.T, w *world) {
 		second := w.secondFrontEnd(t)

@@ -4,6 +4,7 @@ local deadlines = require("lib.deadlines")
 local free_index = require("lib.free_index")
 local placement = require("lib.placement")
 local rooms = require("lib.rooms")
+local roster = require("lib.roster")
 local search = require("lib.search")
 local seats = require("lib.seats")
 local text = require("lib.text")
@@ -12,12 +13,23 @@ local function takes(room, party)
   return room and placement.is_offered(room) and not seats.refusal(party, room)
 end
 
+-- Reports whether a room would be on offer if the party gave up its holds there.
+local function opens_for(room, party)
+  for _, player in ipairs(room.placement == "full" and room.private == "" and party.players or {}) do
+    if roster.seat(room, player) == "held" then
+      return true
+    end
+  end
+  return placement.is_offered(room)
+end
+
 -- Returns a room where some of the party sit already, and which so needs fewer free seats than a
 -- search asks for.
 local function own_room(party, region)
   for _, name in ipairs(party.known) do
     local room = deadlines.open(name)
-    if takes(room, party) and (region == "" or room.region == region) and free_index.has_terms(room, party.terms) then
+    local matches = room and (region == "" or room.region == region) and free_index.has_terms(room, party.terms)
+    if matches and opens_for(room, party) and not seats.refusal(party, room) then
       return room
     end
   end
@@ -75,8 +87,12 @@ return function(party)
     walk.room = room
     if stopped then
       return nil, { "again", walk.position, stopped }
-    elseif not walk.room then
-      walk.room, walk.position, walk.after, walk.next_room = own_room(party, region), walk.position + 1, "", nil
+    elseif not room then
+      local own = own_room(party, region)
+      if own then
+        return own
+      end
+      walk.position, walk.after, walk.next_room = walk.position + 1, "", nil
     end
   end
   return walk.room

@@ -1,10 +1,10 @@
 -- What a room's server must be told. Commands follow from the room's state and are not queued, so
 -- each repeats until a beat shows it done or moot.
 --
--- marks.told is set from when a server is told to drain until it has heard that the drain is over.
+-- marks.told is the deadline, or "never", of the drain that a server was told of before it said
+-- "draining". It lasts until the server has heard that the drain is over.
 local args = require("lib.args")
 local roster = require("lib.roster")
-local timers = require("lib.timers")
 
 local commands = {}
 
@@ -13,8 +13,9 @@ local function drain_command(room)
   if not drain then
     return room.marks.told and room.phase == "draining" and { "undrain" } or nil
   end
-  -- To a room that takes no players anyway, only a deadline is news.
-  if room.phase == "open" or room.phase == "self_closed" and drain.at then
+  -- To a room that takes no players anyway, only a deadline is news, and no phase can confirm that.
+  local is_news = room.phase == "self_closed" or room.phase == "draining" and room.marks.told ~= drain.at
+  if room.phase == "open" or drain.at and is_news then
     return { "drain", drain.cause, drain.at and tostring(tonumber(drain.at) - args.now) or "" }
   end
   return nil
@@ -53,8 +54,8 @@ function commands.send(room)
     room.marks.told = nil
   end
   for _, command in ipairs(list or {}) do
-    if command[1] == "drain" then
-      timers.mark(room, "told", "1")
+    if command[1] == "drain" and room.phase ~= "draining" then
+      room.marks.told = room.marks.drain.at or "never"
     end
   end
   return list

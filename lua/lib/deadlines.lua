@@ -37,7 +37,7 @@ function deadlines.open(name)
     rooms.update(room, at)
   end
   if gone then
-    rooms.remove(room, "silent")
+    rooms.remove(room, "silent", nil, at)
     return nil
   end
   return room
@@ -60,7 +60,7 @@ end
 
 -- Marks up to limit rooms stale, and reports whether there may be more. A beat does not move its
 -- room in the sorted set, so most rooms that come due here have beaten since, and are only moved.
-function deadlines.reap_fresh(limit)
+local function reap_fresh(limit)
   limit = meta.share(limit)
   local look = limit * 3
   local names, silent = oldest(keys.fresh, windows.stale_cut, look), {}
@@ -77,7 +77,7 @@ function deadlines.reap_fresh(limit)
 end
 
 -- Removes up to limit stale rooms, and reports whether there may be more.
-function deadlines.reap_stale(limit)
+local function reap_stale(limit)
   limit = meta.share(limit)
   local names = oldest(keys.stale, windows.remove_cut, limit)
   rewatch(names)
@@ -96,6 +96,15 @@ function deadlines.catch_up(limit)
     rooms.commit()
   end
   return #names == limit
+end
+
+-- Applies every kind of deadline to up to limit rooms each, commits, and reports whether more may be due.
+function deadlines.reap(limit)
+  local more = reap_stale(limit)
+  rooms.commit()
+  more = reap_fresh(limit) or more
+  rooms.commit()
+  return deadlines.catch_up(limit) or more
 end
 
 -- Has every room judged again, because the fleet's timers or drains have changed. Until that is

@@ -35,6 +35,16 @@ end
 
 local matching = {}
 
+-- A drain whose deadline has passed waits for the reaper to forget it. Until then it holds only for
+-- the rooms that it held for in time, and not for one that was made or moved here since.
+local function holds_for(room, deadline)
+  if deadline == "" or not drains.has_lapsed(deadline) then
+    return true
+  end
+  deadline = tonumber(deadline)
+  return tonumber(room.created) < deadline and fleet.meta.review or room.due ~= "" and tonumber(room.due) <= deadline
+end
+
 -- Calls each(deadline or "") for every drain of the fleet that holds for a room.
 function drains.each(room, each)
   local own = drains.filter(room.instance, room.region, "")
@@ -49,7 +59,7 @@ function drains.each(room, each)
     )
   for i = 1, 4 do
     local deadline = matching[own][i]
-    if deadline and (deadline == "" or tonumber(room.created) < tonumber(deadline)) then
+    if deadline and holds_for(room, deadline) then
       each(deadline)
     end
   end

@@ -4,7 +4,8 @@
 -- and the fields below. One is found without reading the rest, and a new one is only appended.
 --
 -- seat         "held" or "admitted". For a player whom the server lists, and who is counted there,
---              "connected"; or "rejoining" when they were given a ticket while connected
+--              "connected"; or "rejoining" when they were given a ticket while connected, which
+--              keeps their seat if the server drops the old connection before it lists the new
 -- deadline     when the entry ends
 -- token        the secret of the ticket with the ticket's own deadline, or ""
 -- used         the operation that redeemed the ticket, or ""

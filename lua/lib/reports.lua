@@ -24,8 +24,7 @@ local function fleet_is_full()
   if limit > 0 and meta.total("rooms") >= limit and not reaped then
     reaped = true
     rooms.commit()
-    deadlines.reap_stale(50)
-    deadlines.reap_fresh(50)
+    deadlines.reap(50)
   end
   return limit > 0 and meta.total("rooms") >= limit
 end

@@ -122,9 +122,9 @@ local function session_id(name, session)
 end
 
 -- Keeps a session from coming back. A room without one has nothing to know it by.
-function rooms.end_session(name, session, reason)
+function rooms.end_session(name, session, reason, at)
   if session ~= "" then
-    kept.put(session_id(name, session), reason, SESSION_MEMORY_MS)
+    kept.put(session_id(name, session), reason, (at or args.now) + SESSION_MEMORY_MS - args.now)
   end
 end
 
@@ -133,13 +133,13 @@ function rooms.session_end(name, session)
   return session ~= "" and kept.get(session_id(name, session))
 end
 
--- Takes a room out of the fleet. One that usher was closing goes for that reason. One that only went
--- silent may come back with its next beat.
-function rooms.remove(room, reason, result)
+-- Takes a room out of the fleet, as of now or of an earlier time. One that usher was closing goes for
+-- that reason. One that only went silent may come back with its next beat.
+function rooms.remove(room, reason, result, at)
   local name = room.name
   reason = room.marks and room.marks.closing or reason
   if reason ~= "silent" then
-    rooms.end_session(name, room.session, reason)
+    rooms.end_session(name, room.session, reason, at)
   end
   roster.forget(room)
   free_index.remove(room)

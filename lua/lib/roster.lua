@@ -33,7 +33,12 @@ local function leave(room, player, hold)
   local reconnect_ms = fleet.settings.reconnect_ms
   local used = hold and hold.used ~= ""
   if hold and hold.seat == "rejoining" then
-    holds.set(room, player, hold, changed(hold, "held", math.max(hold.deadline, args.now + reconnect_ms)))
+    holds.set(
+      room,
+      player,
+      hold,
+      changed(hold, used and "admitted" or "held", math.max(hold.deadline, args.now + reconnect_ms))
+    )
   elseif reconnect_ms > 0 then
     local ticket = used and hold or { token = "", used = "", reservation = "" }
     holds.set(room, player, hold, changed(ticket, "held", args.now + reconnect_ms))

@@ -52,7 +52,7 @@ local function give_up(party, chosen)
     local room = name ~= chosen.name and deadlines.open(name)
     for _, player in ipairs(room and party.players or {}) do
       local hold = holds.get(room, player)
-      if hold and (hold.seat == "held" or hold.seat == "rejoining") then
+      if hold and (hold.seat == "held" or hold.seat == "rejoining" and hold.used == "") then
         holds.set(room, player, hold, nil)
         rooms.update(room)
       end
