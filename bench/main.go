@@ -40,7 +40,7 @@ func main() {
 	flag.StringVar(&opts.usher, "usher", "bin/usher", "the usher binary")
 	flag.IntVar(&opts.rooms, "rooms", 100_000, "rooms in the fleet, a multiple of 200")
 	flag.DurationVar(&opts.duration, "duration", 2*time.Second, "the length of one run, in whole seconds")
-	flag.IntVar(&opts.runs, "runs", 7, "runs of each measure; the table gives their median")
+	flag.IntVar(&opts.runs, "runs", 5, "runs of each measure; the table gives their median")
 	flag.Func("only", "run only the measures whose name matches this `regexp`", func(text string) (err error) {
 		opts.only, err = regexp.Compile(text)
 		return err

@@ -4,8 +4,8 @@
 -- ARGV   for each report: name, digest, seq (lib/stamp.lua), profile (lib/record.lua), player_count
 --        or "", the number of players listed or "", the roster, and the details (for "ended", the
 --        result)
--- Reply  1 when the fleet exists, else 0; then notes: the report's position from 0, and either "error", code and
---        message, or a command's name and arguments
+-- Reply  the beat interval; 1 when the fleet exists, else 0; then notes: the report's position from
+--        0, and either "error", code and message, or a command's name and arguments
 -- Twice  the second run finds each room as reported
 local args = require("lib.args")
 local fleet = require("lib.fleet")
@@ -60,7 +60,7 @@ writes.call("HDEL", keys.beats, old_fields)
 writes.call("HSET", keys.beats, new_stamps)
 writes.flush()
 
-local reply = { 0 }
+local reply = { fleet.settings.beat_interval_ms, 0 }
 if #others > 0 then
   -- Setting these up costs as much as several reports, so a call that needs none does without.
   local reports, rooms = require("lib.reports"), require("lib.rooms")
@@ -75,5 +75,5 @@ if #others > 0 then
   end
   rooms.commit()
 end
-reply[1] = fleet.exists and 1 or 0
+reply[2] = fleet.exists and 1 or 0
 return reply

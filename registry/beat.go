@@ -64,20 +64,9 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 		return api.BeatReply{}, err
 	}
 	run.reply = api.BeatReply{Commands: []api.Command{}, Errors: []api.RoomError{}, Warnings: []string{}}
-	decoded := false
-
-	// A beat with no rooms still makes one call, to learn the interval.
-	for from, count := 0, run.beat.Len(); from == 0 || from < count; from += touchesPerCall {
-		to := min(from+touchesPerCall, count)
-		run.touch = touchJob{digests: run.beat.Digests(from, to), count: to - from, seq: run.beat.Seq, first: from, missed: run.missed[:0]}
-		if err := r.touches.Do(ctx, target, &run.touch, max(1, to-from)); err != nil {
-			return api.BeatReply{}, err
-		}
-		run.reply.NextBeatMS, run.missed = run.touch.intervalMS, run.beat.WithRepeats(run.touch.missed, to)
-		decoded = decoded || len(run.missed) > 0 || count == 0
-		if err := r.sendReports(ctx, target, run); err != nil {
-			return api.BeatReply{}, err
-		}
+	decoded, err := r.sendBeat(ctx, target, run)
+	if err != nil {
+		return api.BeatReply{}, err
 	}
 	reply := run.reply
 	if decoded {
@@ -86,6 +75,33 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 	run.beat.Release()
 	beatRuns.Put(run)
 	return reply, nil
+}
+
+// sendBeat takes a beat through the two scripts, and reports whether any of it was new or changed.
+func (r *Registry) sendBeat(ctx context.Context, fleet store.Fleet, run *beatRun) (decoded bool, err error) {
+	count := run.beat.Len()
+	if count == 1 && r.churn.skip() {
+		run.missed = append(run.missed[:0], 0)
+		if err := r.sendReports(ctx, fleet, run); err != nil || run.reply.NextBeatMS > 0 {
+			return true, err
+		}
+		count = 0 // the report was refused before any script saw it
+	}
+	// A beat with no rooms still makes one call, to learn the interval.
+	for from := 0; from == 0 || from < count; from += touchesPerCall {
+		to := min(from+touchesPerCall, count)
+		run.touch = touchJob{digests: run.beat.Digests(from, to), count: to - from, seq: run.beat.Seq, first: from, missed: run.missed[:0]}
+		if err := r.touches.Do(ctx, fleet, &run.touch, max(1, to-from)); err != nil {
+			return false, err
+		}
+		run.reply.NextBeatMS, run.missed = run.touch.intervalMS, run.beat.WithRepeats(run.touch.missed, to)
+		r.churn.saw(len(run.missed) == to-from)
+		decoded = decoded || len(run.missed) > 0 || count == 0
+		if err := r.sendReports(ctx, fleet, run); err != nil {
+			return false, err
+		}
+	}
+	return decoded, nil
 }
 
 // touchJob asks which of some rooms have changed, and moves the clock of the rest.
@@ -147,7 +163,9 @@ func (r *Registry) runTouches(ctx context.Context, fleet store.Fleet, jobs []*to
 type reportJob struct {
 	reports []report.Report
 	weight  int
-	notes   []note
+
+	intervalMS int64
+	notes      []note
 }
 
 // note is what beat.lua says of one report, less its position.
@@ -174,6 +192,7 @@ func (r *Registry) sendReports(ctx context.Context, fleet store.Fleet, run *beat
 		if err := r.reports.Do(ctx, fleet, job, job.weight); err != nil {
 			return err
 		}
+		run.reply.NextBeatMS = job.intervalMS
 		for _, n := range job.notes {
 			run.take(n)
 		}
@@ -198,15 +217,17 @@ func (r *Registry) runReports(ctx context.Context, fleet store.Fleet, jobs []*re
 	if err != nil {
 		return err
 	}
-	next, start := 1, 0
+	next, start := 2, 0
 	for _, job := range jobs {
+		job.intervalMS = reply.Int(0)
 		for ; next < len(reply) && int(reply.List(next).Int(0)) < start+len(job.reports); next++ {
 			fields := reply.List(next)
 			job.notes = append(job.notes, note{&job.reports[int(fields.Int(0))-start], fields[1:]})
 		}
 		start += len(job.reports)
 	}
-	if reply.Int(0) > 0 {
+	if reply.Int(1) > 0 {
+		r.store.Relist(ctx, fleet)
 		r.reaper.HasRooms(fleet)
 	}
 	return nil

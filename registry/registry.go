@@ -82,6 +82,7 @@ type Registry struct {
 	reaper  sweeper
 	touches *store.Batcher[*touchJob]
 	reports *store.Batcher[*reportJob]
+	churn   churn
 	// Seats queue apart from beats, so that neither waits behind a flood of the other.
 	reservations, admissions *store.Batcher[*seatJob]
 }
