@@ -717,8 +717,9 @@ components:
     Fleet:
       type: object
       required:
-        [env, name, rooms, stale_rooms, players, held, beat_interval_ms, stale_after_ms, remove_after_ms, hold_ms,
-         admit_ms, reconnect_ms, room_lifetime_ms, drain_ms, empty_timeout_ms, max_rooms, webhook, webhook_failure, drains]
+        [env, name, rooms, stale_rooms, players, held, suspended_rooms, processes, version, beat_interval_ms,
+         stale_after_ms, remove_after_ms, hold_ms, admit_ms, reconnect_ms, room_lifetime_ms, drain_ms, empty_timeout_ms,
+         suspended_ttl_ms, max_rooms, webhook, webhook_failure, drains]
       properties:
         env: { type: string }
         name: { type: string }
@@ -726,6 +727,9 @@ components:
         stale_rooms: { $ref: "#/components/schemas/Count" }
         players: { $ref: "#/components/schemas/Count" }
         held: { $ref: "#/components/schemas/Count" }
+        suspended_rooms: { $ref: "#/components/schemas/Count" }
+        processes: { type: integer, description: The hosted processes that have not stopped. }
+        version: { type: integer, nullable: true, description: The current deployment. }
         beat_interval_ms: { type: integer }
         stale_after_ms: { type: integer }
         remove_after_ms: { type: integer }
@@ -735,6 +739,7 @@ components:
         room_lifetime_ms: { type: integer }
         drain_ms: { type: integer }
         empty_timeout_ms: { type: integer }
+        suspended_ttl_ms: { type: integer }
         max_rooms: { type: integer }
         webhook: { $ref: "#/components/schemas/Webhook" }
         webhook_failure: { $ref: "#/components/schemas/WebhookFailure" }
@@ -774,6 +779,7 @@ components:
         room_lifetime_ms: { type: integer, nullable: true, minimum: 0 }
         drain_ms: { type: integer, nullable: true, minimum: 0 }
         empty_timeout_ms: { type: integer, nullable: true, minimum: 0 }
+        suspended_ttl_ms: { type: integer, nullable: true, minimum: 0 }
         max_rooms: { type: integer, nullable: true, minimum: 0 }
         webhook: { $ref: "#/components/schemas/Webhook" }
     FleetList:

@@ -52,6 +52,7 @@ func settingsOf(f *api.Fleet, u *api.FleetUpdate) []setting {
 		{"room_lifetime_ms", &f.RoomLifetimeMS, u.RoomLifetimeMS, durationOrOff},
 		{"drain_ms", &f.DrainMS, u.DrainMS, durationOrOff},
 		{"empty_timeout_ms", &f.EmptyTimeoutMS, u.EmptyTimeoutMS, durationOrOff},
+		{"suspended_ttl_ms", &f.SuspendedTTLMS, u.SuspendedTTLMS, durationOrOff},
 		{"max_rooms", &f.MaxRooms, u.MaxRooms, count},
 	}
 }

@@ -27,6 +27,9 @@ const (
 	Removals       = 10_000
 	Drains         = 1000
 	Result         = 40 << 10
+	Config         = 40 << 10
+	Build          = 8 << 30
+	Unpacked       = 32 << 30
 	Body           = 4 << 20
 	Nesting        = 32
 	Head           = 16 << 10

@@ -13,6 +13,7 @@ local fleet = {
     room_lifetime_ms = 0,
     drain_ms = 60000,
     empty_timeout_ms = 0,
+    suspended_ttl_ms = 604800000,
     max_rooms = 0,
   },
   meta = {},

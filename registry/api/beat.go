@@ -39,6 +39,8 @@ const (
 	PhaseSelfClosed Phase = "self_closed"
 	PhaseClosing    Phase = "closing"
 	PhaseEnded      Phase = "ended"
+	// PhaseSuspended confirms [DoSuspend].
+	PhaseSuspended Phase = "suspended"
 )
 
 // Connect tells players how to reach a room. usher only hands it on.
@@ -67,7 +69,7 @@ type RoomError struct {
 // Command is something that a server must do. It repeats until a beat shows it done.
 type Command struct {
 	Room string `json:"room"`
-	// Session is that of the report which the command answers.
+	// Session is that of the report which the command answers, or of the room to open.
 	Session string `json:"session,omitempty"`
 	Do      Action `json:"do"`
 	// Reason goes with [DoClose], and Player with [DoKick].
@@ -75,6 +77,16 @@ type Command struct {
 	Player string `json:"player,omitempty"`
 	// Drain goes with [DoDrain].
 	*Drain
+	// Opening goes with [DoOpen].
+	*Opening
+}
+
+// Opening describes the room that a hosted process must open.
+type Opening struct {
+	Capacity   int               `json:"capacity"`
+	Attributes map[string]string `json:"attributes"`
+	Private    bool              `json:"private"`
+	Config     json.RawMessage   `json:"config,omitempty"`
 }
 
 // Action is the kind of a [Command].
@@ -92,4 +104,8 @@ const (
 	DoUndrain Action = "undrain"
 	// DoSendRoster asks for a report that lists the players.
 	DoSendRoster Action = "send_roster"
+	// DoOpen tells a hosted process of a new room. It confirms by reporting the room.
+	DoOpen Action = "open"
+	// DoSuspend asks a hosted process to save a room and let go of it. It confirms with [PhaseSuspended].
+	DoSuspend Action = "suspend"
 )

@@ -48,6 +48,18 @@ const (
 	ErrTicketUsed      Code = "ticket_used"
 )
 
+// The codes of hosting.
+const (
+	ErrRoomExists   Code = "room_exists"
+	ErrNoDeployment Code = "no_deployment"
+	// ErrNoCapacity means that no process can be started just now. No room was made.
+	ErrNoCapacity    Code = "no_capacity"
+	ErrRoomDestroyed Code = "room_destroyed"
+	// ErrNotHosted refuses to suspend an external room.
+	ErrNotHosted       Code = "not_hosted"
+	ErrTooManyMachines Code = "too_many_machines"
+)
+
 // Error is a refusal: a stable code, and a message that names the cause.
 type Error struct {
 	Code    Code   `json:"code"`

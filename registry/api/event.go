@@ -17,6 +17,9 @@ type Event struct {
 	Player   string          `json:"player,omitempty"`
 	Reason   string          `json:"reason,omitempty"`
 	Result   json.RawMessage `json:"result,omitempty"`
+	// Connect goes with [EventRoomReady], and ExitCode with [EventProcessStopped].
+	Connect  *Connect `json:"connect,omitempty"`
+	ExitCode *int     `json:"exit_code,omitempty"`
 }
 
 // EventType is the kind of an [Event].
@@ -29,6 +32,11 @@ const (
 	EventRoomClosing   EventType = "room.closing"
 	EventRoomRemoved   EventType = "room.removed"
 	EventPlayerRemoved EventType = "player.removed"
+	// These are about hosted rooms, and about processes, whose ID is the event's Instance.
+	EventRoomReady      EventType = "room.ready"
+	EventRoomSuspended  EventType = "room.suspended"
+	EventProcessStarted EventType = "process.started"
+	EventProcessStopped EventType = "process.stopped"
 )
 
 // EventPage is a page of a fleet's events, oldest first.

@@ -11,6 +11,10 @@ type Fleet struct {
 	StaleRooms int `json:"stale_rooms"`
 	Players    int `json:"players"`
 	Held       int `json:"held"`
+	// Processes counts the hosted ones that have not stopped. Version is the current deployment, if any.
+	SuspendedRooms int  `json:"suspended_rooms"`
+	Processes      int  `json:"processes"`
+	Version        *int `json:"version"`
 
 	BeatIntervalMS int64 `json:"beat_interval_ms"`
 	StaleAfterMS   int64 `json:"stale_after_ms"`
@@ -18,10 +22,11 @@ type Fleet struct {
 	HoldMS         int64 `json:"hold_ms"`
 	AdmitMS        int64 `json:"admit_ms"`
 	DrainMS        int64 `json:"drain_ms"`
-	// Each of these four is off when it is 0.
+	// Each of these five is off when it is 0.
 	ReconnectMS    int64 `json:"reconnect_ms"`
 	RoomLifetimeMS int64 `json:"room_lifetime_ms"`
 	EmptyTimeoutMS int64 `json:"empty_timeout_ms"`
+	SuspendedTTLMS int64 `json:"suspended_ttl_ms"`
 	MaxRooms       int64 `json:"max_rooms"`
 
 	// Webhook never shows its secret.
@@ -68,6 +73,7 @@ type FleetUpdate struct {
 	RoomLifetimeMS *int64   `json:"room_lifetime_ms,omitempty"`
 	DrainMS        *int64   `json:"drain_ms,omitempty"`
 	EmptyTimeoutMS *int64   `json:"empty_timeout_ms,omitempty"`
+	SuspendedTTLMS *int64   `json:"suspended_ttl_ms,omitempty"`
 	Webhook        *Webhook `json:"webhook,omitempty"`
 	// Defaults lists, by their JSON names, the settings to put back to their defaults.
 	Defaults []string `json:"-" lenient:"nulls"`

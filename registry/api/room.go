@@ -1,5 +1,7 @@
 package api
 
+import "encoding/json"
+
 // Room is one match or lobby.
 type Room struct {
 	// ID is "fleet/name".
@@ -33,8 +35,12 @@ type Room struct {
 	RosterMismatch bool              `json:"roster_mismatch"`
 	Connect        Connect           `json:"connect"`
 	Attributes     map[string]string `json:"attributes"`
-	// Roster is nil in lists.
-	Roster []RosterEntry `json:"roster,omitzero"`
+	// EndReason says why a hosted room was destroyed, and Error names the cause if that was a failure.
+	EndReason string `json:"end_reason,omitempty"`
+	Error     string `json:"error,omitempty"`
+	// Config is that of a hosted room. It and Roster are nil in lists.
+	Config json.RawMessage `json:"config,omitempty"`
+	Roster []RosterEntry   `json:"roster,omitzero"`
 }
 
 // RosterEntry is a player in a room.
@@ -123,6 +129,8 @@ type FreeRoomsQuery struct {
 	Region     string
 	MinFree    int
 	Attributes map[string]string
+	// Version asks for hosted rooms of this deployment, in place of the current one.
+	Version int
 	// Limit is 100 when 0.
 	Limit int
 }

@@ -1,5 +1,7 @@
 package api
 
+import "encoding/json"
+
 // ReservationRequest asks for a seat in one room for every player of a party.
 type ReservationRequest struct {
 	Players []string `json:"players"`
@@ -14,6 +16,10 @@ type ReservationRequest struct {
 	MaxLatencyMS int64             `json:"max_latency_ms,omitempty"`
 	Attributes   map[string]string `json:"attributes,omitempty"`
 	Strategy     Strategy          `json:"strategy,omitempty"`
+	// Create makes a hosted room when none fits, in the first region that has space.
+	Create bool `json:"create,omitempty"`
+	// Version asks for hosted rooms of this deployment, in place of the current one.
+	Version int `json:"version,omitempty"`
 }
 
 // Strategy says which of the rooms that fit is chosen.
@@ -49,6 +55,8 @@ type AdmitRequest struct {
 // Admission says whose ticket it was.
 type Admission struct {
 	Player string `json:"player"`
+	// Config is that of a hosted room.
+	Config json.RawMessage `json:"config,omitempty"`
 }
 
 // Player says where a player is. It names rooms by their ID.

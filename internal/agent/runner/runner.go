@@ -1,0 +1,92 @@
+// Package runner says what an agent needs of a runtime: plain processes or containers.
+package runner
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// Runtime starts game servers, which outlive the agent, and finds them again.
+type Runtime interface {
+	// Start returns once the program runs, which may take a pull or a build, whose output goes to
+	// the log. Its error names the cause to the studio, and it then leaves nothing behind.
+	Start(ctx context.Context, spec Spec) (Process, error)
+	// Adopt finds what Start made for a spec before the agent restarted, running or ended. It
+	// returns [ErrGone] only when it is sure. After any other error the agent tries again.
+	Adopt(ctx context.Context, spec Spec) (Process, error)
+}
+
+var (
+	// ErrGone says that a process no longer exists, and left no exit code.
+	ErrGone = errors.New("the process is gone, and left no exit code")
+	// ErrMachine is wrapped by an error of Start that is the machine's fault, not the deployment's.
+	ErrMachine = errors.New("this machine cannot start it")
+)
+
+// Spec is a process to run. It is plain data, which the agent saves.
+type Spec struct {
+	// ID is the process's, and is safe as a file's or a container's name.
+	ID string
+	// Dir is the process's own folder, for its log and for what the runtime must remember.
+	Dir string
+	// RoomsDir holds the rooms file and nothing else. The runtime lets the process read it,
+	// and names the file in USHER_ROOMS_FILE.
+	RoomsDir string
+
+	// Command has its ports filled in. Where there is a build, its program is looked for there first.
+	Command          []string
+	Image, BaseImage string
+	// Build is the ID of the build that lies unpacked in BuildDir. Other processes share that folder.
+	Build, BuildDir string
+
+	// Env holds every variable as NAME=value, but for PATH and USHER_ROOMS_FILE.
+	Env []string
+	// Ports starts with the main one.
+	Ports    []Port
+	CPU      float64
+	MemoryMB int
+}
+
+// RoomsFile is the name of the file in [Spec.RoomsDir].
+const RoomsFile = "rooms.json"
+
+// Port is a port that the agent granted. For a plain process, Inside is Public.
+type Port struct {
+	Name           string
+	Public, Inside int
+	Transport      api.Transport
+}
+
+// Process is a game server with all its children. Its methods are safe for concurrent use.
+type Process interface {
+	// Look tells what its ports show now. After an error the agent takes it to be in use.
+	Look() (Sight, error)
+	// Stop sends SIGTERM, and SIGKILL after grace. It does not wait, and may be called again.
+	Stop(grace time.Duration)
+	// Wait returns when nothing of it runs and its log is complete; or [ErrGone]; or the
+	// context's error, after which the process runs on and the runtime lets go of it.
+	Wait(ctx context.Context) (Exit, error)
+	// Remove clears away what is left after Wait, except the log.
+	Remove(ctx context.Context) error
+}
+
+// Sight is what a process's ports show.
+type Sight struct {
+	// Bound says that the process itself has bound its main port.
+	Bound bool
+	// Connections counts the open TCP connections to any of its ports.
+	Connections int
+	// LastPacket is a time at or after its last incoming UDP packet, or zero if it has had none.
+	LastPacket time.Time
+}
+
+// Exit is how a process ended.
+type Exit struct {
+	// Code is 128 and the signal's number when a signal ended it.
+	Code int
+	// Cause says more, if the runtime knows more: that it ran out of memory, say.
+	Cause string
+}

@@ -1,0 +1,114 @@
+package agentapi
+
+import "github.com/usher-rooms/usher/registry/api"
+
+// Limits on a report.
+const (
+	ProcessesInReport = 1000
+	ErrorBytes        = 1 << 10
+	LogTailBytes      = 4 << 10
+)
+
+// Report is the body of POST /v1/machines/{id}/report. It has the processes
+// that have changed or are due, and the machine's usage with all of them counted.
+type Report struct {
+	Machine   Machine         `json:"machine"`
+	Processes []ProcessReport `json:"processes"`
+}
+
+// Machine is what an agent says of itself.
+type Machine struct {
+	Region  string      `json:"region"`
+	Runtime api.Runtime `json:"runtime"`
+	Host    string      `json:"host"`
+	// PingPort and PingURL are those of [api.Region], and empty without an echo.
+	PingPort int    `json:"ping_port,omitempty"`
+	PingURL  string `json:"ping_url,omitempty"`
+
+	// Processes counts those that have not stopped, and Fleets has the "env/fleet" of each, once.
+	Processes int       `json:"processes"`
+	Fleets    []string  `json:"fleets"`
+	Ports     api.Usage `json:"ports"`
+	CPU       api.Usage `json:"cpu"`
+	MemoryMB  api.Usage `json:"memory_mb"`
+}
+
+// ProcessReport is the whole state of one process.
+//
+// An agent reports a process as starting, with its ports and key, and runs it
+// only when the verdict is to keep it. It reports it as stopped until a verdict
+// other than retry comes, also when it was told to stop one that it never had.
+type ProcessReport struct {
+	Env   string `json:"env"`
+	Fleet string `json:"fleet"`
+	ID    string `json:"id"`
+	// Status is running from the moment that the main port is bound.
+	Status api.ProcessStatus `json:"status"`
+
+	// Port and ExtraPorts are the public ones.
+	Port       int             `json:"port,omitempty"`
+	ExtraPorts []api.NamedPort `json:"extra_ports,omitempty"`
+	// KeyHash is the [Hash] of the whole [ProcessKey].
+	KeyHash string `json:"key_hash,omitempty"`
+	// Rooms gives the session of each room in the rooms file, by name.
+	Rooms map[string]string `json:"rooms,omitempty"`
+
+	// AgeMS is the time since the program began to run. Fetching and building do not count.
+	AgeMS       int64 `json:"age_ms,omitempty"`
+	Connections int   `json:"connections,omitempty"`
+	// IdleMS is how long the agent knows the process to have had no connection
+	// and no packet. It is 0 whenever the agent cannot tell.
+	IdleMS int64 `json:"idle_ms,omitempty"`
+
+	// The rest is for a process that has stopped. It has an ExitCode or a Failure.
+	// Bound says whether its main port was ever seen bound.
+	Bound    bool    `json:"bound,omitempty"`
+	ExitCode *int    `json:"exit_code,omitempty"`
+	Failure  Failure `json:"failure,omitempty"`
+	// Error names the cause of the failure, or says more about the exit code.
+	Error   string `json:"error,omitempty"`
+	LogTail string `json:"log_tail,omitempty"`
+
+	// Restore answers [VerdictUnknown]. It is the order that started the process, with its present rooms.
+	Restore *Start `json:"restore,omitempty"`
+}
+
+// Failure says why a process has stopped with no exit code.
+type Failure string
+
+// The failures.
+const (
+	// FailureRefused means that this machine has no ports, CPU or memory for it, or cannot
+	// start anything just now. Its rooms are placed elsewhere.
+	FailureRefused Failure = "refused"
+	// FailureStart means that the deployment cannot be run.
+	FailureStart Failure = "start_failed"
+	// FailureLost means that the agent no longer finds it, or was told to stop one that never ran.
+	FailureLost Failure = "lost"
+)
+
+// ReportReply has a ruling for each process of a report, in the same order.
+type ReportReply struct {
+	Processes []Ruling `json:"processes"`
+}
+
+// Ruling answers the report of one process.
+type Ruling struct {
+	Verdict Verdict `json:"verdict"`
+	// NextReportMS is the time within which the process must be reported again. Sooner does no harm.
+	NextReportMS int64 `json:"next_report_ms"`
+}
+
+// Verdict says what an agent does about a process that it reported.
+type Verdict string
+
+// The verdicts.
+const (
+	VerdictKeep Verdict = "keep"
+	// VerdictStop is as [DoStop] with no delay.
+	VerdictStop Verdict = "stop"
+	// VerdictUnknown means that the store has lost the process. The agent reports it again at once, with Restore.
+	VerdictUnknown Verdict = "unknown"
+	// VerdictRetry means that the report of this process was not taken.
+	VerdictRetry Verdict = "retry"
+)

@@ -1,0 +1,156 @@
+package api
+
+// DeploymentRequest says what a fleet's processes run, and how. It needs one of
+// Command, Image and Build. A field that is left out takes its default.
+type DeploymentRequest struct {
+	// Command is a program on the pool machines, or one in the Image or the Build.
+	// "{port}" in an argument becomes the port to bind, and "{port.NAME}" that of an extra port.
+	Command []string `json:"command,omitempty"`
+	Image   string   `json:"image,omitempty"`
+	// Build is the ID of a [Build].
+	Build string `json:"build,omitempty"`
+	// BaseImage takes the files of a build that has no Dockerfile. The default is an empty image.
+	BaseImage string `json:"base_image,omitempty"`
+	// Runtime holds a build to one kind of machine.
+	Runtime  Runtime    `json:"runtime,omitempty"`
+	Activate Activation `json:"activate,omitempty"`
+
+	// Port is the fixed port inside a container. Without it, a process binds the one in PORT.
+	Port       int         `json:"port,omitempty"`
+	Transport  Transport   `json:"transport,omitempty"`
+	ExtraPorts []NamedPort `json:"extra_ports,omitempty"`
+
+	RoomsPerProcess *int   `json:"rooms_per_process,omitempty"`
+	Capacity        *int   `json:"capacity,omitempty"`
+	StartTimeoutMS  *int64 `json:"start_timeout_ms,omitempty"`
+	// IdleTimeoutMS is 0 for never.
+	IdleTimeoutMS *int64      `json:"idle_timeout_ms,omitempty"`
+	StopGraceMS   *int64      `json:"stop_grace_ms,omitempty"`
+	OnCrash       CrashPolicy `json:"on_crash,omitempty"`
+
+	Env map[string]string `json:"env,omitempty"`
+	// CPU, in cores, and MemoryMB are counted against a machine, and enforced for a container.
+	CPU      float64 `json:"cpu,omitempty"`
+	MemoryMB int     `json:"memory_mb,omitempty"`
+	// Warm is how many started processes each region keeps empty.
+	Warm         map[string]int `json:"warm,omitempty"`
+	MaxProcesses *int           `json:"max_processes,omitempty"`
+}
+
+// Deployment is a version of a fleet: a [DeploymentRequest] with its defaults filled in.
+type Deployment struct {
+	Version   int              `json:"version"`
+	Status    DeploymentStatus `json:"status"`
+	CreatedAt Time             `json:"created_at"`
+	// ActivatedAt is when it last became current.
+	ActivatedAt *Time `json:"activated_at"`
+	// Processes counts those that have not stopped.
+	Processes int `json:"processes"`
+	// Failure is set until a process starts again.
+	Failure *StartFailure `json:"failure"`
+
+	Command         []string    `json:"command"`
+	Image           string      `json:"image,omitempty"`
+	Build           string      `json:"build,omitempty"`
+	BaseImage       string      `json:"base_image,omitempty"`
+	Runtime         Runtime     `json:"runtime,omitempty"`
+	Activate        Activation  `json:"activate"`
+	Port            int         `json:"port,omitempty"`
+	Transport       Transport   `json:"transport"`
+	ExtraPorts      []NamedPort `json:"extra_ports"`
+	RoomsPerProcess int         `json:"rooms_per_process"`
+	Capacity        int         `json:"capacity"`
+	StartTimeoutMS  int64       `json:"start_timeout_ms"`
+	IdleTimeoutMS   int64       `json:"idle_timeout_ms"`
+	StopGraceMS     int64       `json:"stop_grace_ms"`
+	OnCrash         CrashPolicy `json:"on_crash"`
+	// Env is shown to admins only.
+	Env          map[string]string `json:"env,omitzero"`
+	CPU          float64           `json:"cpu"`
+	MemoryMB     int               `json:"memory_mb"`
+	Warm         map[string]int    `json:"warm"`
+	MaxProcesses int               `json:"max_processes"`
+}
+
+// DeploymentList holds a fleet's deployments, newest first.
+type DeploymentList struct {
+	Deployments []Deployment `json:"deployments"`
+}
+
+// StartFailure is the last of a deployment's failed starts.
+type StartFailure struct {
+	At Time `json:"at"`
+	// Count is how many starts in a row have failed.
+	Count int `json:"count"`
+	// Process is the ID of the process, whose record has its last log lines.
+	Process string `json:"process"`
+	Error   string `json:"error"`
+}
+
+// DeploymentStatus says whether new rooms use a deployment.
+type DeploymentStatus string
+
+// The statuses of a deployment.
+const (
+	DeploymentCurrent DeploymentStatus = "current"
+	// DeploymentPending becomes current when its trial process has bound its port.
+	DeploymentPending DeploymentStatus = "pending"
+	// DeploymentFailed was pending, and its trial processes did not start.
+	DeploymentFailed   DeploymentStatus = "failed"
+	DeploymentInactive DeploymentStatus = "inactive"
+)
+
+// Activation says when a deployment becomes current.
+type Activation string
+
+// The kinds of activation. An empty one means when_ready.
+const (
+	ActivateWhenReady Activation = "when_ready"
+	ActivateNow       Activation = "now"
+	ActivateManual    Activation = "manual"
+)
+
+// CrashPolicy says what becomes of the rooms of a process that crashed or was lost.
+type CrashPolicy string
+
+// The policies. An empty one means destroy.
+const (
+	CrashDestroy CrashPolicy = "destroy"
+	CrashSuspend CrashPolicy = "suspend"
+)
+
+// Runtime is how a machine runs processes.
+type Runtime string
+
+// The runtimes.
+const (
+	RuntimeProcess   Runtime = "process"
+	RuntimeContainer Runtime = "container"
+)
+
+// Transport is what players speak to a hosted port. All but UDP are watched as TCP.
+type Transport string
+
+// The transports. An empty one means TCP.
+const (
+	TransportTCP Transport = "tcp"
+	TransportUDP Transport = "udp"
+	TransportTLS Transport = "tls"
+	TransportWS  Transport = "ws"
+	TransportWSS Transport = "wss"
+)
+
+// NamedPort is a port beside the main one. In a deployment, Port is the fixed
+// port inside a container, if any. Elsewhere it is the public one.
+type NamedPort struct {
+	Name      string    `json:"name"`
+	Port      int       `json:"port,omitempty"`
+	Transport Transport `json:"transport,omitempty"`
+}
+
+// Build is an uploaded archive of a game server.
+type Build struct {
+	ID     string `json:"id"`
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"`
+}

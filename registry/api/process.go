@@ -1,0 +1,85 @@
+package api
+
+// Process is a game server that usher started.
+type Process struct {
+	// ID is the instance of its rooms.
+	ID      string        `json:"id"`
+	Status  ProcessStatus `json:"status"`
+	Region  string        `json:"region"`
+	Machine string        `json:"machine"`
+	Runtime Runtime       `json:"runtime,omitempty"`
+	Version int           `json:"version"`
+	// Host and Port are set once the machine has granted them.
+	Host       string      `json:"host"`
+	Port       int         `json:"port"`
+	Transport  Transport   `json:"transport"`
+	ExtraPorts []NamedPort `json:"extra_ports"`
+	Rooms      int         `json:"rooms"`
+	// Connections counts open TCP connections, as of the agent's last report.
+	Connections int `json:"connections"`
+	// Warm is set while the process is kept ready, and has never had a room.
+	Warm bool `json:"warm"`
+
+	CreatedAt Time `json:"created_at"`
+	// StartedAt is when it bound its port.
+	StartedAt *Time `json:"started_at"`
+	StoppedAt *Time `json:"stopped_at"`
+	// ExitCode is 128 and the signal's number for a process that a signal ended.
+	ExitCode   *int        `json:"exit_code"`
+	StopReason *StopReason `json:"stop_reason"`
+	// Error names the cause of a failed start, a crash or a loss.
+	Error string `json:"error,omitempty"`
+	// LogTail holds the last lines of output of a process that failed.
+	LogTail string `json:"log_tail,omitempty"`
+}
+
+// ProcessStatus is where a process is in its life.
+type ProcessStatus string
+
+// The statuses of a process.
+const (
+	ProcessStarting ProcessStatus = "starting"
+	ProcessRunning  ProcessStatus = "running"
+	ProcessStopping ProcessStatus = "stopping"
+	ProcessStopped  ProcessStatus = "stopped"
+)
+
+// StopReason says why a process stopped.
+type StopReason string
+
+// The reasons for a stop.
+const (
+	// StopExited is exit code 0 of the process's own accord, and StopCrashed any other.
+	StopExited       StopReason = "exited"
+	StopCrashed      StopReason = "crashed"
+	StopStartFailed  StopReason = "start_failed"
+	StopStartTimeout StopReason = "start_timeout"
+	StopIdle         StopReason = "idle"
+	// StopEmpty is for a process whose only room has left, or a warm one that is no longer needed.
+	StopEmpty    StopReason = "empty"
+	StopOperator StopReason = "operator"
+	// StopLost is for a process whose machine went silent, or no longer finds it.
+	StopLost StopReason = "lost"
+)
+
+// ProcessesQuery filters and pages a fleet's processes.
+type ProcessesQuery struct {
+	// Status is a [ProcessStatus], or "live" for all but the stopped.
+	Status string
+	Limit  int
+	Cursor string
+}
+
+// ProcessPage is a page of a fleet's processes: those that have not stopped, then the others, each newest first.
+type ProcessPage struct {
+	Processes  []Process `json:"processes"`
+	NextCursor *string   `json:"next_cursor"`
+}
+
+// LogsQuery says which of a process's output to read.
+type LogsQuery struct {
+	// Tail is how many of the last lines to start with. With nil, it is all that is kept.
+	Tail *int
+	// Follow goes on until the process stops.
+	Follow bool
+}
