@@ -23,6 +23,10 @@ func (c *Client) roomPath(fleet, room string, rest ...string) path {
 	return append(c.fleetPath(fleet, "rooms", room), rest...)
 }
 
+func (c *Client) processPath(fleet, id string, rest ...string) path {
+	return append(c.fleetPath(fleet, "processes", id), rest...)
+}
+
 // encode refuses an empty segment, which would name another route.
 func (p path) encode() (string, error) {
 	var text strings.Builder
@@ -30,7 +34,7 @@ func (p path) encode() (string, error) {
 		text.WriteByte('/')
 		switch segment {
 		case "":
-			return "", api.ErrInvalidRequest.Errorf("%s: a name or id is required", strings.TrimSuffix(p[i-1], "s"))
+			return "", api.ErrInvalidRequest.Errorf("%s: a name or id is required", singular(p[i-1]))
 		case ".", "..":
 			// A proxy would resolve these.
 			text.WriteString(strings.Repeat("%2E", len(segment)))
@@ -39,6 +43,13 @@ func (p path) encode() (string, error) {
 		}
 	}
 	return text.String(), nil
+}
+
+func singular(collection string) string {
+	if collection == "processes" {
+		return "process"
+	}
+	return strings.TrimSuffix(collection, "s")
 }
 
 // query holds a request's parameters. Those that are "" are left out.

@@ -9,10 +9,11 @@
 // # Retries
 //
 // A call is tried up to four times, with backoff and as Retry-After asks. Reads
-// and [Client.UpdateFleet] can be repeated as they are. Calls that create or
-// redeem carry one Idempotency-Key through all attempts. Deletes and drains are
-// repeated only when the request surely had no effect, because by then the name
-// may belong to the next match. A beat is never repeated.
+// and [Client.UpdateFleet], [Client.Activate] and [Client.StopProcess] can be
+// repeated as they are. Calls that create or redeem carry one Idempotency-Key
+// through all attempts. Other deletes, drains and suspensions are repeated only
+// when the request surely had no effect, because by then the name may belong to
+// the next match. A beat is never repeated, nor a call that got [api.ErrNoCapacity].
 package client
 
 import (
@@ -33,7 +34,8 @@ type Options struct {
 	// Env is the environment. It is "dev" when empty.
 	Env string
 	// HTTPClient replaces the default, which gives each attempt 10 seconds.
-	// Redirects are never followed, and its Timeout does not apply to [Client.Events].
+	// Redirects are never followed. Its Timeout does not apply to [Client.Events],
+	// [Client.Logs] and [Client.UploadBuild], nor to the wait of [Client.Connection].
 	HTTPClient *http.Client
 }
 
@@ -75,10 +77,11 @@ func New(options Options) (*Client, error) {
 
 // transport keeps enough connections for a busy matchmaker; net/http keeps two for a host.
 var transport = &http.Transport{
-	Proxy:               http.ProxyFromEnvironment,
-	MaxIdleConnsPerHost: 256,
-	IdleConnTimeout:     time.Minute,
-	TLSHandshakeTimeout: 10 * time.Second,
+	Proxy:                 http.ProxyFromEnvironment,
+	MaxIdleConnsPerHost:   256,
+	IdleConnTimeout:       time.Minute,
+	TLSHandshakeTimeout:   10 * time.Second,
+	ExpectContinueTimeout: time.Second,
 }
 
 func fitsHeader(value string) bool {

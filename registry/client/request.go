@@ -79,7 +79,11 @@ func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) 
 func (c *Client) attempt(prepared *http.Request, reply any) *failure {
 	sent := prepared.Clone(prepared.Context())
 	sent.Body, _ = prepared.GetBody() // a reader of bytes cannot fail
-	response, err := c.calls.Do(sent)
+	return c.exchange(&c.calls, sent, reply)
+}
+
+func (c *Client) exchange(via *http.Client, sent *http.Request, reply any) *failure {
+	response, err := via.Do(sent)
 	if err != nil {
 		return unanswered(err)
 	}

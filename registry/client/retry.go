@@ -61,7 +61,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 
 type idempotencyKeyName struct{}
 
-// WithIdempotencyKey makes [Client.Reserve], [Client.Admit] and [Client.CreateKey]
+// WithIdempotencyKey makes a call that creates or redeems, such as [Client.Reserve],
 // send this key in place of a random one, so that the caller can repeat a call
 // that was [api.ErrUnavailable]. Use the context for that one request only.
 func WithIdempotencyKey(ctx context.Context, key string) context.Context {

@@ -20,7 +20,7 @@ func (c *Client) Room(ctx context.Context, fleet, name string) (api.Room, error)
 // FreeRooms returns fresh, open, public rooms, fewest free seats first.
 func (c *Client) FreeRooms(ctx context.Context, fleet string, q api.FreeRoomsQuery) ([]api.Room, error) {
 	list, err := get[api.RoomList](ctx, c, c.fleetPath(fleet, "free-rooms"), query{
-		map[string]string{"region": q.Region, "min_free": number(q.MinFree), "limit": number(q.Limit)}, q.Attributes,
+		map[string]string{"region": q.Region, "min_free": number(q.MinFree), "version": number(q.Version), "limit": number(q.Limit)}, q.Attributes,
 	})
 	return list.Rooms, err
 }

@@ -1,0 +1,60 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// CreateRoom makes a hosted room, which may still be starting: see [Client.Connection].
+// [api.ErrNoCapacity] is returned at once, so that the caller can try another region.
+func (c *Client) CreateRoom(ctx context.Context, fleet string, wanted api.RoomRequest) (api.Room, error) {
+	return call[api.Room](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "rooms"), body: wanted, retry: keyed})
+}
+
+// SuspendRoom takes a hosted room out of its process, and keeps it for [Client.Connection] to wake.
+func (c *Client) SuspendRoom(ctx context.Context, fleet, name string) error {
+	return c.do(ctx, request{method: "POST", path: c.roomPath(fleet, name, "suspend")}, nil)
+}
+
+// Connection says how to reach a room, and wakes it if it is suspended. It waits
+// up to wait, which may be of any length, for the room to be active. A room that
+// is not active by then is no error: check the Status. One that could not start
+// is [api.ErrRoomDestroyed].
+func (c *Client) Connection(ctx context.Context, fleet, name string, wait time.Duration) (api.Connection, error) {
+	// longestHold is the route's limit. spacing keeps answers that come early from making a busy loop.
+	const longestHold, spacing = time.Minute, 250 * time.Millisecond
+	deadline := time.Now().Add(wait)
+	for {
+		var connection api.Connection
+		asked := time.Now()
+		err := c.repeat(ctx, always, func() *failure {
+			connection = api.Connection{}
+			return c.awaitConnection(ctx, c.roomPath(fleet, name, "connection"), min(max(time.Until(deadline), 0), longestHold), &connection)
+		})
+		if err != nil {
+			return api.Connection{}, err
+		}
+		if connection.Status == api.StatusActive || time.Until(deadline) <= 0 {
+			return connection, nil
+		}
+		if err := c.wait(ctx, min(spacing-time.Since(asked), time.Until(deadline))); err != nil {
+			return api.Connection{}, unavailable("the room is still "+string(connection.Status), err)
+		}
+	}
+}
+
+// awaitConnection makes one attempt, whose time limit starts where usher's hold ends.
+func (c *Client) awaitConnection(ctx context.Context, p path, hold time.Duration, reply *api.Connection) *failure {
+	roundedUp := (hold + time.Millisecond - 1).Milliseconds()
+	sent, err := c.prepare(ctx, request{method: "GET", path: p, query: query{values: map[string]string{"wait_ms": number(int(roundedUp))}}})
+	if err != nil {
+		return &failure{err: err}
+	}
+	patient := c.calls
+	if patient.Timeout > 0 {
+		patient.Timeout += hold
+	}
+	return c.exchange(&patient, sent, reply)
+}

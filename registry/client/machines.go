@@ -1,0 +1,29 @@
+package client
+
+import (
+	"context"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// Machines returns the machines that serve what the key reaches.
+func (c *Client) Machines(ctx context.Context) ([]api.Machine, error) {
+	list, err := get[api.MachineList](ctx, c, path{"v1", "machines"}, query{})
+	return list.Machines, err
+}
+
+// DrainMachine gives a machine no new rooms.
+func (c *Client) DrainMachine(ctx context.Context, id string) error {
+	return c.do(ctx, request{method: "POST", path: path{"v1", "machines", id, "drain"}}, nil)
+}
+
+// UndrainMachine undoes [Client.DrainMachine].
+func (c *Client) UndrainMachine(ctx context.Context, id string) error {
+	return c.delete(ctx, path{"v1", "machines", id, "drain"})
+}
+
+// Regions says where to measure the latency to each region. It needs no key.
+func (c *Client) Regions(ctx context.Context) ([]api.Region, error) {
+	list, err := get[api.RegionList](ctx, c, path{"v1", "regions"}, query{})
+	return list.Regions, err
+}

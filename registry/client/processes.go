@@ -1,0 +1,81 @@
+package client
+
+import (
+	"context"
+	"io"
+	"iter"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// Process returns a hosted process, also one that has stopped.
+func (c *Client) Process(ctx context.Context, fleet, id string) (api.Process, error) {
+	return get[api.Process](ctx, c, c.processPath(fleet, id), query{})
+}
+
+// ProcessPage returns one page of a fleet's processes.
+func (c *Client) ProcessPage(ctx context.Context, fleet string, q api.ProcessesQuery) (api.ProcessPage, error) {
+	return get[api.ProcessPage](ctx, c, c.fleetPath(fleet, "processes"), query{values: map[string]string{
+		"status": q.Status, "limit": number(q.Limit), "cursor": q.Cursor,
+	}})
+}
+
+// Processes yields the processes of every page, and ends at an error. Limit is the size of a page.
+func (c *Client) Processes(ctx context.Context, fleet string, q api.ProcessesQuery) iter.Seq2[api.Process, error] {
+	return pages(q.Cursor, func(cursor string) ([]api.Process, *string, error) {
+		q := q
+		q.Cursor = cursor
+		page, err := c.ProcessPage(ctx, fleet, q)
+		return page.Processes, page.NextCursor, err
+	})
+}
+
+// StopProcess asks that a process be stopped, and does not wait for that.
+func (c *Client) StopProcess(ctx context.Context, fleet, id string) error {
+	// Unlike a room's name, a process's id is never used again.
+	return c.do(ctx, request{method: "DELETE", path: c.processPath(fleet, id), retry: always}, nil)
+}
+
+// Logs opens a process's output, which the caller must close. Only ctx limits how long it
+// stays open. Output that breaks off is not resumed: Read then fails with [api.ErrUnavailable].
+func (c *Client) Logs(ctx context.Context, fleet, id string, q api.LogsQuery) (io.ReadCloser, error) {
+	values := map[string]string{}
+	if q.Follow {
+		values["follow"] = "true"
+	}
+	if q.Tail != nil {
+		values["tail"] = strconv.Itoa(*q.Tail)
+	}
+	prepared, err := c.prepare(ctx, request{method: "GET", path: c.processPath(fleet, id, "logs"), query: query{values: values}})
+	if err != nil {
+		return nil, err
+	}
+	var output io.ReadCloser
+	err = c.repeat(ctx, always, func() *failure {
+		response, err := c.stream.Do(prepared.Clone(ctx))
+		if err != nil {
+			return unanswered(err)
+		}
+		if response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+			output = logStream{response.Body}
+			return nil
+		}
+		defer response.Body.Close()
+		return c.refused(response)
+	})
+	return output, err
+}
+
+// logStream gives a code to the errors of reading.
+type logStream struct{ io.ReadCloser }
+
+func (s logStream) Read(p []byte) (int, error) {
+	n, err := s.ReadCloser.Read(p)
+	if err != nil && err != io.EOF {
+		err = unavailable("the log broke off", err)
+	}
+	return n, err
+}
