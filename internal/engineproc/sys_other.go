@@ -1,0 +1,14 @@
+//go:build !linux
+
+package engineproc
+
+import (
+	"errors"
+	"os/exec"
+)
+
+func dieWithParent(*exec.Cmd) {}
+
+func lock(string) (func() error, error) { return nil, errors.ErrUnsupported }
+
+func ownFolder(string) error { return errors.ErrUnsupported }
