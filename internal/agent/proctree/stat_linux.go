@@ -1,0 +1,91 @@
+package proctree
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// ID names one process until the machine restarts. A PID alone is reused.
+type ID struct {
+	PID int `json:"pid"`
+	// Start is in clock ticks since the boot.
+	Start uint64 `json:"start"`
+}
+
+// Process is what the kernel says of a process.
+type Process struct {
+	ID
+	Name            string
+	Parent, Session int
+	// Ended is set for one that only waits to be reaped.
+	Ended bool
+}
+
+// Gone reports whether an error says that the process no longer exists.
+func Gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH) }
+
+// Path returns the name of one of a process's files in /proc.
+func Path(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+// Find describes the process that has a PID now.
+func Find(pid int) (Process, error) {
+	text, err := os.ReadFile(Path(pid, "stat"))
+	if err != nil {
+		return Process{}, err
+	}
+	// The name is in brackets, and may hold brackets and spaces itself.
+	from, to := bytes.IndexByte(text, '('), bytes.LastIndexByte(text, ')')
+	fields := strings.Fields(string(text[to+1:]))
+	if from < 0 || to < from || len(fields) < 20 {
+		return Process{}, fmt.Errorf("%s is not in the known format", Path(pid, "stat"))
+	}
+	const state, parent, session, threads, start = 0, 1, 3, 17, 19
+	p := Process{ID: ID{PID: pid}, Name: string(text[from+1 : to])}
+	// A process whose first thread has left shows as a zombie while the others run.
+	p.Ended = (fields[state] == "Z" || fields[state] == "X") && (fields[threads] == "1" || fields[threads] == "0")
+	var errs [3]error
+	p.Parent, errs[0] = strconv.Atoi(fields[parent])
+	p.Session, errs[1] = strconv.Atoi(fields[session])
+	p.Start, errs[2] = strconv.ParseUint(fields[start], 10, 64)
+	return p, errors.Join(errs[:]...)
+}
+
+// Open returns a pidfd of this very process, or an error for which [Gone] holds.
+func (id ID) Open() (pidfd int, err error) {
+	pidfd, err = unix.PidfdOpen(id.PID, 0)
+	if errors.Is(err, unix.EINVAL) { // the number is now a thread's, or no PID at all
+		return -1, unix.ESRCH
+	} else if err != nil {
+		return -1, os.NewSyscallError("pidfd_open", err)
+	}
+	// Checked after the opening, so that the PID cannot change hands in between.
+	now, err := Find(id.PID)
+	if err == nil && now.ID != id {
+		err = unix.ESRCH
+	}
+	if err != nil {
+		unix.Close(pidfd)
+		return -1, err
+	}
+	return pidfd, nil
+}
+
+// Signal sends a signal to this very process, if it still exists.
+func (id ID) Signal(signal unix.Signal) error {
+	pidfd, err := id.Open()
+	if err == nil {
+		err = unix.PidfdSendSignal(pidfd, signal, nil, 0)
+		unix.Close(pidfd)
+	}
+	if Gone(err) {
+		return nil
+	}
+	return err
+}

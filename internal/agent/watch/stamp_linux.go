@@ -1,0 +1,65 @@
+package watch
+
+import (
+	"errors"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+var (
+	errMoved     = errors.New("the descriptor no longer holds the socket")
+	errOwnStamps = errors.New("the server takes the stamps of its packets itself")
+)
+
+// lastPacket returns when the last packet that was read from a socket came, or zero.
+func (o *owner) lastPacket(inode uint32) (time.Time, error) {
+	at, err := o.held[inode].stamp(inode)
+	if errors.Is(err, errMoved) || errors.Is(err, unix.ESRCH) || errors.Is(err, unix.EBADF) {
+		o.refresh()
+		holder, held := o.held[inode]
+		if !held {
+			return time.Time{}, o.unsure
+		}
+		return holder.stamp(inode)
+	}
+	return at, err
+}
+
+// stamp borrows the socket for a moment only: a copy that was kept would keep the port bound.
+func (d descriptor) stamp(inode uint32) (time.Time, error) {
+	if d.pid == 0 {
+		return time.Time{}, errMoved
+	}
+	pidfd, err := unix.PidfdOpen(d.pid, 0)
+	if err != nil {
+		return time.Time{}, err
+	}
+	defer unix.Close(pidfd)
+	fd, err := unix.PidfdGetfd(pidfd, d.fd, 0)
+	if err != nil {
+		return time.Time{}, err
+	}
+	defer unix.Close(fd)
+
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFSOCK || stat.Ino != uint64(inode) {
+		return time.Time{}, errMoved
+	}
+	// With any of these, the kernel hands each stamp to the server and keeps none.
+	for _, option := range []int{unix.SO_TIMESTAMP, unix.SO_TIMESTAMPNS, unix.SO_TIMESTAMPNS_NEW, unix.SO_TIMESTAMP_NEW, unix.SO_TIMESTAMPING} {
+		if on, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, option); err == nil && on != 0 {
+			return time.Time{}, errOwnStamps
+		}
+	}
+	var at unix.Timespec
+	switch _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.SIOCGSTAMPNS, uintptr(unsafe.Pointer(&at))); errno {
+	case 0:
+		return time.Unix(at.Unix()), nil
+	case unix.ENOENT:
+		return time.Time{}, nil
+	default:
+		return time.Time{}, errno
+	}
+}

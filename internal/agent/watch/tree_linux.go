@@ -1,0 +1,95 @@
+package watch
+
+import (
+	"time"
+
+	"github.com/usher-rooms/usher/internal/agent/runner"
+)
+
+// tree is a process and its descendants, which share this process's network namespace.
+type tree struct {
+	procDir
+	ports []runner.Port
+	owner owner
+	// unread is what waited in each UDP socket at the last look.
+	unread map[uint32]uint32
+}
+
+func openTree(pid int, ports []runner.Port) (subject, error) {
+	dir, err := openProcDir(pid)
+	return &tree{procDir: dir, ports: ports, owner: owner{root: pid}}, err
+}
+
+func (t *tree) look(sight *runner.Sight) error {
+	if err := t.check(); err != nil {
+		return err
+	}
+	t.owner.expire()
+	if !sight.Bound {
+		main := t.ports[0]
+		own, _, err := t.own(boundKind(main), main.Inside, fresh)
+		if sight.Bound = len(own) > 0; !sight.Bound {
+			return err
+		}
+	}
+	open, unread := 0, map[uint32]uint32{}
+	for _, port := range t.ports {
+		if isUDP(port) {
+			if err := t.notePackets(port.Inside, &sight.LastPacket, unread); err != nil {
+				return err
+			}
+			continue
+		}
+		n, err := t.countConnections(port.Inside)
+		if err != nil {
+			return err
+		}
+		open += n
+	}
+	sight.Connections, t.unread = open, unread
+	return nil
+}
+
+// own returns the tree's sockets on a port, and counts those that nobody has accepted yet.
+// With an error, there may be more.
+func (t *tree) own(k kind, port int, age time.Duration) (own []socket, waiting int, err error) {
+	all, err := sharedTable(k, age)
+	for _, s := range all[port] {
+		if s.inode == 0 {
+			waiting++
+		} else if held, unsure := t.owner.holds(s.inode); held {
+			own = append(own, s)
+		} else if unsure != nil {
+			err = unsure
+		}
+	}
+	return own, waiting, err
+}
+
+func (t *tree) countConnections(port int) (int, error) {
+	accepted, waiting, err := t.own(connections, port, recent)
+	if err != nil || waiting == 0 {
+		return len(accepted), err
+	}
+	listening, _, err := t.own(listeners, port, recent)
+	if len(listening) == 0 {
+		return len(accepted), err
+	}
+	return len(accepted) + waiting, nil
+}
+
+// notePackets moves last on to the latest packet that came to a port.
+func (t *tree) notePackets(port int, last *time.Time, unread map[uint32]uint32) error {
+	own, _, err := t.own(datagrams, port, recent)
+	for _, s := range own {
+		at, err := t.owner.lastPacket(s.inode)
+		// The kernel's stamp moves only when the server reads a packet.
+		if unread[s.inode] = s.unread; err != nil || s.unread > t.unread[s.inode] {
+			at = time.Now()
+		}
+		if at.After(*last) {
+			*last = at
+		}
+	}
+	return err
+}
