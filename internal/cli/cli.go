@@ -38,6 +38,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 			return err
 		},
 	}
+	root.AddCommand(deploymentsCommand(), processesCommand(), logsCommand(), machinesCommand(), regionsCommand())
 	root.AddCommand(serveCommand(), roomsCommand(), fleetsCommand(), keysCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -56,30 +56,68 @@ func choices(words ...string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
 }
 
-func fleetNames(ctx context.Context, r *remote, _ string) (names []string) {
-	fleets, _ := r.Fleets(ctx)
-	for _, fleet := range fleets {
-		if limits.CheckName(fleet.Name) == nil {
-			names = append(names, fleet.Name)
+// validNames returns the names of those items that pass the check.
+func validNames[T any](items []T, check func(string) error, nameOf func(T) string) (names []string) {
+	for _, item := range items {
+		if name := nameOf(item); check(name) == nil {
+			names = append(names, name)
 		}
 	}
 	return names
 }
 
-// roomIDs offers the fleet first, and then its rooms.
-func roomIDs(ctx context.Context, r *remote, typed string) (ids []string) {
-	fleet, name, hasFleet := strings.Cut(typed, "/")
+func fleetNames(ctx context.Context, r *remote, _ string) []string {
+	fleets, _ := r.Fleets(ctx)
+	return validNames(fleets, limits.CheckName, func(f api.Fleet) string { return f.Name })
+}
+
+func regionNames(ctx context.Context, r *remote, _ string) []string {
+	regions, _ := r.Regions(ctx)
+	return validNames(regions, limits.CheckName, func(r api.Region) string { return r.Name })
+}
+
+func machineIDs(ctx context.Context, r *remote, _ string) []string {
+	machines, _ := r.Machines(ctx)
+	return validNames(machines, limits.CheckRoomName, func(m api.Machine) string { return m.ID })
+}
+
+func roomIDs(ctx context.Context, r *remote, typed string) []string {
+	return inFleet(ctx, r, typed, roomNames)
+}
+
+func processIDs(ctx context.Context, r *remote, typed string) []string {
+	return inFleet(ctx, r, typed, processNames)
+}
+
+// A fleetLookup is a [lookup] for what follows "FLEET/".
+type fleetLookup func(ctx context.Context, r *remote, fleet, typed string) []string
+
+// inFleet offers the fleet first, and then what is in it.
+func inFleet(ctx context.Context, r *remote, typed string, finders ...fleetLookup) (ids []string) {
+	fleet, rest, hasFleet := strings.Cut(typed, "/")
 	if !hasFleet {
 		for _, name := range fleetNames(ctx, r, typed) {
 			ids = append(ids, name+"/")
 		}
 		return ids
 	}
-	page, _ := r.RoomPage(ctx, api.RoomsQuery{Fleet: fleet, Search: name, Sort: "name", Limit: limits.Page})
-	for _, room := range page.Rooms {
-		if limits.CheckName(room.Fleet) == nil && limits.CheckRoomName(room.Name) == nil {
-			ids = append(ids, roomID{room.Fleet, room.Name}.String())
+	for _, find := range finders {
+		for _, name := range find(ctx, r, fleet, rest) {
+			ids = append(ids, fleet+"/"+name)
 		}
 	}
 	return ids
+}
+
+func roomNames(ctx context.Context, r *remote, fleet, typed string) []string {
+	q := api.RoomsQuery{Fleet: fleet, Search: typed, Sort: "name", Limit: limits.Page}
+	live, _ := r.RoomPage(ctx, q)
+	q.Status = api.StatusSuspended
+	suspended, _ := r.RoomPage(ctx, q)
+	return validNames(slices.Concat(live.Rooms, suspended.Rooms), limits.CheckRoomName, func(r api.Room) string { return r.Name })
+}
+
+func processNames(ctx context.Context, r *remote, fleet, _ string) []string {
+	page, _ := r.ProcessPage(ctx, fleet, api.ProcessesQuery{Limit: limits.Page})
+	return validNames(page.Processes, limits.CheckRoomName, func(p api.Process) string { return p.ID })
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,9 +26,10 @@ func listFleetsCommand() *cobra.Command {
 				return err
 			}
 			r.result(api.FleetList{Fleets: fleets}, func() {
-				t := r.table("FLEET", "ROOMS", "STALE", "PLAYERS", "HELD", "NOTES")
+				t := r.table("FLEET", "ROOMS", "STALE", "PLAYERS", "HELD", "SUSPENDED", "PROCESSES", "VERSION", "NOTES")
 				for _, f := range fleets {
-					t.row(f.Name, strconv.Itoa(f.Rooms), strconv.Itoa(f.StaleRooms), strconv.Itoa(f.Players), strconv.Itoa(f.Held), fleetNotes(f))
+					t.row(f.Name, strconv.Itoa(f.Rooms), strconv.Itoa(f.StaleRooms), strconv.Itoa(f.Players), strconv.Itoa(f.Held),
+						strconv.Itoa(f.SuspendedRooms), strconv.Itoa(f.Processes), formatVersion(f.Version), fleetNotes(f))
 				}
 				t.flush()
 			})
@@ -39,14 +39,10 @@ func listFleetsCommand() *cobra.Command {
 }
 
 func fleetNotes(fleet api.Fleet) string {
-	var notes []string
-	if len(fleet.Drains) > 0 {
-		notes = append(notes, "draining")
-	}
-	if fleet.WebhookFailure != nil {
-		notes = append(notes, "webhook failing")
-	}
-	return strings.Join(notes, ", ")
+	var notes remarks
+	notes.add(len(fleet.Drains) > 0, "draining")
+	notes.add(fleet.WebhookFailure != nil, "webhook failing")
+	return notes.String()
 }
 
 func showFleetCommand() *cobra.Command {
@@ -70,8 +66,10 @@ func showFleet(out *output, fleet api.Fleet) {
 		t := out.table()
 		t.row("Fleet", fleet.Name)
 		t.row("Environment", fleet.Env)
-		t.row("Rooms", fmt.Sprintf("%d, %d stale", fleet.Rooms, fleet.StaleRooms))
+		t.row("Rooms", fmt.Sprintf("%d, %d stale, and %d suspended", fleet.Rooms, fleet.StaleRooms, fleet.SuspendedRooms))
 		t.row("Players", fmt.Sprintf("%d, and %d seats held", fleet.Players, fleet.Held))
+		t.row("Processes", strconv.Itoa(fleet.Processes))
+		t.row("Version", formatVersion(fleet.Version))
 		for _, drain := range fleet.Drains {
 			t.row("Drain", describeDrained(drain)+describeDeadline(drain.ClosesInMS))
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -22,12 +23,16 @@ func drainFleetCommand() *cobra.Command {
 		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
 			fleet := args[0]
 			// The API would make a fleet of a misspelt name, and drain that.
-			if _, err := r.Fleet(ctx, fleet); err != nil {
+			before, err := r.Fleet(ctx, fleet)
+			if err != nil {
 				return err
 			}
 			act, action, verb := r.DrainFleet, "fleet.drain", "Draining"
 			if drain.undo {
 				act, action, verb = r.UndrainFleet, "fleet.undrain", "Undid the drain of"
+				if !slices.ContainsFunc(before.Drains, func(d api.FleetDrain) bool { return undoes(which, d) }) {
+					verb = "There was no such drain of"
+				}
 			}
 			which.ClosesInMS = drain.closesInMS
 			if err := act(ctx, fleet, which); err != nil {
@@ -50,6 +55,12 @@ func drainFleetCommand() *cobra.Command {
 	positiveFlag(flags, &which.Version, "version", "only hosted rooms of the deployment `VERSION`")
 	drain.define(cmd)
 	return cmd
+}
+
+// undoes says whether an undo with these filters ends a drain.
+func undoes(filters, drain api.FleetDrain) bool {
+	drain.ClosesInMS = nil
+	return filters == drain || filters == api.FleetDrain{}
 }
 
 // describeDrained says which rooms a drain covers.

@@ -32,6 +32,7 @@ func settings(f api.Fleet, u *api.FleetUpdate) []setting {
 		{"room_lifetime_ms", f.RoomLifetimeMS, &u.RoomLifetimeMS, "a room drains after this `DURATION`; 0 is never"},
 		{"drain_ms", f.DrainMS, &u.DrainMS, "a room closes this `DURATION` after its lifetime"},
 		{"empty_timeout_ms", f.EmptyTimeoutMS, &u.EmptyTimeoutMS, "a room that is empty for this `DURATION` closes; 0 is never"},
+		{"suspended_ttl_ms", f.SuspendedTTLMS, &u.SuspendedTTLMS, "a room that is suspended for this `DURATION` is destroyed; 0 is never"},
 		{"max_rooms", f.MaxRooms, &u.MaxRooms, "the fleet has at most `N` rooms; 0 is no limit"},
 	}
 }

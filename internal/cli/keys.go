@@ -88,11 +88,7 @@ func listKeysCommand() *cobra.Command {
 			r.result(api.KeyList{Keys: keys}, func() {
 				t := r.table("ID", "NAME", "ROLE", "ENV", "FLEET", "SOURCE", "CREATED")
 				for _, key := range keys {
-					var created string
-					if key.CreatedAt != nil {
-						created = formatTime(*key.CreatedAt)
-					}
-					t.row(key.ID, key.Name, string(key.Role), cmp.Or(key.Env, unconfined), cmp.Or(key.Fleet, unconfined), key.Source, created)
+					t.row(key.ID, key.Name, string(key.Role), cmp.Or(key.Env, unconfined), cmp.Or(key.Fleet, unconfined), key.Source, formatTimeIfAny(key.CreatedAt))
 				}
 				t.flush()
 			})

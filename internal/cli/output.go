@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -82,3 +83,28 @@ func (t *table) flush() {
 func formatTime(at api.Time) string {
 	return at.UTC().Format(time.RFC3339)
 }
+
+func formatTimeIfAny(at *api.Time) string {
+	if at == nil {
+		return ""
+	}
+	return formatTime(*at)
+}
+
+func formatVersion(version *int) string {
+	if version == nil {
+		return ""
+	}
+	return strconv.Itoa(*version)
+}
+
+// remarks make a cell out of the things that apply.
+type remarks []string
+
+func (r *remarks) add(applies bool, text string) {
+	if applies {
+		*r = append(*r, text)
+	}
+}
+
+func (r remarks) String() string { return strings.Join(r, ", ") }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -31,11 +33,14 @@ func outputOf(cmd *cobra.Command) *output {
 	return &output{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), json: asJSON}
 }
 
+// needsNoKey is the annotation of a command whose route is open to all.
+const needsNoKey = "needs-no-key"
+
 func connect(cmd *cobra.Command) (*remote, error) {
 	value := func(name string) string { return cmd.Flag(name).Value.String() }
 	options := client.Options{URL: value("url"), Key: value("key"), Env: value("env")}
 	switch {
-	case options.Key == "":
+	case options.Key == "" && cmd.Annotations[needsNoKey] == "":
 		return nil, usagef("give an API key in USHER_KEY or --key")
 	case options.Env == "":
 		return nil, usagef("--env is empty")
@@ -87,8 +92,22 @@ func (r *remote) done(action, target, sentence string) {
 // group makes a command that has verbs, and lists when it is given none.
 func group(name, short string, list func() *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
 	cmd := list()
-	cmd.Use, cmd.Short = name, short
+	cmd.Use, cmd.Short = name+strings.TrimPrefix(cmd.Use, "list"), short
 	remoteFlags(cmd)
 	cmd.AddCommand(append(verbs, list())...)
 	return cmd
+}
+
+// collect returns the first items of a paged list: all of them when most is 0.
+func collect[T any](items iter.Seq2[T, error], most int) ([]T, error) {
+	list := []T{}
+	for item, err := range items {
+		if err != nil {
+			return nil, err
+		}
+		if list = append(list, item); len(list) == most {
+			break
+		}
+	}
+	return list, nil
 }

@@ -3,10 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +13,9 @@ import (
 )
 
 func roomsCommand() *cobra.Command {
-	return group("rooms", "List, watch and act on rooms", listRoomsCommand,
-		showRoomCommand(), watchRoomsCommand(), deleteRoomCommand(), kickCommand(), drainRoomCommand())
+	return group("rooms", "List, watch, make and act on rooms", listRoomsCommand,
+		showRoomCommand(), watchRoomsCommand(), deleteRoomCommand(), kickCommand(), drainRoomCommand(),
+		createRoomCommand(), connectRoomCommand(), suspendRoomCommand())
 }
 
 func listRoomsCommand() *cobra.Command {
@@ -62,31 +61,16 @@ func roomFilterFlags(cmd *cobra.Command, q *api.RoomsQuery) {
 	filterFlag(flags, &q.StudioState, "studio-state", "only rooms in this studio `STATE`")
 	filterFlag(flags, &q.Search, "search", "only rooms with this `TEXT` in their name, fleet, instance or region")
 	flags.IntVar(&q.MinFree, "min-free", 0, "only rooms with `N` free seats or more")
-	q.Attributes = map[string]string{}
-	flags.Func("attr", "only rooms with the attribute `KEY=VALUE`; may be repeated", func(pair string) error {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return errors.New("it is not KEY=VALUE")
-		}
-		q.Attributes[key] = value
-		return nil
-	})
+	q.Attributes = attributesFlag(flags, "only rooms with the attribute `KEY=VALUE`; may be repeated")
+	completeFlag(cmd, "hosting", choices("external", "pooled", "managed"))
+	completeFlag(cmd, "status", choices("starting", "active", "suspended"))
 	completeFlag(cmd, "fleet", complete(fleetNames))
 }
 
 // fetchRooms returns the rooms that match: all of them when most is 0.
 func fetchRooms(ctx context.Context, r *remote, q api.RoomsQuery, most int) ([]api.Room, error) {
 	q.Limit = min(cmp.Or(most, limits.Page), limits.Page)
-	rooms := []api.Room{}
-	for room, err := range r.Rooms(ctx, q) {
-		if err != nil {
-			return nil, err
-		}
-		if rooms = append(rooms, room); len(rooms) == most {
-			break
-		}
-	}
-	return rooms, nil
+	return collect(r.Rooms(ctx, q), most)
 }
 
 var roomColumns = []string{"ROOM", "REGION", "PLAYERS", "HELD", "PLACEMENT", "HEARTBEAT", "INSTANCE", "STATE", "NOTES"}
@@ -100,16 +84,16 @@ func roomCells(room api.Room) []string {
 
 // roomNotes names what is unusual about a room.
 func roomNotes(room api.Room) string {
-	var notes []string
-	note := func(applies bool, text string) {
-		if applies {
-			notes = append(notes, text)
-		}
-	}
-	note(room.Status != api.StatusActive, string(room.Status))
-	note(room.Private, "private")
-	note(room.Over > 0, fmt.Sprintf("%d over capacity", room.Over))
-	note(room.RosterMismatch, "roster mismatch")
-	note(!room.TakesCommands, "takes no commands")
-	return strings.Join(notes, ", ")
+	var notes remarks
+	notes.add(room.Status != api.StatusActive, string(room.Status))
+	notes.add(room.Private, "private")
+	notes.add(room.Over > 0, fmt.Sprintf("%d over capacity", room.Over))
+	notes.add(room.RosterMismatch, "roster mismatch")
+	notes.add(isDeaf(room), "takes no commands")
+	return notes.String()
+}
+
+// isDeaf says whether a room has a server, and that server cannot hear usher.
+func isDeaf(room api.Room) bool {
+	return !room.TakesCommands && room.Status != api.StatusSuspended && room.Status != api.StatusDestroyed
 }

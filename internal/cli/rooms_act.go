@@ -20,7 +20,7 @@ func deleteRoomCommand() *cobra.Command {
 			if err := r.DeleteRoom(ctx, id.fleet, id.name); err != nil {
 				return err
 			}
-			r.commanded(ctx, id, "room.delete", id.String(), "Closing "+id.String())
+			r.done("room.delete", id.String(), "Closing "+id.String())
 			return nil
 		}),
 	}
@@ -56,14 +56,7 @@ func drainRoomCommand() *cobra.Command {
 		ValidArgsFunction: completeFirst(roomIDs),
 		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
 			if drain.undo {
-				if err := r.UndrainRoom(ctx, id.fleet, id.name); err != nil {
-					return err
-				}
-				r.done("room.undrain", id.String(), "Undid the drain of "+id.String())
-				if room, err := r.Room(ctx, id.fleet, id.name); err == nil && room.Drain != nil {
-					r.notef("Still draining, because of its fleet, its lifetime or its server: %s%s", id, describeDeadline(room.Drain.ClosesInMS))
-				}
-				return nil
+				return undrainRoom(ctx, r, id)
 			}
 			if err := r.DrainRoom(ctx, id.fleet, id.name, api.RoomDrain{ClosesInMS: drain.closesInMS}); err != nil {
 				return err
@@ -74,6 +67,26 @@ func drainRoomCommand() *cobra.Command {
 	}
 	drain.define(cmd)
 	return cmd
+}
+
+// undrainRoom looks before and after, since the API does not say whether there was a drain to undo.
+func undrainRoom(ctx context.Context, r *remote, id roomID) error {
+	before, beforeErr := r.Room(ctx, id.fleet, id.name)
+	if err := r.UndrainRoom(ctx, id.fleet, id.name); err != nil {
+		return err
+	}
+	// The action stands even if the room can no longer be read.
+	after, _ := r.Room(ctx, id.fleet, id.name)
+	sentence := "Undid the drain of " + id.String()
+	switch {
+	case after.Drain != nil:
+		sentence = id.String() + " has no drain of its own now"
+		defer r.notef("Still draining, because of its fleet, its lifetime or its server: %s%s", id, describeDeadline(after.Drain.ClosesInMS))
+	case beforeErr == nil && before.Drain == nil:
+		sentence = id.String() + " was not draining"
+	}
+	r.done("room.undrain", id.String(), sentence)
+	return nil
 }
 
 // commanded confirms an action that counts on the room's server, and warns if that cannot hear it.

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net"
@@ -37,8 +39,12 @@ func showRoom(out *output, room api.Room) {
 	t.row("Instance", room.Instance)
 	t.row("Session", room.Session)
 	t.row("Hosting", string(room.Hosting))
+	t.row("Status", string(room.Status))
+	if room.Status == api.StatusDestroyed {
+		t.row("End reason", describeEnd(room.EndReason, room.Error))
+	}
 	if room.Version != nil {
-		t.row("Version", strconv.Itoa(*room.Version))
+		t.row("Version", formatVersion(room.Version))
 	}
 	t.row("Created", formatTime(room.CreatedAt))
 	t.row("Heartbeat", fmt.Sprintf("%s, %s ago", room.Heartbeat, formatMS(room.BeatAgeMS)))
@@ -51,6 +57,9 @@ func showRoom(out *output, room api.Room) {
 	t.row("Connect", describeConnect(room.Connect))
 	for _, key := range slices.Sorted(maps.Keys(room.Attributes)) {
 		t.row("Attribute", key+"="+room.Attributes[key])
+	}
+	if room.Config != nil {
+		t.row("Config", describeConfig(room.Config))
 	}
 	t.row("Notes", roomNotes(room))
 	t.flush()
@@ -66,6 +75,20 @@ func showRoom(out *output, room api.Room) {
 	warnIfDeaf(out, room)
 }
 
+func describeEnd(reason, cause string) string {
+	if cause == "" {
+		return reason
+	}
+	return reason + ": " + cause
+}
+
+// describeConfig puts a config on one line.
+func describeConfig(config json.RawMessage) string {
+	var line bytes.Buffer
+	_ = json.Compact(&line, config) // it was read as JSON
+	return line.String()
+}
+
 func describeConnect(c api.Connect) string {
 	address := c.Host
 	if c.Port != 0 {
@@ -75,7 +98,7 @@ func describeConnect(c api.Connect) string {
 }
 
 func warnIfDeaf(out *output, room api.Room) {
-	if !room.TakesCommands {
+	if isDeaf(room) {
 		out.notef("%s takes no commands: a removed player gets no new seat, but nothing can disconnect them, and the server is not told of a drain.", room.ID)
 	}
 }

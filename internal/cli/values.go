@@ -33,6 +33,20 @@ func positiveFlag(flags *pflag.FlagSet, target *int, name, usage string) {
 	})
 }
 
+// attributesFlag defines --attr, which fills the map that is returned.
+func attributesFlag(flags *pflag.FlagSet, usage string) map[string]string {
+	attributes := map[string]string{}
+	flags.Func("attr", usage, func(pair string) error {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return errors.New("it is not KEY=VALUE")
+		}
+		attributes[key] = value
+		return nil
+	})
+	return attributes
+}
+
 func parseMS(text string) (int64, error) {
 	d, err := time.ParseDuration(text)
 	if err != nil || d < 0 || d%time.Millisecond != 0 {
@@ -51,9 +65,15 @@ type roomID struct{ fleet, name string }
 func (id roomID) String() string { return id.fleet + "/" + id.name }
 
 func parseRoomID(text string) (roomID, error) {
-	fleet, name, _ := strings.Cut(text, "/")
+	fleet, name, err := splitID(text, "FLEET/NAME")
+	return roomID{fleet, name}, err
+}
+
+// splitID reads the name of something in a fleet. form is how the help writes it.
+func splitID(text, form string) (fleet, name string, err error) {
+	fleet, name, _ = strings.Cut(text, "/")
 	if fleet == "" || name == "" {
-		return roomID{}, usagef("%s is not FLEET/NAME", limits.Quote(text))
+		return "", "", usagef("%s is not %s", limits.Quote(text), form)
 	}
-	return roomID{fleet, name}, nil
+	return fleet, name, nil
 }

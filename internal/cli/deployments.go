@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func deploymentsCommand() *cobra.Command {
+	return group("deployments", "List a fleet's deployments", listDeploymentsCommand)
+}
+
+func listDeploymentsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "list FLEET",
+		Short:             "List a fleet's deployments, newest first",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeFirst(fleetNames),
+		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
+			fleet := args[0]
+			deployments, err := r.Deployments(ctx, fleet)
+			if err == nil && len(deployments) == 0 {
+				// The API takes a misspelt name for a fleet that has none.
+				_, err = r.Fleet(ctx, fleet)
+			}
+			if err != nil {
+				return err
+			}
+			r.result(api.DeploymentList{Deployments: deployments}, func() { showDeployments(r.output, fleet, deployments) })
+			return nil
+		}),
+	}
+}
+
+func showDeployments(out *output, fleet string, deployments []api.Deployment) {
+	t := out.table("VERSION", "STATUS", "PROCESSES", "CREATED", "RUNS")
+	for _, d := range deployments {
+		t.row(strconv.Itoa(d.Version), string(d.Status), strconv.Itoa(d.Processes), formatTime(d.CreatedAt), describeProgram(d))
+	}
+	t.flush()
+	for _, d := range deployments {
+		// An inactive version starts nothing of its own accord, so its failure is history.
+		if f := d.Failure; f != nil && d.Status != api.DeploymentInactive {
+			out.notef("Version %d failed to start (%d in a row, last at %s): %s. See 'usher processes show %s/%s'.",
+				d.Version, f.Count, formatTime(f.At), f.Error, fleet, f.Process)
+		}
+	}
+}
+
+// describeProgram says what a deployment runs.
+func describeProgram(d api.Deployment) string {
+	words := make([]string, len(d.Command))
+	for i, word := range d.Command {
+		if words[i] = word; word == "" || strings.ContainsAny(word, ` "`) {
+			words[i] = strconv.Quote(word)
+		}
+	}
+	var parts remarks
+	parts.add(d.Image != "", "image "+d.Image)
+	parts.add(d.Build != "", "build "+d.Build)
+	parts.add(len(words) > 0, strings.Join(words, " "))
+	return parts.String()
+}

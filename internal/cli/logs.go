@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/mattn/go-isatty"
+	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func logsCommand() *cobra.Command {
+	var q api.LogsQuery
+	cmd := &cobra.Command{
+		Use:   "logs FLEET/PROCESS|FLEET/ROOM",
+		Short: "Write the output of a hosted process",
+		Long: "Write the output of a hosted process, named by its id or by one of its rooms.\n" +
+			"A terminal gets control characters spelt out. A pipe or a file gets the bytes as they are.",
+		Args: cobra.ExactArgs(1),
+		ValidArgsFunction: completeFirst(func(ctx context.Context, r *remote, typed string) []string {
+			return inFleet(ctx, r, typed, roomNames, processNames)
+		}),
+		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
+			fleet, name, err := splitID(args[0], "FLEET/PROCESS or FLEET/ROOM")
+			if err != nil {
+				return err
+			}
+			err = writeLogs(ctx, r, fleet, name, q)
+			if q.Follow && ctx.Err() != nil {
+				return nil // an interrupt is how following ends
+			}
+			return err
+		}),
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&q.Follow, "follow", "f", false, "go on until the process stops")
+	flags.Func("tail", "start with the last `N` lines (default: all that is kept)", func(text string) error {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 0 {
+			return errors.New("it is not a whole number of 0 or more")
+		}
+		q.Tail = &n
+		return nil
+	})
+	scopeVariables(flags, "logs")
+	remoteFlags(cmd)
+	// USHER_JSON may be set for other commands, and a log is what it is.
+	_ = cmd.PersistentFlags().MarkHidden("json")
+	return cmd
+}
+
+func writeLogs(ctx context.Context, r *remote, fleet, name string, q api.LogsQuery) error {
+	process, err := findProcess(ctx, r, fleet, name)
+	if err != nil {
+		return err
+	}
+	log, err := r.Logs(ctx, fleet, process, q)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if file, ok := r.stdout.(*os.File); ok && (isatty.IsTerminal(file.Fd()) || isatty.IsCygwinTerminal(file.Fd())) {
+		return copyPrintable(r.stdout, log)
+	}
+	_, err = io.Copy(r.stdout, log)
+	return err
+}
+
+// findProcess takes a name for a process's id first, and then for a room's name.
+func findProcess(ctx context.Context, r *remote, fleet, name string) (id string, err error) {
+	_, err = r.Process(ctx, fleet, name)
+	if !errors.Is(err, api.ErrNotFound) && !errors.Is(err, api.ErrInvalidRequest) {
+		return name, err
+	}
+	room, err := r.Room(ctx, fleet, name)
+	switch {
+	case errors.Is(err, api.ErrRoomNotFound):
+		return "", api.ErrNotFound.Errorf("%s has no process or room %s", fleet, name)
+	case err != nil:
+		return "", err
+	case room.Hosting == api.HostingExternal:
+		return "", fmt.Errorf("%s is external: usher did not start its server, and has none of its output", room.ID)
+	case room.Instance == "":
+		return "", fmt.Errorf("%s is %s and in no process; 'usher processes %s --status stopped' lists earlier ones", room.ID, room.Status, fleet)
+	}
+	return room.Instance, nil
+}
+
+// quotedLog sets a process's lines apart from usher's own.
+func quotedLog(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		lines = append(lines, "  | "+strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  "))
+	}
+	return lines
+}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func regionsCommand() *cobra.Command {
+	return group("regions", "List the regions that have a machine", listRegionsCommand)
+}
+
+func listRegionsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:         "list",
+		Short:       "List regions, and where a game client measures its latency to each",
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{needsNoKey: "true"},
+		RunE: withRemote(func(ctx context.Context, r *remote, _ []string) error {
+			regions, err := r.Regions(ctx)
+			if err != nil {
+				return err
+			}
+			r.result(api.RegionList{Regions: regions}, func() {
+				t := r.table("REGION", "UDP ECHO", "WEBSOCKET ECHO")
+				for _, region := range regions {
+					t.row(region.Name, describeConnect(api.Connect{Host: region.Host, Port: region.Port}), region.URL)
+				}
+				t.flush()
+			})
+			return nil
+		}),
+	}
+}

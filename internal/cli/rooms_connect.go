@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func connectRoomCommand() *cobra.Command {
+	var patience time.Duration
+	cmd := &cobra.Command{
+		Use:               "connect FLEET/NAME",
+		Short:             "Print a room's address, and wake it if it is suspended",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeFirst(roomIDs),
+		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
+			connection, err := awaitRoom(ctx, r, id, patience)
+			if err == nil {
+				r.result(connection, func() { showConnection(r.output, connection) })
+			}
+			return err
+		}),
+	}
+	patienceFlag(cmd.Flags(), &patience)
+	scopeVariables(cmd.Flags(), "connect")
+	return cmd
+}
+
+func suspendRoomCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "suspend FLEET/NAME",
+		Short:             "Take a hosted room out of its process, and keep it for later",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeFirst(roomIDs),
+		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
+			err := r.SuspendRoom(ctx, id.fleet, id.name)
+			if err == nil {
+				r.done("room.suspend", id.String(), "Suspended "+id.String())
+			}
+			return err
+		}),
+	}
+}
+
+// patienceFlag defines the wait for a room. Its default leaves time for an image to be pulled or built.
+func patienceFlag(flags *pflag.FlagSet, patience *time.Duration) {
+	*patience = 10 * time.Minute
+	flags.Func("timeout", "wait this `DURATION` for the room to start (default 10m)", func(text string) error {
+		ms, err := parseMS(text)
+		*patience = time.Duration(ms) * time.Millisecond
+		return err
+	})
+}
+
+// awaitRoom returns the address of an active room, or says why there is none.
+func awaitRoom(ctx context.Context, r *remote, id roomID, patience time.Duration) (api.Connection, error) {
+	connection, err := r.Connection(ctx, id.fleet, id.name, patience)
+	goOn := fmt.Sprintf("'usher rooms connect %s' waits again", id)
+	switch {
+	case errors.Is(err, api.ErrRoomDestroyed):
+		err = explainDestroyed(ctx, r, id, err)
+	case err != nil && ctx.Err() != nil:
+		err = fmt.Errorf("interrupted; %s", goOn)
+	case err == nil && connection.Status != api.StatusActive:
+		err = fmt.Errorf("%s is still %s after %s; %s", id, connection.Status, patience, goOn)
+	}
+	return connection, err
+}
+
+// explainDestroyed adds to the refusal what the records of the room and its process still hold.
+func explainDestroyed(ctx context.Context, r *remote, id roomID, refusal error) error {
+	// A new room may have taken the name already.
+	room, err := r.Room(ctx, id.fleet, id.name)
+	if err != nil || room.Status != api.StatusDestroyed {
+		return refusal
+	}
+	if room.Instance != "" {
+		if process, err := r.Process(ctx, id.fleet, room.Instance); err == nil && process.LogTail != "" {
+			r.notef("The last output of %s/%s:", id.fleet, process.ID)
+			for _, line := range quotedLog(process.LogTail) {
+				r.notef("%s", line)
+			}
+		}
+	}
+	if room.Error == "" {
+		return refusal
+	}
+	return api.ErrRoomDestroyed.Errorf("%s was destroyed: %s", id, describeEnd(room.EndReason, room.Error))
+}
+
+// showConnection writes a line for each port, the main one first.
+func showConnection(out *output, c api.Connection) {
+	out.line(describeConnect(api.Connect{Transport: c.Transport, Host: c.Host, Port: c.Port}))
+	for _, extra := range c.ExtraPorts {
+		out.line(describeExtraPort(c.Host, extra))
+	}
+}
+
+func describeExtraPort(host string, p api.NamedPort) string {
+	return describeConnect(api.Connect{Transport: string(p.Transport), Host: host, Port: p.Port}) + " " + p.Name
+}
