@@ -20,6 +20,8 @@ func TestWrongUsageExitsWith2AndAsksNothing(t *testing.T) {
 		"rooms drain arena/m --closes-in 5", "rooms drain arena/m --closes-in -1s", "rooms drain arena/m --undo --closes-in 1s",
 		"fleets drain arena --instance=", "fleets drain arena --undo --region=", "fleets drain arena --version 0",
 		"fleets set arena", "fleets set arena --hold 1500us", "fleets set arena --max-rooms many", "fleets set arena --hold 1s --webhook-secret s",
+		"rooms create arena", "rooms create arena/ --region eu", "rooms create arena --region eu --capacity -1", "rooms create arena --region eu --config=",
+		"rooms connect m", "rooms connect arena/m --timeout 5", "logs p1", "logs arena/p1 --tail -1", "processes", "processes stop p1", "deployments", "machines drain",
 		"keys create k", "keys create k --role admin --env prod", "keys create k --role admin --only-env=", "keys create k --role admin --in-file=",
 	} {
 		if stdout, stderr := s.exits(exitUsage, line); stdout != "" || !strings.Contains(stderr, "--help") {
@@ -85,7 +87,11 @@ func TestUsersTextCannotSteerTheTerminal(t *testing.T) {
 		Attributes: map[string]string{hostile: hostile}, Roster: []api.RosterEntry{{Player: hostile}},
 	}
 	fleet := api.Fleet{Name: hostile, Drains: []api.FleetDrain{{Instance: hostile}}, WebhookFailure: &api.WebhookFailure{Error: hostile}}
+	process := api.Process{ID: hostile, Error: hostile, LogTail: hostile}
+	deployment := api.Deployment{Command: []string{hostile}, Failure: &api.StartFailure{Error: hostile}}
 	for line, body := range map[string]any{
+		"processes a": api.ProcessPage{Processes: []api.Process{process}}, "processes show a/p": process,
+		"deployments a": api.DeploymentList{Deployments: []api.Deployment{deployment}}, "machines": api.MachineList{Machines: []api.Machine{{Host: hostile}}},
 		"rooms": api.RoomList{Rooms: []api.Room{room}}, "rooms show a/m": room, "rooms kick a/m \x1b\xff": room,
 		"fleets": api.FleetList{Fleets: []api.Fleet{fleet}}, "fleets show a": fleet, "keys": api.KeyList{Keys: []api.Key{{Name: hostile}}},
 	} {
@@ -150,5 +156,24 @@ func TestActionThatMissedItsAimSaysSo(t *testing.T) {
 	}
 	if _, stderr := s.exits(0, "rooms kick arena/m p"); stderr != "" {
 		t.Error(stderr)
+	}
+}
+
+func TestUndoClaimsOnlyWhatItUndid(t *testing.T) {
+	s := realShell(t)
+	s.beat("arena", "eu", api.Report{Name: "m", Capacity: 4})
+	for _, step := range [][2]string{
+		{"rooms drain arena/m --undo", "arena/m was not draining"},
+		{"fleets drain arena --undo", "no such drain"},
+		{"rooms drain arena/m", "Draining"},
+		{"rooms drain arena/m --undo", "Undid"},
+		{"fleets drain arena --region eu --closes-in 1h", "Draining"},
+		{"rooms drain arena/m --undo", "no drain of its own"},
+		{"fleets drain arena --undo --region us", "no such drain"},
+		{"fleets drain arena --undo --region eu", "Undid"},
+		{"fleets drain arena --region eu", "Draining"},
+		{"fleets drain arena --undo", "Undid"},
+	} {
+		s.has(s.ok(step[0]), step[1])
 	}
 }

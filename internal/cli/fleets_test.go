@@ -12,8 +12,8 @@ import (
 func TestSetChangesOnlyTheSettingsThatItNames(t *testing.T) {
 	s := realShell(t)
 	f := decoded[api.Fleet](s, "fleets set arena --beat-interval 1s --stale-after 2s --remove-after 3s --hold 4s --admit 5s "+
-		"--reconnect 6s --room-lifetime 7s --drain 8s --empty-timeout 9s --max-rooms 10000")
-	for i, got := range []int64{f.BeatIntervalMS, f.StaleAfterMS, f.RemoveAfterMS, f.HoldMS, f.AdmitMS, f.ReconnectMS, f.RoomLifetimeMS, f.DrainMS, f.EmptyTimeoutMS, f.MaxRooms} {
+		"--reconnect 6s --room-lifetime 7s --drain 8s --empty-timeout 9s --max-rooms 10000 --suspended-ttl 11s")
+	for i, got := range []int64{f.BeatIntervalMS, f.StaleAfterMS, f.RemoveAfterMS, f.HoldMS, f.AdmitMS, f.ReconnectMS, f.RoomLifetimeMS, f.DrainMS, f.EmptyTimeoutMS, f.MaxRooms, f.SuspendedTTLMS} {
 		if got != int64(i+1)*1000 {
 			t.Errorf("setting %d is %d", i, got)
 		}

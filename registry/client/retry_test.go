@@ -85,6 +85,12 @@ func TestCallThatCreatesOrRedeemsKeepsOneKeyAndBodyThroughItsAttempts(t *testing
 		"reserve": func(s *script) error { _, err := s.Reserve(t.Context(), "f", party); return err },
 		"admit":   func(s *script) error { _, err := s.Admit(t.Context(), "f", "r", "t"); return err },
 		"key":     func(s *script) error { _, err := s.CreateKey(t.Context(), api.KeyRequest{}); return err },
+		"deploy":  func(s *script) error { _, err := s.Deploy(t.Context(), "f", api.DeploymentRequest{}); return err },
+		"build": func(s *script) error {
+			_, err := s.UploadBuild(t.Context(), "f", strings.NewReader("tar"), 3)
+			return err
+		},
+		"room": func(s *script) error { _, err := s.CreateRoom(t.Context(), "f", api.RoomRequest{}); return err },
 	} {
 		s := play(t, hangUp, away, answer(502, "<html>"), success)
 		if err := errors.Join(call(s), call(s)); err != nil {
