@@ -332,6 +332,39 @@ paths:
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
 
+  /v1/envs/{env}/fleets/{fleet}/builds:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    post:
+      operationId: uploadBuild
+      summary: Stores a game server's files, for a deployment to name (admin)
+      description: |
+        The same bytes always get the same id, so a repeat is safe. The upload may take any time, but no pause of 75 s.
+        With `Expect: 100-continue`, a refusal of the key or the length comes before the body is sent.
+        A build that no deployment names may be removed an hour after its last use.
+      requestBody:
+        required: true
+        description: |
+          A tar or tar.gz of up to 8 GiB, whatever the Content-Type. It may unpack to 32 GiB and 200,000 entries,
+          which are files, folders and links that stay inside it.
+        content: { application/octet-stream: { schema: { type: string, format: binary } } }
+      responses:
+        "201":
+          description: The build.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Build" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/builds/{id}:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/id" }]
+    get:
+      operationId: downloadBuild
+      summary: Gives a build back (agent)
+      responses:
+        "200":
+          description: The bytes that were uploaded.
+          content: { application/octet-stream: { schema: { type: string, format: binary } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+
   /v1/envs/{env}/players:
     parameters: [{ $ref: "#/components/parameters/env" }]
     get:
@@ -491,6 +524,14 @@ components:
       required: [keys]
       properties:
         keys: { type: array, items: { $ref: "#/components/schemas/Key" } }
+
+    Build:
+      type: object
+      required: [id, size, sha256]
+      properties:
+        id: { type: string }
+        size: { type: integer, format: int64, minimum: 0, description: The bytes uploaded. }
+        sha256: { type: string, pattern: "^[0-9a-f]{64}$", description: Of the bytes uploaded. }
 
     Beat:
       type: object

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -28,18 +29,45 @@ func serveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config.Log = newLogger(cmd.ErrOrStderr())
 			config.AdminKey = strings.TrimSpace(config.AdminKey)
+			if err := chooseDataDir(&config); err != nil {
+				return err
+			}
 			return serve(cmd.Context(), config, cmd.OutOrStdout())
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:8470", "the `HOST:PORT` to listen on")
 	flags.StringVar(&config.RedisURL, "redis", "", "the `URL` of Redis: redis://[user:password@]host:port[/db], or rediss:// for TLS (default: embedded)")
+	flags.StringVar(&config.DataDir, "data-dir", "", "the `FOLDER` for builds, which front ends on one Redis must share (default: a temporary one, or with --redis ~/.local/state/usher/serve)")
 	flags.StringVar(&config.AdminKey, "admin-key", "", "the admin `KEY` (default: one is made and shown, unless the keys file has one)")
 	flags.StringVar(&config.KeysFile, "keys-file", "", "a `FILE` of keys that outlast the loss of Redis; see 'usher keys create'")
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve TLS with the certificate chain in this PEM `FILE`")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with the certificate's private key")
 	flags.BoolVar(&config.WebhookAllowPrivate, "webhook-allow-private", false, "let webhooks go to loopback, private and link-local addresses")
 	return cmd
+}
+
+// chooseDataDir keeps builds for as long as the store keeps the deployments that name them.
+func chooseDataDir(config *server.Config) error {
+	if config.DataDir != "" {
+		if err := os.MkdirAll(config.DataDir, 0o755); err != nil {
+			return fmt.Errorf("--data-dir cannot be used: %w", err)
+		}
+		return nil
+	}
+	if config.RedisURL == "" {
+		return nil
+	}
+	state := os.Getenv("XDG_STATE_HOME")
+	if home, err := os.UserHomeDir(); err == nil && !filepath.IsAbs(state) {
+		state = filepath.Join(home, ".local", "state")
+	}
+	if filepath.IsAbs(state) {
+		config.DataDir = filepath.Join(state, "usher", "serve")
+	} else {
+		config.Log.Warn().Msg("this user has no home folder, so builds are lost when usher stops; set --data-dir to keep them")
+	}
+	return nil
 }
 
 func serve(ctx context.Context, config server.Config, stdout io.Writer) error {

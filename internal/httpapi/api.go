@@ -19,6 +19,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/builds"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/roomview"
 	"github.com/usher-rooms/usher/internal/webhook"
@@ -34,6 +35,8 @@ type API struct {
 	log      zerolog.Logger
 	patterns []pattern
 	webhooks *webhook.Sender
+	builds   *builds.Store
+	uploads  *uploads
 
 	// open lasts until EndStreams.
 	open         context.Context
@@ -44,10 +47,10 @@ type API struct {
 }
 
 // New returns the API of a registry.
-func New(r *registry.Registry, keys *auth.Keyring, webhooks *webhook.Sender, log zerolog.Logger) *API {
+func New(r *registry.Registry, keys *auth.Keyring, webhooks *webhook.Sender, files *builds.Store, log zerolog.Logger) *API {
 	a := &API{
 		registry: r, keys: keys, view: roomview.New(r), log: log, patterns: compile(Routes()),
-		webhooks: webhooks, streamLimits: defaultStreamLimits,
+		webhooks: webhooks, builds: files, uploads: newUploads(), streamLimits: defaultStreamLimits,
 	}
 	a.open, a.endStreams = context.WithCancel(context.Background())
 	a.feeds = &feeds{ctx: a.open, events: r.Events, log: log, waiting: map[registry.Fleet]map[chan<- batch]string{}}
@@ -155,6 +158,9 @@ func (a *API) refuse(ctx *fasthttp.RequestCtx, err error) {
 	case http.StatusUnauthorized:
 		ctx.Response.Header.Set("WWW-Authenticate", "Bearer")
 	}
+	if heldLength(ctx) != 0 {
+		linger(ctx)
+	}
 	ctx.ResetBody()
 	ctx.SetStatusCode(status)
 	_ = writeJSON(ctx, refusal) // two strings always encode
@@ -163,6 +169,7 @@ func (a *API) refuse(ctx *fasthttp.RequestCtx, err error) {
 // HandleUnread answers a request that the server could not read. The cause is
 // not repeated, because it may quote a header with a key in it.
 func (a *API) HandleUnread(ctx *fasthttp.RequestCtx, err error) {
+	linger(ctx)
 	var small *fasthttp.ErrSmallBuffer
 	switch {
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	envPath   = "/v1/envs/{env}"
-	fleetPath = envPath + "/fleets/{fleet}"
-	roomPath  = fleetPath + "/rooms/{name}"
+	envPath    = "/v1/envs/{env}"
+	fleetPath  = envPath + "/fleets/{fleet}"
+	roomPath   = fleetPath + "/rooms/{name}"
+	buildsPath = fleetPath + "/builds"
 )
 
 // Who may use a route, beside an admin.
@@ -19,6 +20,7 @@ var (
 	anyone      []api.Role
 	admins      = []api.Role{}
 	servers     = []api.Role{api.RoleServer}
+	agents      = []api.Role{api.RoleAgent}
 	matchmakers = []api.Role{api.RoleMatchmaker}
 	viewers     = []api.Role{api.RoleViewer, api.RoleMatchmaker}
 )
@@ -64,6 +66,9 @@ func Routes() []Route {
 		{"GET", fleetPath, viewers, http.StatusOK, (*API).fleet},
 		{"PATCH", fleetPath, admins, http.StatusOK, (*API).updateFleet},
 		{"DELETE", fleetPath, admins, http.StatusNoContent, (*API).deleteFleet},
+
+		{"POST", buildsPath, admins, http.StatusCreated, (*API).uploadBuild},
+		{"GET", buildsPath + "/{id}", agents, http.StatusOK, (*API).downloadBuild},
 
 		{"POST", "/v1/keys", admins, http.StatusCreated, (*API).createKey},
 		{"GET", "/v1/keys", admins, http.StatusOK, (*API).listKeys},

@@ -71,7 +71,7 @@ func (a *API) openStream(r *request, after string) error {
 	if err != nil {
 		s.free()
 		if a.open.Err() != nil {
-			return api.ErrUnavailable.Errorf("this front end is stopping")
+			return errStopping
 		}
 		return err
 	}

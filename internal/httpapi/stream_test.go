@@ -41,7 +41,7 @@ func newStreamRig(t *testing.T, adjust func(*streamRig)) *streamRig {
 	}
 	rooms, keys := registry.OnStore(st), auth.New(st)
 	keys.SetAdminKey("key")
-	r := &streamRig{API: New(rooms, keys, nil, zerolog.Nop()), t: t, address: listener.Addr().String()}
+	r := &streamRig{API: New(rooms, keys, nil, nil, zerolog.Nop()), t: t, address: listener.Addr().String()}
 	r.server = &fasthttp.Server{Handler: r.Handle, Logger: new(zerolog.Nop())}
 	adjust(r)
 	go r.server.Serve(listener)

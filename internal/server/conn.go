@@ -1,7 +1,6 @@
 package server
 
 import (
-	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -57,16 +56,9 @@ func (c *conn) SetDeadline(t time.Time) error {
 	return errors.Join(c.SetReadDeadline(t), c.SetWriteDeadline(t))
 }
 
-// lingerOnClose lets a client read its 413. Closing a socket with bytes unread
+// LingerOnClose lets a client read its refusal. Closing a socket with bytes unread
 // resets it, and a client that is still sending then sees only the reset.
-func lingerOnClose(to net.Conn) {
-	if secure, ok := to.(*tls.Conn); ok {
-		to = secure.NetConn()
-	}
-	if c, ok := to.(*conn); ok {
-		c.linger.Store(true)
-	}
-}
+func (c *conn) LingerOnClose() { c.linger.Store(true) }
 
 func (c *conn) Close() error {
 	if c.linger.Swap(false) && c.CloseWrite() == nil && c.TCPConn.SetReadDeadline(time.Now().Add(2*time.Second)) == nil {

@@ -39,6 +39,8 @@ var calls = []struct{ route, body, roles string }{
 	{"DELETE R/drain", "", ""},
 	{"DELETE F/drain", "", ""},
 	{"DELETE R", "", "matchmaker"},
+	{"POST F/builds", oneBuild, ""},
+	{"GET F/builds/{id}", "", "agent"},
 	{"POST /v1/keys", `{"name":"k","role":"viewer","env":"dev","fleet":"arena"}`, ""},
 	{"GET /v1/keys", "", ""},
 	{"DELETE /v1/keys/{id}", "", ""},

@@ -9,12 +9,12 @@ import (
 	"net"
 	"strconv"
 	"sync"
-	"time"
 
 	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/builds"
 	"github.com/usher-rooms/usher/internal/httpapi"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/store"
@@ -26,6 +26,8 @@ import (
 type Config struct {
 	Listen   string
 	RedisURL string
+	// DataDir holds the builds. Without it, they last until Stop.
+	DataDir string
 	// AdminKey is made when it is empty and the keys file has no admin either.
 	AdminKey        string
 	KeysFile        string
@@ -49,6 +51,7 @@ type Server struct {
 	api        *httpapi.API
 	registry   *registry.Registry
 	webhooks   *webhook.Sender
+	builds     *builds.Store
 	stop       context.CancelFunc
 	background sync.WaitGroup
 }
@@ -59,11 +62,15 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	files, err := builds.Open(config.DataDir)
+	if err != nil {
+		return nil, err
+	}
 	st, err := store.Open(ctx, store.Options{URL: config.RedisURL, Log: config.Log})
 	if err != nil {
 		return nil, err
 	}
-	s := new(Server)
+	s := &Server{builds: files}
 	keys, err := s.openKeys(st, config)
 	if err == nil {
 		err = s.listen(ctx, config.Listen, tlsConfig)
@@ -79,7 +86,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		s.background.Go(func() { keys.WatchFile(running, config.KeysFile) })
 	}
 	s.webhooks = webhook.Start(st, s.registry, config.WebhookAllowPrivate)
-	s.api = httpapi.New(s.registry, keys, s.webhooks, config.Log)
+	s.api = httpapi.New(s.registry, keys, s.webhooks, s.builds, config.Log)
 	s.http = newHTTPServer(s.api)
 	failed := make(chan error, 1)
 	s.Failed = failed
@@ -144,21 +151,16 @@ func (s *Server) listen(ctx context.Context, address string, tlsConfig *tls.Conf
 	return nil
 }
 
-// clientTimeout is how long a client may be idle, or take to send or to read.
-// It outlasts the 60 s for which load balancers commonly keep a connection.
-const clientTimeout = 75 * time.Second
-
 func newHTTPServer(api *httpapi.API) *fasthttp.Server {
 	return &fasthttp.Server{
-		Handler: api.Handle,
-		ErrorHandler: func(ctx *fasthttp.RequestCtx, err error) {
-			lingerOnClose(ctx.Conn())
-			api.HandleUnread(ctx, err)
-		},
+		Handler:                      api.Handle,
+		ErrorHandler:                 api.HandleUnread,
+		HeaderReceived:               httpapi.HoldUpload,
 		MaxRequestBodySize:           limits.Body,
 		ReadBufferSize:               limits.Head,
-		ReadTimeout:                  clientTimeout,
-		WriteTimeout:                 clientTimeout,
+		ReadTimeout:                  httpapi.ClientTimeout,
+		WriteTimeout:                 httpapi.ClientTimeout,
+		LazyRequestTime:              true,
 		CloseOnShutdown:              true,
 		DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader:        true,
@@ -182,9 +184,10 @@ func (s *Server) Stop(ctx context.Context) error {
 	err := s.http.ShutdownWithContext(ctx)
 	// Serve may not have begun, in which case Shutdown knew nothing of the listener.
 	_ = s.listener.Close()
+	s.api.EndUploads(ctx)
 	s.background.Wait()
 	if errors.Is(err, net.ErrClosed) {
 		err = nil
 	}
-	return errors.Join(err, s.registry.Close())
+	return errors.Join(err, s.registry.Close(), s.builds.Close())
 }
