@@ -1,0 +1,100 @@
+package plain
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/usher-rooms/usher/internal/agent/runner"
+)
+
+// account is the user that servers run as. Their shims stay the agent's, out of their reach.
+type account struct {
+	name string
+	syscall.Credential
+}
+
+// findAccount returns nil for the agent's own user.
+func findAccount(name string) (*account, error) {
+	if name == "" {
+		return nil, nil
+	}
+	u, err := user.Lookup(name)
+	if _, notNumber := strconv.Atoi(name); err != nil && notNumber == nil {
+		u, err = user.LookupId(name)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot run servers as %q; create that user, or name another: %w", name, err)
+	}
+	if u.Uid == strconv.Itoa(os.Geteuid()) {
+		return nil, nil
+	}
+	if os.Geteuid() != 0 {
+		return nil, fmt.Errorf("only root can run servers as %q; start the agent as root", name)
+	}
+	groups, err := u.GroupIds()
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the groups of %q: %w", name, err)
+	}
+	var ids []uint32
+	for _, text := range append([]string{u.Uid, u.Gid}, groups...) {
+		id, err := strconv.ParseUint(text, 10, 32)
+		if err != nil {
+			return nil, fmt.Errorf("user %q: %w", name, err)
+		}
+		ids = append(ids, uint32(id))
+	}
+	return &account{name, syscall.Credential{Uid: ids[0], Gid: ids[1], Groups: ids[2:]}}, nil
+}
+
+// admit lets the user work in its folder and read its rooms, and see nothing else of the agent's.
+func (a *account) admit(spec runner.Spec, workDir string) error {
+	err := errors.Join(
+		os.Chmod(spec.Dir, 0o711),
+		os.Chown(spec.RoomsDir, -1, int(a.Gid)),
+		// Each new rooms file gets the folder's group.
+		os.Chmod(spec.RoomsDir, 0o750|fs.ModeSetgid),
+	)
+	if rooms := os.Chown(filepath.Join(spec.RoomsDir, runner.RoomsFile), -1, int(a.Gid)); !errors.Is(rooms, fs.ErrNotExist) {
+		err = errors.Join(err, rooms)
+	}
+	if spec.BuildDir == "" {
+		err = errors.Join(err, os.Chown(workDir, int(a.Uid), int(a.Gid)))
+	}
+	if err == nil {
+		err = a.checkWayTo(workDir)
+	}
+	if err == nil {
+		err = a.checkWayTo(absolute(spec.RoomsDir))
+	}
+	return err
+}
+
+// checkWayTo names a folder that shuts the user out, where the kernel would only say "denied".
+func (a *account) checkWayTo(dir string) error {
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		var stat unix.Stat_t
+		if err := unix.Stat(dir, &stat); err != nil {
+			return &fs.PathError{Op: "stat", Path: dir, Err: err}
+		}
+		var enter uint32 = unix.S_IXOTH
+		if stat.Uid == a.Uid {
+			enter = unix.S_IXUSR
+		} else if stat.Gid == a.Gid || slices.Contains(a.Groups, stat.Gid) {
+			enter = unix.S_IXGRP
+		}
+		// An access list may let the user in all the same.
+		if _, noList := unix.Getxattr(dir, "system.posix_acl_access", nil); stat.Mode&enter == 0 && noList != nil {
+			return fmt.Errorf("user %q cannot enter %s; run chmod a+x on it, or move the agent's data folder", a.name, dir)
+		}
+	}
+	return nil
+}

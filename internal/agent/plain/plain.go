@@ -1,0 +1,11 @@
+// Package plain runs game servers as plain processes, each under a shim that outlives the agent.
+package plain
+
+import "github.com/rs/zerolog"
+
+// Options configures a [Runtime].
+type Options struct {
+	// RunAs is the name or number of the user that servers run as, or "" for the agent's own.
+	RunAs string
+	Log   zerolog.Logger
+}

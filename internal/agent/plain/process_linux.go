@@ -1,0 +1,126 @@
+package plain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/sys/unix"
+
+	"github.com/usher-rooms/usher/internal/agent/proctree"
+	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/agent/shim"
+	"github.com/usher-rooms/usher/internal/agent/watch"
+)
+
+// process is a server and its shim.
+type process struct {
+	spec runner.Spec
+	shim record
+	// boot is the machine's present one.
+	boot string
+	// watcher is nil for one that had ended when it was adopted.
+	watcher *watch.Watcher
+	log     zerolog.Logger
+}
+
+func (r *Runtime) process(spec runner.Spec, saved record) *process {
+	return &process{spec: spec, shim: saved, boot: r.boot, log: r.log.With().Str("process", spec.ID).Logger()}
+}
+
+func (p *process) watch() { p.watcher = watch.Tree(p.shim.PID, p.spec.Ports) }
+
+func (p *process) unwatch() {
+	if p.watcher != nil {
+		p.watcher.Close()
+	}
+}
+
+func (p *process) Look() (runner.Sight, error) {
+	if p.watcher == nil {
+		return runner.Sight{}, errors.New("the process has ended")
+	}
+	return p.watcher.Look()
+}
+
+func (p *process) Stop(grace time.Duration) {
+	path := filepath.Join(p.spec.Dir, shim.StopPipe)
+	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err == nil {
+		_, err = unix.Write(fd, fmt.Appendf(nil, "%d\n", max(grace, 0).Milliseconds()))
+		unix.Close(fd)
+	}
+	if err == nil || errors.Is(err, unix.ENXIO) || errors.Is(err, unix.EPIPE) {
+		return // the last two say that the shim has ended
+	}
+	// Without the pipe, a signal stops it too, with the shim's own grace.
+	pidfd, err := p.openShim()
+	if err == nil {
+		err = unix.PidfdSendSignal(int(pidfd.Fd()), unix.SIGTERM, nil, 0)
+		pidfd.Close()
+	}
+	if err != nil && !proctree.Gone(err) {
+		p.log.Error().Err(err).Msg("cannot ask the process's shim to stop it")
+	}
+}
+
+func (p *process) Wait(ctx context.Context) (runner.Exit, error) {
+	defer p.unwatch()
+	// A lack of descriptors, say, tells nothing of the process.
+	for told := false; ; told = true {
+		exit, err := p.wait(ctx)
+		if err == nil || errors.Is(err, runner.ErrGone) {
+			return exit, err
+		}
+		if !told && ctx.Err() == nil {
+			p.log.Warn().Err(err).Msg("cannot learn whether the process has ended; trying again")
+		}
+		select {
+		case <-ctx.Done():
+			return runner.Exit{}, ctx.Err()
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (p *process) wait(ctx context.Context) (runner.Exit, error) {
+	pidfd, err := p.openShim()
+	if proctree.Gone(err) {
+		return p.outcome(ctx, false)
+	} else if err != nil {
+		return runner.Exit{}, err
+	}
+	defer pidfd.Close()
+	if err := awaitEnd(ctx, pidfd); err != nil {
+		return runner.Exit{}, err
+	}
+	return p.outcome(ctx, true)
+}
+
+// outcome tells how the server ended, after the shim has; justNow, if that was seen to happen.
+func (p *process) outcome(ctx context.Context, justNow bool) (runner.Exit, error) {
+	var exit shim.Exit
+	if found, err := shim.ReadRecord(p.spec.Dir, shim.ExitFile, &exit); found || err != nil {
+		return runner.Exit{Code: exit.Code, Cause: exit.Cause}, err
+	}
+	if err := p.killStrays(ctx, justNow); err != nil {
+		return runner.Exit{}, err
+	}
+	return runner.Exit{}, runner.ErrGone
+}
+
+func (p *process) Remove(context.Context) error {
+	p.unwatch()
+	return clearFolder(p.spec.Dir)
+}
+
+func clearFolder(dir string) (err error) {
+	for _, name := range []string{workFolder, shim.StopPipe, recordFile, shim.ExitFile} {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, name)))
+	}
+	return err
+}

@@ -1,0 +1,151 @@
+package plain
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/usher-rooms/usher/internal/agent/proctree"
+	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/agent/shim"
+)
+
+// Start runs a spec's command under a new shim.
+func (r *Runtime) Start(ctx context.Context, spec runner.Spec) (runner.Process, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	order, err := orderFor(spec)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(filepath.Join(spec.Dir, recordFile)); err == nil {
+		return nil, machineError(fmt.Errorf("%s belongs to a process that was started before", spec.Dir))
+	}
+	p := r.process(spec, record{Version: shim.Version, Boot: r.boot})
+	if err = r.prepare(spec, &order); err != nil {
+		err = machineError(err)
+	} else {
+		err = p.launch(ctx, order)
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.Remove(ctx))
+	}
+	p.watch()
+	return p, nil
+}
+
+func machineError(err error) error { return fmt.Errorf("%w: %w", runner.ErrMachine, err) }
+
+// prepare makes the process's folders, and lets its user in.
+func (r *Runtime) prepare(spec runner.Spec, order *shim.Order) error {
+	// What an attempt left that the agent did not live through.
+	if err := clearFolder(spec.Dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(spec.Dir, 0o700); err != nil {
+		return err
+	}
+	if spec.BuildDir == "" {
+		if err := os.Mkdir(order.WorkDir, 0o700); err != nil {
+			return err
+		}
+	}
+	if r.user == nil {
+		return nil
+	}
+	order.User = &r.user.Credential
+	return r.user.admit(spec, order.WorkDir)
+}
+
+// launch starts the shim and has it start the server. After an error neither runs.
+func (p *process) launch(ctx context.Context, order shim.Order) error {
+	cmd, socket, err := spawnShim(p.spec)
+	if err != nil {
+		return machineError(err)
+	}
+	defer socket.Close()
+	defer context.AfterFunc(ctx, func() { socket.Close() })()
+
+	var answer shim.Answer
+	pidfd, err := p.recordShim(cmd.Process.Pid)
+	if err == nil {
+		err = json.NewEncoder(socket).Encode(order)
+	}
+	if err == nil {
+		err = json.NewDecoder(socket).Decode(&answer)
+	}
+	if err == nil && answer.Error == "" {
+		go func() {
+			defer pidfd.Close()
+			_ = awaitEnd(context.Background(), pidfd) // so that Wait holds no thread meanwhile
+			_ = cmd.Wait()
+		}()
+		return nil
+	}
+
+	pidfd.Close()
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	switch {
+	case answer.Machine:
+		return machineError(errors.New(answer.Error))
+	case answer.Error != "":
+		return errors.New(answer.Error)
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	default:
+		err = machineError(fmt.Errorf("its shim failed: %w", err))
+	}
+	// The server may have started, unanswered.
+	return errors.Join(err, p.killStrays(context.WithoutCancel(ctx), true))
+}
+
+func (p *process) recordShim(pid int) (pidfd *os.File, err error) {
+	found, err := proctree.Find(pid)
+	if err != nil {
+		return nil, err
+	}
+	p.shim.ID = found.ID
+	if err := shim.WriteRecord(p.spec.Dir, recordFile, p.shim); err != nil {
+		return nil, err
+	}
+	return p.openShim()
+}
+
+// spawnShim starts a shim that waits for its order on the socket, and exits if that closes first.
+func spawnShim(spec runner.Spec) (cmd *exec.Cmd, socket *os.File, err error) {
+	path := filepath.Join(spec.Dir, shim.StopPipe)
+	if err := unix.Mkfifo(path, 0o600); err != nil {
+		return nil, nil, &os.PathError{Op: "mkfifo", Path: path, Err: err}
+	}
+	stops, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer stops.Close()
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	socket, theirs := os.NewFile(uintptr(pair[0]), "socket"), os.NewFile(uintptr(pair[1]), "socket")
+	defer theirs.Close()
+	cmd = &exec.Cmd{
+		// This is the agent's own binary even after an upgrade has replaced the file.
+		Path: "/proc/self/exe", Args: []string{shim.Name, spec.ID}, Dir: "/",
+		Env:         []string{"GOMAXPROCS=1"},
+		ExtraFiles:  []*os.File{theirs, stops},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := cmd.Start(); err != nil {
+		socket.Close()
+		return nil, nil, err
+	}
+	return cmd, socket, nil
+}

@@ -1,0 +1,148 @@
+package shim
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/usher-rooms/usher/internal/agent/proctree"
+)
+
+const (
+	// linger lets children end by themselves after the main program, as the end of a pipeline does.
+	linger = 500 * time.Millisecond
+	// ownGrace is for a stop that the agent did not ask for.
+	ownGrace = 10 * time.Second
+	// killAgain catches what was forked while the rest was killed.
+	killAgain = 50 * time.Millisecond
+)
+
+// supervisor ends the tree when it must, and remembers why.
+type supervisor struct {
+	// killAt is zero until a stop begins.
+	killAt time.Time
+	kill   <-chan time.Time
+
+	killed, signalled bool
+	// left names a child that outlived the main program.
+	left string
+}
+
+// supervise returns when the main program and all below the shim have ended.
+func supervise(main int, signals <-chan os.Signal) Exit {
+	var s supervisor
+	var status unix.WaitStatus
+	var lingered <-chan time.Time
+	ended, stops := reap(main), stopRequests()
+	for {
+		select {
+		case mains, more := <-ended:
+			if !more {
+				return s.exit(status)
+			}
+			status, lingered = mains, time.After(linger)
+		case <-lingered:
+			if s.killAt.IsZero() {
+				s.left = s.stop(ownGrace)
+			}
+		case grace := <-stops:
+			s.stop(grace)
+		case <-signals:
+			if s.killAt.IsZero() {
+				s.signalled = true
+				s.stop(ownGrace)
+			}
+		case <-s.kill:
+			signalTree(unix.SIGKILL)
+			s.killed, s.kill = true, time.After(killAgain)
+		}
+	}
+}
+
+// stop sends SIGTERM the first time, and names a process that got it. Later calls can only
+// bring the SIGKILL nearer.
+func (s *supervisor) stop(grace time.Duration) (name string) {
+	first := s.killAt.IsZero()
+	if at := time.Now().Add(grace); first || at.Before(s.killAt) {
+		s.killAt, s.kill = at, time.After(grace)
+	}
+	if !first {
+		return ""
+	}
+	// A frozen process must wake to hear it.
+	return signalTree(unix.SIGTERM, unix.SIGCONT)
+}
+
+func (s *supervisor) exit(status unix.WaitStatus) Exit {
+	exit := Exit{Version: Version, Code: status.ExitStatus()}
+	if status.Signaled() {
+		exit.Code = 128 + int(status.Signal())
+	}
+	unasked := s.killAt.IsZero() || s.left != ""
+	switch {
+	case s.signalled:
+		exit.Cause = "a signal to its " + Name + " process stopped it"
+	case exit.Code == 0 && s.left != "":
+		exit.Cause = fmt.Sprintf("the program exited and left %q running, which was then stopped; "+
+			"a launcher must exec the server or wait for it, and a server must stay in the foreground", s.left)
+	case status.Signaled() && status.Signal() == unix.SIGKILL && unasked:
+		exit.Cause = "SIGKILL ended it, which usher did not send; the machine may have run out of memory"
+	case status.Signaled() && unasked:
+		exit.Cause = fmt.Sprintf("signal %d ended it (%v)", status.Signal(), status.Signal())
+	case s.killed && !unasked:
+		exit.Cause = "it was killed, because it still ran when the grace after SIGTERM was over"
+	}
+	return exit
+}
+
+// signalTree names the first process that it found running.
+func signalTree(signals ...unix.Signal) (name string) {
+	// What is missed here is found by the next SIGKILL.
+	tree, _ := proctree.Descendants(os.Getpid())
+	for _, p := range tree {
+		for _, signal := range signals {
+			_ = p.Signal(signal)
+		}
+		if name == "" && !p.Ended {
+			name = p.Name
+		}
+	}
+	return name
+}
+
+// reap sends the main program's status, and closes the channel when no child is left.
+func reap(main int) <-chan unix.WaitStatus {
+	ended := make(chan unix.WaitStatus)
+	go func() {
+		defer close(ended)
+		for {
+			var status unix.WaitStatus
+			switch pid, err := unix.Wait4(-1, &status, unix.WALL, nil); {
+			case pid == main:
+				main = 0 // an orphan may get the number next
+				ended <- status
+			case errors.Is(err, unix.ECHILD):
+				return
+			}
+		}
+	}()
+	return ended
+}
+
+func stopRequests() <-chan time.Duration {
+	graces := make(chan time.Duration)
+	_ = unix.SetNonblock(stopFD, true) // which only saves a thread
+	go func() {
+		for lines := bufio.NewScanner(os.NewFile(stopFD, StopPipe)); lines.Scan(); {
+			if ms, err := strconv.ParseInt(lines.Text(), 10, 64); err == nil {
+				graces <- time.Duration(ms) * time.Millisecond
+			}
+		}
+	}()
+	return graces
+}
