@@ -33,7 +33,7 @@ func logsCommand() *cobra.Command {
 			}
 			err = writeLogs(ctx, r, fleet, name, q)
 			if q.Follow && ctx.Err() != nil {
-				return nil // an interrupt is how following ends
+				return nil //nolint:nilerr // an interrupt is how following ends
 			}
 			return err
 		}),
