@@ -5,7 +5,7 @@ import "fmt"
 // maxBacklogBytes bounds what an outage costs in memory: 800 results of the largest size.
 const maxBacklogBytes = 32 << 20
 
-// backlog holds the ends that usher has not heard of, oldest first.
+// backlog holds the ends and suspends that usher has not heard of, oldest first.
 type backlog struct {
 	reports []*report
 	bytes   int

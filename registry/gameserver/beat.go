@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"time"
@@ -13,7 +14,7 @@ import (
 
 // beat reports every room once.
 func (s *Server) beat(ctx context.Context, p *pace) (failure error) {
-	for part, size := range split(s.snapshot()) {
+	for part, size := range s.parts() {
 		p.seq++
 		reply, err := s.send(ctx, p.seq, part, size)
 		if err == nil {
@@ -25,7 +26,7 @@ func (s *Server) beat(ctx context.Context, p *pace) (failure error) {
 		}
 		// One room too large for any beat must not silence the others. After any other failure the
 		// rest wait, because a new session that overtook the end of the last would void its result.
-		if failure = err; !isMalformed(err) || part[0].room == nil {
+		if failure = err; !isMalformed(err) || len(part) == 0 || part[0].room == nil {
 			break
 		}
 	}
@@ -40,8 +41,8 @@ func isMalformed(err error) bool {
 	return errors.Is(err, api.ErrTooLarge) || errors.Is(err, api.ErrInvalidRequest)
 }
 
-// snapshot returns the ends that wait, oldest first, and then the live rooms.
-func (s *Server) snapshot() []*report {
+// parts returns what to send: the ends that wait, oldest first, and then the live rooms.
+func (s *Server) parts() iter.Seq2[[]*report, int] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	select {
@@ -52,7 +53,11 @@ func (s *Server) snapshot() []*report {
 	for _, room := range s.rooms {
 		reports = append(reports, room.report())
 	}
-	return reports
+	if len(reports) == 0 && s.Hosted() && !s.closed {
+		// An empty beat says that the process takes commands, and its reply may open a room.
+		return func(yield func([]*report, int) bool) { yield(nil, 0) }
+	}
+	return split(reports)
 }
 
 func (s *Server) send(ctx context.Context, seq uint64, part []*report, size int) (api.BeatReply, error) {
@@ -68,7 +73,6 @@ func (s *Server) send(ctx context.Context, seq uint64, part []*report, size int)
 }
 
 func (s *Server) takeReply(part []*report, reply api.BeatReply) {
-	type match struct{ room, session string }
 	commands := map[match][]api.Command{}
 	for _, command := range reply.Commands {
 		key := match{command.Room, command.Session}
@@ -90,7 +94,7 @@ func (s *Server) takeReply(part []*report, reply api.BeatReply) {
 			if refusal != nil && s.rooms[sent.Name] == nil {
 				s.tell(fmt.Errorf("the end of room %q was refused: %w", sent.Name, refusal))
 			}
-		case room.ended:
+		case s.rooms[sent.Name] != room: // it has gone meanwhile
 		default:
 			if refusal == nil {
 				room.obey(sent.Phase, commands[match{sent.Name, sent.Session}])
@@ -100,6 +104,9 @@ func (s *Server) takeReply(part []*report, reply api.BeatReply) {
 			room.refusal = refusal
 			room.markAnswered()
 		}
+	}
+	if s.Hosted() {
+		s.takeOpenings(part, reply.Commands)
 	}
 	for _, warning := range reply.Warnings {
 		s.noteWarning(warning)

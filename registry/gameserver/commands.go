@@ -30,6 +30,8 @@ func (r *Room) obey(reported api.Phase, commands []api.Command) {
 		switch command.Do {
 		case api.DoClose:
 			r.onClose(command.Reason)
+		case api.DoSuspend:
+			r.onSuspend()
 		case api.DoKick:
 			r.onKick(command.Player)
 		case api.DoDrain:
@@ -43,8 +45,8 @@ func (r *Room) obey(reported api.Phase, commands []api.Command) {
 
 	before, told := r.reportedPhase(), r.orders.drainTold
 	switch {
-	case r.orders.closeTold:
-		// A close makes any drain moot, so its absence says nothing.
+	case r.orders.closeTold, r.saved != nil:
+		// A close or a suspend makes any drain moot, so its absence says nothing.
 	case drain != nil:
 		r.onDrain(*drain)
 	case told == nil:
@@ -61,7 +63,8 @@ func (r *Room) obey(reported api.Phase, commands []api.Command) {
 }
 
 func (r *Room) onClose(reason string) {
-	if r.orders.closeTold {
+	// A room that is being saved is about to go anyway.
+	if r.orders.closeTold || r.saved != nil {
 		return
 	}
 	r.orders.closeTold = true
@@ -104,10 +107,7 @@ func (r *Room) onUndrain() {
 // call queues a callback, which is dropped if the room ends before its turn.
 func (r *Room) call(callback func()) {
 	r.server.callbacks.add(func() {
-		r.server.mu.Lock()
-		ended := r.ended
-		r.server.mu.Unlock()
-		if !ended {
+		if !r.hasEnded() {
 			callback()
 		}
 	})

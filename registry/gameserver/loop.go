@@ -31,6 +31,9 @@ func (s *Server) run(ctx context.Context) {
 	var began time.Time
 	due, closing := time.NewTimer(p.interval), s.closing
 	defer due.Stop()
+	if s.Hosted() {
+		due.Reset(0)
+	}
 	for {
 		changed := s.changed
 		if backoff > 0 {

@@ -21,7 +21,7 @@ const (
 // report is a room at one moment. Its Report never changes, so it is sent without a lock.
 type report struct {
 	api.Report
-	// room is nil in the report of an end.
+	// room is nil in the report of an end or a suspend.
 	room *Room
 	// bytes is kept by size, which only the beating goroutine calls.
 	bytes int

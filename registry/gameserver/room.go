@@ -2,10 +2,7 @@ package gameserver
 
 import (
 	"cmp"
-	"context"
-	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,10 +23,15 @@ type RoomOptions struct {
 	Connect api.Connect
 }
 
-// Room is one match. Once it has ended, changes to it do nothing.
+// Room is one match. Once it has ended or been suspended, changes to it do nothing.
 type Room struct {
 	server        *Server
 	name, session string
+	config        json.RawMessage
+	// number orders the server's rooms by age.
+	number uint64
+	// opened is closed when OnOpen has returned.
+	opened chan struct{}
 	// answered is closed when usher has answered the first report, or the room has ended.
 	answered chan struct{}
 
@@ -40,33 +42,14 @@ type Room struct {
 	players map[string]bool
 	ended   bool
 	orders  orders
+	// wasListed is set once the rooms file has had the room.
+	wasListed bool
+	// saved is made when a suspend begins, and closed when the game has saved.
+	saved chan struct{}
 	// refusal is why usher did not take the last report, and nil if it did.
 	refusal *api.Error
 	// cached is the room's report, and nil after a change.
 	cached *report
-}
-
-// AddRoom begins a match, under a new session. The name is free again once the room has ended.
-func (s *Server) AddRoom(options RoomOptions) (*Room, error) {
-	options.Attributes = maps.Clone(options.Attributes)
-	options.Connect = cmp.Or(options.Connect, s.options.Connect)
-	room := &Room{
-		server: s, name: options.Name, session: rand.Text()[:16], answered: make(chan struct{}),
-		options: options, phase: api.PhaseOpen, players: map[string]bool{},
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case s.closed:
-		return nil, errors.New("gameserver: the server is closed")
-	case room.name == "":
-		return nil, errors.New("gameserver: RoomOptions.Name is required")
-	case s.rooms[room.name] != nil:
-		return nil, fmt.Errorf("gameserver: room %q has not ended; call its End first", room.name)
-	}
-	s.rooms[room.name] = room
-	s.wake()
-	return room, nil
 }
 
 // Name returns the room's name.
@@ -74,6 +57,23 @@ func (r *Room) Name() string { return r.name }
 
 // Session returns what tells this match from others of the same name, as its events carry it.
 func (r *Room) Session() string { return r.session }
+
+// Config returns the JSON that a hosted room was made with, or nil. Without usher, it is USHER_ROOM_CONFIG.
+func (r *Room) Config() json.RawMessage { return slices.Clone(r.config) }
+
+// Capacity returns the number of seats.
+func (r *Room) Capacity() int {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	return r.options.Capacity
+}
+
+// Attributes returns a copy of the room's attributes.
+func (r *Room) Attributes() map[string]string {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	return maps.Clone(r.options.Attributes)
+}
 
 // AddPlayer lists a player as connected.
 func (r *Room) AddPlayer(player string) {
@@ -104,7 +104,8 @@ func (r *Room) SetPrivate(private bool) { set(r, &r.options.Private, private) }
 // SetStudioState changes the game's own word for the room.
 func (r *Room) SetStudioState(state string) { set(r, &r.options.StudioState, state) }
 
-// SetAttributes replaces the room's attributes with a copy of these.
+// SetAttributes replaces the room's attributes with a copy of these. A hosted room
+// keeps those it was made with, unless these give them another value.
 func (r *Room) SetAttributes(attributes map[string]string) {
 	r.change(func() bool {
 		if maps.Equal(r.options.Attributes, attributes) {
@@ -123,30 +124,6 @@ func (r *Room) SetPhase(phase api.Phase) {
 		return
 	}
 	set(r, &r.phase, cmp.Or(phase, api.PhaseOpen))
-}
-
-// Admit redeems a ticket and returns whose it was. It waits for usher, so call it
-// away from the game loop; then call [Room.AddPlayer]. A refusal wraps an
-// [api.Code], such as [api.ErrTicketUsed].
-func (r *Room) Admit(ctx context.Context, ticket string) (api.Admission, error) {
-	s := r.server
-	// Until usher has taken this session, the name may stand for an earlier match or for
-	// another server's, whose tickets it would accept.
-	select {
-	case <-r.answered:
-	case <-ctx.Done():
-		return api.Admission{}, fmt.Errorf("usher has not heard of room %q yet: %w", r.name, ctx.Err())
-	}
-	s.mu.Lock()
-	ended, refusal := r.ended, r.refusal
-	s.mu.Unlock()
-	switch {
-	case ended:
-		return api.Admission{}, api.ErrRoomClosed.Errorf("room %q has ended", r.name)
-	case refusal != nil:
-		return api.Admission{}, refusal
-	}
-	return s.client.Admit(ctx, s.options.Fleet, r.name, ticket)
 }
 
 // End ends the match. A result other than nil goes out as JSON in the room's last
@@ -181,6 +158,12 @@ func (r *Room) change(edit func() bool) {
 	}
 }
 
+func (r *Room) hasEnded() bool {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	return r.ended
+}
+
 // The methods below need the server's lock.
 
 func (r *Room) touch() {
@@ -197,15 +180,23 @@ func (r *Room) markAnswered() {
 }
 
 func (r *Room) end(result json.RawMessage) {
+	r.finish(api.Report{Phase: api.PhaseEnded, Result: result})
+}
+
+// finish lets go of the room, and queues its last report.
+func (r *Room) finish(last api.Report) {
 	if r.ended {
 		return
 	}
 	s := r.server
 	r.ended = true
 	r.markAnswered()
-	delete(s.rooms, r.name)
-	last := &report{Report: api.Report{Name: r.name, Session: r.session, Phase: api.PhaseEnded, Result: result}}
-	if err := s.ends.add(last); err != nil {
+	s.forget(r)
+	if s.alone() {
+		return
+	}
+	last.Name, last.Session = r.name, r.session
+	if err := s.ends.add(&report{Report: last}); err != nil {
 		s.tell(err)
 	}
 	s.wake()

@@ -4,15 +4,18 @@
 // The game adds rooms and players; a [Server] beats for them in the background,
 // through any outage. Every method is safe for concurrent use, and only
 // [Room.Admit] and [Server.Close] wait for the network.
+//
+// A process that usher hosts adds no rooms: it gets them from [Options.OnOpen] and
+// [Server.Room]. With no URL the same game runs alone, and nothing is sent.
 package gameserver
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
-	"os"
 	"sync"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -21,15 +24,20 @@ import (
 
 // Options says where usher is, who this server is, and what it does on a command.
 //
+// An empty option is read from its variable: USHER_URL, USHER_KEY, USHER_ENV, USHER_FLEET,
+// USHER_REGION, USHER_INSTANCE, and for Connect USHER_PUBLIC_HOST, USHER_PUBLIC_PORT and
+// USHER_TRANSPORT. In a hosted process, which has USHER_ROOMS_FILE, the variables come first.
+//
 // The callbacks run one at a time, in order, on a goroutine of their own: a slow
-// one delays no beat, and any may call any method. Each runs once for a command,
-// however often usher repeats it, and not for a room that has ended.
+// one delays no beat, and any may call any method but [Server.Room]. Each runs once
+// for a command, however often usher repeats it, and only OnOpen for a room that has ended.
 type Options struct {
 	// URL, Key, Env and HTTPClient are those of [client.Options]. The key needs the role server.
+	// With no URL, the server runs alone and lets anyone in.
 	URL, Key, Env string
 	HTTPClient    *http.Client
 
-	// Fleet is required.
+	// Fleet is required with a URL.
 	Fleet  string
 	Region string
 	// Instance must be the same after a restart, so that the new process can replace its
@@ -38,6 +46,13 @@ type Options struct {
 	// Connect is how players reach a room that has no address of its own.
 	Connect api.Connect
 
+	// OnOpen tells the game of each new room, before any other callback for it. In a hosted
+	// process it may run before [New] has returned.
+	OnOpen func(room *Room)
+	// OnSuspend asks the game to save a hosted room and disconnect its players. When it returns,
+	// the room is gone; its name may come back as a new Room, here or in another process. Unlike
+	// the other callbacks it runs beside them, so that a slow save holds up no other room.
+	OnSuspend func(room *Room)
 	// OnClose asks the game to finish the match and call [Room.End], now or later.
 	// Without it, the room ends at once.
 	OnClose func(room *Room, reason string)
@@ -56,19 +71,25 @@ type Options struct {
 // Server beats for the rooms of one process.
 type Server struct {
 	options   Options
-	client    *client.Client
 	callbacks queue
+	// client is nil, and localConfig may be set, when the server runs alone.
+	client      *client.Client
+	localConfig json.RawMessage
+	// hosting is nil unless usher started the process.
+	hosting *hosting
 
-	changed chan struct{}
-	closing chan struct{}
-	abandon context.CancelFunc
-	stopped chan struct{}
+	changed      chan struct{}
+	closing      chan struct{}
+	beginClosing sync.Once
+	abandon      context.CancelFunc
+	stopped      chan struct{}
 
 	// mu guards what follows and the state of every room. It is never held during I/O or a callback.
-	mu     sync.Mutex
-	closed bool
-	rooms  map[string]*Room
-	ends   backlog
+	mu        sync.Mutex
+	closed    bool
+	rooms     map[string]*Room
+	roomsMade uint64
+	ends      backlog
 	// failure is why the last beat failed, and nil if it did not.
 	failure error
 	warned  map[string]bool
@@ -76,28 +97,22 @@ type Server struct {
 
 // New starts a Server. It does not wait for usher, which need not be up yet.
 func New(options Options) (*Server, error) {
-	if options.Fleet == "" {
-		return nil, errors.New("gameserver: Options.Fleet is required")
+	s := &Server{
+		options: options, changed: make(chan struct{}, 1), closing: make(chan struct{}), stopped: make(chan struct{}),
+		rooms: map[string]*Room{}, warned: map[string]bool{},
 	}
-	if options.Instance == "" {
-		if options.Connect.Port == 0 {
-			return nil, errors.New("gameserver: set Options.Connect.Port or Options.Instance, to tell this server from others on its host")
-		}
-		host, err := os.Hostname()
-		if err != nil {
-			return nil, fmt.Errorf("gameserver: %w; set Options.Instance", err)
-		}
-		options.Instance = fmt.Sprintf("%s:%d", host, options.Connect.Port)
-	}
-	c, err := client.New(client.Options{URL: options.URL, Key: options.Key, Env: options.Env, HTTPClient: options.HTTPClient})
-	if err != nil {
+	if err := s.configure(); err != nil {
 		return nil, fmt.Errorf("gameserver: %w", err)
 	}
-	ctx, abandon := context.WithCancel(context.Background())
-	s := &Server{
-		options: options, client: c, abandon: abandon,
-		changed: make(chan struct{}, 1), closing: make(chan struct{}), stopped: make(chan struct{}),
-		rooms: map[string]*Room{}, warned: map[string]bool{},
+	var ctx context.Context
+	ctx, s.abandon = context.WithCancel(context.Background())
+	if s.alone() {
+		s.tell(errors.New("no URL is set, so this server runs alone and lets anyone in; set USHER_URL to check tickets"))
+		close(s.stopped)
+		return s, nil
+	}
+	if s.Hosted() {
+		s.watchRoomsFile(ctx)
 	}
 	go func() {
 		defer close(s.stopped)
@@ -106,18 +121,27 @@ func New(options Options) (*Server, error) {
 	return s, nil
 }
 
-// Close ends every room, and waits until usher has heard of all ends or ctx is
-// done. Give ctx a deadline: during an outage Close keeps trying.
+// Close ends every room but those that are being suspended, and waits until usher has heard
+// of them all or ctx is done. Give ctx a deadline: during an outage Close keeps trying.
 func (s *Server) Close(ctx context.Context) error {
+	var saves []chan struct{}
 	s.mu.Lock()
-	if !s.closed {
-		s.closed = true
-		for _, room := range s.rooms {
+	s.closed = true
+	for _, room := range s.rooms {
+		if room.saved != nil {
+			saves = append(saves, room.saved)
+		} else {
 			room.end(nil)
 		}
-		close(s.closing)
 	}
 	s.mu.Unlock()
+	for _, saved := range saves {
+		select {
+		case <-saved:
+		case <-ctx.Done():
+		}
+	}
+	s.beginClosing.Do(func() { close(s.closing) })
 
 	select {
 	case <-s.stopped:
@@ -128,7 +152,7 @@ func (s *Server) Close(ctx context.Context) error {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if left := len(s.ends.reports); left > 0 {
+	if left := len(s.ends.reports) + len(s.rooms); left > 0 {
 		return fmt.Errorf("gameserver: usher has not heard of the end of %d rooms: %w", left, errors.Join(ctx.Err(), s.failure))
 	}
 	return nil
