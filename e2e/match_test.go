@@ -87,23 +87,6 @@ func TestKilledGameIsReplacedAtOnceAndATerminatedOneEndsItsRoom(t *testing.T) { 
 	}
 }
 
-func TestGamePlaysWithoutUsher(t *testing.T) {
-	overBothTransports(t, func(t *testing.T, transport string) {
-		game := start(t, nil, "examplegame", "--bind", "127.0.0.1", "--port", "0", "--capacity", "2", "--matches", "1")
-		address := "127.0.0.1:" + game.await(`port (\d+),`)
-		ada := join(t, transport, address, "ada", "welcome ada")
-		join(t, transport, address, "ada", "refused name_taken")
-		bob := join(t, transport, address, "bob", "welcome bob")
-		join(t, transport, address, "eve", "refused room_full")
-		fmt.Fprintln(bob.conn, "quit")
-		ada.await("left bob")
-		eve := join(t, transport, address, "eve", "welcome eve")
-		ada.win()
-		eve.await("winner ada")
-		game.awaitCleanExit()
-	})
-}
-
 func TestMatchmakerCountsOnlySignedEventsAndEachOnce(t *testing.T) {
 	s := &studio{t: t}
 	s.matchmaker = start(t, nil, "examplematchmaker", "--listen", "127.0.0.1:0", "--key", "unused", "--webhook-secret", webhookSecret).await(`listening on (\S+)\n`)

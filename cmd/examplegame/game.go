@@ -1,195 +1,182 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log"
-	"math/rand/v2"
+	"math"
+	"os"
 	"sync"
 
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/gameserver"
 )
 
-const highest = 100
-
-// game plays one match after another in one room.
+// game plays a match in each room that usher gives it. Where usher does not host it,
+// it plays one match after another in a room of its own.
 type game struct {
-	// usher is nil when the game runs alone.
-	usher *gameserver.Server
-	room  gameserver.RoomOptions
 	// over is closed after the last match.
 	over chan struct{}
 
 	mu sync.Mutex
-	// match is nil after the last one.
-	match *match
+	// usher is nil with the SDK off, and so is the room of the one match.
+	usher   *gameserver.Server
+	hosted  bool
+	own     gameserver.RoomOptions
+	matches map[*gameserver.Room]*match
 	// matchesLeft never comes down to 0 if it starts there.
 	matchesLeft int
+	stopped     bool
 }
 
-type match struct {
-	// room is nil when the game runs alone.
-	room    *gameserver.Room
-	secret  int
-	guesses int
-	players map[string]peer
+func newGame(c config) (g *game, err error) {
+	g = &game{
+		own:     gameserver.RoomOptions{Name: cmp.Or(c.room, fmt.Sprint("guess-", c.usher.Connect.Port)), Capacity: cmp.Or(c.capacity, 8)},
+		matches: map[*gameserver.Room]*match{}, matchesLeft: c.matches, over: make(chan struct{}),
+	}
+	if c.usher.Key == "" && os.Getenv("USHER_KEY") == "" && cmp.Or(c.usher.URL, os.Getenv("USHER_URL")) != "" && !c.noSDK {
+		return nil, errors.New("usher's URL is set, but no key: set --key or USHER_KEY, or use --no-sdk")
+	}
+	g.mu.Lock() // a callback may come before New returns
+	defer g.mu.Unlock()
+	if c.noSDK {
+		g.own.Capacity = cmp.Or(c.capacity, math.MaxInt)
+		return g, g.startOwn()
+	}
+	c.usher.OnOpen, c.usher.OnSuspend, c.usher.OnClose = g.onOpen, g.onSuspend, g.onClose
+	c.usher.OnKick, c.usher.OnDrain = g.onKick, g.onDrain
+	if g.usher, err = gameserver.New(c.usher); err != nil {
+		return nil, err
+	}
+	if g.hosted = g.usher.Hosted(); g.hosted {
+		return g, nil
+	}
+	return g, g.startOwn()
 }
 
-// result is what the matchmaker learns of a match.
-type result struct {
-	Winner  string `json:"winner,omitempty"`
-	Stopped string `json:"stopped,omitempty"`
-	Guesses int    `json:"guesses"`
+// find returns the match that a player asks for. Only a hosted game has more than one.
+func (g *game) find(ctx context.Context, name string) (*match, error) {
+	var wanted *gameserver.Room
+	if g.hosted {
+		var err error
+		if wanted, err = g.usher.Room(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for room, m := range g.matches {
+		if room == wanted || !g.hosted {
+			return m, nil
+		}
+	}
+	return nil, api.ErrRoomClosed
 }
 
-// seat is a peer's place in a match.
-type seat struct {
-	match *match
-	name  string
-	peer  peer
+func (g *game) onOpen(room *gameserver.Room) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.hosted && !g.stopped {
+		g.matches[room] = newMatch(room, room.Name(), room.Capacity())
+		log.Printf("room %q opened with config %q", room.Name(), room.Config())
+	}
 }
 
-// taken is false once the player has left, was kicked or has joined again from elsewhere.
-func (s *seat) taken() bool { return s.match.players[s.name] == s.peer }
+// with acts on a room's match, unless that is over.
+func (g *game) with(room *gameserver.Room, act func(*match)) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if m := g.matches[room]; m != nil {
+		act(m)
+	}
+}
 
-// start begins a match. Once players are served, it needs the lock.
-func (g *game) start() (err error) {
-	m := &match{secret: 1 + rand.N(highest), players: map[string]peer{}}
+// onSuspend is where a real game saves its world, under the room's name and off this machine.
+func (g *game) onSuspend(room *gameserver.Room) {
+	g.with(room, func(m *match) {
+		delete(g.matches, room)
+		m.dismissAll("suspended")
+		log.Printf("room %q is suspended", m.name)
+	})
+}
+
+func (g *game) onClose(room *gameserver.Room, reason string) {
+	g.with(room, func(m *match) {
+		g.finish(m, result{Stopped: reason}, "closed: "+reason)
+		if !g.hosted {
+			g.stop()
+		}
+	})
+}
+
+func (g *game) onKick(room *gameserver.Room, name string) {
+	g.with(room, func(m *match) {
+		if p := m.players[name]; p != nil {
+			dismiss(p, "kicked")
+			m.remove(name)
+		}
+	})
+}
+
+func (g *game) onDrain(room *gameserver.Room, drain api.Drain) {
+	if drain.ClosesInMS != nil {
+		g.with(room, func(m *match) { m.say(fmt.Sprintf("closing in %d s", *drain.ClosesInMS/1000)) })
+	}
+}
+
+func (g *game) shutDown() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.stop()
+}
+
+// The methods below need the lock.
+
+func (g *game) startOwn() (err error) {
+	var room *gameserver.Room
 	if g.usher != nil {
-		if m.room, err = g.usher.AddRoom(g.room); err != nil {
+		if room, err = g.usher.AddRoom(g.own); err != nil {
 			return err
 		}
 	}
-	g.match = m
+	g.matches[room] = newMatch(room, g.own.Name, g.own.Capacity)
 	return nil
 }
 
-func (g *game) current() *match {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.match
-}
-
-func (g *game) enter(s *seat) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	m := s.match
-	earlier := m.players[s.name]
-	switch {
-	case m != g.match:
-		return api.ErrRoomClosed
-	case earlier != nil && m.room == nil:
-		return errors.New("name_taken")
-	case earlier != nil:
-		// The ticket proves that it is the same player.
-		dismiss(earlier, "joined elsewhere")
-	case len(m.players) >= g.room.Capacity:
-		return api.ErrRoomFull
-	}
-	m.say("joined " + s.name)
-	m.players[s.name] = s.peer
-	if m.room != nil {
-		m.room.AddPlayer(s.name)
-	}
-	s.peer.send(fmt.Sprintf("welcome %s: guess a number from 1 to %d", s.name, highest))
-	return nil
-}
-
-func (g *game) leave(s *seat) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if s.taken() {
-		s.match.remove(s.name)
+// conclude ends a match that its players have decided.
+func (g *game) conclude(m *match, r result) {
+	g.finish(m, r, "match over")
+	if g.matchesLeft--; g.matchesLeft == 0 {
+		g.stop()
+	} else if !g.hosted {
+		if err := g.startOwn(); err != nil {
+			log.Print(err)
+			g.stop()
+		}
 	}
 }
 
-func (g *game) guess(s *seat, number int) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !s.taken() {
-		return
+// stop breaks off every match, and starts no other.
+func (g *game) stop() {
+	for _, m := range g.matches {
+		g.finish(m, result{Stopped: "shutdown"}, "closed: shutdown")
 	}
-	m := s.match
-	m.guesses++
-	switch {
-	case number < m.secret:
-		m.say(fmt.Sprintf("higher than %d, %s", number, s.name))
-	case number > m.secret:
-		m.say(fmt.Sprintf("lower than %d, %s", number, s.name))
-	default:
-		m.say(fmt.Sprintf("winner %s with %d", s.name, number))
-		g.matchesLeft--
-		g.finish(result{Winner: s.name}, "match over", g.matchesLeft != 0)
+	if !g.stopped {
+		g.stopped = true
+		close(g.over)
 	}
 }
 
-func (g *game) kick(room *gameserver.Room, name string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if m := g.match; m != nil && m.room == room && m.players[name] != nil {
-		dismiss(m.players[name], "kicked")
-		m.remove(name)
-	}
-}
-
-func (g *game) warn(drain api.Drain) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.match != nil && drain.ClosesInMS != nil {
-		g.match.say(fmt.Sprintf("closing in %d s", *drain.ClosesInMS/1000))
-	}
-}
-
-// stop breaks off the match, and starts no other.
-func (g *game) stop(reason string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.match != nil {
-		g.finish(result{Stopped: reason}, "closed: "+reason, false)
-	}
-}
-
-// finish needs the lock.
-func (g *game) finish(r result, farewell string, again bool) {
-	m := g.match
-	g.match = nil
-	for _, p := range m.players {
-		dismiss(p, farewell)
-	}
-	clear(m.players)
+func (g *game) finish(m *match, r result, farewell string) {
+	delete(g.matches, m.room)
+	m.dismissAll(farewell)
 	r.Guesses = m.guesses
-	log.Printf("the match ended: %+v", r)
+	log.Printf("the match in room %q ended: %+v", m.name, r)
 	if m.room != nil {
 		if err := m.room.End(r); err != nil {
 			log.Print(err)
 		}
 	}
-	if again {
-		if err := g.start(); err != nil {
-			log.Print(err)
-		}
-	}
-	if g.match == nil {
-		close(g.over)
-	}
-}
-
-func (m *match) remove(name string) {
-	delete(m.players, name)
-	if m.room != nil {
-		m.room.RemovePlayer(name)
-	}
-	m.say("left " + name)
-}
-
-func (m *match) say(line string) {
-	for _, p := range m.players {
-		p.send(line)
-	}
-}
-
-func dismiss(p peer, why string) {
-	p.send("bye " + why)
-	p.close()
 }

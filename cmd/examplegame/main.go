@@ -1,12 +1,11 @@
 // Examplegame is a game server: players race to guess a number, in lines of text
-// over TCP or UDP. Given usher's URL and a key it reports its room and admits by
-// ticket; without them it runs alone.
+// over TCP or UDP. The same program runs hosted by usher, as an external server
+// that reports to usher, and alone. With --play it is the game's client.
 package main
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -16,7 +15,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/gameserver"
 )
 
@@ -25,7 +23,11 @@ type config struct {
 	room       string
 	capacity   int
 	matches    int
+	delay      time.Duration
+	noSDK      bool
 	usher      gameserver.Options
+	// play and join are the client's.
+	play, join string
 }
 
 func main() {
@@ -36,38 +38,54 @@ func main() {
 		*value = cmp.Or(os.Getenv(variable), fallback)
 	}
 	fromEnv(&c.port, "port", "PORT", "7777", "the TCP and UDP port; 0 takes a free one")
-	fromEnv(&c.usher.URL, "url", "USHER_URL", "", "where usher is")
-	fromEnv(&c.usher.Key, "key", "USHER_KEY", "", "a server key")
-	fromEnv(&c.usher.Env, "env", "USHER_ENV", "dev", "the environment")
 	fromEnv(&c.usher.Fleet, "fleet", "USHER_FLEET", "guess", "the fleet")
-	fromEnv(&c.usher.Region, "region", "USHER_REGION", "", "the region")
-	fromEnv(&c.usher.Instance, "instance", "USHER_INSTANCE", "", "this server's name, in place of host name and port")
 	fromEnv(&c.usher.Connect.Host, "public-host", "USHER_PUBLIC_HOST", "127.0.0.1", "the host that players are sent to")
-	fromEnv(&c.room, "room", "USHER_ROOM", "", "the room's name, in place of guess-PORT")
-	flag.StringVar(&c.usher.Connect.Transport, "transport", "tcp", "the transport that players are sent to: tcp or udp")
+	fromEnv(&c.room, "room", "USHER_ROOM", "", "the room's name, in place of guess-PORT; with --play, the room to join")
+	// The SDK reads the variables of these by itself.
+	flag.StringVar(&c.usher.URL, "url", "", "where usher is ($USHER_URL)")
+	flag.StringVar(&c.usher.Key, "key", "", "a server key ($USHER_KEY)")
+	flag.StringVar(&c.usher.Env, "env", "", "the environment, in place of dev ($USHER_ENV)")
+	flag.StringVar(&c.usher.Region, "region", "", "the region ($USHER_REGION)")
+	flag.StringVar(&c.usher.Instance, "instance", "", "this server's name, in place of host name and port ($USHER_INSTANCE)")
+
+	flag.StringVar(&c.usher.Connect.Transport, "transport", "tcp", "the transport that players are sent to, or that --play speaks: tcp or udp")
 	flag.StringVar(&c.bind, "bind", "", "the address to listen on (default: all)")
-	flag.IntVar(&c.capacity, "capacity", 8, "seats in the room")
+	flag.IntVar(&c.capacity, "capacity", 0, "seats in a room that the game makes (default: 8, and no limit with --no-sdk)")
 	flag.IntVar(&c.matches, "matches", 0, "exit after this many matches (default: never)")
-	alone := flag.Bool("no-sdk", false, "run without usher, whatever the variables say")
+	flag.DurationVar(&c.delay, "delay", 0, "wait this long before binding the port, as a large game does")
+	flag.BoolVar(&c.noSDK, "no-sdk", false, "know nothing of usher, whatever the variables say, and let anyone in by name")
+	flag.StringVar(&c.play, "play", "", "be a player of the server at this HOST:PORT, and send it the lines of standard input")
+	flag.StringVar(&c.join, "join", "player", "with --play: the ticket, or a name for a server that checks none")
 	flag.Parse()
-	if *alone {
-		c.usher.URL = ""
-	}
 	if err := run(c); err != nil {
 		log.Fatal(err)
 	}
 }
 
 func run(c config) error {
-	if transport := c.usher.Connect.Transport; transport != "tcp" && transport != "udp" {
+	switch transport := c.usher.Connect.Transport; {
+	case flag.NArg() > 0:
+		return fmt.Errorf("%q is not a flag; see --help", flag.Arg(0))
+	case transport != "tcp" && transport != "udp":
 		return fmt.Errorf("--transport: %q is not tcp or udp", transport)
-	}
-	if c.usher.URL != "" && c.usher.Key == "" {
-		return errors.New("usher's URL is set, but no key: set --key or USHER_KEY, or use --no-sdk")
+	case c.capacity < 0:
+		return fmt.Errorf("--capacity: %d is less than 0", c.capacity)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	if c.play != "" {
+		return play(ctx, c)
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-time.After(c.delay):
+		return host(ctx, c)
+	}
+}
 
+func host(ctx context.Context, c config) error {
 	tcp, udp, err := listen(c.bind, c.port)
 	if err != nil {
 		return err
@@ -76,19 +94,8 @@ func run(c config) error {
 	defer udp.Close()
 	c.usher.Connect.Port = tcp.Addr().(*net.TCPAddr).Port
 
-	g := &game{
-		room:        gameserver.RoomOptions{Name: cmp.Or(c.room, fmt.Sprint("guess-", c.usher.Connect.Port)), Capacity: c.capacity},
-		matchesLeft: c.matches, over: make(chan struct{}),
-	}
-	if c.usher.URL != "" {
-		c.usher.OnKick = g.kick
-		c.usher.OnClose = func(_ *gameserver.Room, reason string) { g.stop(reason) }
-		c.usher.OnDrain = func(_ *gameserver.Room, drain api.Drain) { g.warn(drain) }
-		if g.usher, err = gameserver.New(c.usher); err != nil {
-			return err
-		}
-	}
-	if err := g.start(); err != nil {
+	g, err := newGame(c)
+	if err != nil {
 		return err
 	}
 	go acceptTCP(tcp, g.serve)
@@ -97,14 +104,16 @@ func run(c config) error {
 
 	select {
 	case <-ctx.Done():
-		g.stop("shutdown")
+		g.shutDown()
 	case <-g.over:
 	}
-	if g.usher == nil {
-		return nil
+	if g.usher != nil {
+		grace, cancel := context.WithTimeout(context.Background(), 8*time.Second)
+		defer cancel()
+		// The game did nothing wrong, and another exit code than 0 would count as a crash.
+		if err := g.usher.Close(grace); err != nil {
+			log.Print(err)
+		}
 	}
-	stop() // a second signal need not wait for usher
-	grace, cancel := context.WithTimeout(context.Background(), 8*time.Second)
-	defer cancel()
-	return g.usher.Close(grace)
+	return nil
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// serve reads one peer's lines, on a goroutine of its own: "join TICKET" (alone: "join NAME"),
-// "guess N", "ping" and "quit".
+// serve reads one peer's lines, on a goroutine of its own: "join TICKET [ROOM]" (without
+// usher, a name in place of the ticket), "guess N", "end", "ping [WORD]" and "quit".
 func (g *game) serve(p peer) {
 	defer p.close()
 	var s *seat
@@ -22,21 +22,23 @@ func (g *game) serve(p peer) {
 		number, notNumber := strconv.Atoi(argument)
 		switch {
 		case verb == "ping":
-			p.send("pong")
+			p.send(strings.TrimSpace("pong " + argument))
 		case verb == "quit":
 			dismiss(p, "quit")
 		case verb == "join" && s == nil:
 			var err error
 			if s, err = g.join(p, argument); err != nil {
-				p.send("refused " + err.Error())
+				p.send("refused " + refusalWord(err))
 				return
 			}
 		case s == nil:
 			p.send("error: join first")
 		case verb == "guess" && notNumber == nil:
 			g.guess(s, number)
+		case verb == "end":
+			g.end(s)
 		default:
-			p.send("error: say guess N, ping or quit")
+			p.send("error: say guess N, end, ping or quit")
 		}
 	}
 	if s != nil {
@@ -44,26 +46,34 @@ func (g *game) serve(p peer) {
 	}
 }
 
-// join returns a seat, or an error of one word for the player.
 func (g *game) join(p peer, argument string) (*seat, error) {
-	s := &seat{match: g.current(), name: argument, peer: p}
-	switch {
-	case s.match == nil:
-		return nil, api.ErrRoomClosed
-	case s.match.room != nil:
+	ticket, room, _ := strings.Cut(argument, " ")
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	m, err := g.find(ctx, room)
+	if err != nil {
+		return nil, err
+	}
+	s := &seat{match: m, name: ticket, peer: p}
+	if m.room != nil {
 		// The game's lock is not held, so the match goes on while usher answers.
-		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-		defer cancel()
-		admission, err := s.match.room.Admit(ctx, argument)
-		if refusal, ok := errors.AsType[*api.Error](err); ok {
-			return nil, refusal.Code
-		} else if err != nil {
-			log.Printf("a ticket could not be checked: %v", err)
-			return nil, api.ErrUnavailable
+		admission, err := m.room.Admit(ctx, ticket)
+		if err != nil {
+			return nil, err
 		}
 		s.name = admission.Player
-	case argument == "" || strings.ContainsFunc(argument, unicode.IsControl):
-		return nil, errors.New("name_invalid")
+	} else if s.name == "" || strings.ContainsFunc(s.name, unicode.IsControl) {
+		return nil, api.Code("name_invalid")
 	}
 	return s, g.enter(s)
+}
+
+// refusalWord is all that a player is told of an error.
+func refusalWord(err error) string {
+	code, ok := errors.AsType[api.Code](err)
+	if !ok || code == api.ErrUnavailable || code == api.ErrUnauthorized || code == api.ErrForbidden {
+		log.Printf("a ticket could not be checked: %v", err)
+		code = api.ErrUnavailable
+	}
+	return string(code)
 }

@@ -2,6 +2,7 @@
 // in, so it is a pattern to copy and not a service to expose.
 //
 //	POST /play {"player": "ada"}   holds a seat, and answers with the address and the ticket
+//	                               (also takes "room", and "regions" or "latencies": {"eu": 21.5})
 //	POST /webhook                  takes the fleet's events from usher
 //	GET  /results                  lists the matches that ended last
 package main
@@ -28,6 +29,7 @@ import (
 
 type config struct {
 	listen, fleet, secret string
+	create                bool
 	usher                 client.Options
 }
 
@@ -44,6 +46,7 @@ func main() {
 	fromEnv(&c.usher.Env, "env", "USHER_ENV", "dev", "the environment")
 	fromEnv(&c.fleet, "fleet", "USHER_FLEET", "guess", "the fleet")
 	fromEnv(&c.secret, "webhook-secret", "USHER_WEBHOOK_SECRET", "", "the fleet's webhook secret; without it, no webhook is taken")
+	flag.BoolVar(&c.create, "create", false, "have usher host a new room when none has a seat")
 	flag.Parse()
 	if err := run(c); err != nil {
 		log.Fatal(err)
@@ -59,7 +62,7 @@ func run(c config) error {
 		return err
 	}
 	routes := http.NewServeMux()
-	routes.Handle("POST /play", &seats{usher, c.fleet})
+	routes.Handle("POST /play", &seats{usher, c.fleet, c.create})
 	if c.secret != "" {
 		verifier, err := standardwebhooks.NewWebhook(c.secret)
 		if err != nil {

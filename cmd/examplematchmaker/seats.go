@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log"
 	"net/http"
 	"time"
@@ -14,8 +15,18 @@ import (
 
 // seats finds players a room.
 type seats struct {
-	usher *client.Client
-	fleet string
+	usher  *client.Client
+	fleet  string
+	create bool
+}
+
+// wish is what a player asks for.
+type wish struct {
+	Player  string   `json:"player"`
+	Room    string   `json:"room"`
+	Regions []string `json:"regions"`
+	// Latencies is what [client.Client.Latencies] measured on the player's machine.
+	Latencies map[string]float64 `json:"latencies"`
 }
 
 type seat struct {
@@ -26,25 +37,47 @@ type seat struct {
 
 func (s *seats) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A real matchmaker takes the player from their sign-in, and checks its bans and rate limits here.
-	var request struct {
-		Player string `json:"player"`
-		Room   string `json:"room"`
-	}
+	var request wish
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
 		reply(w, http.StatusBadRequest, api.ErrInvalidRequest.Errorf(`send {"player": "NAME"}: %v`, err))
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), 10*time.Second)
-	defer cancel()
-	reservation, err := s.usher.Reserve(ctx, s.fleet, api.ReservationRequest{Players: []string{request.Player}, Room: request.Room})
+	found, err := s.find(r.Context(), request)
 	if err == nil {
-		reply(w, http.StatusOK, seat{reservation.Room.Name, reservation.Room.Connect, reservation.Tickets[0].Ticket})
+		reply(w, http.StatusOK, found)
 	} else if refusal, ok := errors.AsType[*api.Error](err); ok && playerStatus[refusal.Code] != 0 {
 		reply(w, playerStatus[refusal.Code], refusal)
 	} else {
 		log.Printf("no seat could be reserved: %v", err)
 		reply(w, http.StatusServiceUnavailable, api.ErrUnavailable.Errorf("try again shortly"))
 	}
+}
+
+func (s *seats) find(ctx context.Context, w wish) (seat, error) {
+	const startPatience = 2 * time.Minute
+	party := api.ReservationRequest{Players: []string{w.Player}, Room: w.Room, Regions: w.Regions, Create: s.create}
+	if len(w.Latencies) > 0 {
+		party.Latencies = map[string]map[string]float64{w.Player: w.Latencies}
+	}
+	reserving, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	reservation, err := s.usher.Reserve(reserving, s.fleet, party)
+	if err != nil {
+		return seat{}, err
+	}
+	room := reservation.Room
+	if room.Status != api.StatusActive {
+		// The seat is held while the room's server starts.
+		connection, err := s.usher.Connection(ctx, s.fleet, room.Name, startPatience)
+		if err != nil {
+			return seat{}, err
+		}
+		if connection.Status != api.StatusActive {
+			return seat{}, fmt.Errorf("room %q is still %s after %v", room.Name, connection.Status, startPatience)
+		}
+		room.Connect = api.Connect{Host: connection.Host, Port: connection.Port, Transport: connection.Transport}
+	}
+	return seat{room.Name, room.Connect, reservation.Tickets[0].Ticket}, nil
 }
 
 // playerStatus has the refusals that a player can act on. Any other is the studio's to fix.
@@ -55,5 +88,6 @@ var playerStatus = map[api.Code]int{
 	api.ErrNoRoom:          http.StatusConflict,
 	api.ErrRoomFull:        http.StatusConflict,
 	api.ErrRoomClosed:      http.StatusConflict,
+	api.ErrNoCapacity:      http.StatusServiceUnavailable,
 	api.ErrRoomStale:       http.StatusConflict,
 }
