@@ -1,0 +1,123 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+
+	"github.com/usher-rooms/usher/internal/agent/runner"
+)
+
+const (
+	// callTimeout bounds a call that should be quick, on a machine that may be very busy.
+	callTimeout = time.Minute
+	// doubt is how long an engine must keep denying a container before it is believed.
+	doubt = 3 * time.Second
+)
+
+// pause spaces attempts out, from a few milliseconds to a second.
+type pause struct{ last time.Duration }
+
+func (p *pause) wait(ctx context.Context) error {
+	p.last = min(2*p.last+10*time.Millisecond, time.Second)
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(p.last):
+		return nil
+	}
+}
+
+func (r *Runtime) inspect(ctx context.Context, name string) (container.InspectResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	found, err := r.engine.ContainerInspect(ctx, name, client.ContainerInspectOptions{})
+	if c := found.Container; err == nil && (c.ID == "" || c.State == nil || c.Config == nil) {
+		err = fmt.Errorf("the container engine's answer on %s is incomplete", name)
+	}
+	return found.Container, err
+}
+
+// find is inspect that asks again before it believes in a loss, and then returns [runner.ErrGone].
+func (r *Runtime) find(ctx context.Context, name string) (container.InspectResponse, error) {
+	var again pause
+	for began, asked := time.Now(), 1; ; asked++ {
+		found, err := r.inspect(ctx, name)
+		if !errdefs.IsNotFound(err) {
+			return found, err
+		}
+		if asked >= 3 && time.Since(began) >= doubt {
+			return found, runner.ErrGone
+		}
+		if err := again.wait(ctx); err != nil {
+			return found, err
+		}
+	}
+}
+
+// remove takes a container away with its unnamed volumes, killing it if it runs.
+func (r *Runtime) remove(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := r.engine.ContainerRemove(ctx, name, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+	if errdefs.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// discard removes a container now or, if the engine is away, when it is back.
+func (r *Runtime) discard(id string) {
+	ctx := context.Background()
+	if r.remove(ctx, id) == nil {
+		return
+	}
+	go func() {
+		ctx, cancel := context.WithTimeout(ctx, time.Hour)
+		defer cancel()
+		for again := (pause{}); r.remove(ctx, id) != nil; {
+			if again.wait(ctx) != nil {
+				r.log.Error().Str("container", id).Msg("the engine did not remove a container; remove it by hand")
+				return
+			}
+		}
+	}()
+}
+
+// machineFault marks an error as none of the deployment's doing.
+func machineFault(err error) error { return fmt.Errorf("%w: %w", runner.ErrMachine, err) }
+
+// blame marks a failed start as the machine's fault if another machine might do better.
+func (r *Runtime) blame(ctx context.Context, err error) error {
+	if errors.Is(err, runner.ErrMachine) || ctx.Err() != nil {
+		return err
+	}
+	if client.IsErrConnectionFailed(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
+		errors.Is(err, context.DeadlineExceeded) || errdefs.IsUnavailable(err) ||
+		says(err, "address already in use", "port is already allocated", "no space left on device") {
+		return machineFault(err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if _, away := r.engine.Ping(ctx, client.PingOptions{}); away != nil {
+		return machineFault(err)
+	}
+	return err
+}
+
+// says looks at an error's text, since engines answer most failures with status 500.
+func says(err error, phrases ...string) bool {
+	for _, phrase := range phrases {
+		if strings.Contains(err.Error(), phrase) {
+			return true
+		}
+	}
+	return false
+}

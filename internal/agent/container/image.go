@@ -1,0 +1,139 @@
+package container
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"github.com/containerd/errdefs"
+	"github.com/distribution/reference"
+	"github.com/moby/moby/api/types/jsonstream"
+	"github.com/moby/moby/client"
+
+	"github.com/usher-rooms/usher/internal/agent/runner"
+)
+
+// localImage is what the runtime needs to know of an image that the engine has.
+type localImage struct {
+	id, platform string
+	// command is the image's own.
+	command []string
+	// holdsBuild says that a build's files lie in buildMount.
+	holdsBuild bool
+}
+
+// image pulls or builds a process's image, if the engine lacks it.
+func (r *Runtime) image(ctx context.Context, spec runner.Spec, log io.Writer) (localImage, error) {
+	switch {
+	case spec.Build != "":
+		return r.built(ctx, spec, log)
+	case spec.Image != "":
+		return r.pulled(ctx, spec.Image, log)
+	}
+	return localImage{}, errors.New("a container needs an image or a build, and the deployment has only a command")
+}
+
+func (r *Runtime) lookUp(ctx context.Context, name string) (image localImage, found bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	got, err := r.engine.ImageInspect(ctx, name)
+	if errdefs.IsNotFound(err) {
+		return localImage{}, false, nil
+	}
+	if err != nil {
+		return localImage{}, false, machineFault(fmt.Errorf("the container engine at %s: %w", r.host, err))
+	}
+	image = localImage{id: got.ID, platform: got.Os + "/" + got.Architecture}
+	if got.Config != nil {
+		image.command = append(image.command, got.Config.Entrypoint...)
+		image.command = append(image.command, got.Config.Cmd...)
+	}
+	return image, true, nil
+}
+
+// obtain returns an image, which it first makes if the engine lacks it.
+func (r *Runtime) obtain(ctx context.Context, name string, log io.Writer, produce func(context.Context, io.Writer) error) (localImage, error) {
+	image, found, err := r.lookUp(ctx, name)
+	if err != nil || found {
+		return image, err
+	}
+	err = r.jobs.do(ctx, name, log, func(ctx context.Context, log io.Writer) error {
+		// A job for it may have ended since the look above.
+		if _, found, err := r.lookUp(ctx, name); err != nil || found {
+			return err
+		}
+		return produce(ctx, log)
+	})
+	if err != nil {
+		return localImage{}, err
+	}
+	if image, found, err = r.lookUp(ctx, name); err == nil && !found {
+		err = machineFault(fmt.Errorf("the container engine made the image %q, and then did not have it", name))
+	}
+	return image, err
+}
+
+// pulled never asks a registry about a tag that the engine has. So a version's image does
+// not change under it, and a start does not depend on the registry.
+func (r *Runtime) pulled(ctx context.Context, name string, log io.Writer) (localImage, error) {
+	ref, err := reference.ParseDockerRef(name)
+	if err != nil {
+		return localImage{}, fmt.Errorf("%q is not an image's name, such as registry.example.com/arena:1.4: %w", name, err)
+	}
+	// The short name also finds an image that was built on this machine with podman.
+	image, err := r.obtain(ctx, name, log, func(ctx context.Context, log io.Writer) error {
+		fmt.Fprintf(log, "usher: pulling %s\n", ref)
+		answer, err := r.engine.ImagePull(ctx, ref.String(), client.ImagePullOptions{RegistryAuth: r.login(ctx, reference.Domain(ref), log)})
+		if err == nil {
+			defer answer.Close()
+			err = relay(answer, log)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot pull the image %q; check its name and, if it is private, run `docker login %s` as the agent's user: %w",
+				name, reference.Domain(ref), err)
+		}
+		return nil
+	})
+	if err == nil && !runsHere(image.platform) {
+		err = fmt.Errorf("the image %q is built for the %s architecture, and this machine is linux/%s; build it with --platform linux/%[3]s",
+			name, image.platform, runtime.GOARCH)
+	}
+	return image, err
+}
+
+func runsHere(platform string) bool {
+	return platform == "linux/"+runtime.GOARCH || platform == "linux/386" && runtime.GOARCH == "amd64" ||
+		platform == "linux/arm" && runtime.GOARCH == "arm64"
+}
+
+// relay writes the messages of a pull or a build as text, and returns the error that ends them.
+func relay(answer io.Reader, log io.Writer) error {
+	for messages := json.NewDecoder(answer); ; {
+		var m struct {
+			jsonstream.Message
+			Text string `json:"error"`
+		}
+		err := messages.Decode(&m)
+		if m.Error != nil {
+			m.Text = cmp.Or(m.Error.Message, m.Text)
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case m.Text != "":
+			fmt.Fprintln(log, strings.TrimSpace(m.Text))
+			return errors.New(strings.TrimSpace(m.Text))
+		case m.Stream != "":
+			fmt.Fprint(log, m.Stream)
+		case m.Status != "" && (m.Progress == nil || m.Progress.Current == 0):
+			fmt.Fprintln(log, strings.TrimSpace(m.ID+" "+m.Status))
+		}
+	}
+}

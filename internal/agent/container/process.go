@@ -1,0 +1,178 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/moby/moby/client"
+
+	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/agent/watch"
+)
+
+// process is a container. The kernel says whether it runs; the engine only says how it ended.
+type process struct {
+	*Runtime
+	spec runner.Spec
+	id   string
+	// waiting admits one Wait at a time, since Wait writes the log.
+	waiting chan struct{}
+	term    sync.Once
+	// gone says that Wait has returned ErrGone.
+	gone atomic.Bool
+
+	mu      sync.Mutex
+	rec     record
+	watcher *watch.Watcher
+	// grace is the shortest that Stop has been given.
+	grace *time.Duration
+}
+
+func (r *Runtime) process(spec runner.Spec, rec record) *process {
+	return &process{Runtime: r, spec: spec, id: rec.Container, rec: rec, waiting: make(chan struct{}, 1)}
+}
+
+func (p *process) record() record {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.rec
+}
+
+// update changes the record. Only Wait calls it, so saves never overlap.
+func (p *process) update(change func(*record)) {
+	p.mu.Lock()
+	change(&p.rec)
+	p.mu.Unlock()
+	if err := p.record().save(p.spec.Dir); err != nil {
+		p.log.Warn().Err(err).Str("process", p.spec.ID).Msg("cannot save a container's record")
+	}
+}
+
+func (p *process) Look() (runner.Sight, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.watcher == nil {
+		if !p.rec.alive() {
+			return runner.Sight{}, errors.New("the container does not run")
+		}
+		p.watcher = watch.Namespace(p.rec.PID, p.spec.Ports)
+	}
+	return p.watcher.Look()
+}
+
+func (p *process) unwatch() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.watcher != nil {
+		p.watcher.Close()
+		p.watcher = nil
+	}
+}
+
+func (p *process) Stop(grace time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.grace != nil && *p.grace <= grace {
+		return
+	}
+	p.grace = &grace
+	go func() {
+		// The grace starts when the server has heard, however long the engine was away.
+		p.term.Do(func() { p.signal("SIGTERM") })
+		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		defer cancel()
+		rec := p.record()
+		awaitEnd(ctx, rec.PID, rec.alive)
+		p.signal("SIGKILL")
+	}()
+}
+
+// signal returns when the engine has sent a signal, or the container has ended.
+func (p *process) signal(name string) {
+	for again, warned := (pause{}), false; p.record().alive(); {
+		ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+		_, err := p.engine.ContainerKill(ctx, p.id, client.ContainerKillOptions{Signal: name})
+		cancel()
+		if err == nil {
+			return
+		}
+		if !warned && p.record().alive() {
+			warned = true
+			p.log.Warn().Err(err).Str("process", p.spec.ID).Msgf("the container engine did not send %s; trying until it does", name)
+		}
+		_ = again.wait(context.Background()) // it has no deadline
+	}
+}
+
+func (p *process) Wait(ctx context.Context) (runner.Exit, error) {
+	defer p.unwatch()
+	select {
+	case p.waiting <- struct{}{}:
+		defer func() { <-p.waiting }()
+	case <-ctx.Done():
+		return runner.Exit{}, ctx.Err()
+	}
+	for again := (pause{}); ; {
+		rec := p.record()
+		if rec.Exit != nil {
+			return *rec.Exit, nil
+		}
+		if rec.alive() {
+			following, stop := context.WithCancel(ctx)
+			var copying sync.WaitGroup
+			copying.Go(func() { p.followOutput(following) })
+			awaitEnd(ctx, rec.PID, rec.alive)
+			stop()
+			copying.Wait()
+		}
+		switch err := p.settle(ctx); {
+		case errors.Is(err, runner.ErrGone):
+			p.gone.Store(true)
+			return runner.Exit{}, err
+		case p.record().Exit == nil && again.wait(ctx) != nil:
+			return runner.Exit{}, ctx.Err()
+		}
+	}
+}
+
+// settle asks the engine about a container whose process has ended, and records what it learns.
+func (p *process) settle(ctx context.Context) error {
+	found, err := p.find(ctx, p.id)
+	if err != nil {
+		return err
+	}
+	if !ended(found) {
+		// The engine has yet to notice, or someone has restarted the container.
+		now, err := p.record().with(found)
+		if err == nil {
+			p.unwatch()
+			p.update(func(rec *record) { *rec = now })
+		}
+		return err
+	}
+	if err := p.finishOutput(ctx); err != nil {
+		return err
+	}
+	exit, err := exitOf(found, p.spec)
+	if err == nil {
+		p.update(func(rec *record) { rec.Exit = &exit })
+	}
+	return err
+}
+
+func (p *process) Remove(ctx context.Context) error {
+	p.unwatch()
+	if p.gone.Load() {
+		return p.remove(ctx, p.id)
+	}
+	// Looking first keeps a false "no such container" from leaving it behind.
+	if _, err := p.find(ctx, p.id); errors.Is(err, runner.ErrGone) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return p.remove(ctx, p.id)
+}
