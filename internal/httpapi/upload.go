@@ -66,13 +66,13 @@ func (a *API) receive(ctx *fasthttp.RequestCtx, take func(body io.Reader) (any, 
 			a.replyOn(conn, nil, errStopping)
 			return
 		}
-		defer context.AfterFunc(a.uploads.ctx, func() { _ = raw.Close() })()
+		defer context.AfterFunc(a.uploads.ctx, func() { _ = raw.SetReadDeadline(time.Now()) })()
 		if waits {
 			// On a broken connection, the first read fails too.
 			_ = conn.SetWriteDeadline(time.Now().Add(a.uploads.stall))
 			_, _ = io.WriteString(conn, "HTTP/1.1 100 Continue\r\n\r\n")
 		}
-		reply, err := take(newBody(patientReader{conn, a.uploads.stall}, length))
+		reply, err := take(newBody(patientReader{conn, a.uploads}, length))
 		a.replyOn(conn, reply, err)
 	})
 }
@@ -91,17 +91,24 @@ func (a *API) replyOn(conn net.Conn, reply any, err error) {
 	_, _ = out.Response.WriteTo(conn) // the client may have left
 }
 
-// patientReader gives each read a deadline of its own.
+// patientReader gives each read a deadline of its own, until the uploads are cut.
 type patientReader struct {
-	conn  net.Conn
-	stall time.Duration
+	conn    net.Conn
+	uploads *uploads
 }
 
-func (r patientReader) Read(p []byte) (int, error) {
-	if err := r.conn.SetReadDeadline(time.Now().Add(r.stall)); err != nil {
+func (r patientReader) Read(p []byte) (n int, err error) {
+	if err := r.conn.SetReadDeadline(time.Now().Add(r.uploads.stall)); err != nil {
 		return 0, err
 	}
-	return r.conn.Read(p)
+	// A cut that came before this look had its deadline replaced just now.
+	if r.uploads.ctx.Err() == nil {
+		n, err = r.conn.Read(p)
+	}
+	if r.uploads.ctx.Err() != nil {
+		return 0, errStopping
+	}
+	return n, err
 }
 
 // body reads a request's body. Its errors are refusals, and it ends only where the request said it would.
@@ -121,7 +128,7 @@ func newBody(conn io.Reader, length int64) *body {
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
 	switch b.missing -= int64(n); {
-	case err == nil, errors.Is(err, io.EOF) && b.missing <= 0:
+	case err == nil, errors.Is(err, errStopping), errors.Is(err, io.EOF) && b.missing <= 0:
 		return n, err
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return n, api.ErrInvalidRequest.Errorf("the body stopped coming; send it again")

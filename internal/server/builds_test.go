@@ -175,7 +175,7 @@ func TestStopFinishesUploadsInTimeAndCutsTheRest(t *testing.T) {
 	}
 	f := &front{Server: s, t: t}
 	quick := f.beginUpload(fleet+"/builds", adminKey, lengthOf(oneBuild))
-	f.beginUpload(fleet+"/builds", adminKey, lengthOf(oneBuild))
+	stuck := f.beginUpload(fleet+"/builds", adminKey, lengthOf(oneBuild))
 	awaitFiles(t, dir, 2)
 	grace, end := context.WithCancel(t.Context())
 	stopped := make(chan error)
@@ -183,6 +183,7 @@ func TestStopFinishesUploadsInTimeAndCutsTheRest(t *testing.T) {
 	io.WriteString(quick, oneBuild)
 	id := decode[api.Build](quick.reply().is(201)).ID
 	end()
+	stuck.reply().is(503, "stopping")
 	<-stopped
 	if left := filesUnder(dir); len(left) != 1 || filepath.Base(left[0]) != id {
 		t.Fatalf("left: %v", left)
