@@ -1,0 +1,130 @@
+// Package standin runs a game server that knows nothing of usher, and beats in its place.
+package standin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/usher-rooms/usher/internal/agent/program"
+	"github.com/usher-rooms/usher/registry/api"
+	"github.com/usher-rooms/usher/registry/client"
+)
+
+// Options describes a server and its one room.
+type Options struct {
+	Client              *client.Client
+	Fleet, Room, Region string
+	Capacity, Port      int
+	// PublicHost is the machine's host name if it is empty.
+	PublicHost string
+	Transport  api.Transport
+	// Command may hold {port}.
+	Command []string
+	// StopGrace is the time from SIGTERM to SIGKILL, when it is usher that stops the server.
+	StopGrace time.Duration
+	Log       zerolog.Logger
+}
+
+// Run runs the server on this process's standard files, passes on this process's signals, and
+// returns the server's exit code. ctx can only prevent the start: it is signals that stop a server.
+func Run(ctx context.Context, o Options) (code int, err error) {
+	host, err := os.Hostname()
+	if err != nil {
+		return 0, err
+	}
+	o.PublicHost = cmp.Or(o.PublicHost, host)
+	cmd, err := command(o)
+	if err != nil {
+		return 0, err
+	}
+	signals := make(chan os.Signal, 16)
+	defer signal.Stop(signals)
+	catch(signals)
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	exited, err := start(cmd)
+	if err != nil {
+		return 0, fmt.Errorf("the server did not start: %w", err)
+	}
+
+	room := newRoom(o, host)
+	beating, endRoom := context.WithCancel(context.WithoutCancel(ctx))
+	told := make(chan struct{})
+	go func() {
+		defer close(told)
+		room.run(beating, cmd.Process.Pid)
+	}()
+	termed := supervise(cmd.Process, room, signals, exited)
+	endRoom()
+	endRest(cmd.Process, o.StopGrace, termed)
+	select {
+	case <-told:
+	case <-signals: // whoever sent it does not want to wait out an outage
+	}
+	return exitCode(cmd.ProcessState), nil
+}
+
+// supervise returns when the main program has exited, and reports whether it was sent SIGTERM.
+func supervise(server *os.Process, room *room, signals <-chan os.Signal, exited <-chan struct{}) (termed bool) {
+	var kill <-chan time.Time
+	for closed := room.closed; ; {
+		select {
+		case <-exited:
+			return closed == nil || room.leaving.Load()
+		case received := <-signals:
+			if received == syscall.SIGTERM {
+				room.leaving.Store(true)
+			}
+			send(server, received)
+		case <-closed:
+			closed, kill = nil, time.After(room.StopGrace)
+			send(server, syscall.SIGTERM)
+		case <-kill:
+			room.Log.Warn().Msgf("the server still runs %v after SIGTERM; killing it", room.StopGrace)
+			send(server, syscall.SIGKILL)
+		}
+	}
+}
+
+func command(o Options) (*exec.Cmd, error) {
+	port := strconv.Itoa(o.Port)
+	words := slices.Clone(o.Command)
+	for i := range words {
+		words[i] = strings.ReplaceAll(words[i], "{port}", port)
+	}
+	cmd := exec.Command(words[0], words[1:]...)
+	if cmd.Err != nil {
+		return nil, fmt.Errorf("the program %q is not on PATH; give its path, such as ./server", words[0])
+	}
+	// Windows adds the file's extension by itself.
+	if found, err := exec.LookPath(cmd.Path); err == nil {
+		cmd.Path = found
+	}
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), isKey), "PORT="+port)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return cmd, program.Check(cmd.Path)
+}
+
+func isKey(pair string) bool {
+	name, _, _ := strings.Cut(pair, "=")
+	return strings.EqualFold(name, "USHER_KEY") || strings.EqualFold(name, "USHER_ADMIN_KEY")
+}
+
+func exitCode(state *os.ProcessState) int {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}
