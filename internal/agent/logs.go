@@ -1,0 +1,112 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/agent/logfile"
+	"github.com/usher-rooms/usher/internal/agentapi"
+)
+
+const (
+	// mostLogOrders may wait for output, and logsAtOnce of them hold a chunk in memory.
+	mostLogOrders = 256
+	logsAtOnce    = 8
+	logTailLines  = 20
+)
+
+// answerLogs answers an order for logs in the background. p is nil for a process that the agent does not know.
+func (a *Agent) answerLogs(p *process, order agentapi.Order) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.logOrders[order.ID] {
+		return
+	}
+	if len(a.logOrders) >= mostLogOrders {
+		a.log.Warn().Str("process", order.Process).Msgf("a request for logs goes unanswered, since %d are under way", mostLogOrders)
+		return
+	}
+	a.logOrders[order.ID] = true
+	a.tasks.Go(func() {
+		defer a.locked(func() { delete(a.logOrders, order.ID) })
+		deadline := time.Now().Add(milliseconds(min(order.Logs.WaitMS, agentapi.LongestPollMS)))
+		for ask := *order.Logs; !a.sendLogs(p, order.ID, &ask, time.Now().After(deadline)); {
+			if !sleep(a.ctx, min(100*time.Millisecond, time.Until(deadline))) {
+				return
+			}
+		}
+	})
+}
+
+// sendLogs answers if there is something to say or this is the last chance, and reports whether the order is over.
+func (a *Agent) sendLogs(p *process, order string, ask *agentapi.LogAsk, last bool) bool {
+	select {
+	case a.logSlots <- struct{}{}:
+		defer func() { <-a.logSlots }()
+	case <-a.ctx.Done():
+		return true
+	}
+	chunk := agentapi.LogChunk{Order: order, Next: ask.Offset, Ended: true, Missing: true}
+	if p != nil {
+		// The end is noted before the read, or the last lines could be missed.
+		chunk.Ended = a.recordOf(p).End != nil
+		err := readLog(p.dir, ask, &chunk)
+		absent := errors.Is(err, fs.ErrNotExist)
+		if err != nil && !absent {
+			p.log.Warn().Err(err).Msg("the log of a process cannot be read")
+		}
+		// A process that has yet to run will have a log.
+		chunk.Missing = err != nil && (chunk.Ended || !absent)
+	}
+	if len(chunk.Data) == 0 && !chunk.Ended && !chunk.Missing && !last {
+		return false
+	}
+	if err := a.usher.sendLogs(a.ctx, chunk); err != nil && !transient(err) {
+		a.log.Warn().Err(err).Msg("usher refuses a chunk of logs")
+	}
+	return true
+}
+
+// readLog fills in a chunk. It turns a Tail into an Offset, so that a wait starts from where the log was.
+func readLog(dir string, ask *agentapi.LogAsk, chunk *agentapi.LogChunk) error {
+	if lines := ask.Tail; lines != nil {
+		ask.Tail, ask.Offset, chunk.Next = nil, 0, 0
+		offset, err := logfile.TailOffset(dir, *lines)
+		if err != nil {
+			return err
+		}
+		ask.Offset = offset
+	}
+	data, next, more, err := logfile.Read(dir, ask.Offset, agentapi.LogChunkBytes)
+	if err == nil {
+		chunk.Data, chunk.Next, chunk.More = data, next, more
+	}
+	return err
+}
+
+// logTail returns the last lines of an ended process's log, or what of them can be read.
+func logTail(dir string) string {
+	offset, err := logfile.TailOffset(dir, logTailLines)
+	if err != nil {
+		return ""
+	}
+	if end, err := logfile.TailOffset(dir, 0); err == nil {
+		offset = max(offset, end-agentapi.LogTailBytes)
+	}
+	data, _, _, _ := logfile.Read(dir, offset, agentapi.LogTailBytes)
+	return lastBytes(string(data), agentapi.LogTailBytes)
+}
+
+// noteInLog puts the cause of a failed start where the studio looks for it.
+func (a *Agent) noteInLog(p *process, cause error) {
+	log, err := logfile.Open(p.dir)
+	if err == nil {
+		_, err = fmt.Fprintln(log, "usher:", cause)
+		err = errors.Join(err, log.Close())
+	}
+	if err != nil {
+		p.log.Warn().Err(err).Msg("the log of a process cannot be written")
+	}
+}

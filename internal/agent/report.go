@@ -1,0 +1,156 @@
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// reportLoop sends one report at a time. It calls answered after the first attempt,
+// and gives up only if usher refuses the agent before it has ever taken a report.
+func (a *Agent) reportLoop(answered func(), failed chan<- error) {
+	welcomed := false
+	for retry := (backoff{}); ; {
+		sent := time.Now()
+		err := a.report()
+		if err != nil && !welcomed && !transient(err) {
+			failed <- fmt.Errorf("usher at %s refuses this agent: %w%s", a.config.URL, err, advice(err))
+			answered()
+			return
+		}
+		answered()
+		if err != nil {
+			if !retry.pause(a.ctx) {
+				return
+			}
+			continue
+		}
+		if retry = (backoff{}); !welcomed {
+			welcomed = true
+			close(a.welcome)
+		}
+		select {
+		case <-a.ctx.Done():
+			return
+		case <-a.news:
+		case <-time.After(time.Until(a.nextReport(sent))):
+		}
+	}
+}
+
+// early leaves a tenth of a period for the report's way to usher.
+func early(period time.Duration) time.Duration { return period - period/10 }
+
+func (a *Agent) nextReport(last time.Time) time.Time {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	next := last.Add(early(agentapi.ReportEvery))
+	for _, p := range a.processes {
+		if p.ReportedAt.IsZero() && p.changed {
+			return last
+		}
+		if p.ReportedAt.IsZero() && p.reportBy.Before(next) {
+			next = p.reportBy
+		}
+	}
+	return next
+}
+
+// report sends as many of the processes that are due as fit, and acts on the rulings.
+func (a *Agent) report() error {
+	now := time.Now()
+	due := func(p *process) bool { return p.ReportedAt.IsZero() && (p.changed || !now.Before(p.reportFrom)) }
+	for _, p := range a.find(func(p *process) bool { return due(p) && p.needsFreshLook(now) }) {
+		a.look(p)
+	}
+	select {
+	case <-a.news: // this report has it
+	default:
+	}
+	machine, batch := a.gather(due)
+	body := struct {
+		Machine   agentapi.Machine  `json:"machine"`
+		Processes []json.RawMessage `json:"processes"`
+	}{machine, make([]json.RawMessage, len(batch))}
+	for i, item := range batch {
+		body.Processes[i] = item.text
+	}
+	rulings, err := a.usher.report(a.ctx, body, len(batch))
+	for i, item := range batch {
+		if err != nil {
+			a.locked(func() { item.process.changed = true })
+		} else {
+			a.obey(item, rulings[i], now)
+		}
+	}
+	return err
+}
+
+// reported is a process as one report has it.
+type reported struct {
+	process *process
+	report  agentapi.ProcessReport
+	text    []byte
+}
+
+func (a *Agent) gather(due func(*process) bool) (agentapi.Machine, []reported) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var waiting []*process
+	for _, p := range a.processes {
+		if due(p) {
+			waiting = append(waiting, p)
+		}
+	}
+	// What does not fit is first in the next report.
+	slices.SortFunc(waiting, func(p, q *process) int { return p.reportBy.Compare(q.reportBy) })
+	var batch []reported
+	room := processBytes
+	for _, p := range waiting[:min(len(waiting), agentapi.ProcessesInReport)] {
+		report := p.describe()
+		text := encodeWithin(report, processBytes)
+		if room -= len(text); room < 0 && len(batch) > 0 {
+			break
+		}
+		p.changed = false
+		batch = append(batch, reported{p, report, text})
+	}
+	return a.machine(), batch
+}
+
+// obey acts on the ruling on a process.
+func (a *Agent) obey(item reported, ruling agentapi.Ruling, sent time.Time) {
+	const soonest, retryAfter = 10 * time.Millisecond, 250 * time.Millisecond
+	p, verdict := item.process, ruling.Verdict
+	if item.report.Status == api.ProcessStopped && verdict != agentapi.VerdictRetry {
+		// The record stays for its log, and needs its secrets no longer.
+		a.locked(func() { p.ReportedAt, p.Rooms, p.Key, p.Deployment.Env = time.Now(), nil, "", nil })
+		a.tasks.Go(func() { a.trySave(p) })
+		return
+	}
+	within := milliseconds(ruling.NextReportMS)
+	if within <= 0 {
+		within = agentapi.ReportEvery
+	}
+	switch verdict {
+	case agentapi.VerdictKeep:
+		p.kept.raise()
+	case agentapi.VerdictStop:
+		a.stop(p, 0)
+	default:
+		within = min(within, retryAfter)
+	}
+	within = max(early(within), soonest)
+	a.locked(func() {
+		// One that comes a little early shares a report that goes anyway.
+		p.reportBy, p.reportFrom = sent.Add(within), sent.Add(max(within-agentapi.ReportEvery, within/2))
+		if verdict == agentapi.VerdictUnknown && !p.restore {
+			p.changed = true
+		}
+		p.restore = verdict == agentapi.VerdictUnknown || verdict == agentapi.VerdictRetry && p.restore
+	})
+}

@@ -1,0 +1,92 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// retention says how much is kept of the processes that have stopped.
+type retention struct {
+	age   time.Duration
+	count int
+	bytes int64
+}
+
+var keepStopped = retention{age: 24 * time.Hour, count: 1000, bytes: 1 << 30}
+
+// imageKeeper is a runtime that makes something of its own from a build.
+type imageKeeper interface {
+	RemoveBuild(ctx context.Context, build string) error
+}
+
+func (a *Agent) tidyLoop() {
+	const tick, sweepEvery, pruneEvery = 5 * time.Second, 12, 120
+	for n := 0; ; n++ {
+		if n%sweepEvery == 0 {
+			a.sweep(keepStopped)
+		}
+		if n%pruneEvery == 0 {
+			a.pruneBuilds()
+		}
+		// Usher sends no start to a machine with no free port, so no grant would find these.
+		a.locked(a.ports.reclaim)
+		if !sleep(a.ctx, tick) {
+			return
+		}
+	}
+}
+
+// sweep forgets the stopped processes that are too old or too many, the oldest first.
+func (a *Agent) sweep(keep retention) {
+	stopped := a.find(func(p *process) bool { return !p.ReportedAt.IsZero() && !p.Holding })
+	slices.SortFunc(stopped, func(p, q *process) int { return q.ReportedAt.Compare(p.ReportedAt) })
+	var bytes int64
+	for i, p := range stopped {
+		bytes += p.size()
+		if i < keep.count && bytes <= keep.bytes && time.Since(p.ReportedAt) < keep.age {
+			continue
+		}
+		// The record goes last, so that nothing is left without one.
+		err := errors.Join(os.RemoveAll(p.dir), os.RemoveAll(a.folder.path(roomsDir, p.ID)))
+		if err == nil {
+			err = os.RemoveAll(a.folder.recordPath(p.ID))
+		}
+		if err != nil {
+			p.log.Warn().Err(err).Msg("the files of a stopped process cannot be removed")
+		}
+		a.locked(func() { delete(a.processes, p.ID) })
+	}
+}
+
+func sizeOf(dir string) (bytes int64) {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if info, err := entry.Info(); err == nil {
+				bytes += info.Size()
+			}
+		}
+		return nil // what cannot be read is not counted
+	})
+	return bytes
+}
+
+func (a *Agent) pruneBuilds() {
+	removed, err := a.builds.Prune(func(id string) bool {
+		return len(a.find(func(p *process) bool { return p.Holding && p.Deployment.Build == id })) > 0
+	})
+	if keeper, ok := a.runtime.(imageKeeper); ok {
+		for _, build := range removed {
+			ctx, cancel := context.WithTimeout(a.ctx, time.Minute)
+			err = errors.Join(err, keeper.RemoveBuild(ctx, build))
+			cancel()
+		}
+	}
+	if err != nil && a.ctx.Err() == nil {
+		a.log.Warn().Err(err).Msg("an old build cannot be removed")
+	}
+}

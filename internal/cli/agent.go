@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/internal/agent"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func agentCommand() *cobra.Command {
+	var config agent.Config
+	cmd := &cobra.Command{
+		Use:   "agent",
+		Short: "Run game servers on this machine",
+		Long: "Run game servers on this machine, as usher orders.\n\n" +
+			"They run on when the agent ends, and the next agent with the same --data-dir adopts them.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := config.Check(); err != nil {
+				return usagef("%v", err)
+			}
+			config.Log = newLogger(cmd.ErrOrStderr())
+			return runAgent(cmd.Context(), config)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&config.URL, "url", "http://127.0.0.1:8470", "the `URL` of a front end")
+	flags.StringVar(&config.Key, "key", "", "the agent's `KEY`; prefer USHER_KEY, which other users cannot see")
+	flags.StringVar(&config.Region, "region", agent.DefaultRegion, "the `REGION` that this machine is in")
+	flags.StringVar(&config.PublicHost, "public-host", "", "the `HOST` at which players reach this machine (default: its address towards usher)")
+	flags.StringVar(&config.Ports, "ports", agent.DefaultPorts, "the ports for game servers, as `LOW-HIGH`")
+	flags.StringVar((*string)(&config.Runtime), "runtime", string(api.RuntimeProcess), "the `KIND` of game server: process or container")
+	flags.StringVar(&config.Engine, "engine", "", "the `ADDRESS` of the container engine (default: DOCKER_HOST)")
+	flags.StringVar(&config.DataDir, "data-dir", "", "the `FOLDER` for the machine's id, records, logs and builds (default: usher/agent in XDG_STATE_HOME or ~/.local/state)")
+	flags.StringVar(&config.PingListen, "ping-listen", "", "the `HOST:PORT` that answers players' pings, or off (default: port 8471)")
+	flags.Float64Var(&config.CPU, "cpu", 0, "the `CORES` that game servers may be granted (default: the machine's)")
+	flags.IntVar(&config.MemoryMB, "memory-mb", 0, "the `MB` of memory that game servers may be granted (default: the machine's)")
+	flags.StringVar(&config.RunAs, "run-as", "", "run plain processes as this `USER`, who cannot read the agent's key")
+	flags.StringVar(&config.ProcessURL, "process-url", "", "the `URL` at which game servers reach usher (default: --url)")
+	return cmd
+}
+
+func runAgent(ctx context.Context, config agent.Config) error {
+	a, err := agent.Start(ctx, config)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+	case err = <-a.Failed:
+	}
+	a.Stop()
+	config.Log.Info().Int("processes", a.Running()).Msg("the agent has stopped; its game servers run on, and the next agent with this data folder adopts them")
+	return err
+}
