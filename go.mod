@@ -10,6 +10,7 @@ require (
 	github.com/docker/cli v29.10.1+incompatible
 	github.com/getkin/kin-openapi v0.154.0
 	github.com/goccy/go-json v0.12.0
+	github.com/gofrs/flock v0.13.2
 	github.com/klauspost/compress v1.20.4
 	github.com/mattn/go-isatty v0.0.20
 	github.com/moby/moby/api v1.57.0

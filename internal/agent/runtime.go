@@ -2,8 +2,8 @@ package agent
 
 import (
 	"context"
-	"errors"
 
+	"github.com/usher-rooms/usher/internal/agent/container"
 	"github.com/usher-rooms/usher/internal/agent/plain"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/registry/api"
@@ -11,9 +11,15 @@ import (
 
 type runtimeMaker func(ctx context.Context, config Config, machine string) (runner.Runtime, error)
 
+// The agent finds these abilities by asking, so a change to them would otherwise go unnoticed.
+var _ interface {
+	bridged
+	imageKeeper
+} = (*container.Runtime)(nil)
+
 func newRuntime(ctx context.Context, config Config, machine string) (runner.Runtime, error) {
 	if config.Runtime == api.RuntimeContainer {
-		return nil, errors.New("this usher has no container runtime")
+		return container.New(ctx, container.Options{Engine: config.Engine, Machine: machine, PublicHost: config.PublicHost, Log: config.Log})
 	}
 	if config.RunAs == "" {
 		config.Log.Warn().Msg("game servers run as the agent's own user, and so can read its key; --run-as names another user")
