@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 const (
 	// callTimeout bounds a call that should be quick, on a machine that may be very busy.
 	callTimeout = time.Minute
-	// doubt is how long an engine must keep denying a container before it is believed.
+	// doubt is how long an engine must keep giving a bad answer before it is believed.
 	doubt = 3 * time.Second
 )
 
@@ -45,32 +46,49 @@ func (r *Runtime) inspect(ctx context.Context, name string) (container.InspectRe
 	return found.Container, err
 }
 
-// find is inspect that asks again before it believes in a loss, and then returns [runner.ErrGone].
-func (r *Runtime) find(ctx context.Context, name string) (container.InspectResponse, error) {
+// insist repeats a call until it succeeds, or has failed for long enough to be believed.
+func insist(ctx context.Context, call func() error) error {
 	var again pause
 	for began, asked := time.Now(), 1; ; asked++ {
-		found, err := r.inspect(ctx, name)
-		if !errdefs.IsNotFound(err) {
-			return found, err
-		}
-		if asked >= 3 && time.Since(began) >= doubt {
-			return found, runner.ErrGone
+		err := call()
+		if err == nil || asked >= 3 && time.Since(began) >= doubt {
+			return err
 		}
 		if err := again.wait(ctx); err != nil {
-			return found, err
+			return err
 		}
 	}
 }
 
-// remove takes a container away with its unnamed volumes, killing it if it runs.
-func (r *Runtime) remove(ctx context.Context, name string) error {
+// find is inspect that returns [runner.ErrGone] if the engine's every answer denies the container.
+func (r *Runtime) find(ctx context.Context, name string) (found container.InspectResponse, err error) {
+	var other error
+	err = insist(ctx, func() (err error) {
+		if found, err = r.inspect(ctx, name); err != nil && !errdefs.IsNotFound(err) {
+			other = err
+		}
+		return err
+	})
+	if errdefs.IsNotFound(err) {
+		return found, cmp.Or(other, runner.ErrGone)
+	}
+	return found, err
+}
+
+// delete takes a container away with its unnamed volumes, killing it if it runs.
+func (r *Runtime) delete(ctx context.Context, name string) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	_, err := r.engine.ContainerRemove(ctx, name, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
-	if errdefs.IsNotFound(err) {
-		return nil
-	}
 	return err
+}
+
+// remove is delete for a container that may not exist.
+func (r *Runtime) remove(ctx context.Context, name string) error {
+	if err := r.delete(ctx, name); !errdefs.IsNotFound(err) {
+		return err
+	}
+	return nil
 }
 
 // discard removes a container now or, if the engine is away, when it is back.

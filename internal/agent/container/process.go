@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
@@ -21,8 +22,8 @@ type process struct {
 	// waiting admits one Wait at a time, since Wait writes the log.
 	waiting chan struct{}
 	term    sync.Once
-	// gone says that Wait has returned ErrGone.
-	gone atomic.Bool
+	// killed says that Stop has come to SIGKILL.
+	killed atomic.Bool
 
 	mu      sync.Mutex
 	rec     record
@@ -86,7 +87,14 @@ func (p *process) Stop(grace time.Duration) {
 		defer cancel()
 		rec := p.record()
 		awaitEnd(ctx, rec.PID, rec.alive)
-		p.signal("SIGKILL")
+		if rec.alive() {
+			p.killed.Store(true)
+			p.signal("SIGKILL")
+		}
+		// If someone restarts the container, it can be stopped again.
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.grace = nil
 	}()
 }
 
@@ -130,7 +138,6 @@ func (p *process) Wait(ctx context.Context) (runner.Exit, error) {
 		}
 		switch err := p.settle(ctx); {
 		case errors.Is(err, runner.ErrGone):
-			p.gone.Store(true)
 			return runner.Exit{}, err
 		case p.record().Exit == nil && again.wait(ctx) != nil:
 			return runner.Exit{}, ctx.Err()
@@ -156,7 +163,7 @@ func (p *process) settle(ctx context.Context) error {
 	if err := p.finishOutput(ctx); err != nil {
 		return err
 	}
-	exit, err := exitOf(found, p.spec)
+	exit, err := p.exitOf(found)
 	if err == nil {
 		p.update(func(rec *record) { rec.Exit = &exit })
 	}
@@ -165,14 +172,10 @@ func (p *process) settle(ctx context.Context) error {
 
 func (p *process) Remove(ctx context.Context) error {
 	p.unwatch()
-	if p.gone.Load() {
-		return p.remove(ctx, p.id)
-	}
-	// Looking first keeps a false "no such container" from leaving it behind.
-	if _, err := p.find(ctx, p.id); errors.Is(err, runner.ErrGone) {
+	// One answer of "no such container" is not enough to leave it behind.
+	err := insist(ctx, func() error { return p.delete(ctx, p.id) })
+	if errdefs.IsNotFound(err) {
 		return nil
-	} else if err != nil {
-		return err
 	}
-	return p.remove(ctx, p.id)
+	return err
 }

@@ -24,7 +24,9 @@ type record struct {
 	// PID and Started name the container's first process.
 	PID     int    `json:"pid,omitempty"`
 	Started string `json:"started,omitempty"`
-	Copied  cursor `json:"copied"`
+	// OOMKills is the machine's count when the container was made.
+	OOMKills string `json:"oom_kills,omitempty"`
+	Copied   cursor `json:"copied"`
 	// Exit is set once the log is complete, and outlasts the container.
 	Exit *runner.Exit `json:"exit,omitempty"`
 }

@@ -50,6 +50,7 @@ func (r *Runtime) launch(ctx context.Context, spec runner.Spec, image localImage
 	if err := os.Chmod(spec.RoomsDir, 0o755); err != nil {
 		return rec, machineFault(err)
 	}
+	rec.OOMKills = oomKills()
 	if rec.Copied.Offset, err = logEnd(spec.Dir); err == nil {
 		err = rec.save(spec.Dir)
 	}
@@ -91,7 +92,7 @@ func (r *Runtime) launch(ctx context.Context, spec runner.Spec, image localImage
 
 // pin records the first process of a container that was just started, unless it has already ended.
 func (r *Runtime) pin(ctx context.Context, rec record) (record, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout/2)
 	defer cancel()
 	for again := (pause{}); ; {
 		found, err := r.inspect(ctx, rec.Container)

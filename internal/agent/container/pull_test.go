@@ -1,0 +1,118 @@
+package container
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/agent/runner"
+)
+
+// mockRegistry serves testdata/server to the user studio. The tag "foreign" is for another processor.
+type mockRegistry struct {
+	*httptest.Server
+	host string
+}
+
+func newRegistry(t *testing.T) mockRegistry {
+	sum := func(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+	var plain, packed bytes.Buffer
+	program, files := contents(serverDir, "server"), tar.NewWriter(&plain)
+	files.WriteHeader(&tar.Header{Name: "server", Mode: 0o755, Size: int64(len(program))})
+	files.Write([]byte(program))
+	files.Close()
+	zip := must(gzip.NewWriterLevel(&packed, gzip.NoCompression))
+	zip.Write(plain.Bytes())
+	zip.Close()
+
+	const kind = "application/vnd.docker.distribution.manifest.v2+json"
+	served := map[string][]byte{sum(packed.Bytes()): packed.Bytes()}
+	for tag, arch := range map[string]string{"1": runtime.GOARCH, "foreign": "s390x"} {
+		config := fmt.Appendf(nil, `{"os":"linux","architecture":%q,"rootfs":{"type":"layers","diff_ids":[%q]},"history":[{}],
+			"config":{"User":"1000","Entrypoint":["/server","say=entrypoint"],"Cmd":["exit=9"]}}`, arch, sum(plain.Bytes()))
+		manifest := fmt.Appendf(nil, `{"schemaVersion":2,"mediaType":%q,
+			"config":{"mediaType":"application/vnd.docker.container.image.v1+json","size":%d,"digest":%q},
+			"layers":[{"mediaType":"application/vnd.docker.image.rootfs.diff.tar.gzip","size":%d,"digest":%q}]}`,
+			kind, len(config), sum(config), packed.Len(), sum(packed.Bytes()))
+		served[sum(config)], served[tag], served[sum(manifest)] = config, manifest, manifest
+	}
+	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, found := served[path.Base(r.URL.Path)]
+		switch user, password, _ := r.BasicAuth(); {
+		case user != "studio" || password != "hunter2":
+			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+			http.Error(w, `{"errors":[{"code":"UNAUTHORIZED","message":"authentication required"}]}`, http.StatusUnauthorized)
+		case found:
+			w.Header().Set("Content-Type", kind)
+			w.Header().Set("Content-Length", fmt.Sprint(len(body)))
+			w.Write(body)
+		case r.URL.Path != "/v2/":
+			http.Error(w, `{"errors":[{"code":"MANIFEST_UNKNOWN","message":"manifest unknown"}]}`, http.StatusNotFound)
+		}
+	}))
+	t.Cleanup(s.Close)
+	return mockRegistry{s, s.Listener.Addr().String()}
+}
+
+func TestPrivateImagesArePulledWithTheAgentsCredentials(t *testing.T) {
+	r := open(t, sharedHost(t))
+	registry, home := newRegistry(t), t.TempDir()
+	of := func(name string, command ...string) runner.Spec {
+		spec := server(t)
+		spec.Build, spec.BuildDir, spec.Image, spec.Command = "", "", registry.host+"/"+name, command
+		return spec
+	}
+	refused := func(spec runner.Spec, parts ...string) {
+		t.Helper()
+		_, err := r.Start(t.Context(), spec)
+		if has(t, fmt.Sprint(err), parts...); errors.Is(err, runner.ErrMachine) {
+			t.Errorf("the machine is blamed for: %v", err)
+		}
+	}
+	refused(of("arena:1"), "cannot pull", "docker login "+registry.host)
+
+	t.Setenv("DOCKER_CONFIG", "")
+	t.Setenv("HOME", home)
+	os.Mkdir(filepath.Join(home, ".docker"), 0o700)
+	os.WriteFile(filepath.Join(home, ".docker", "config.json"),
+		fmt.Appendf(nil, `{"auths":{%q:{"auth":%q}}}`, registry.host, base64.StdEncoding.EncodeToString([]byte("studio:hunter2"))), 0o600)
+	own := of("arena:1")
+	attend(t, r.Start, own).ends(t, 9)
+	has(t, logOf(own), "pulling "+own.Image, "entrypoint")
+	refused(of("arena:2"), "cannot pull", "manifest unknown")
+	refused(of("arena:foreign"), "s390x", "--platform linux/"+runtime.GOARCH)
+
+	t.Setenv("DOCKER_CONFIG", home)
+	t.Setenv("PATH", home+":"+os.Getenv("PATH"))
+	os.WriteFile(filepath.Join(home, "config.json"), fmt.Appendf(nil, `{"credHelpers":{%q:"test"}}`, registry.host), 0o600)
+	os.WriteFile(filepath.Join(home, "docker-credential-test"), []byte("#!/bin/sh\necho '{\"Username\":\"studio\",\"Secret\":\"hunter2\"}'\n"), 0o700)
+	onBase := ownBuild(t, map[string]string{"map": "desert"}, "/server", "cat=map", "cat=$USHER_ROOMS_FILE", "exit=0")
+	onBase.BaseImage = registry.host + "/base:1"
+	os.Chmod(onBase.RoomsDir, 0o700)
+	os.WriteFile(filepath.Join(onBase.RoomsDir, runner.RoomsFile), []byte("some rooms"), 0o644)
+	attend(t, r.Start, onBase).ends(t, 0)
+	has(t, logOf(onBase), "desert", "some rooms")
+	attend(t, r.Start, ownBuild(t, map[string]string{"Dockerfile": "FROM " + registry.host + "/from:1\nCMD [\"exit=8\"]\n"})).ends(t, 8)
+
+	// A tag that the engine has needs no registry, and a command replaces its entrypoint and arguments.
+	registry.Close()
+	again := of("arena:1", "/server", "say=mine", "tcp=7000")
+	p := attend(t, r.Start, again)
+	p.shows(t, "the bind", bound)
+	p.Stop(time.Hour)
+	if p.ends(t, 143); logOf(again) != "mine\n" {
+		t.Errorf("the log is %q", logOf(again))
+	}
+}
