@@ -29,6 +29,8 @@ type entry struct {
 	executable   bool
 }
 
+func (e entry) isFile() bool { return e.kind == tar.TypeReg || e.kind == tar.TypeLink }
+
 // tree is what an archive has unpacked to so far.
 type tree struct {
 	kinds          map[string]byte

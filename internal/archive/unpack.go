@@ -23,7 +23,7 @@ func Unpack(r io.Reader, dir string) error {
 	}
 	defer root.Close()
 	t, err := walk(r, func(e entry, content io.Reader) error {
-		if e.kind != tar.TypeReg && e.kind != tar.TypeLink {
+		if !e.isFile() {
 			return nil
 		}
 		return unpackFile(root, e, content)
