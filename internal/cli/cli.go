@@ -42,6 +42,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(serveCommand(), roomsCommand(), fleetsCommand(), keysCommand(), versionCommand())
 	root.AddCommand(runCommand())
 	root.AddCommand(agentCommand())
+	root.AddCommand(deployCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

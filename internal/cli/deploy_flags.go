@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"errors"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+var transports = []api.Transport{api.TransportTCP, api.TransportUDP, api.TransportTLS, api.TransportWS, api.TransportWSS}
+
+// deploymentFlags has a flag for each field but the command. A flag that is left out leaves its default to the front end.
+func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	filterFlag(flags, &d.Image, "image", "run this container `IMAGE`")
+	filterFlag(flags, &d.Build, "build", "run the build with this `ID`, which was uploaded before")
+	filterFlag(flags, &d.BaseImage, "base-image", "in a container, put files that have no Dockerfile on this `IMAGE` (default: an empty one)")
+	choiceFlag(flags, &d.Runtime, "runtime", "run a build only on machines of this `KIND`: process or container", api.RuntimeProcess, api.RuntimeContainer)
+	choiceFlag(flags, &d.Activate, "activate", "`WHEN` the version becomes current: when_ready (the default), now or manual",
+		api.ActivateWhenReady, api.ActivateNow, api.ActivateManual)
+	choiceFlag(flags, &d.Transport, "transport", "the `PROTOCOL` of the players: tcp (the default), udp, tls, ws or wss", transports...)
+	choiceFlag(flags, &d.OnCrash, "on-crash", "`WHAT` a crash does to rooms: destroy (the default) or suspend", api.CrashDestroy, api.CrashSuspend)
+
+	flags.Func("port", "the fixed `PORT` inside a container (default: the one in $PORT)", func(text string) (err error) {
+		d.Port, err = parsePortNumber(text)
+		return err
+	})
+	flags.Func("extra-port", "a further port, as `NAME[=PORT][/PROTOCOL]`; may be repeated", func(text string) error {
+		port, err := parseExtraPort(text)
+		d.ExtraPorts = append(d.ExtraPorts, port)
+		return err
+	})
+	optionalFlag(flags, &d.RoomsPerProcess, "rooms-per-process", "a process holds `N` rooms (default 1)", parseCount)
+	optionalFlag(flags, &d.Capacity, "capacity", "a room has `N` seats (default 16)", parseCount)
+	optionalFlag(flags, &d.MaxProcesses, "max-processes", "the fleet has at most `N` processes (default 100)", parseCount)
+	optionalFlag(flags, &d.StartTimeoutMS, "start-timeout", "a process has this `DURATION` to bind its port (default 100s)", parseMS)
+	optionalFlag(flags, &d.IdleTimeoutMS, "idle-timeout", "a process that is unused for this `DURATION` stops; 0 is never (default 5m)", parseMS)
+	optionalFlag(flags, &d.StopGraceMS, "stop-grace", "the `DURATION` from SIGTERM to SIGKILL (default 10s)", parseMS)
+
+	positiveFlag(flags, &d.MemoryMB, "memory-mb", "a process takes `N` MB of memory")
+	flags.Func("cpu", "a process takes this many `CORES`, such as 0.5", func(text string) (err error) {
+		if d.CPU, err = strconv.ParseFloat(text, 64); err != nil || d.CPU < 0 || math.IsNaN(d.CPU) || math.IsInf(d.CPU, 0) {
+			return errors.New("it is not a number of cores, such as 0.5 or 2")
+		}
+		return nil
+	})
+	d.Env, d.Warm = map[string]string{}, map[string]int{}
+	flags.Func("var", "give processes a variable, as `NAME=VALUE`, or as NAME to pass on yours, which suits a secret; may be repeated", func(pair string) error {
+		name, value, found := strings.Cut(pair, "=")
+		if !found {
+			value, found = os.LookupEnv(name)
+		}
+		if d.Env[name] = value; name == "" || !found {
+			return errors.New("it is neither NAME=VALUE nor the name of a variable that is set")
+		}
+		return nil
+	})
+	flags.Func("warm", "keep empty processes ready, as `REGION=N`; may be repeated", func(pair string) (err error) {
+		region, count, _ := strings.Cut(pair, "=")
+		if d.Warm[region], err = parseCount(count); err != nil {
+			return errors.New("it is not REGION=N, such as eu=2")
+		}
+		return limits.CheckName(region)
+	})
+	return flags
+}
+
+// choiceFlag refuses a misspelt value here, and not after a long upload.
+func choiceFlag[T ~string](flags *pflag.FlagSet, target *T, name, usage string, allowed ...T) {
+	flags.Func(name, usage, func(text string) error {
+		*target = T(text)
+		return limits.OneOf(*target, allowed...)
+	})
+}
+
+func optionalFlag[T any](flags *pflag.FlagSet, target **T, name, usage string, parse func(string) (T, error)) {
+	flags.Func(name, usage, func(text string) error {
+		value, err := parse(text)
+		*target = &value
+		return err
+	})
+}
+
+func parseCount(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		return 0, errors.New("it is not a whole number")
+	}
+	return n, nil
+}
+
+func parsePortNumber(text string) (int, error) {
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil || port == 0 {
+		return 0, errors.New("a port is a number from 1 to 65535")
+	}
+	return int(port), nil
+}
+
+func parseExtraPort(text string) (port api.NamedPort, err error) {
+	text, transport, _ := strings.Cut(text, "/")
+	name, number, fixed := strings.Cut(text, "=")
+	if limits.CheckName(name) != nil {
+		return port, errors.New("it is not NAME[=PORT][/PROTOCOL], such as query=27015/udp")
+	}
+	port = api.NamedPort{Name: name, Transport: api.Transport(transport)}
+	if fixed {
+		port.Port, err = parsePortNumber(number)
+	}
+	return port, errors.Join(err, limits.OneOf(port.Transport, transports...))
+}

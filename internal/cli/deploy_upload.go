@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"io"
+	"os"
+	"time"
+
+	"github.com/mattn/go-isatty"
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/usher-rooms/usher/internal/archive"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// sendBuild uploads a build, and checks that it arrived as it was sent.
+type sendBuild func(ctx context.Context, r *remote, fleet string) (api.Build, error)
+
+// sendPacked packs as it sends, so a build needs no space on this machine.
+func sendPacked(contents *archive.Contents) sendBuild {
+	return func(ctx context.Context, r *remote, fleet string) (api.Build, error) {
+		bar := uploadBar(r.stderr, contents.Size)
+		defer bar.Finish() //nolint:errcheck // it only clears the line
+		body, packed := io.Pipe()
+		sum, done := sha256.New(), make(chan struct{})
+		go func() {
+			defer close(done)
+			packed.CloseWithError(contents.Pack(io.MultiWriter(sum, packed), bar))
+		}()
+		build, err := r.UploadBuild(ctx, fleet, body, -1)
+		_ = body.Close() // or a refusal would leave the packing stuck
+		<-done
+		if err != nil {
+			return build, err
+		}
+		return build, checkArrival(build, sum)
+	}
+}
+
+func sendArchive(name string) sendBuild {
+	return func(ctx context.Context, r *remote, fleet string) (api.Build, error) {
+		file, err := os.Open(name)
+		if err != nil {
+			return api.Build{}, err
+		}
+		defer file.Close()
+		// The sum has a pass of its own, since the upload may start over.
+		sum := sha256.New()
+		size, err := io.Copy(sum, file)
+		if err != nil {
+			return api.Build{}, err
+		}
+		bar := uploadBar(r.stderr, size)
+		defer bar.Finish() //nolint:errcheck // it only clears the line
+		build, err := r.UploadBuild(ctx, fleet, io.NewSectionReader(shownFile{file, bar}, 0, size), size)
+		if err != nil {
+			return build, err
+		}
+		return build, checkArrival(build, sum)
+	}
+}
+
+func checkArrival(build api.Build, sum hash.Hash) error {
+	if sent := hex.EncodeToString(sum.Sum(nil)); build.SHA256 != sent {
+		return fmt.Errorf("the build changed on its way: its checksum was %s here and %s at usher; nothing was deployed, so try again", sent, build.SHA256)
+	}
+	return nil
+}
+
+// shownFile moves a bar to where it is read.
+type shownFile struct {
+	file *os.File
+	bar  *progressbar.ProgressBar
+}
+
+func (f shownFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.file.ReadAt(p, offset)
+	_ = f.bar.Set64(offset + int64(n)) // a bar that cannot be drawn does not fail an upload
+	return n, err
+}
+
+// uploadBar draws only on a terminal, and leaves no trace.
+func uploadBar(stderr io.Writer, size int64) *progressbar.ProgressBar {
+	if file, ok := stderr.(*os.File); !ok || !isatty.IsTerminal(file.Fd()) {
+		stderr = io.Discard
+	}
+	return progressbar.NewOptions64(max(size, 1),
+		progressbar.OptionSetWriter(stderr),
+		progressbar.OptionSetDescription("Uploading"),
+		progressbar.OptionSetWidth(20),
+		progressbar.OptionShowBytes(true),
+		progressbar.OptionShowCount(),
+		progressbar.OptionUseIECUnits(true),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+	)
+}
