@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -51,21 +50,6 @@ func TestPacketsOfUpTo64BytesComeBackUnchangedAndLargerOnesNotAtAll(t *testing.T
 	got := exchange(t, address, 3, "a", full+"x", strings.Repeat("y", 1400), full, "z")
 	if got[0] != "a" || got[1] != full || got[2] != "z" {
 		t.Fatalf("got %q", got)
-	}
-}
-
-func TestReplyComesFromTheAddressThatWasAsked(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux has more than one loopback address")
-	}
-	for _, network := range []string{"udp", "udp4"} {
-		conn, err := net.ListenUDP(network, nil)
-		must(t, err)
-		defer conn.Close()
-		must(t, askForDestinations(conn))
-		go echoPackets(conn, defaultLimits)
-		// A connected socket hears only the address that it dialled.
-		exchange(t, fmt.Sprint("127.0.0.2:", conn.LocalAddr().(*net.UDPAddr).Port), 1, "a")
 	}
 }
 

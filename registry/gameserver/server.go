@@ -46,8 +46,8 @@ type Options struct {
 	// Connect is how players reach a room that has no address of its own.
 	Connect api.Connect
 
-	// OnOpen tells the game of each new room, before any other callback for it. In a hosted
-	// process it may run before [New] has returned.
+	// OnOpen tells the game of each new room, before any other callback for it. It may run
+	// before [New] or [Server.AddRoom] has returned.
 	OnOpen func(room *Room)
 	// OnSuspend asks the game to save a hosted room and disconnect its players. When it returns,
 	// the room is gone; its name may come back as a new Room, here or in another process. Unlike

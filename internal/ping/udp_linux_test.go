@@ -1,0 +1,26 @@
+package ping
+
+import (
+	"fmt"
+	"net"
+	"syscall"
+	"testing"
+)
+
+func TestReplyComesFromTheAddressThatWasAsked(t *testing.T) {
+	// The socket has all addresses, but only those of the loopback device.
+	loopback := net.ListenConfig{Control: func(_, _ string, raw syscall.RawConn) (err error) {
+		raw.Control(func(fd uintptr) { err = syscall.BindToDevice(int(fd), "lo") })
+		return err
+	}}
+	for _, network := range []string{"udp", "udp4"} {
+		packets, err := loopback.ListenPacket(t.Context(), network, ":0")
+		must(t, err)
+		conn := packets.(*net.UDPConn)
+		defer conn.Close()
+		must(t, askForDestinations(conn))
+		go echoPackets(conn, defaultLimits)
+		// A connected socket hears only the address that it dialled.
+		exchange(t, fmt.Sprint("127.0.0.2:", conn.LocalAddr().(*net.UDPAddr).Port), 1, "a")
+	}
+}
