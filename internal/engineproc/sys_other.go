@@ -9,6 +9,6 @@ import (
 
 func dieWithParent(*exec.Cmd) {}
 
-func lock(string) (func() error, error) { return nil, errors.ErrUnsupported }
+func lock(string) (func(), error) { return nil, errors.ErrUnsupported }
 
 func ownFolder(string) error { return errors.ErrUnsupported }
