@@ -109,6 +109,9 @@ func (a *Agent) open(ctx context.Context, makeRuntime runtimeMaker) (err error) 
 	if err = a.load(); err != nil {
 		return err
 	}
+	if err = a.folder.guardRooms(a.config.Runtime); err != nil {
+		return err
+	}
 	if a.runtime, err = makeRuntime(ctx, a.config, a.ID); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -40,6 +41,19 @@ func (p *process) describe() agentapi.ProcessReport {
 		r.Restore = &agentapi.Start{Deployment: p.Deployment, Rooms: append([]api.HostedRoom{}, p.Rooms...)}
 	}
 	return r
+}
+
+// encodeFitting encodes as many from the start of a batch as one report holds.
+func encodeFitting(batch []reported) []json.RawMessage {
+	texts, room := []json.RawMessage{}, processBytes
+	for _, item := range batch {
+		text := encodeWithin(item.report, processBytes)
+		if room -= len(text); room < 0 && len(texts) > 0 {
+			break
+		}
+		texts = append(texts, text)
+	}
+	return texts
 }
 
 // encodeWithin encodes a report. If the rooms to restore are too large for any

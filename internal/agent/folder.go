@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/registry/api"
 )
 
 // What the data folder holds.
@@ -71,7 +72,7 @@ func openFolder(dir string) (*folder, error) {
 		return nil, fmt.Errorf("another agent is using %s; stop it, or give this one its own --data-dir and --ports", root)
 	}
 	err = errors.Join(os.RemoveAll(f.path(draftsDir)), makeDir(f.path(draftsDir), closed), makeDir(f.path(recordsDir), closed),
-		makeDir(f.path(processesDir), passable), makeDir(f.path(roomsDir), passable))
+		makeDir(f.path(processesDir), passable), makeDir(f.path(roomsDir), closed))
 	if err == nil {
 		err = f.identify()
 	}
@@ -79,6 +80,15 @@ func openFolder(dir string) (*folder, error) {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
+}
+
+// guardRooms keeps the machine's other users from the rooms files. A plain process
+// must pass through the folder above its own, while a container has its own mounted.
+func (f *folder) guardRooms(runtime api.Runtime) error {
+	if runtime == api.RuntimeContainer {
+		return os.Chmod(f.path(roomsDir), closed)
+	}
+	return os.Chmod(f.path(roomsDir), passable)
 }
 
 func (f *folder) Close() error { return f.lock.Close() }

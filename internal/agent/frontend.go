@@ -17,6 +17,8 @@ import (
 
 const (
 	callLimit = 5 * time.Second
+	// slowestLink, in bytes a second, gives a large body more time than that.
+	slowestLink = 128 << 10
 	// pollWait is short of the longest, since a connection that died silently is noticed only after it.
 	pollWait = 10 * time.Second
 )
@@ -66,7 +68,7 @@ func (f *frontEnd) poll(ctx context.Context, done []string) ([]agentapi.Order, e
 }
 
 func (f *frontEnd) sendLogs(ctx context.Context, chunk agentapi.LogChunk) error {
-	return f.post(ctx, 2*callLimit, "logs", chunk, nil)
+	return f.post(ctx, callLimit, "logs", chunk, nil)
 }
 
 // build opens the archive of a build.
@@ -91,9 +93,10 @@ func (d download) Read(into []byte) (int, error) {
 }
 
 func (f *frontEnd) post(ctx context.Context, limit time.Duration, verb string, request, reply any) error {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	sent := encode(request)
+	ctx, cancel := context.WithTimeout(ctx, limit+time.Duration(len(sent)/slowestLink)*time.Second)
 	defer cancel()
-	body, err := f.send(ctx, http.MethodPost, "/v1/machines/"+f.machine.ID+"/"+verb, encode(request))
+	body, err := f.send(ctx, http.MethodPost, "/v1/machines/"+f.machine.ID+"/"+verb, sent)
 	if err != nil {
 		return err
 	}

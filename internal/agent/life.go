@@ -33,8 +33,7 @@ func (a *Agent) live(p *process, known func()) {
 		return
 	}
 	if running != nil {
-		known()
-		if end = a.attend(p, running); end == nil {
+		if end = a.attend(p, running, known); end == nil {
 			return
 		}
 	}
@@ -49,7 +48,7 @@ func (a *Agent) live(p *process, known func()) {
 }
 
 // attend watches a process until it ends. It returns nil if the agent stops first.
-func (a *Agent) attend(p *process, running runner.Process) *ending {
+func (a *Agent) attend(p *process, running runner.Process, known func()) *ending {
 	now := time.Now()
 	a.locked(func() {
 		p.running, p.use = running, usage{activeAt: now, lookedAt: now}
@@ -58,6 +57,9 @@ func (a *Agent) attend(p *process, running runner.Process) *ending {
 			p.StartedAt, p.changed = now, true
 		}
 	})
+	// It may have bound while no agent ran, and must not be reported as past its start deadline.
+	a.look(p)
+	known()
 	a.news.raise()
 	if p.lookInterval() < lookEvery {
 		a.newlyWatched.raise()

@@ -18,7 +18,9 @@ const (
 type usage struct {
 	connections int
 	// busy says that the last look found a connection, or failed.
-	busy, blind bool
+	busy bool
+	// blindSince is when looks began to fail, and zero while they work.
+	blindSince time.Time
 	// activeAt is the last time at which it may have been in use.
 	activeAt, lookedAt time.Time
 }
@@ -29,11 +31,12 @@ func (u *usage) idle() time.Duration { return max(u.lookedAt.Sub(u.activeAt), 0)
 // note takes in a look that began at a time.
 func (u *usage) note(at time.Time, sight runner.Sight, err error) {
 	wasBusy := u.busy
-	u.blind = err != nil
-	if !u.blind {
-		u.connections = sight.Connections
+	if err == nil {
+		u.connections, u.blindSince = sight.Connections, time.Time{}
+	} else if u.blindSince.IsZero() {
+		u.blindSince = at
 	}
-	u.busy = u.blind || u.connections > 0
+	u.busy = err != nil || u.connections > 0
 	// A connection that the last look saw may have closed just now.
 	if u.busy || wasBusy {
 		u.activeAt = at
@@ -62,8 +65,8 @@ func (a *Agent) look(p *process) (news bool) {
 	if err == nil && sight.Bound && !p.Bound {
 		p.Bound, p.use.activeAt, news = true, time.Now(), true
 	}
-	// One failure is common: the process has just ended.
-	if p.use.blind && before.blind && !p.warned {
+	// A short failure is common: the process has just ended.
+	if err != nil && began.Sub(p.use.blindSince) > lookEvery && !p.warned {
 		p.warned = true
 		p.log.Warn().Err(err).Msg("the ports of a process cannot be watched, so it counts as in use")
 	}

@@ -42,21 +42,25 @@ func TestRoomsFileFollowsTheOrders(t *testing.T) {
 	r.equal("no rooms", p.rooms(), []api.HostedRoom{})
 }
 
-func TestOtherUsersCanReadTheRoomsFileAndNothingElse(t *testing.T) {
-	r := newRig(t).start()
-	r.run("p1", api.Deployment{}, room("a", "1"))
-	r.agent.Stop()
-	var readable []string
-	filepath.WalkDir(r.config.DataDir, func(path string, entry fs.DirEntry, _ error) error {
-		switch mode := must(entry.Info()).Mode(); {
-		case entry.IsDir() && mode&0o001 == 0:
-			return fs.SkipDir
-		case !entry.IsDir() && mode&0o004 != 0:
-			readable = append(readable, must(filepath.Rel(r.config.DataDir, path)))
-		}
-		return nil
-	})
-	r.equal("readable files", readable, []string{"rooms/p1/rooms.json"})
+func TestOtherUsersCanReadAtMostTheRoomsFileOfAPlainProcess(t *testing.T) {
+	for runtime, want := range map[api.Runtime][]string{api.RuntimeProcess: {"rooms/p1/rooms.json"}, api.RuntimeContainer: nil} {
+		r := newRig(t)
+		r.config.Runtime = runtime
+		// The runtime opens this folder.
+		os.Chmod(r.start().run("p1", api.Deployment{}, room("a", "1")).spec.RoomsDir, 0o755)
+		r.agent.Stop()
+		var readable []string
+		filepath.WalkDir(r.config.DataDir, func(path string, entry fs.DirEntry, _ error) error {
+			switch mode := must(entry.Info()).Mode(); {
+			case entry.IsDir() && mode&0o001 == 0:
+				return fs.SkipDir
+			case !entry.IsDir() && mode&0o004 != 0:
+				readable = append(readable, must(filepath.Rel(r.config.DataDir, path)))
+			}
+			return nil
+		})
+		r.equal("readable files", readable, want)
+	}
 }
 
 func TestOpenIsNotDoneWhileTheRoomIsNotInTheFile(t *testing.T) {

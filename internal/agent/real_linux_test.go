@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/plain"
 	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -76,4 +79,31 @@ func TestPlainProcessPlaysThroughARestart(t *testing.T) {
 	if !strings.Contains(r.logged.get(), "--run-as") {
 		t.Error("no warning that game servers can read the agent's key")
 	}
+}
+
+// ownBuild serves this program as a build.
+func (r *rig) ownBuild() string {
+	id, packed := pack(must(os.ReadFile(must(os.Executable()))))
+	r.usher.builds.set(func(w http.ResponseWriter, _ *http.Request) { w.Write(packed.Bytes()) })
+	return id
+}
+
+func TestProcessOfAnotherUserPlaysThroughARestart(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can run a process as another user")
+	}
+	r := newRig(t)
+	r.config.RunAs = "nobody"
+	os.Chmod(filepath.Join(r.config.DataDir, ".."), passable)
+	os.Chmod(filepath.Join(r.config.DataDir, "..", ".."), passable)
+	r.playThrough(api.Deployment{Build: r.ownBuild(), Command: []string{"game", gameArgument, "127.0.0.1:{port}"}})
+}
+
+func TestContainerPlaysThroughARestart(t *testing.T) {
+	engine := testenv.Engine(t)
+	r := newRig(t)
+	r.config.Runtime, r.config.Engine, r.config.ProcessURL = api.RuntimeContainer, engine, r.config.URL
+	r.playThrough(api.Deployment{
+		Build: r.ownBuild(), BaseImage: testenv.BaseImage(t, engine), Port: 7777, Command: []string{"./game", gameArgument, ":{port}"},
+	})
 }

@@ -75,13 +75,10 @@ func (a *Agent) report() error {
 	body := struct {
 		Machine   agentapi.Machine  `json:"machine"`
 		Processes []json.RawMessage `json:"processes"`
-	}{machine, make([]json.RawMessage, len(batch))}
+	}{machine, encodeFitting(batch)}
+	rulings, err := a.usher.report(a.ctx, body, len(body.Processes))
 	for i, item := range batch {
-		body.Processes[i] = item.text
-	}
-	rulings, err := a.usher.report(a.ctx, body, len(batch))
-	for i, item := range batch {
-		if err != nil {
+		if err != nil || i >= len(rulings) {
 			a.locked(func() { item.process.changed = true })
 		} else {
 			a.obey(item, rulings[i], now)
@@ -94,10 +91,10 @@ func (a *Agent) report() error {
 type reported struct {
 	process *process
 	report  agentapi.ProcessReport
-	text    []byte
 }
 
-func (a *Agent) gather(due func(*process) bool) (agentapi.Machine, []reported) {
+// gather takes the state of the machine and of the processes that are due, all at one moment.
+func (a *Agent) gather(due func(*process) bool) (machine agentapi.Machine, batch []reported) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var waiting []*process
@@ -108,16 +105,9 @@ func (a *Agent) gather(due func(*process) bool) (agentapi.Machine, []reported) {
 	}
 	// What does not fit is first in the next report.
 	slices.SortFunc(waiting, func(p, q *process) int { return p.reportBy.Compare(q.reportBy) })
-	var batch []reported
-	room := processBytes
 	for _, p := range waiting[:min(len(waiting), agentapi.ProcessesInReport)] {
-		report := p.describe()
-		text := encodeWithin(report, processBytes)
-		if room -= len(text); room < 0 && len(batch) > 0 {
-			break
-		}
 		p.changed = false
-		batch = append(batch, reported{p, report, text})
+		batch = append(batch, reported{p, p.describe()})
 	}
 	return a.machine(), batch
 }

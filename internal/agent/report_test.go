@@ -83,7 +83,7 @@ func TestOutageStopsNothingAndIsLoggedOnce(t *testing.T) {
 
 func TestProcessesThatUsherLostAreRestoredInReportsThatFit(t *testing.T) {
 	r := newRig(t).start()
-	sizes := map[string]int{"a": 50, "b": 50, "c": 50, "huge": 120}
+	sizes := map[string]int{"small": 20, "huge": 106}
 	for id, n := range sizes {
 		var rooms []api.HostedRoom
 		for i := range n {
@@ -91,6 +91,8 @@ func TestProcessesThatUsherLostAreRestoredInReportsThatFit(t *testing.T) {
 		}
 		r.run(id, api.Deployment{Version: 7}, rooms...)
 	}
+	// Both are then in the first report, and so fall due for restoring together.
+	r.agent.Stop()
 	var restored sync.Map
 	r.usher.rule.set(func(p agentapi.ProcessReport) agentapi.Verdict {
 		if p.Restore != nil {
@@ -101,6 +103,7 @@ func TestProcessesThatUsherLostAreRestoredInReportsThatFit(t *testing.T) {
 		}
 		return agentapi.VerdictUnknown
 	})
+	r.start()
 	for id, n := range sizes {
 		got := r.reported(id, "for restoring", func(p agentapi.ProcessReport) bool { return p.Restore != nil }).Restore
 		r.equal(id, []any{got.Deployment.Version, len(got.Rooms), got.Rooms[0].Config != nil, got.Rooms[n-1].Config != nil}, []any{7, n, true, id != "huge"})

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -27,6 +28,15 @@ func TestRestartAdoptsTheLivingAndReportsTheDead(t *testing.T) {
 	r.equal("survivor", []any{after.Status, after.Port, after.KeyHash, after.Rooms}, []any{before.Status, before.Port, before.KeyHash, before.Rooms})
 	r.machineShows("one port used", func(m agentapi.Machine) bool { return m.Processes == 1 && m.Ports.Used == 1 })
 	r.equal("signals and starts", []int{len(lives.graces.get()), len(r.runtime.started.get())}, []int{0, 3})
+}
+
+func TestBindWhileNoAgentRanIsInTheFirstReport(t *testing.T) {
+	r := newRig(t).start()
+	r.orderStart("p1", api.Deployment{})
+	p := r.launched("p1")
+	r.restart(func() { p.sight.set(runner.Sight{Bound: true}) })
+	r.later("p1")
+	r.equal("status", r.usher.history("p1")[0].Status, api.ProcessRunning)
 }
 
 func TestProcessThatCannotBeAdoptedYetIsReportedAsItWas(t *testing.T) {

@@ -35,9 +35,9 @@ func (a *Agent) setRooms(p *process, rooms []api.HostedRoom) error {
 	return a.save(p)
 }
 
-// writeRooms makes a file that any user can read, since a game server may run as any.
+// writeRooms makes a file that any user can read, in a folder that the runtime opens to the game server's.
 func (a *Agent) writeRooms(p *process, rooms []api.HostedRoom) error {
-	if err := makeDir(a.folder.path(roomsDir, p.ID), 0o755); err != nil {
+	if err := makeDir(a.folder.path(roomsDir, p.ID), closed); err != nil {
 		return err
 	}
 	file := api.RoomsFile{Rooms: append([]api.HostedRoom{}, rooms...)}

@@ -144,15 +144,19 @@ func TestStopGivesUpAStart(t *testing.T) {
 	r.equal("failure", r.reaches("p1", api.ProcessStopped).Failure, agentapi.FailureLost)
 }
 
-func TestBrokenDownloadIsTriedAgainAndAMissingBuildFails(t *testing.T) {
-	var packed bytes.Buffer
-	content := strings.Repeat(rand.Text(), 1000)
-	w := tar.NewWriter(&packed)
-	w.WriteHeader(&tar.Header{Name: "game", Mode: 0o755, Size: int64(len(content))})
-	w.Write([]byte(content))
+// pack makes a build of one program, named game.
+func pack(program []byte) (id string, packed *bytes.Buffer) {
+	packed = new(bytes.Buffer)
+	w := tar.NewWriter(packed)
+	w.WriteHeader(&tar.Header{Name: "game", Mode: 0o755, Size: int64(len(program))})
+	w.Write(program)
 	w.Close()
-	id := agentapi.Hash(packed.String())
+	return agentapi.Hash(packed.String()), packed
+}
 
+func TestBrokenDownloadIsTriedAgainAndAMissingBuildFails(t *testing.T) {
+	content := strings.Repeat(rand.Text(), 1000)
+	id, packed := pack([]byte(content))
 	r := newRig(t).start()
 	var calls atomic.Int32
 	r.usher.builds.set(func(w http.ResponseWriter, request *http.Request) {
