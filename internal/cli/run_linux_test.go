@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -118,6 +119,10 @@ func TestRunBeatsFromTheBindToTheExit(t *testing.T) {
 }
 
 func TestRunPassesOnSignals(t *testing.T) {
+	// Under nohup, the child would inherit that SIGHUP is ignored.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, syscall.SIGHUP)
+	defer signal.Stop(caught)
 	r := realShell(t).runScript(puppet.Port(t), "", `trap 'echo reloaded' HUP; trap 'echo leaving' TERM; trap 'exit 2' INT
 		(trap '' HUP; exec "$@") & while :; do sleep 0.05; done`, "serve tcp 127.0.0.1:{port}")
 	r.hasPlayers(0)

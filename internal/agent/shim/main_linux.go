@@ -29,7 +29,7 @@ func Main() {
 		fmt.Fprintln(os.Stderr, Name+":", err)
 		os.Exit(1)
 	}
-	os.Exit(0)
+	unix.Exit(0) // under the race detector, os.Exit would first sleep for a second
 }
 
 func run() error {

@@ -58,8 +58,8 @@ func supervise(main int, signals <-chan os.Signal) Exit {
 				s.stop(ownGrace)
 			}
 		case <-s.kill:
-			signalTree(unix.SIGKILL)
-			s.killed, s.kill = true, time.After(killAgain)
+			s.killed = signalTree(unix.SIGKILL) != "" || s.killed
+			s.kill = time.After(killAgain)
 		}
 	}
 }
