@@ -103,7 +103,10 @@ func TestContainersReachALoopbackUsherAtOneAddressAcrossRestarts(t *testing.T) {
 		t.Fatal(env)
 	}
 	r.restart(func() {})
-	response := must(http.Get(strings.TrimPrefix(env[i], "USHER_URL=") + "/v1/regions"))
+	response, err := http.Get(strings.TrimPrefix(env[i], "USHER_URL=") + "/v1/regions")
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	r.equal("usher's answer to a call with no key", response.StatusCode, http.StatusUnauthorized)
 }

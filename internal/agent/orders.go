@@ -59,7 +59,8 @@ func (a *Agent) do(order agentapi.Order) error {
 	var p *process
 	a.locked(func() { p = a.processes[order.Process] })
 	// The id becomes the name of a file.
-	if limits.CheckName(order.Process) != nil || p != nil && (p.Env != order.Env || p.Fleet != order.Fleet) {
+	safe := limits.CheckName(order.Process) == nil
+	if !safe || p != nil && (p.Env != order.Env || p.Fleet != order.Fleet) {
 		a.log.Error().Str("process", order.Process).Msg("an order is ignored: its process id is not valid, or is that of another fleet")
 		return nil
 	}
