@@ -75,7 +75,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/env" }]
     get:
       operationId: listRooms
-      summary: Searches and sorts an environment's live rooms (viewer)
+      summary: Searches and sorts an environment's live rooms, or those of a status (viewer)
       description: The list may be 2 s old, and more above 100,000 rooms in a fleet. Ties go by id.
       parameters:
         - { $ref: "#/components/parameters/fleetFilter" }
@@ -149,7 +149,7 @@ paths:
     delete:
       operationId: deleteFleet
       summary: Deletes a fleet with its settings, events and audit log (admin)
-      description: 409 fleet_in_use while it has rooms.
+      description: 409 fleet_in_use while it has live or suspended rooms. It stops the processes first, and is 503 if that takes over 8 s.
       responses:
         "204": { description: The fleet does not exist. }
         4XX: { $ref: "#/components/responses/Error" }
@@ -177,6 +177,7 @@ paths:
         - { $ref: "#/components/parameters/region" }
         - { $ref: "#/components/parameters/minFree" }
         - { $ref: "#/components/parameters/attributes" }
+        - { name: version, in: query, description: "Hosted rooms of this deployment, in place of the current one.", schema: { type: integer } }
         - { $ref: "#/components/parameters/limit" }
       responses:
         "200":
@@ -218,7 +219,7 @@ paths:
       summary: Closes a room (matchmaker)
       responses:
         "202":
-          description: Its holds are void. It is session_closing until its server says ended or goes silent; a stale room is gone.
+          description: Its holds are void. It is session_closing until its server says ended or goes silent; one with no server to confirm is gone.
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
   /v1/envs/{env}/fleets/{fleet}/rooms/{name}/admit:
@@ -364,6 +365,228 @@ paths:
           content: { application/octet-stream: { schema: { type: string, format: binary } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/deployments:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    post:
+      operationId: deploy
+      summary: Adds a version of the game server (admin)
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/DeploymentRequest" } } }
+      responses:
+        "201":
+          description: The deployment.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Deployment" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listDeployments
+      summary: Lists the deployments (viewer)
+      responses:
+        "200":
+          description: The deployments, newest first. Only an admin sees env.
+          content: { application/json: { schema: { $ref: "#/components/schemas/DeploymentList" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/deployments/{version}/activate:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { name: version, in: path, required: true, schema: { type: integer } }]
+    post:
+      operationId: activate
+      summary: Makes a version current at once (admin)
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      responses:
+        "200":
+          description: The deployment.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Deployment" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    post:
+      operationId: createRoom
+      summary: Makes a hosted room, in a process that has space or in a new one (matchmaker)
+      description: |
+        409 room_exists, no_deployment or too_many_rooms. After 503 no_capacity there is no room.
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/RoomRequest" } } }
+      responses:
+        "201":
+          description: The room, which is starting.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Room" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}/connection:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }]
+    get:
+      operationId: connection
+      summary: Says how to reach a room, and wakes it if it is suspended (matchmaker)
+      description: |
+        410 room_destroyed names the cause. After 503 no_capacity the room is still suspended.
+      parameters:
+        - { name: wait_ms, in: query, description: How long to wait for the room to be active., schema: { type: integer, minimum: 0, maximum: 60000 } }
+      responses:
+        "200":
+          description: The status, with the address if that is active.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Connection" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}/suspend:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }]
+    post:
+      operationId: suspendRoom
+      summary: Takes a hosted room out of its process, and keeps it (matchmaker)
+      description: |
+        409 not_hosted or room_closed, or 410 room_destroyed.
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      responses:
+        "204":
+          description: The room is suspended.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/processes:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    get:
+      operationId: listProcesses
+      summary: Lists the hosted processes (viewer)
+      parameters:
+        - { name: status, in: query, description: live is all but stopped., schema: { type: string, enum: [live, starting, running, stopping, stopped] } }
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/cursor" }
+      responses:
+        "200":
+          description: Those that have not stopped, then the others, each newest first.
+          content: { application/json: { schema: { $ref: "#/components/schemas/ProcessPage" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/processes/{id}:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/id" }]
+    get:
+      operationId: getProcess
+      summary: Reads a process as it is now (viewer)
+      responses:
+        "200":
+          description: The process.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Process" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: stopProcess
+      summary: Stops a process, whose rooms fare as after a crash (admin)
+      responses:
+        "202":
+          description: It is stopping, or has stopped.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/processes/{id}/logs:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/id" }]
+    get:
+      operationId: logs
+      summary: Reads a process's output (viewer)
+      description: |
+        The agent keeps the output. While it is away the answer is 503, or the process's log_tail if it has one.
+      parameters:
+        - { name: follow, in: query, description: Goes on until the process stops., schema: { type: boolean } }
+        - { name: tail, in: query, description: Starts this many lines before the end., schema: { type: integer, minimum: 0 } }
+      responses:
+        "200":
+          description: The output. A body that is cut off lacks some of it.
+          content: { text/plain: { schema: { type: string } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+
+  /v1/regions:
+    get:
+      operationId: listRegions
+      summary: Says where a game client measures its latency
+      security: []
+      responses:
+        "200":
+          description: The regions that have a machine with an echo, by name.
+          content: { application/json: { schema: { $ref: "#/components/schemas/RegionList" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/machines:
+    get:
+      operationId: listMachines
+      summary: Lists the machines that serve what the caller's key reaches (viewer)
+      responses:
+        "200":
+          description: The machines, by region and id.
+          content: { application/json: { schema: { $ref: "#/components/schemas/MachineList" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/machines/{id}/drain:
+    parameters: [{ $ref: "#/components/parameters/id" }]
+    post:
+      operationId: drainMachine
+      summary: Gives a machine no new rooms (admin)
+      responses:
+        "202":
+          description: Draining.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: undrainMachine
+      summary: Undoes a machine's drain (admin)
+      responses:
+        "204":
+          description: Undone.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/machines/{id}/report:
+    parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/machineToken" }]
+    post:
+      operationId: reportMachine
+      summary: Says what runs on a machine (agent)
+      description: |
+        For usher agent alone. The bodies are those of the Go package internal/agentapi.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { type: object } } }
+      responses:
+        "200":
+          description: A ruling for each process.
+          content: { application/json: { schema: { type: object } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/machines/{id}/poll:
+    parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/machineToken" }]
+    post:
+      operationId: pollMachine
+      summary: Waits for a machine's orders (agent)
+      description: |
+        For usher agent alone. The bodies are those of the Go package internal/agentapi.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { type: object } } }
+      responses:
+        "200":
+          description: The orders.
+          content: { application/json: { schema: { type: object } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/machines/{id}/logs:
+    parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/machineToken" }]
+    post:
+      operationId: answerLogs
+      summary: Answers an order for logs (agent)
+      description: |
+        For usher agent alone. The bodies are those of the Go package internal/agentapi.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { type: object } } }
+      responses:
+        "204":
+          description: Taken.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
 
   /v1/envs/{env}/players:
     parameters: [{ $ref: "#/components/parameters/env" }]
@@ -416,6 +639,7 @@ components:
     name: { name: name, in: path, required: true, schema: { $ref: "#/components/schemas/RoomName" } }
     player: { name: player, in: path, required: true, description: Percent-encoded., schema: { $ref: "#/components/schemas/Text" } }
     id: { name: id, in: path, required: true, schema: { type: string } }
+    machineToken: { name: Usher-Machine-Token, in: header, required: true, schema: { type: string } }
     fleetFilter: { name: fleet, in: query, schema: { $ref: "#/components/schemas/Name" } }
     region: { name: region, in: query, schema: { $ref: "#/components/schemas/Name" } }
     minFree: { name: min_free, in: query, schema: { type: integer, minimum: 0, maximum: 10000 } }
@@ -498,6 +722,12 @@ components:
         - ticket_invalid
         - ticket_expired
         - ticket_used
+        - room_exists
+        - no_deployment
+        - no_capacity
+        - room_destroyed
+        - not_hosted
+        - too_many_machines
 
     KeyRequest:
       type: object
@@ -547,10 +777,10 @@ components:
       properties:
         name: { $ref: "#/components/schemas/RoomName" }
         session: { $ref: "#/components/schemas/Text" }
-        capacity: { type: integer, minimum: 0, maximum: 10000, description: Required unless the phase is ended. }
+        capacity: { type: integer, minimum: 0, maximum: 10000, description: Required unless the phase is ended or suspended. }
         players: { type: array, maxItems: 10000, items: { $ref: "#/components/schemas/Text" } }
         player_count: { type: integer, minimum: 0, maximum: 10000 }
-        phase: { type: string, default: open, enum: [open, draining, self_closed, closing, ended] }
+        phase: { type: string, default: open, enum: [open, draining, self_closed, closing, ended, suspended] }
         private: { type: boolean }
         studio_state: { $ref: "#/components/schemas/Text" }
         attributes: { $ref: "#/components/schemas/Attributes" }
@@ -583,12 +813,16 @@ components:
       required: [room, do]
       properties:
         room: { type: string }
-        session: { type: string, description: That of the report which the command answers. }
-        do: { type: string, enum: [close, kick, drain, undrain, send_roster] }
+        session: { type: string, description: "That of the report which the command answers, or of the room to open." }
+        do: { type: string, enum: [close, kick, drain, undrain, send_roster, open, suspend] }
         reason: { type: string }
         player: { type: string }
         cause: { type: string, enum: [lifetime, operator] }
         closes_in_ms: { type: integer, nullable: true }
+        capacity: { type: integer }
+        attributes: { $ref: "#/components/schemas/Attributes" }
+        private: { type: boolean }
+        config: { description: "With open, as are the three before it." }
 
     Room:
       type: object
@@ -623,6 +857,9 @@ components:
         roster_mismatch: { type: boolean }
         connect: { $ref: "#/components/schemas/Connect" }
         attributes: { $ref: "#/components/schemas/Attributes" }
+        end_reason: { type: string, description: Why a hosted room was destroyed. }
+        error: { type: string, description: "The cause, when a failure destroyed or suspended it." }
+        config: { description: That of a hosted room. Not in lists. }
         roster: { type: array, description: Not in lists., items: { $ref: "#/components/schemas/RosterEntry" } }
     RosterEntry:
       type: object
@@ -680,6 +917,8 @@ components:
         max_latency_ms: { type: integer, minimum: 0 }
         attributes: { $ref: "#/components/schemas/Attributes" }
         strategy: { type: string, default: pack, enum: [pack, spread] }
+        create: { type: boolean, description: "Makes a hosted room when none fits, in the first region that has space." }
+        version: { type: integer, minimum: 1, description: "Hosted rooms of this deployment, in place of the current one." }
     Reservation:
       type: object
       required: [id, room, tickets, expires_in_ms]
@@ -704,6 +943,7 @@ components:
       required: [player]
       properties:
         player: { type: string }
+        config: { description: That of a hosted room. }
     Player:
       type: object
       required: [player, seats, removed_from]
@@ -835,7 +1075,11 @@ components:
       properties:
         id: { type: string }
         at: { $ref: "#/components/schemas/Time" }
-        type: { type: string, enum: [room.created, room.stale, room.closing, room.removed, player.removed] }
+        type:
+          type: string
+          enum:
+            [room.created, room.ready, room.stale, room.closing, room.suspended, room.removed, player.removed,
+             process.started, process.stopped]
         env: { type: string }
         fleet: { type: string }
         room: { type: string, description: The room's name. }
@@ -844,9 +1088,185 @@ components:
         reason: { type: string }
         player: { type: string }
         result: { description: "What the server sent with the phase ended." }
+        connect: { $ref: "#/components/schemas/Connect" }
+        exit_code: { type: integer }
     EventPage:
       type: object
       required: [events, next_cursor]
       properties:
         events: { type: array, items: { $ref: "#/components/schemas/Event" } }
         next_cursor: { $ref: "#/components/schemas/Cursor" }
+
+    Runtime: { type: string, enum: [process, container] }
+    Transport: { type: string, default: tcp, enum: [tcp, udp, tls, ws, wss] }
+    NamedPort:
+      type: object
+      required: [name]
+      properties:
+        name: { type: string, pattern: "^[a-z][a-z0-9-]{0,99}$" }
+        port: { type: integer }
+        transport: { $ref: "#/components/schemas/Transport" }
+    DeploymentRequest:
+      type: object
+      description: It needs a command, an image or a build.
+      properties:
+        command: { type: array, maxItems: 256, items: { type: string }, description: "{port} and {port.NAME} become the ports to bind." }
+        image: { type: string }
+        build: { type: string }
+        base_image: { type: string }
+        runtime: { $ref: "#/components/schemas/Runtime" }
+        activate: { type: string, default: when_ready, enum: [when_ready, now, manual] }
+        port: { type: integer, minimum: 0, maximum: 65535, description: The fixed port inside a container. }
+        transport: { $ref: "#/components/schemas/Transport" }
+        extra_ports: { type: array, maxItems: 16, items: { $ref: "#/components/schemas/NamedPort" } }
+        rooms_per_process: { type: integer, minimum: 1, maximum: 10000, default: 1 }
+        capacity: { type: integer, minimum: 0, maximum: 10000, default: 16 }
+        start_timeout_ms: { type: integer, minimum: 100, default: 100000 }
+        idle_timeout_ms: { type: integer, minimum: 0, default: 300000 }
+        stop_grace_ms: { type: integer, minimum: 0, default: 10000 }
+        on_crash: { type: string, default: destroy, enum: [destroy, suspend] }
+        env: { type: object, maxProperties: 256, additionalProperties: { type: string } }
+        cpu: { type: number, minimum: 0 }
+        memory_mb: { type: integer, minimum: 0 }
+        warm: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
+        max_processes: { type: integer, minimum: 1, default: 100 }
+    Deployment:
+      type: object
+      required:
+        [version, status, created_at, activated_at, processes, failure, command, activate, transport, extra_ports,
+         rooms_per_process, capacity, start_timeout_ms, idle_timeout_ms, stop_grace_ms, on_crash, cpu, memory_mb,
+         warm, max_processes]
+      properties:
+        version: { type: integer }
+        status: { type: string, enum: [current, pending, failed, inactive] }
+        created_at: { $ref: "#/components/schemas/Time" }
+        activated_at: { type: string, format: date-time, nullable: true }
+        processes: { $ref: "#/components/schemas/Count" }
+        failure: { $ref: "#/components/schemas/StartFailure" }
+        command: { $ref: "#/components/schemas/DeploymentRequest/properties/command" }
+        image: { $ref: "#/components/schemas/DeploymentRequest/properties/image" }
+        build: { $ref: "#/components/schemas/DeploymentRequest/properties/build" }
+        base_image: { $ref: "#/components/schemas/DeploymentRequest/properties/base_image" }
+        runtime: { $ref: "#/components/schemas/Runtime" }
+        activate: { $ref: "#/components/schemas/DeploymentRequest/properties/activate" }
+        port: { $ref: "#/components/schemas/DeploymentRequest/properties/port" }
+        transport: { $ref: "#/components/schemas/Transport" }
+        extra_ports: { $ref: "#/components/schemas/DeploymentRequest/properties/extra_ports" }
+        rooms_per_process: { $ref: "#/components/schemas/DeploymentRequest/properties/rooms_per_process" }
+        capacity: { $ref: "#/components/schemas/DeploymentRequest/properties/capacity" }
+        start_timeout_ms: { $ref: "#/components/schemas/DeploymentRequest/properties/start_timeout_ms" }
+        idle_timeout_ms: { $ref: "#/components/schemas/DeploymentRequest/properties/idle_timeout_ms" }
+        stop_grace_ms: { $ref: "#/components/schemas/DeploymentRequest/properties/stop_grace_ms" }
+        on_crash: { $ref: "#/components/schemas/DeploymentRequest/properties/on_crash" }
+        env: { $ref: "#/components/schemas/DeploymentRequest/properties/env" }
+        cpu: { $ref: "#/components/schemas/DeploymentRequest/properties/cpu" }
+        memory_mb: { $ref: "#/components/schemas/DeploymentRequest/properties/memory_mb" }
+        warm: { $ref: "#/components/schemas/DeploymentRequest/properties/warm" }
+        max_processes: { $ref: "#/components/schemas/DeploymentRequest/properties/max_processes" }
+    StartFailure:
+      type: object
+      nullable: true
+      required: [at, count, process, error]
+      properties:
+        at: { $ref: "#/components/schemas/Time" }
+        count: { type: integer, description: How many starts in a row have failed. }
+        process: { type: string }
+        error: { type: string }
+    DeploymentList:
+      type: object
+      required: [deployments]
+      properties:
+        deployments: { type: array, items: { $ref: "#/components/schemas/Deployment" } }
+    RoomRequest:
+      type: object
+      required: [region]
+      properties:
+        region: { $ref: "#/components/schemas/Name" }
+        name: { $ref: "#/components/schemas/RoomName" }
+        config: { description: Any JSON up to 40 KiB. }
+        capacity: { type: integer, minimum: 0, maximum: 10000 }
+        attributes: { $ref: "#/components/schemas/Attributes" }
+        private: { type: boolean }
+        version: { type: integer, minimum: 1, description: "Holds the room to a deployment, also when it wakes." }
+    Connection:
+      type: object
+      required: [status]
+      properties:
+        status: { $ref: "#/components/schemas/Status" }
+        transport: { type: string }
+        host: { type: string }
+        port: { type: integer }
+        extra_ports: { type: array, items: { $ref: "#/components/schemas/NamedPort" } }
+    Process:
+      type: object
+      required:
+        [id, status, region, machine, version, host, port, transport, extra_ports, rooms, connections, warm,
+         created_at, started_at, stopped_at, exit_code, stop_reason]
+      properties:
+        id: { type: string }
+        status: { type: string, enum: [starting, running, stopping, stopped] }
+        region: { type: string }
+        machine: { type: string }
+        runtime: { $ref: "#/components/schemas/Runtime" }
+        version: { type: integer }
+        host: { type: string }
+        port: { type: integer }
+        transport: { $ref: "#/components/schemas/Transport" }
+        extra_ports: { type: array, items: { $ref: "#/components/schemas/NamedPort" } }
+        rooms: { $ref: "#/components/schemas/Count" }
+        connections: { $ref: "#/components/schemas/Count" }
+        warm: { type: boolean }
+        created_at: { $ref: "#/components/schemas/Time" }
+        started_at: { type: string, format: date-time, nullable: true }
+        stopped_at: { type: string, format: date-time, nullable: true }
+        exit_code: { type: integer, nullable: true }
+        stop_reason: { type: string, nullable: true, enum: [exited, crashed, start_failed, start_timeout, idle, empty, operator, lost, null] }
+        error: { type: string }
+        log_tail: { type: string }
+    ProcessPage:
+      type: object
+      required: [processes, next_cursor]
+      properties:
+        processes: { type: array, items: { $ref: "#/components/schemas/Process" } }
+        next_cursor: { $ref: "#/components/schemas/Cursor" }
+    Usage:
+      type: object
+      required: [used, free]
+      properties:
+        used: { type: number }
+        free: { type: number }
+    Machine:
+      type: object
+      required: [id, region, runtime, host, heartbeat, draining, last_contact_at, processes, ports, cpu, memory_mb]
+      properties:
+        id: { type: string }
+        region: { type: string }
+        runtime: { $ref: "#/components/schemas/Runtime" }
+        host: { type: string }
+        env: { type: string }
+        fleet: { type: string }
+        heartbeat: { $ref: "#/components/schemas/Heartbeat" }
+        draining: { type: boolean }
+        last_contact_at: { $ref: "#/components/schemas/Time" }
+        processes: { $ref: "#/components/schemas/Count" }
+        ports: { $ref: "#/components/schemas/Usage" }
+        cpu: { $ref: "#/components/schemas/Usage" }
+        memory_mb: { $ref: "#/components/schemas/Usage" }
+    MachineList:
+      type: object
+      required: [machines]
+      properties:
+        machines: { type: array, items: { $ref: "#/components/schemas/Machine" } }
+    Region:
+      type: object
+      required: [name, host, port, url]
+      properties:
+        name: { type: string }
+        host: { type: string }
+        port: { type: integer, description: Echoes UDP packets of up to 64 bytes. }
+        url: { type: string, description: A WebSocket that echoes messages. }
+    RegionList:
+      type: object
+      required: [regions]
+      properties:
+        regions: { type: array, items: { $ref: "#/components/schemas/Region" } }

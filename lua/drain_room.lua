@@ -2,7 +2,7 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   operation, actor, room name (lib/on_room.lua), and the ms until it closes, "" or "undo"
--- Reply  "ok"; or room_not_found
+-- Reply  "ok"; or room_not_found, room_destroyed, or room_closed for a suspended room
 -- Twice  the second run answers as the first, and does not move the deadline
 local args = require("lib.args")
 local on_room = require("lib.on_room")

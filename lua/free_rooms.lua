@@ -1,21 +1,23 @@
 -- Lists fresh, open, public rooms, fewest free seats first.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   terms, region, min_free, limit, and where an earlier call stopped or ""
+-- ARGV   terms, region, min_free, version or 0, limit, and where an earlier call stopped or ""
 -- Reply  "ok", the time, where to go on or "", then the rooms; or "again" while holds that are
 --        due are still being freed
 -- Twice  it writes only the deadlines that it finds passed
 local args = require("lib.args")
 local deadlines = require("lib.deadlines")
+local placement = require("lib.placement")
 local rooms = require("lib.rooms")
 local search = require("lib.search")
 
-local terms, region, min_free, limit, after = args.take(5)
+local terms, region, min_free, version, limit, after = args.take(6)
 if deadlines.catch_up(100) then
   return { "again" }
 end
 local reply = { "ok", args.now, "" }
-local next_room = search.start({ terms = terms, region = region, min_free = min_free, after = after })
+local shelf = version ~= "0" and placement.shelf(version) or ""
+local next_room = search.start({ shelf = shelf, terms = terms, region = region, min_free = min_free, after = after })
 for _ = 1, tonumber(limit) do
   local room, stopped = next_room()
   if not room then

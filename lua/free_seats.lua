@@ -20,4 +20,4 @@ return on_room(function(room)
     end
   end
   rooms.update(room)
-end)
+end, function() end)

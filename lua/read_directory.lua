@@ -1,4 +1,4 @@
--- Reads a page of the directory, and forgets some outcomes whose time is up.
+-- Reads a page of the directory, and forgets some outcomes and machines whose time is up.
 --
 -- KEYS   the global keys (lib/global_keys.lua)
 -- ARGV   environment or "" for all, the last "env/fleet" of the page before or "", page size
@@ -8,11 +8,13 @@ local args = require("lib.args")
 local format = require("lib.format")
 local kept = require("lib.global_kept")
 local keys = require("lib.global_keys")
+local machines = require("lib.machines")
 local writes = require("lib.writes")
 
 local env, after, size = args.take(3)
 format.check(redis.call("GET", keys.format))
 kept.expire(200)
+machines.expire()
 writes.flush()
 
 local prefix = env ~= "" and env .. "/" or ""

@@ -2,15 +2,16 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   operation, actor, room name (lib/on_room.lua), player, the most removals in a room
--- Reply  "ok"; or room_not_found or too_many_removals
+-- Reply  "ok"; or room_not_found, room_destroyed or too_many_removals
 -- Twice  the second run finds the player removed, and writes no second audit entry
 local args = require("lib.args")
+local dormant = require("lib.dormant")
 local events = require("lib.events")
 local on_room = require("lib.on_room")
 local rooms = require("lib.rooms")
 local roster = require("lib.roster")
 
-return on_room(function(room, log)
+local function remove(room, log, save)
   local player, limit = args.take(2)
   local removed, count = roster.removed(room), 0
   if removed[player] then
@@ -22,8 +23,23 @@ return on_room(function(room, log)
   if count >= tonumber(limit) then
     return { "too_many_removals", limit .. " players were removed from this room already; delete the room" }
   end
-  roster.remove(room, player)
-  rooms.update(room)
+  save(player)
   events.room("player.removed", room, "player", player)
   log("player.remove", nil, player)
+end
+
+return on_room(function(room, log)
+  return remove(room, log, function(player)
+    roster.remove(room, player)
+    rooms.update(room)
+  end)
+end, function(room, status, log)
+  if status == "destroyed" then
+    return dormant.refusal(room)
+  end
+  return remove(room, log, function(player)
+    room.marks.removed = room.marks.removed or {}
+    room.marks.removed[player] = "gone"
+    dormant.save(room)
+  end)
 end)

@@ -2,16 +2,19 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   for each party: operation (lib/kept.lua), reservation id, players, their tickets' secrets,
---        a room's name or "", terms, regions, "spread" or "", and from an earlier "again" the
---        region's position (else 1) and the search's place (else ""). Lists have ITEM after each item
+--        a room's name or "", terms, regions, "spread" or "", "" or JSON with a version and what
+--        lib/hosted_seats.lua takes, and from an earlier "again" the region's position (else 1) and
+--        the search's place (else ""). Lists have ITEM after each item
 -- Reply  for each party: "ok", the time, id, secrets, the tickets' deadline and the room; or "again"
---        with position and place; or no_room, room_not_found, room_full, room_closed, room_stale,
---        removed_from_room or idempotency_mismatch
+--        with position and place; "need" (lib/launch.lua); or no_room, room_not_found, room_full,
+--        room_closed, room_stale, removed_from_room, idempotency_mismatch or as create_room.lua
 -- Twice  the second run finds the party's holds by their id, and answers as the first
 local args = require("lib.args")
 local choose = require("lib.choose")
 local deadlines = require("lib.deadlines")
+local fleet = require("lib.fleet")
 local kept = require("lib.fleet_kept")
+local placement = require("lib.placement")
 local player_index = require("lib.player_index")
 local rooms = require("lib.rooms")
 local seats = require("lib.seats")
@@ -22,7 +25,8 @@ local MOST_ROOMS = 16
 
 local parties, everyone = {}, {}
 while args.more() do
-  local operation, id, players, secrets, room, terms, regions, spread, position, after = args.take(10)
+  local operation, id, players, secrets, room, terms, regions, spread, hosting, position, after = args.take(11)
+  hosting = hosting ~= "" and cjson.decode(hosting)
   local party = {
     operation = operation,
     id = id,
@@ -32,6 +36,8 @@ while args.more() do
     terms = terms,
     regions = regions,
     spread = spread ~= "",
+    hosting = hosting,
+    shelf = hosting and placement.shelf(hosting.version) or "",
     position = position,
     after = after,
     known = {},
@@ -62,10 +68,21 @@ local function reserve(party)
     return reply
   end
   local room, refusal = choose(party)
-  if not room then
+  if not room and not refusal and behind then
     -- A hold that is due and not yet freed may be all that stands in the way.
+    return { "again", 1, "" }
+  elseif
+    not room
+    and (party.hosting or refusal and fleet.meta.hosting)
+    and (not refusal or refusal[1] == "room_not_found")
+  then
+    party.hosting = party.hosting or {}
+    local why
+    room, why = require("lib.hosted_seats")(party)
+    refusal = why or refusal
+  end
+  if not room then
     return refusal
-      or behind and { "again", 1, "" }
       or { "no_room", "no fresh, open, public room that matches has seats for a party of " .. #party.players }
   end
   for _, player in ipairs(party.players) do
@@ -77,6 +94,9 @@ end
 local replies = {}
 for i, party in ipairs(parties) do
   replies[i] = kept.once_if_keyed(party.operation, reserve, party)
+  if party.hosting and party.hosting.offer then
+    replies[i] = require("lib.launch").reply(party.hosting.offer, replies[i])
+  end
 end
 rooms.commit()
 return replies

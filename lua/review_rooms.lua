@@ -1,4 +1,4 @@
--- Applies a change of a fleet's timers or drains to one page of its rooms. The reaper does the same.
+-- Applies a change of a fleet's timers, drains or version to one page of its rooms. The reaper does the same.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- Reply  "ok" when every room has it, else "again"

@@ -2,8 +2,8 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   how many rooms each step may change
--- Reply  the ms until the next pass (0: more is due now), and the number of rooms, or -1 when the
---        fleet does not exist
+-- Reply  the ms until the next pass (0: more is due now), the number of rooms and processes, or -1 when
+--        the fleet does not exist, and 1 when it needs tend.lua
 -- Twice  the second run is the next pass
 local args = require("lib.args")
 local deadlines = require("lib.deadlines")
@@ -31,7 +31,7 @@ more = kept.expire(limit * 3) or more
 rooms.commit()
 
 local tolerance = windows.tolerance()
-local wait = meta.total("rooms") == 0 and EMPTY_WAIT or math.min(LONGEST_WAIT, tolerance / 2)
+local wait = windows.is_idle() and EMPTY_WAIT or math.min(LONGEST_WAIT, tolerance / 2)
 
 local function wait_for(key, earliest, window)
   local score = redis.call("ZRANGE", key, 0, 0, "WITHSCORES")[2]
@@ -52,4 +52,4 @@ wait = more and 0 or math.max(SHORTEST_WAIT, math.floor(wait))
 meta.set("alive_until", math.floor(now + wait + tolerance))
 meta.set("resumed_at", windows.resumed_at)
 meta.commit()
-return { wait, meta.total("rooms") }
+return { wait, meta.total("rooms") + meta.total("processes"), fleet.meta.hosting and 1 or 0 }

@@ -51,10 +51,10 @@ local reply = kept.once(operation, function()
   elseif stale > remove then
     return { "invalid_request", "stale_after_ms (" .. stale .. ") must not pass remove_after_ms (" .. remove .. ")" }
   end
-  if beat < interval and meta.total("rooms") > 0 then
+  if beat < interval and not windows.is_idle() then
     retime(interval)
   end
-  if meta.total("rooms") > 0 then
+  if not windows.is_idle() then
     meta.set("alive_until", math.min(fleet.number("alive_until"), args.now + windows.tolerance()))
   end
   if settings.room_lifetime_ms ~= lifetime then

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/store"
@@ -19,7 +17,6 @@ var (
 	removePlayerScript = store.NewDurableScript("remove_player")
 	drainRoomScript    = store.NewDurableScript("drain_room")
 	drainFleetScript   = store.NewDurableScript("drain_fleet")
-	reviewRoomsScript  = store.NewScript("review_rooms")
 )
 
 // onRoom runs a script that is built on lua/lib/on_room.lua.
@@ -32,7 +29,8 @@ func (r *Registry) onRoom(ctx context.Context, script *store.Script, fleet Fleet
 }
 
 // DeleteRoom voids a room's holds and tells its server to close it. The room is
-// session_closing until the server confirms or goes silent. A stale one goes at once.
+// session_closing until the server confirms or goes silent. One that is stale or
+// suspended, or is hosted with no server to confirm, goes at once.
 func (r *Registry) DeleteRoom(ctx context.Context, fleet Fleet, room string) error {
 	return r.onRoom(ctx, deleteRoomScript, fleet, room)
 }
@@ -92,7 +90,7 @@ func (r *Registry) drainFleet(ctx context.Context, fleet Fleet, drain api.FleetD
 		err,
 		limits.Field("instance", limits.CheckText(drain.Instance)),
 		limits.Field("region", limits.Optional(limits.CheckName, drain.Region)),
-		limits.Field("version", limits.CheckRange(int64(drain.Version), 0, math.MaxInt32)),
+		limits.Field("version", limits.CheckVersion(drain.Version)),
 	); err != nil {
 		return err
 	}
@@ -111,11 +109,8 @@ func (r *Registry) drainFleet(ctx context.Context, fleet Fleet, drain api.FleetD
 	return nil
 }
 
-// review brings a change of a fleet's timers or drains to its rooms. The change
-// holds already, so what this does not finish in time is left to the reaper.
+// review brings a change of a fleet's timers or drains to its rooms, and to its reaper.
 func (r *Registry) review(ctx context.Context, fleet store.Fleet) {
-	ctx, cancel := context.WithTimeout(ctx, 1500*time.Millisecond)
-	defer cancel()
-	_, _ = r.store.Do(ctx, reviewRoomsScript, fleet)
+	r.store.Review(ctx, fleet)
 	r.reaper.Wake(fleet)
 }

@@ -63,12 +63,23 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 	if err := run.beat.Split(body); err != nil {
 		return api.BeatReply{}, err
 	}
+	hosted := record.IsProcessID(run.beat.Instance())
+	if own := store.CallerOf(ctx).Process; own != "" && own != run.beat.Instance() {
+		return api.BeatReply{}, api.ErrForbidden.Errorf("instance: this key is for %s, which USHER_INSTANCE holds", own)
+	}
 	run.reply = api.BeatReply{Commands: []api.Command{}, Errors: []api.RoomError{}, Warnings: []string{}}
 	decoded, err := r.sendBeat(ctx, target, run)
 	if err != nil {
 		return api.BeatReply{}, err
 	}
 	reply := run.reply
+	if hosted {
+		job := &hearing{process: run.beat.Instance()}
+		if err := r.hearings.Do(ctx, target, job, 1); err != nil {
+			return api.BeatReply{}, err
+		}
+		reply.Commands = append(reply.Commands, job.opens...)
+	}
 	if decoded {
 		reply.Warnings = append(reply.Warnings, run.beat.Warnings(maxWarnings)...)
 	}

@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"context"
+	"strconv"
 
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/record"
@@ -42,8 +43,12 @@ func readEvent(fleet Fleet, entry store.Reply) api.Event {
 		Room: fields["room"], Instance: fields["instance"], Session: fields["session"],
 		Player: fields["player"], Reason: fields["reason"],
 	}
-	if result := fields["result"]; result != "" {
-		event.Result = []byte(result)
+	event.Result = record.Raw(fields["result"])
+	if details := fields["connect"]; details != "" {
+		event.Connect = new(record.Connect(details))
+	}
+	if code, err := strconv.Atoi(fields["exit_code"]); err == nil {
+		event.ExitCode = &code
 	}
 	return event
 }

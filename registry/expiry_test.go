@@ -39,7 +39,7 @@ func TestRoomThatBeatsWhileTheReaperWorksStays(t *testing.T) { // R3
 		w.beatMany(250, report)
 		created := w.room("m249").CreatedAt
 		w.pass(29 * time.Second)
-		pass, err := reaper.Sweep(ctx, w.store, store.Fleet(arena))
+		pass, err := reaper.Sweep(ctx, w.store, w.pool, store.Fleet(arena))
 		w.must(err)
 		w.equal("one pass leaves work", pass.Wait, time.Duration(0))
 		// The reaper has marked the first stale, and has the last still before it.
@@ -104,7 +104,7 @@ func TestMassSilenceHoldsUpNobodyElse(t *testing.T) { // R8
 		w.pass(15 * time.Second)
 		passes := 0
 		for more := true; more; passes++ {
-			pass, err := reaper.Sweep(ctx, w.store, store.Fleet(arena))
+			pass, err := reaper.Sweep(ctx, w.store, w.pool, store.Fleet(arena))
 			w.must(err)
 			more = pass.Wait == 0
 			w.beat(alive)
@@ -123,7 +123,7 @@ func TestPassTakesFewerRoomsWhenTheyAreLarge(t *testing.T) {
 			return api.Report{Name: fmt.Sprint("m", i), Players: people(fmt.Sprint(i, "-"), 500)}
 		})
 		w.pass(30 * time.Second)
-		_, err := reaper.Sweep(ctx, w.store, store.Fleet(arena))
+		_, err := reaper.Sweep(ctx, w.store, w.pool, store.Fleet(arena))
 		w.must(err)
 		fleet, _ := w.Fleet(ctx, arena)
 		w.equal("players left after one pass", fleet.Players, 5000)

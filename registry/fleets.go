@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/record"
@@ -34,13 +35,7 @@ type setting struct {
 }
 
 func settingsOf(f *api.Fleet, u *api.FleetUpdate) []setting {
-	duration := func(n int64) error { return limits.CheckRange(n, limits.MinDurationMS, limits.MaxDurationMS) }
-	durationOrOff := func(n int64) error {
-		if n == 0 {
-			return nil
-		}
-		return duration(n)
-	}
+	duration, durationOrOff := limits.CheckDuration, limits.CheckDurationOrOff
 	count := func(n int64) error { return limits.CheckRange(n, 0, math.MaxInt32) }
 	return []setting{
 		{"beat_interval_ms", &f.BeatIntervalMS, u.BeatIntervalMS, duration},
@@ -66,7 +61,10 @@ func readFleet(fleet Fleet, reply store.Reply) api.Fleet {
 	f := api.Fleet{
 		Env: fleet.Env, Name: fleet.Name,
 		Rooms: count("rooms"), StaleRooms: count("stale_rooms"), Players: count("players"), Held: count("held"),
-		Drains: []api.FleetDrain{},
+		SuspendedRooms: count("suspended"), Processes: count("processes"), Drains: []api.FleetDrain{},
+	}
+	if current := count("current"); current > 0 {
+		f.Version = &current
 	}
 	for _, s := range settingsOf(&f, &api.FleetUpdate{}) {
 		*s.value, _ = strconv.ParseInt(pairs[s.name], 10, 64)
@@ -166,15 +164,19 @@ func settingChanges(update *api.FleetUpdate) ([]any, error) {
 	return changes, nil
 }
 
-// DeleteFleet deletes a fleet with its settings, events and audit log. One that
-// has rooms is refused with fleet_in_use, and one that does not exist is no error.
+// DeleteFleet deletes a fleet with its settings, deployments, events and audit log, once it has
+// stopped its processes. One that has live or suspended rooms is refused with fleet_in_use, and one
+// that does not exist is no error.
 func (r *Registry) DeleteFleet(ctx context.Context, fleet Fleet) error {
+	const pause, patience = 50 * time.Millisecond, 8 * time.Second
 	target, err := fleet.check()
-	if err != nil {
-		return err
+	for began := time.Now(); err == nil; time.Sleep(pause) {
+		var running store.Reply
+		if running, err = r.store.Do(ctx, deleteFleetScript, target); err == nil && running.Int(0) == 0 {
+			return r.store.Unlist(ctx, target, store.CallerOf(ctx).Actor)
+		} else if err == nil && time.Since(began) > patience {
+			err = api.ErrUnavailable.Errorf("%d of the fleet's processes are still stopping; delete it again when they have", running.Int(0))
+		}
 	}
-	if _, err := r.store.Do(ctx, deleteFleetScript, target); err != nil {
-		return err
-	}
-	return r.store.Unlist(ctx, target, store.CallerOf(ctx).Actor)
+	return err
 }

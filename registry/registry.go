@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/reaper"
 	"github.com/usher-rooms/usher/internal/store"
 )
@@ -32,12 +33,7 @@ type Fleet struct {
 }
 
 // check returns the fleet as the store takes it.
-func (f Fleet) check() (store.Fleet, error) {
-	if err := limits.CheckName(f.Env); err != nil {
-		return store.Fleet{}, limits.Field("env", err)
-	}
-	return store.Fleet(f), limits.Field("fleet", limits.CheckName(f.Name))
-}
+func (f Fleet) check() (store.Fleet, error) { return store.Fleet(f), store.Fleet(f).Check() }
 
 // checkRoom is check for a call that names a room.
 func (f Fleet) checkRoom(name string) (store.Fleet, error) {
@@ -78,11 +74,13 @@ func (r *Registry) eachListed(ctx context.Context, env string, do func(context.C
 
 // Registry knows the rooms of every fleet.
 type Registry struct {
-	store   *store.Store
-	reaper  sweeper
-	touches *store.Batcher[*touchJob]
-	reports *store.Batcher[*reportJob]
-	churn   churn
+	store    *store.Store
+	pool     *pool.Pool
+	reaper   sweeper
+	touches  *store.Batcher[*touchJob]
+	reports  *store.Batcher[*reportJob]
+	churn    churn
+	hearings *store.Batcher[*hearing]
 	// Seats queue apart from beats, so that neither waits behind a flood of the other.
 	reservations, admissions *store.Batcher[*seatJob]
 }
@@ -108,9 +106,10 @@ func Open(ctx context.Context, opts Options) (*Registry, error) {
 func OnStore(s *store.Store) *Registry { return newRegistry(s, reaper.Start(s)) }
 
 func newRegistry(s *store.Store, reaper sweeper) *Registry {
-	r := &Registry{store: s, reaper: reaper}
+	r := &Registry{store: s, pool: pool.New(s), reaper: reaper}
 	r.touches = store.NewBatcher(s, touchesPerCall, waitingRooms, r.runTouches)
 	r.reports = store.NewBatcher(s, reportWeightPerCall, waitingRooms*reportWeight, r.runReports)
+	r.hearings = store.NewBatcher(s, processesPerCall, waitingRooms, r.runHearings)
 	r.reservations, r.admissions = r.newSeatBatcher(reserveScript), r.newSeatBatcher(admitScript)
 	return r
 }

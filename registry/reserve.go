@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
@@ -26,6 +27,7 @@ func (r *Registry) Reserve(ctx context.Context, fleet Fleet, request api.Reserva
 		checkParty(request.Players),
 		limits.Field("room", limits.Optional(limits.CheckRoomName, request.Room)),
 		limits.Field("strategy", limits.OneOf(request.Strategy, api.StrategyPack, api.StrategySpread)),
+		limits.Field("version", limits.CheckVersion(request.Version)),
 		limits.Field("attributes", record.CheckAttributes(attributes)),
 	); err != nil {
 		return api.Reservation{}, err
@@ -43,17 +45,21 @@ func (r *Registry) Reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	request.Regions, request.MaxLatencyMS, request.Latencies = regions, 0, nil
 	args := []any{
 		store.Operation(ctx, reserveScript, &request), store.RandomID(reservationIDBytes), record.List(request.Players),
-		store.RandomID(secretBytes * len(request.Players)), request.Room, record.Terms(attributes), record.List(regions), spread, 1, "",
+		store.RandomID(secretBytes * len(request.Players)), request.Room, record.Terms(attributes), record.List(regions), spread, "", 1, "",
 	}
-	var reply store.Reply
-	for {
-		if reply, err = r.doSeats(ctx, r.reservations, target, args, len(request.Players)); err != nil {
-			return api.Reservation{}, err
-		}
-		if reply.String(0) != "again" {
-			break
-		}
-		copy(args[len(args)-2:], reply[1:])
+	hosted := hostedSeats{Version: request.Version}
+	if request.Create {
+		hosted.Plan = new(record.NewPlan(request.Room, attributes, false))
+		hosted.Plan.Version = request.Version
+	}
+	reply, err := r.seatParty(ctx, target, args, hosted, len(request.Players))
+	if err == nil && pool.Needs(reply) {
+		reply, err = r.pool.Place(ctx, target, func(offer *pool.Offer) (store.Reply, error) {
+			return r.seatParty(ctx, target, args, hostedSeats{hosted.Version, hosted.Plan, offer}, len(request.Players))
+		})
+	}
+	if err != nil {
+		return api.Reservation{}, err
 	}
 	if reply, err = reply.Outcome(); err != nil {
 		return api.Reservation{}, err
@@ -67,6 +73,28 @@ func (r *Registry) Reserve(ctx context.Context, fleet Fleet, request api.Reserva
 		reservation.Tickets = append(reservation.Tickets, api.Ticket{Player: player, Ticket: t.encode(fleet, reservation.Room.Name)})
 	}
 	return reservation, nil
+}
+
+// hostedSeats is what a reservation asks of hosting (lua/lib/hosted_seats.lua).
+type hostedSeats struct {
+	Version int          `json:"version,omitempty"`
+	Plan    *record.Plan `json:"plan,omitempty"`
+	Offer   *pool.Offer  `json:"offer,omitempty"`
+}
+
+// seatParty runs reserve.lua until its search is through. It fills in the last three arguments.
+func (r *Registry) seatParty(ctx context.Context, fleet store.Fleet, args []any, hosted hostedSeats, players int) (store.Reply, error) {
+	rest := args[len(args)-3:]
+	if hosted != (hostedSeats{}) {
+		rest[0], rest[1], rest[2] = store.JSON(hosted), 1, ""
+	}
+	for {
+		reply, err := r.doSeats(ctx, r.reservations, fleet, args, players)
+		if err != nil || reply.String(0) != "again" {
+			return reply, err
+		}
+		copy(rest[1:], reply[1:])
+	}
 }
 
 func checkParty(players []string) error {

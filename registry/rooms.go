@@ -31,6 +31,7 @@ func (r *Registry) Room(ctx context.Context, fleet Fleet, name string) (api.Room
 		return api.Room{}, err
 	}
 	room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
+	room.Config = record.Raw(reply.String(3))
 	// The connected come in their server's order, and the admitted after them in none.
 	var admitted []api.RosterEntry
 	room.Roster = []api.RosterEntry{}
@@ -93,6 +94,7 @@ func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoo
 		limitErr,
 		limits.Field("region", limits.Optional(limits.CheckName, query.Region)),
 		limits.Field("min_free", limits.CheckRange(int64(query.MinFree), 0, limits.Capacity)),
+		limits.Field("version", limits.CheckVersion(query.Version)),
 		limits.Field("attributes", record.CheckAttributes(attributes)),
 	); err != nil {
 		return nil, err
@@ -100,7 +102,7 @@ func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoo
 
 	rooms, seen := []api.Room{}, map[string]bool{}
 	for after := ""; len(rooms) < limit; {
-		reply, err := r.store.Do(ctx, freeRoomsScript, target, record.Terms(attributes), query.Region, max(1, query.MinFree), limit-len(rooms), after)
+		reply, err := r.store.Do(ctx, freeRoomsScript, target, record.Terms(attributes), query.Region, max(1, query.MinFree), query.Version, limit-len(rooms), after)
 		if err != nil {
 			return nil, err
 		}

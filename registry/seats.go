@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -62,15 +63,15 @@ func (r *Registry) Admit(ctx context.Context, fleet Fleet, room, ticket string) 
 		return api.Admission{}, err
 	}
 	t := decodeTicket(fleet, room, ticket)
-	args := []any{store.Operation(ctx, admitScript, room, ticket), room, t.player, t.secret, t.deadline, t.created}
+	args := []any{store.Operation(ctx, admitScript, room, ticket), room, t.player, t.secret, t.deadline, t.created, store.CallerOf(ctx).Process}
 	reply, err := r.doSeats(ctx, r.admissions, target, args, 1)
 	if err == nil {
-		_, err = reply.Outcome()
+		reply, err = reply.Outcome()
 	}
 	if err != nil {
 		return api.Admission{}, err
 	}
-	return api.Admission{Player: t.player}, nil
+	return api.Admission{Player: t.player, Config: record.Raw(reply.String(0))}, nil
 }
 
 // FreeSeat frees a player's held or admitted seat, if there is one, and bans nobody.

@@ -123,7 +123,7 @@ func (w *world) pass(d time.Duration) {
 func (w *world) sweep() {
 	w.t.Helper()
 	for {
-		pass, err := reaper.Sweep(ctx, w.store, store.Fleet(arena))
+		pass, err := reaper.Sweep(ctx, w.store, w.pool, store.Fleet(arena))
 		if w.must(err); pass.Wait > 0 {
 			return
 		}

@@ -24,10 +24,16 @@ const (
 	// trustFor is how long a front end believes what Redis said of a key, and
 	// so how long a key revoked on another front end may still work here.
 	trustFor = 3 * time.Second
+	// mostCached leaves room for the keys of many processes beside those that admins made.
+	mostCached = 10 * limits.Keys
 )
 
 // Key is a key that was presented and found.
-type Key struct{ api.Key }
+type Key struct {
+	api.Key
+	// Process is set for the key of a hosted process, which is good for its own rooms alone.
+	Process string
+}
 
 // Reaches reports whether the key is not confined away from this environment
 // and fleet. An empty fleet asks only about the environment.
@@ -49,9 +55,10 @@ func NewSecret() string { return secretPrefix + store.RandomID(24) }
 
 // Keyring finds keys: the one from the flag, those in the keys file, and those in Redis.
 type Keyring struct {
-	store *store.Store
-	flag  map[hash]*Key
-	file  atomic.Pointer[map[hash]*Key]
+	store      *store.Store
+	flag       map[hash]*Key
+	file       atomic.Pointer[map[hash]*Key]
+	processKey func(context.Context, string) (*api.Key, error)
 
 	mu      sync.RWMutex
 	cache   map[hash]cached
@@ -72,8 +79,13 @@ func New(s *store.Store) *Keyring {
 
 // SetAdminKey adds the admin key of this front end. It must come before the first request.
 func (r *Keyring) SetAdminKey(secret string) {
-	key := &Key{api.Key{ID: "admin", Name: "admin", Role: api.RoleAdmin, Source: "flag"}}
+	key := &Key{Key: api.Key{ID: "admin", Name: "admin", Role: api.RoleAdmin, Source: "flag"}}
 	r.flag = map[hash]*Key{sha256.Sum256([]byte(secret)): key}
+}
+
+// SetProcessKeys says how to find the key of a hosted process, or nil. It must come before the first request.
+func (r *Keyring) SetProcessKeys(find func(ctx context.Context, secret string) (*api.Key, error)) {
+	r.processKey = find
 }
 
 var errUnknownKey = api.ErrUnauthorized.Errorf("the key is unknown or was revoked")
@@ -93,26 +105,41 @@ func (r *Keyring) Find(ctx context.Context, secret []byte) (*Key, error) {
 	if !strings.HasPrefix(string(secret), secretPrefix) {
 		return nil, errUnknownKey
 	}
-	key, err, _ := r.lookups.Do(sum.String(), func() (any, error) { return r.read(ctx, sum) })
+	key, err, _ := r.lookups.Do(sum.String(), func() (any, error) { return r.read(ctx, sum, string(secret)) })
 	return key.(*Key), err
 }
 
-func (r *Keyring) read(ctx context.Context, sum hash) (*Key, error) {
-	started := time.Now()
+// look returns the key that the store has for a secret, or nil.
+func (r *Keyring) look(ctx context.Context, sum hash, secret string) (*Key, error) {
+	if r.processKey != nil {
+		if key, err := r.processKey(ctx, secret); err != nil {
+			return nil, err
+		} else if key != nil {
+			return &Key{Key: *key, Process: key.ID}, nil
+		}
+	}
 	keys, err := r.stored(ctx, sum.String())
+	if len(keys) == 0 {
+		return nil, err
+	}
+	return &Key{Key: keys[0]}, err
+}
+
+func (r *Keyring) read(ctx context.Context, sum hash, secret string) (*Key, error) {
+	started := time.Now()
+	key, err := r.look(ctx, sum, secret)
 	if err != nil {
 		return nil, err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(keys) == 0 {
+	if key == nil {
 		delete(r.cache, sum)
 		return nil, errUnknownKey
 	}
-	if len(r.cache) > 2*limits.Keys {
+	if len(r.cache) > mostCached {
 		clear(r.cache)
 	}
-	key := &Key{keys[0]}
 	r.cache[sum] = cached{key, started}
 	return key, nil
 }

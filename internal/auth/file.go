@@ -55,7 +55,7 @@ func parseFile(text []byte) (keysFile, map[hash]*Key, error) {
 			return file, nil, fmt.Errorf("keys[%d].sha256: an earlier key has the same", i)
 		}
 		id := sha256.Sum256(raw)
-		keys[hash(raw)] = &Key{api.Key{ID: "file_" + hex.EncodeToString(id[:8]), Name: k.Name, Role: k.Role, Env: k.Env, Fleet: k.Fleet, Source: "file"}}
+		keys[hash(raw)] = &Key{Key: api.Key{ID: "file_" + hex.EncodeToString(id[:8]), Name: k.Name, Role: k.Role, Env: k.Env, Fleet: k.Fleet, Source: "file"}}
 	}
 	return file, keys, nil
 }

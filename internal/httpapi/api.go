@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"net/http"
 	"runtime/debug"
 	"slices"
@@ -20,8 +21,11 @@ import (
 
 	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/builds"
+	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/roomview"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/webhook"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
@@ -30,6 +34,8 @@ import (
 // API answers requests.
 type API struct {
 	registry *registry.Registry
+	hosting  *hosting.Hosting
+	pool     *pool.Pool
 	keys     *auth.Keyring
 	view     *roomview.View
 	log      zerolog.Logger
@@ -46,18 +52,40 @@ type API struct {
 	streamLimits streamLimits
 }
 
-// New returns the API of a registry.
-func New(r *registry.Registry, keys *auth.Keyring, webhooks *webhook.Sender, files *builds.Store, log zerolog.Logger) *API {
+// Parts are what an API answers from.
+type Parts struct {
+	Registry *registry.Registry
+	Hosting  *hosting.Hosting
+	Pool     *pool.Pool
+	Keys     *auth.Keyring
+	Webhooks *webhook.Sender
+	Builds   *builds.Store
+	Log      zerolog.Logger
+}
+
+// allRooms is the registry's live rooms with hosting's dormant ones.
+type allRooms struct {
+	*registry.Registry
+	hosting *hosting.Hosting
+}
+
+func (s allRooms) DormantRooms(ctx context.Context, fleet registry.Fleet, status api.Status) iter.Seq2[api.Room, error] {
+	return s.hosting.DormantRooms(ctx, store.Fleet(fleet), status)
+}
+
+// New returns an API.
+func New(p Parts) *API {
 	a := &API{
-		registry: r, keys: keys, view: roomview.New(r), log: log, patterns: compile(Routes()),
-		webhooks: webhooks, builds: files, uploads: newUploads(), streamLimits: defaultStreamLimits,
+		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
+		view: roomview.New(allRooms{p.Registry, p.Hosting}), patterns: compile(Routes()),
+		uploads: newUploads(), streamLimits: defaultStreamLimits,
 	}
 	a.open, a.endStreams = context.WithCancel(context.Background())
-	a.feeds = &feeds{ctx: a.open, events: r.Events, log: log, waiting: map[registry.Fleet]map[chan<- batch]string{}}
+	a.feeds = &feeds{ctx: a.open, events: p.Registry.Events, log: p.Log, waiting: map[registry.Fleet]map[chan<- batch]string{}}
 	return a
 }
 
-// EndStreams ends the event streams, for which a shutdown would wait for ever.
+// EndStreams ends the streams and the long waits, which a shutdown would sit out.
 func (a *API) EndStreams() { a.endStreams() }
 
 var requests = sync.Pool{New: func() any { return new(request) }}

@@ -14,6 +14,7 @@ import (
 	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/lenient"
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
@@ -31,12 +32,16 @@ type request struct {
 // context says who asks. It never ends: fasthttp cannot tell that a client has
 // left, and the store bounds every call.
 func (r *request) context() context.Context {
-	caller := store.Caller{Actor: r.key.Name, ID: r.key.ID, Confined: r.key.Env != ""}
+	caller := store.Caller{Actor: r.key.Name, ID: r.key.ID, Confined: r.key.Env != "", Process: r.key.Process}
 	if r.http.IsPost() {
 		caller.IdempotencyKey = string(r.http.Request.Header.Peek("Idempotency-Key"))
 	}
 	return store.WithCaller(context.Background(), caller)
 }
+
+func (r *request) target() store.Fleet { return store.Fleet(r.fleet) }
+
+func (r *request) keyReach() pool.Reach { return pool.Reach{Env: r.key.Env, Fleet: r.key.Fleet} }
 
 func (r *request) body() ([]byte, error) {
 	if encoding := r.http.Request.Header.ContentEncoding(); len(encoding) > 0 && isCompression(string(encoding)) {
@@ -80,8 +85,8 @@ func (r *request) scopedQuery(fleet *string, into params) error {
 	return r.reach(*fleet)
 }
 
-// params maps the names in a query to where their values go: a *string or an
-// *int. The name "attr." takes every attr.KEY into a *map[string]string.
+// params maps the names in a query to where their values go: a *string, a *bool, an
+// *int or a **int. The name "attr." takes every attr.KEY into a *map[string]string.
 type params map[string]any
 
 // query reads the query, and refuses a name that it does not know, since a
@@ -120,6 +125,17 @@ func (p params) set(name, value string) error {
 		if *target = n; name == "limit" && value != "" {
 			return limits.Field(name, limits.CheckRange(int64(n), 1, limits.Page))
 		}
+	case **int:
+		if value != "" {
+			*target = new(int)
+			return params{name: *target}.set(name, value)
+		}
+	case *bool:
+		set, err := strconv.ParseBool(cmp.Or(value, "false"))
+		if err != nil {
+			return limits.Field(name, fmt.Errorf("%s is not true or false", limits.Quote(value)))
+		}
+		*target = set
 	case *map[string]string:
 		if *target == nil {
 			*target = map[string]string{}

@@ -12,7 +12,12 @@ func (a *API) beat(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply, err := a.registry.BeatJSON(context.Background(), r.fleet, body)
+	// Only a process's beat depends on who sends it, and saying who costs an allocation.
+	ctx := context.Background()
+	if r.key.Process != "" {
+		ctx = r.context()
+	}
+	reply, err := a.registry.BeatJSON(ctx, r.fleet, body)
 	if err != nil || len(reply.Commands)+len(reply.Errors)+len(reply.Warnings) > 0 {
 		return reply, err
 	}
@@ -30,7 +35,7 @@ func (a *API) room(r *request) (any, error) {
 
 func (a *API) freeRooms(r *request) (any, error) {
 	var q api.FreeRoomsQuery
-	if err := r.query(params{"region": &q.Region, "min_free": &q.MinFree, "attr.": &q.Attributes, "limit": &q.Limit}); err != nil {
+	if err := r.query(params{"region": &q.Region, "min_free": &q.MinFree, "attr.": &q.Attributes, "version": &q.Version, "limit": &q.Limit}); err != nil {
 		return nil, err
 	}
 	rooms, err := a.registry.FreeRooms(r.context(), r.fleet, q)

@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	envPath    = "/v1/envs/{env}"
-	fleetPath  = envPath + "/fleets/{fleet}"
-	roomPath   = fleetPath + "/rooms/{name}"
-	buildsPath = fleetPath + "/builds"
+	envPath     = "/v1/envs/{env}"
+	fleetPath   = envPath + "/fleets/{fleet}"
+	roomPath    = fleetPath + "/rooms/{name}"
+	buildsPath  = fleetPath + "/builds"
+	machinePath = "/v1/machines/{id}"
 )
 
 // Who may use a route, beside an admin.
@@ -44,6 +45,14 @@ func Routes() []Route {
 		{"DELETE", fleetPath + "/reservations/{id}", matchmakers, http.StatusNoContent, (*API).freeReservation},
 		{"DELETE", roomPath + "/seats/{player}", matchmakers, http.StatusNoContent, (*API).freeSeat},
 
+		{"GET", roomPath + "/connection", matchmakers, http.StatusOK, (*API).connection},
+		{"POST", fleetPath + "/rooms", matchmakers, http.StatusCreated, (*API).createRoom},
+		{"POST", roomPath + "/suspend", matchmakers, http.StatusNoContent, (*API).suspendRoom},
+		{"POST", machinePath + "/report", agents, http.StatusOK, (*API).reportMachine},
+		{"POST", machinePath + "/poll", agents, http.StatusOK, (*API).pollMachine},
+		{"POST", machinePath + "/logs", agents, http.StatusNoContent, (*API).answerLogs},
+		{"GET", "/v1/regions", anyone, http.StatusOK, (*API).regions},
+
 		{"GET", fleetPath + "/free-rooms", viewers, http.StatusOK, (*API).freeRooms},
 		{"GET", roomPath, viewers, http.StatusOK, (*API).room},
 		{"GET", envPath + "/rooms", viewers, http.StatusOK, (*API).rooms},
@@ -69,6 +78,16 @@ func Routes() []Route {
 
 		{"POST", buildsPath, admins, http.StatusCreated, (*API).uploadBuild},
 		{"GET", buildsPath + "/{id}", agents, http.StatusOK, (*API).downloadBuild},
+		{"POST", fleetPath + "/deployments", admins, http.StatusCreated, (*API).deploy},
+		{"GET", fleetPath + "/deployments", viewers, http.StatusOK, (*API).deployments},
+		{"POST", fleetPath + "/deployments/{version}/activate", admins, http.StatusOK, (*API).activate},
+		{"GET", fleetPath + "/processes", viewers, http.StatusOK, (*API).processes},
+		{"GET", fleetPath + "/processes/{id}", viewers, http.StatusOK, (*API).process},
+		{"DELETE", fleetPath + "/processes/{id}", admins, http.StatusAccepted, (*API).stopProcess},
+		{"GET", fleetPath + "/processes/{id}/logs", viewers, http.StatusOK, (*API).logs},
+		{"GET", "/v1/machines", viewers, http.StatusOK, (*API).machines},
+		{"POST", machinePath + "/drain", admins, http.StatusAccepted, (*API).drainMachine},
+		{"DELETE", machinePath + "/drain", admins, http.StatusNoContent, (*API).undrainMachine},
 
 		{"POST", "/v1/keys", admins, http.StatusCreated, (*API).createKey},
 		{"GET", "/v1/keys", admins, http.StatusOK, (*API).listKeys},
@@ -91,6 +110,8 @@ var statuses = map[api.Code]int{
 	api.ErrNotFound:            http.StatusNotFound,
 	api.ErrRoomNotFound:        http.StatusNotFound,
 	api.ErrMethodNotAllowed:    http.StatusMethodNotAllowed,
+	api.ErrRoomDestroyed:       http.StatusGone,
+	api.ErrNoCapacity:          http.StatusServiceUnavailable,
 	api.ErrTooLarge:            http.StatusRequestEntityTooLarge,
 	api.ErrIdempotencyMismatch: http.StatusUnprocessableEntity,
 	api.ErrRateLimited:         http.StatusTooManyRequests,

@@ -41,7 +41,7 @@ func newStreamRig(t *testing.T, adjust func(*streamRig)) *streamRig {
 	}
 	rooms, keys := registry.OnStore(st), auth.New(st)
 	keys.SetAdminKey("key")
-	r := &streamRig{API: New(rooms, keys, nil, nil, zerolog.Nop()), t: t, address: listener.Addr().String()}
+	r := &streamRig{API: New(Parts{Registry: rooms, Keys: keys}), t: t, address: listener.Addr().String()}
 	r.server = &fasthttp.Server{Handler: r.Handle, Logger: new(zerolog.Nop())}
 	adjust(r)
 	go r.server.Serve(listener)
@@ -137,7 +137,7 @@ func TestPanicEndsTheStreamAndNotTheServer(t *testing.T) {
 	}
 	r.awaitNoStreams()
 
-	withoutConn := &stream{api: r.API}
+	withoutConn := &stream{flow: &flow{api: r.API}}
 	withoutConn.unsent.WriteString(opening)
 	if _, err := withoutConn.Read(make([]byte, 1)); err == nil {
 		t.Error("a panic in the writer gave no error")

@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/auth"
@@ -33,7 +32,7 @@ func hastyServer(t *testing.T, stall time.Duration) func(method, path string, le
 	t.Cleanup(func() { rooms.Close() })
 	keys.SetAdminKey("key")
 	files, _ := builds.Open(t.TempDir())
-	a := New(rooms, keys, nil, files, zerolog.Nop())
+	a := New(Parts{Registry: rooms, Keys: keys, Builds: files})
 	a.uploads.stall = stall
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

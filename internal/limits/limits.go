@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -37,6 +38,10 @@ const (
 	Envs           = 100
 	Fleets         = 1000
 	Keys           = 10_000
+	Machines       = 10_000
+	Host           = 253
+	Port           = 65535
+	WaitMS         = 60_000
 	DefaultPage    = 100
 	Page           = 1000
 	MinDurationMS  = 100
@@ -109,6 +114,28 @@ func CheckID(id string) error {
 func CheckRange(n, least, most int64) error {
 	if n < least || n > most {
 		return fmt.Errorf("%d is not a whole number from %d to %d", n, least, most)
+	}
+	return nil
+}
+
+// CheckDuration checks a number of ms.
+func CheckDuration(ms int64) error { return CheckRange(ms, MinDurationMS, MaxDurationMS) }
+
+// CheckDurationOrOff is [CheckDuration] for a timer that 0 turns off.
+func CheckDurationOrOff(ms int64) error {
+	if ms == 0 {
+		return nil
+	}
+	return CheckDuration(ms)
+}
+
+// CheckVersion checks the version of a deployment, which is 0 when left out.
+func CheckVersion(version int) error { return CheckRange(int64(version), 0, 999_999_999) }
+
+// CheckHost checks a host name or an address.
+func CheckHost(host string) error {
+	if host == "" || len(host) > Host || strings.ContainsFunc(host, func(r rune) bool { return r <= ' ' || r > '~' || r == '/' }) {
+		return fmt.Errorf("%s is not a host name or an address", Quote(host))
 	}
 	return nil
 }

@@ -1,6 +1,6 @@
 // Package reaper applies the deadlines that nobody asks about: it marks silent
-// rooms stale, removes them, and forgets what was kept for a time. Every front
-// end runs one, and they need not know of each other.
+// rooms stale, removes them, forgets what was kept for a time, and tends what a
+// fleet hosts. Every front end runs one, and they need not know of each other.
 package reaper
 
 import (
@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 )
 
@@ -23,7 +24,7 @@ const (
 	passesAtOnce = 4
 )
 
-var sweep = store.NewScript("sweep")
+var sweep, tend = store.NewScript("sweep"), store.NewScript("tend")
 
 // Pass is the result of one [Sweep].
 type Pass struct {
@@ -34,17 +35,30 @@ type Pass struct {
 }
 
 // Sweep makes one bounded pass over a fleet.
-func Sweep(ctx context.Context, s *store.Store, fleet store.Fleet) (Pass, error) {
+func Sweep(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store.Fleet) (Pass, error) {
 	reply, err := s.Run(ctx, sweep, fleet, batch)
 	if err != nil {
 		return Pass{}, err
 	}
-	return Pass{Wait: time.Duration(reply.Int(0)) * time.Millisecond, Exists: reply.Int(1) >= 0, Empty: reply.Int(1) <= 0}, nil
+	waitMS := reply.Int(0)
+	if hosts := reply.Int(2) == 1; hosts {
+		tended, err := machines.Place(ctx, fleet, func(offer *pool.Offer) (store.Reply, error) { return s.Run(ctx, tend, fleet, store.JSON(offer)) })
+		if err != nil {
+			return Pass{}, err
+		}
+		// A pass starts one process at most. One that needs another is followed at once.
+		if waitMS = min(waitMS, tended.Int(1)); pool.Needs(tended) {
+			waitMS = 0
+		}
+		s.Relist(ctx, fleet)
+	}
+	return Pass{Wait: time.Duration(waitMS) * time.Millisecond, Exists: reply.Int(1) >= 0, Empty: reply.Int(1) <= 0}, nil
 }
 
 // Reaper sweeps every fleet, each when it is due.
 type Reaper struct {
 	store   *store.Store
+	pool    *pool.Pool
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -62,8 +76,9 @@ type loop struct {
 
 // Start runs a reaper until [Reaper.Stop].
 func Start(s *store.Store) *Reaper {
-	r := &Reaper{store: s, turns: make(chan struct{}, passesAtOnce), fleets: map[store.Fleet]*loop{}}
+	r := &Reaper{store: s, pool: pool.New(s), turns: make(chan struct{}, passesAtOnce), fleets: map[store.Fleet]*loop{}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
+	s.OnFleetSignal(r.Wake)
 	r.running.Go(r.findFleets)
 	return r
 }
@@ -128,7 +143,7 @@ func (r *Reaper) sweepFleet(fleet store.Fleet, l *loop) {
 	for r.ctx.Err() == nil {
 		l.busy.Store(false)
 		r.turns <- struct{}{}
-		pass, err := Sweep(r.ctx, r.store, fleet)
+		pass, err := Sweep(r.ctx, r.store, r.pool, fleet)
 		<-r.turns
 		l.busy.Store(!pass.Empty)
 

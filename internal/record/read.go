@@ -31,6 +31,17 @@ func (f *fields) skip(count int) {
 	}
 }
 
+func (f *fields) connect() api.Connect {
+	return api.Connect{Host: unescape(f.next()), Port: f.number(), Transport: unescape(f.next()), String: unescape(f.next())}
+}
+
+// Connect reads the address in a room's [Details].
+func Connect(details string) api.Connect {
+	f := fields(details)
+	f.skip(1)
+	return f.connect()
+}
+
 // Time reads a time as the scripts write it.
 func Time(ms string) api.Time {
 	n, _ := strconv.ParseInt(ms, 10, 64)
@@ -65,35 +76,37 @@ func Room(fleet, text string, now int64) api.Room {
 	room.RosterMismatch = f.next() != ""
 	f.skip(2) // empty_at, due
 
-	room.StudioState = f.next()
-	room.Connect = api.Connect{Host: unescape(f.next()), Port: f.number(), Transport: unescape(f.next()), String: unescape(f.next())}
+	room.StudioState, room.Connect = f.next(), f.connect()
 	room.Attributes = map[string]string{}
 	for f != "" {
 		key := unescape(f.next())
 		room.Attributes[key] = unescape(f.next())
 	}
-	room.Drain = readDrain(marks, room.Placement, now)
+	if room.Placement == api.PlacementDraining {
+		room.Drain = &api.Drain{Cause: api.DrainServer}
+	}
+	if marks != "" {
+		applyMarks(marks, &room, now)
+	}
 	return room
 }
 
-// readDrain reads marks.drain of lua/lib/timers.lua. With none, a room drains because its server says so.
-func readDrain(text string, placement api.Placement, now int64) *api.Drain {
-	if placement != api.PlacementDraining && placement != api.PlacementSelfClosed {
-		return nil
-	}
+// applyMarks reads marks.drain of lua/lib/timers.lua, and marks.hosted.
+func applyMarks(text string, room *api.Room, now int64) {
 	var marks struct {
 		Drain *struct {
 			Cause api.DrainCause `json:"cause"`
 			At    string         `json:"at"`
 		} `json:"drain"`
+		Hosted *hostedMarks `json:"hosted"`
 	}
-	if json.Unmarshal([]byte(text), &marks) == nil && marks.Drain != nil {
-		return &api.Drain{Cause: marks.Drain.Cause, ClosesInMS: Until(marks.Drain.At, now)}
+	_ = json.Unmarshal([]byte(text), &marks) // a script wrote them
+	if marks.Drain != nil && (room.Placement == api.PlacementDraining || room.Placement == api.PlacementSelfClosed) {
+		room.Drain = &api.Drain{Cause: marks.Drain.Cause, ClosesInMS: Until(marks.Drain.At, now)}
 	}
-	if placement == api.PlacementDraining {
-		return &api.Drain{Cause: api.DrainServer}
+	if marks.Hosted != nil {
+		marks.Hosted.apply(room)
 	}
-	return nil
 }
 
 // Until returns the ms from now to a deadline, or nil when that is "".

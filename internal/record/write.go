@@ -32,13 +32,16 @@ type Profile struct {
 	Terms                     string
 }
 
-func (p *Profile) String() string {
-	private := ""
-	if p.Private {
-		private = "1"
+func flag(set bool) string {
+	if set {
+		return "1"
 	}
+	return ""
+}
+
+func (p *Profile) String() string {
 	return p.Instance + field + p.Session + field + p.Region + field + strconv.Itoa(p.Capacity) + field +
-		string(p.Phase) + field + private + field + p.Terms + field
+		string(p.Phase) + field + flag(p.Private) + field + p.Terms + field
 }
 
 // List joins players or regions that were checked.
@@ -110,10 +113,14 @@ func Details(studioState string, attributes []Attribute, connect api.Connect) st
 	out := appendField(appendField(space[:0], studioState), connect.Host)
 	out = append(strconv.AppendInt(out, int64(connect.Port), 10), field...)
 	out = appendField(appendField(out, connect.Transport), connect.String)
+	return string(appendAttributes(out, attributes))
+}
+
+func appendAttributes(out []byte, attributes []Attribute) []byte {
 	for _, pair := range attributes {
 		out = appendField(appendField(out, pair.Key), pair.Value)
 	}
-	return string(out)
+	return out
 }
 
 // escape stands before a letter that takes the place of a separator, or of escape itself.

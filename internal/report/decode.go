@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -44,7 +45,7 @@ var (
 		"private", "studio_state", "attributes", "connect", "result",
 	}
 	connectFields = []string{"host", "port", "transport", "string"}
-	phases        = []api.Phase{api.PhaseOpen, api.PhaseDraining, api.PhaseSelfClosed, api.PhaseClosing, api.PhaseEnded}
+	phases        = []api.Phase{api.PhaseOpen, api.PhaseDraining, api.PhaseSelfClosed, api.PhaseClosing, api.PhaseEnded, api.PhaseSuspended}
 )
 
 // decoder reads one report, and keeps the first error.
@@ -80,6 +81,10 @@ func (b *Beat) Decode(position int) (Report, error) {
 	if profile.Phase == api.PhaseEnded {
 		// The rest describes a room that is gone, and a fault in it must not cost the match its result.
 		report.Details = d.result()
+	} else if profile.Phase == api.PhaseSuspended {
+		if !record.IsProcessID(b.instance) {
+			d.note("phase", errors.New("only a hosted process can report a room as suspended"))
+		}
 	} else {
 		d.live(&report, &profile)
 	}
@@ -227,7 +232,7 @@ func (d *decoder) connect() api.Connect {
 	d.beat.sort(object, connectFields, fields[:], d.position, ".connect")
 	connect := api.Connect{
 		Host:      d.verbatim("connect.host", fields[0]),
-		Port:      d.number("connect.port", fields[1], 65535),
+		Port:      d.number("connect.port", fields[1], limits.Port),
 		Transport: d.verbatim("connect.transport", fields[2]),
 		String:    d.verbatim("connect.string", fields[3]),
 	}

@@ -96,6 +96,9 @@ func readSeq(value lenient.Value) (string, error) {
 	return string(out), err
 }
 
+// Instance returns who sent the beat.
+func (b *Beat) Instance() string { return b.instance }
+
 // Len returns the number of reports.
 func (b *Beat) Len() int { return len(b.reports) }
 

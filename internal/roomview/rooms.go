@@ -3,9 +3,11 @@ package roomview
 import (
 	"cmp"
 	"context"
+	"iter"
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -24,7 +26,8 @@ func (v *View) Rooms(ctx context.Context, env string, query api.RoomsQuery) (api
 	if err != nil {
 		return api.RoomPage{}, err
 	}
-	fleets, age, err := eachFleet(ctx, v, &v.rooms, env, query.Fleet, v.source.Rooms)
+	kept, read := v.roomsWith(query.Status)
+	fleets, age, err := eachFleet(ctx, v, kept, env, query.Fleet, read)
 	if err != nil {
 		return api.RoomPage{}, err
 	}
@@ -49,6 +52,20 @@ func (v *View) Rooms(ctx context.Context, env string, query api.RoomsQuery) (api
 	return page, nil
 }
 
+// roomsWith says where the rooms of a status are kept, and how they are read.
+func (v *View) roomsWith(status api.Status) (*cache[registry.Fleet, api.Room], func(context.Context, registry.Fleet) iter.Seq2[api.Room, error]) {
+	dormant := func(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Room, error] {
+		return v.source.DormantRooms(ctx, fleet, status)
+	}
+	switch status {
+	case api.StatusSuspended:
+		return &v.suspended, dormant
+	case api.StatusDestroyed:
+		return &v.destroyed, dormant
+	}
+	return &v.rooms, v.source.Rooms
+}
+
 func checkFilters(env string, q *api.RoomsQuery) error {
 	return cmp.Or(
 		limits.Field("env", limits.CheckName(env)),
@@ -67,14 +84,10 @@ func is[T comparable](wanted, value T) bool {
 	return wanted == anything || wanted == value
 }
 
-func isLive(room *api.Room) bool {
-	return room.Status == api.StatusActive || room.Status == api.StatusStarting
-}
-
 // matches takes a query whose Search is in lower case.
 func matches(room *api.Room, q *api.RoomsQuery) bool {
 	if !is(q.Region, room.Region) || !is(q.Instance, room.Instance) || !is(q.Hosting, room.Hosting) ||
-		!is(q.Status, room.Status) || q.Status == "" && !isLive(room) || !is(q.Placement, room.Placement) ||
+		!is(q.Status, room.Status) || !is(q.Placement, room.Placement) ||
 		!is(q.Heartbeat, room.Heartbeat) || !is(q.StudioState, room.StudioState) || room.Free < q.MinFree {
 		return false
 	}
@@ -107,11 +120,10 @@ func (v *View) Summary(ctx context.Context, env, fleet string) (api.Summary, err
 	}
 	for _, rooms := range fleets {
 		for i := range rooms {
-			if room := &rooms[i]; isLive(room) {
-				sum.Rooms, sum.Players, sum.Held = sum.Rooms+1, sum.Players+room.Players, sum.Held+room.Held
-				sum.Placement[room.Placement]++
-				sum.Heartbeat[room.Heartbeat]++
-			}
+			room := &rooms[i]
+			sum.Rooms, sum.Players, sum.Held = sum.Rooms+1, sum.Players+room.Players, sum.Held+room.Held
+			sum.Placement[room.Placement]++
+			sum.Heartbeat[room.Heartbeat]++
 		}
 	}
 	return sum, nil

@@ -25,19 +25,21 @@ const (
 	dropAfter = 30 * time.Second
 )
 
-// Source is the part of the registry that a view reads.
+// Source is what a view reads.
 type Source interface {
 	Fleets(ctx context.Context, env string) ([]api.Fleet, error)
 	Rooms(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Room, error]
+	DormantRooms(ctx context.Context, fleet registry.Fleet, status api.Status) iter.Seq2[api.Room, error]
 	Players(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Player, error]
 }
 
 // View holds what was last read of each fleet.
 type View struct {
-	source  Source
-	rooms   cache[registry.Fleet, api.Room]
-	players cache[registry.Fleet, api.Player]
-	fleets  cache[string, api.Fleet]
+	source               Source
+	rooms                cache[registry.Fleet, api.Room]
+	suspended, destroyed cache[registry.Fleet, api.Room]
+	players              cache[registry.Fleet, api.Player]
+	fleets               cache[string, api.Fleet]
 }
 
 // New returns a view that has read nothing yet.
@@ -90,6 +92,14 @@ func (c *cache[K, T]) entry(key K) *entry[T] {
 	return e
 }
 
+// expected returns the length of the last list. Only the caller who reads the next may ask.
+func (c *cache[K, T]) expected(key K) int {
+	if last := c.entry(key).current; last != nil {
+		return len(last.items)
+	}
+	return 0
+}
+
 func (c *cache[K, T]) get(key K, read func() ([]T, error)) (*snapshot[T], error) {
 	asked := time.Now()
 	e := c.entry(key)
@@ -126,7 +136,7 @@ func eachFleet[T any](ctx context.Context, v *View, c *cache[registry.Fleet, T],
 		fleet := registry.Fleet{Env: env, Name: fleets[i].Name}
 		group.Go(func() (err error) {
 			if failed.Err() == nil {
-				snapshots[i], err = c.get(fleet, func() ([]T, error) { return collect(read(ctx, fleet), fleets[i].Rooms) })
+				snapshots[i], err = c.get(fleet, func() ([]T, error) { return collect(read(ctx, fleet), c.expected(fleet)) })
 			}
 			return err
 		})

@@ -26,6 +26,10 @@ func (*source) Fleets(context.Context, string) ([]api.Fleet, error) {
 	return []api.Fleet{{Name: "arena"}, {Name: "Kart"}}, nil
 }
 
+func (*source) DormantRooms(context.Context, registry.Fleet, api.Status) iter.Seq2[api.Room, error] {
+	return func(func(api.Room, error) bool) {}
+}
+
 func (s *source) Rooms(_ context.Context, fleet registry.Fleet) iter.Seq2[api.Room, error] {
 	return func(yield func(api.Room, error) bool) {
 		s.reads.Add(1)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/httpapi"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
@@ -41,6 +42,23 @@ var calls = []struct{ route, body, roles string }{
 	{"DELETE R", "", "matchmaker"},
 	{"POST F/builds", oneBuild, ""},
 	{"GET F/builds/{id}", "", "agent"},
+	{"POST F/deployments", `{"command":["game"],"env":{"TOKEN":"x"}}`, ""},
+	{"POST F/deployments/{version}/activate", "", ""},
+	{"GET F/deployments", "", "viewer matchmaker"},
+	{"POST /v1/machines/{id}/report", machineReport(""), "agent"},
+	{"POST F/rooms", `{"region":"eu","name":"hosted","config":{"map":"dust"}}`, "matchmaker"},
+	{"POST /v1/machines/{id}/poll", `{}`, "agent"},
+	{"POST /v1/machines/{id}/logs", `{"order":"logs x"}`, "agent"},
+	{"GET R/connection", "", "matchmaker"},
+	{"POST R/suspend", "", "matchmaker"},
+	{"GET F/processes", "", "viewer matchmaker"},
+	{"GET F/processes/{id}", "", "viewer matchmaker"},
+	{"GET F/processes/{id}/logs", "", "viewer matchmaker"},
+	{"DELETE F/processes/{id}", "", ""},
+	{"GET /v1/regions", "", "anyone"},
+	{"GET /v1/machines", "", "viewer matchmaker"},
+	{"POST /v1/machines/{id}/drain", "", ""},
+	{"DELETE /v1/machines/{id}/drain", "", ""},
 	{"POST /v1/keys", `{"name":"k","role":"viewer","env":"dev","fleet":"arena"}`, ""},
 	{"GET /v1/keys", "", ""},
 	{"DELETE /v1/keys/{id}", "", ""},
@@ -49,8 +67,22 @@ var calls = []struct{ route, body, roles string }{
 
 var longForm = strings.NewReplacer(" E", " /v1/envs/{env}", " F", " /v1/envs/{env}/fleets/{fleet}", " R", " /v1/envs/{env}/fleets/{fleet}/rooms/{name}")
 
+const machineToken = "the-token"
+
+var machineID = agentapi.MachineID("box", machineToken)
+
+func machineReport(processes string) string {
+	return `{"machine":{"region":"eu","runtime":"process","host":"192.0.2.1","ping_port":8471,"ping_url":"ws://192.0.2.1:8471/ws","ports":{"free":100}},"processes":[` + processes + `]}`
+}
+
 func fillIn(route, id string) string {
-	return strings.NewReplacer("{env}", "dev", "{fleet}", "arena", "{name}", "m", "{player}", "p1", "{id}", id).Replace(longForm.Replace(route))
+	room := "m"
+	if strings.Contains(route, "/machines/") {
+		id = machineID
+	} else if route == "GET R/connection" || route == "POST R/suspend" {
+		room = "hosted"
+	}
+	return strings.NewReplacer("{env}", "dev", "{fleet}", "arena", "{name}", room, "{player}", "p1", "{version}", "1", "{id}", id).Replace(longForm.Replace(route))
 }
 
 func TestOpenAPIListsExactlyTheRoutes(t *testing.T) {
@@ -87,7 +119,19 @@ func TestEveryRouteSucceedsAsDocumented(t *testing.T) {
 	testenv.BothStores(t, func(t *testing.T, url string) {
 		f, id, ticket := startFront(t, Config{RedisURL: url}), "", ""
 		for _, call := range calls {
+			if call.route == "GET F/processes" {
+				// A process that found no machine has a log which needs no agent.
+				f.do("POST "+fleet+"/rooms", `{"region":"mars"}`).is(503, "no_capacity", "mars")
+				id = decode[api.ProcessPage](f.do("GET "+fleet+"/processes?status=stopped", "")).Processes[0].ID
+			}
 			if call.route == "DELETE F" {
+				f.do("GET "+env+"/rooms?status=suspended", "").is(200, `"name":"hosted"`)
+				f.do("DELETE "+fleet+"/rooms/hosted", "").is(202)
+				f.do("GET "+fleet+"/rooms/hosted", "").is(200, `"end_reason":"deleted"`, `"config":{"map":"dust"}`)
+				f.do("GET "+fleet+"/rooms/hosted/connection", "").is(410, "room_destroyed")
+				stopping := decode[api.ProcessPage](f.do("GET "+fleet+"/processes?status=stopping", "")).Processes[0].ID
+				stopped := `{"env":"dev","fleet":"arena","id":"` + stopping + `","status":"stopped","exit_code":143}`
+				f.do(fillIn("POST /v1/machines/{id}/report", ""), machineReport(stopped), agentapi.TokenHeader, machineToken).is(200, "keep")
 				f.do("DELETE "+fleet, "").is(409, "fleet_in_use")
 				f.do("POST "+fleet+"/heartbeat", `{"instance":"pod","rooms":[{"name":"m","phase":"ended","result":[1]},{"x":1}]}`).is(200, "warnings")
 				f.do("GET "+fleet+"/events", "").is(200, `"result":[1]`)
@@ -95,11 +139,11 @@ func TestEveryRouteSucceedsAsDocumented(t *testing.T) {
 			if call.route == "GET R" {
 				f.do("POST "+fleet+"/heartbeat", oneRoom).is(200, `"do":"kick","player":"p1"`, `"do":"drain","cause":"operator","closes_in_ms":`)
 			}
-			a := f.do(fillIn(call.route, id), strings.Replace(call.body, "TICKET", ticket, 1))
+			a := f.do(fillIn(call.route, id), strings.Replace(call.body, "TICKET", ticket, 1), agentapi.TokenHeader, machineToken)
 			if a.status >= 300 {
 				t.Fatalf("%s: %d %s", call.route, a.status, a.body)
 			}
-			if a.status == 201 {
+			if a.status == 201 && call.route != "POST F/rooms" {
 				made := decode[api.Reservation](a)
 				if id = made.ID; made.Tickets != nil {
 					ticket = made.Tickets[0].Ticket
@@ -125,10 +169,13 @@ func TestEveryRouteWithEveryRoleAndReach(t *testing.T) {
 					allowed = allowed && reach[0] != "prod" && reach[1] != "kart"
 				}
 				f.do("POST "+fleet+"/heartbeat", oneRoom).is(200)
-				a := f.as(key, fillIn(call.route, "none"), call.body)
+				a := f.as(key, fillIn(call.route, "none"), call.body, agentapi.TokenHeader, machineToken)
 				what := fmt.Sprintf("%s as %s of %v", call.route, role, reach)
-				if refused := a.has(`"forbidden"`); refused == allowed || a.status == 401 || a.status >= 500 {
+				if refused := a.has(`"forbidden"`); refused == allowed || a.status == 401 || a.status >= 500 && !a.has("no_capacity") {
 					t.Errorf("%s: %d %s", what, a.status, a.body)
+				}
+				if role != "admin" && role != "agent" && a.has("TOKEN") {
+					t.Errorf("%s shows a deployment's env: %s", what, a.body)
 				}
 				if allowed && (reach[0] == "prod" || reach[1] == "kart") && (a.has("arena") || a.has(`"rooms":1`)) {
 					t.Errorf("%s shows a fleet out of its reach: %s", what, a.body)

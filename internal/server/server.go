@@ -1,4 +1,4 @@
-// Package server wires a front end together: store, registry, keys, webhooks and HTTP.
+// Package server wires a front end together: store, registry, hosting, keys, webhooks and HTTP.
 package server
 
 import (
@@ -15,8 +15,10 @@ import (
 
 	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/builds"
+	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpapi"
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/webhook"
 	"github.com/usher-rooms/usher/registry"
@@ -86,7 +88,13 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		s.background.Go(func() { keys.WatchFile(running, config.KeysFile) })
 	}
 	s.webhooks = webhook.Start(st, s.registry, config.WebhookAllowPrivate)
-	s.api = httpapi.New(s.registry, keys, s.webhooks, s.builds, config.Log)
+	machines := pool.New(st)
+	hosts := hosting.New(st, machines, s.builds)
+	keys.SetProcessKeys(hosts.ProcessKey)
+	s.background.Go(func() { hosts.KeepPruningBuilds(running) })
+	s.api = httpapi.New(httpapi.Parts{
+		Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Builds: s.builds, Log: config.Log,
+	})
 	s.http = newHTTPServer(s.api)
 	failed := make(chan error, 1)
 	s.Failed = failed

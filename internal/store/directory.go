@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"time"
 
@@ -68,8 +67,7 @@ func (s *Store) Fleets(ctx context.Context, env string) ([]Fleet, error) {
 			return nil, err
 		}
 		for i := range page {
-			env, name, _ := strings.Cut(page.String(i), "/")
-			fleets = append(fleets, Fleet{env, name})
+			fleets = append(fleets, ParseFleet(page.String(i)))
 		}
 		if len(page) < pageSize {
 			return fleets, nil

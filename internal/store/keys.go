@@ -1,13 +1,32 @@
 package store
 
-import "github.com/usher-rooms/usher/lua"
+import (
+	"strings"
 
-// Fleet names a fleet in an environment. Both names must have passed limits.CheckName.
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/lua"
+)
+
+// Fleet names a fleet in an environment. One that is given to a script must have passed [Fleet.Check].
 type Fleet struct {
 	Env, Name string
 }
 
 func (f Fleet) String() string { return f.Env + "/" + f.Name }
+
+// ParseFleet is the reverse of [Fleet.String].
+func ParseFleet(text string) Fleet {
+	env, name, _ := strings.Cut(text, "/")
+	return Fleet{env, name}
+}
+
+// Check checks both names.
+func (f Fleet) Check() error {
+	if err := limits.CheckName(f.Env); err != nil {
+		return limits.Field("env", err)
+	}
+	return limits.Field("fleet", limits.CheckName(f.Name))
+}
 
 var fleetKeyNames, globalKeyNames = lua.FleetKeys(), lua.GlobalKeys()
 

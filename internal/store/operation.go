@@ -5,8 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
-
-	"github.com/goccy/go-json"
 )
 
 // Caller says on whose behalf an operation runs.
@@ -16,6 +14,8 @@ type Caller struct {
 	IdempotencyKey string
 	// Confined is set for a caller who may not learn of what spans environments.
 	Confined bool
+	// Process is set for a hosted process, which may act only on its own rooms.
+	Process string
 }
 
 type callerKey struct{}
@@ -40,11 +40,7 @@ func Operation(ctx context.Context, script *Script, request ...any) string {
 	if caller.IdempotencyKey == "" {
 		return RandomID(12) + " "
 	}
-	encoded, err := json.Marshal(request)
-	if err != nil {
-		panic(err) // requests are plain data
-	}
-	return shortHash(caller.ID+" "+caller.IdempotencyKey) + " " + shortHash(script.name+string(encoded))
+	return shortHash(caller.ID+" "+caller.IdempotencyKey) + " " + shortHash(script.name+JSON(request))
 }
 
 func shortHash(text string) string {

@@ -44,6 +44,7 @@ type Store struct {
 	away        atomic.Bool
 	hasReplicas atomic.Bool
 	listings    listings
+	signals     signals
 
 	stop    context.CancelFunc
 	stopped sync.WaitGroup
@@ -79,6 +80,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	if err := s.inspect(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.stopped.Go(func() { s.receiveSignals(background) })
 	if s.embedded == nil {
 		s.stopped.Go(func() { s.watchReplicas(background) })
 	}

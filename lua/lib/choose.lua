@@ -1,5 +1,5 @@
 -- Chooses the room for a party. Beside what lib/seats.lua needs, a party has: room (a name or ""),
--- terms, regions, spread, and the position and place from which its search goes on.
+-- shelf, terms, regions, spread, hosting, and the position and place from which its search goes on.
 local deadlines = require("lib.deadlines")
 local free_index = require("lib.free_index")
 local placement = require("lib.placement")
@@ -29,7 +29,12 @@ local function own_room(party, region)
   for _, name in ipairs(party.known) do
     local room = deadlines.open(name)
     local matches = room and (region == "" or room.region == region) and free_index.has_terms(room, party.terms)
-    if matches and opens_for(room, party) and not seats.refusal(party, room) then
+    if
+      matches
+      and placement.shelf_of(room) == party.shelf
+      and opens_for(room, party)
+      and not seats.refusal(party, room)
+    then
       return room
     end
   end
@@ -41,7 +46,10 @@ end
 local last
 
 local function walk_for(party)
-  local plain = not party.spread and #party.known == 0 and party.after == "" and party.position == "1"
+  local plain = not (party.spread or party.hosting)
+    and #party.known == 0
+    and party.after == ""
+    and party.position == "1"
   if
     not (plain and last and last.terms == party.terms and last.asked == party.regions and last.size == #party.players)
   then
@@ -77,6 +85,7 @@ return function(party)
     end
     walk.next_room = walk.next_room
       or search.start({
+        shelf = party.shelf,
         terms = walk.terms,
         region = region,
         min_free = walk.size,

@@ -9,6 +9,7 @@ local meta = require("lib.meta")
 local record = require("lib.record")
 local rooms = require("lib.rooms")
 local stamp = require("lib.stamp")
+local timers = require("lib.timers")
 local windows = require("lib.windows")
 local writes = require("lib.writes")
 
@@ -24,6 +25,10 @@ function deadlines.open(name)
     return room
   end
   room.opened = true
+  if room.instance == "" then
+    -- It waits for a process, so nobody could beat for it.
+    rooms.touch(room)
+  end
   local since = windows.start(stamp.time(room.beat))
   local gone = since <= windows.remove_cut
   -- A timer that was set for after the room's removal never fired.
@@ -36,7 +41,7 @@ function deadlines.open(name)
   elseif room.due ~= "" and tonumber(room.due) <= at or fleet.meta.review then
     rooms.update(room, at)
   end
-  if gone then
+  if gone or timers.closes_unseen(room) then
     rooms.remove(room, "silent", nil, at)
     return nil
   end
@@ -107,7 +112,23 @@ function deadlines.reap(limit)
   return deadlines.catch_up(limit) or more
 end
 
--- Has every room judged again, because the fleet's timers or drains have changed. Until that is
+local reaped = false
+
+-- Refuses a new room when the fleet is at max_rooms, not counting rooms that only wait for the reaper.
+function deadlines.refusal_of_new_room()
+  local limit = fleet.settings.max_rooms
+  local function is_full()
+    return limit > 0 and meta.total("rooms") + meta.total("suspended") >= limit
+  end
+  if is_full() and not reaped then
+    reaped = true
+    rooms.commit()
+    deadlines.reap(50)
+  end
+  return is_full() and { "too_many_rooms", "the fleet has reached its max_rooms of " .. limit } or nil
+end
+
+-- Has every room judged again, because the fleet's timers, drains or version have changed. Until that is
 -- through, each room is judged as it is opened.
 function deadlines.start_review()
   meta.set("review", meta.total("rooms") > 0 and "0" or nil)

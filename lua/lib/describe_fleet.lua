@@ -14,7 +14,7 @@ return function()
   end
   add("now", args.now)
   add("stale_rooms", redis.call("ZCARD", keys.stale))
-  for _, name in ipairs({ "rooms", "players", "held" }) do
+  for _, name in ipairs({ "rooms", "players", "held", "suspended", "processes", "current" }) do
     add(name, meta.total(name))
   end
   for name, value in pairs(fleet.settings) do

@@ -45,24 +45,42 @@ local function holds_for(room, deadline)
   return tonumber(room.created) < deadline and fleet.meta.review or room.due ~= "" and tonumber(room.due) <= deadline
 end
 
+-- Returns the deadline, or false, of every filter that fits an instance, a region and perhaps a version.
+local function deadlines_for(instance, region, version)
+  local own = drains.filter(instance, region, version or "")
+  if not matching[own] then
+    local filters = {}
+    for _, v in ipairs({ "", version }) do
+      for _, i in ipairs({ "", instance }) do
+        filters[#filters + 1] = drains.filter(i, "", v)
+        filters[#filters + 1] = drains.filter(i, region, v)
+      end
+    end
+    matching[own] = redis.call("HMGET", keys.drains, unpack(filters))
+  end
+  return matching[own]
+end
+
 -- Calls each(deadline or "") for every drain of the fleet that holds for a room.
 function drains.each(room, each)
-  local own = drains.filter(room.instance, room.region, "")
-  matching[own] = matching[own]
-    or redis.call(
-      "HMGET",
-      keys.drains,
-      own,
-      drains.filter(room.instance, "", ""),
-      drains.filter("", room.region, ""),
-      drains.filter("", "", "")
-    )
-  for i = 1, 4 do
-    local deadline = matching[own][i]
-    if deadline and holds_for(room, deadline) then
-      each(deadline)
+  local list =
+    deadlines_for(room.instance, room.region, room.marks and room.marks.hosted and room.marks.hosted.version or nil)
+  for i = 1, #list do
+    if list[i] and holds_for(room, list[i]) then
+      each(list[i])
     end
   end
+end
+
+-- Reports whether a drain would hold for a new hosted room.
+function drains.cover(instance, region, version)
+  local list = fleet.meta.drains and deadlines_for(instance, region, version) or {}
+  for i = 1, #list do
+    if list[i] and not drains.has_lapsed(list[i]) then
+      return true
+    end
+  end
+  return false
 end
 
 return drains

@@ -2,8 +2,9 @@
 --
 -- A room has one member for "any room" and one for each attribute:
 --
---   term, free seats in five digits, region, a space, the room's name
+--   shelf, term, free seats in five digits, region, a space, the room's name
 --
+-- Only the rooms of a deployment that is not current have a shelf (lib/placement.lua).
 -- A term is "*", or 11 characters that Go hashed from an attribute's key and value. So the rooms
 -- with one attribute, one number of free seats and one region are one lexical range.
 local keys = require("lib.keys")
@@ -39,34 +40,41 @@ function free_index.level(free)
   return sub("0000" .. free, -free_index.LEVEL_SIZE)
 end
 
-local function write(name, free, region, terms, score)
-  local tail = free_index.level(free) .. region .. " " .. name
-  members[free_index.ANY .. tail] = score
+local function write(room, score)
+  local shelf, terms = room.was_shelf, room.was_terms
+  local tail = free_index.level(room.was_free) .. room.was_region .. " " .. room.name
+  members[shelf .. free_index.ANY .. tail] = score
   for from = 1, #terms, TERM_SIZE do
-    members[sub(terms, from, from + TERM_SIZE - 1) .. tail] = score
+    members[shelf .. sub(terms, from, from + TERM_SIZE - 1) .. tail] = score
   end
 end
 
 -- Notes on a room how the index has it now.
 function free_index.remember(room)
   room.was_free, room.was_region, room.was_terms = placement.is_offered(room) and room.free, room.region, room.terms
+  room.was_shelf = placement.shelf_of(room)
 end
 
 function free_index.remove(room)
   if room.was_free then
-    write(room.name, room.was_free, room.was_region, room.was_terms, false)
+    write(room, false)
     room.was_free = false
   end
 end
 
 function free_index.update(room)
   local free = placement.is_offered(room) and room.free
-  if free ~= room.was_free or room.region ~= room.was_region or room.terms ~= room.was_terms then
+  if
+    free ~= room.was_free
+    or room.region ~= room.was_region
+    or room.terms ~= room.was_terms
+    or room.marks and placement.shelf_of(room) ~= room.was_shelf
+  then
     free_index.remove(room)
-    if free then
-      write(room.name, free, room.region, room.terms, "0")
-    end
     free_index.remember(room)
+    if free then
+      write(room, "0")
+    end
   end
 end
 

@@ -7,5 +7,7 @@ return {
   api_key_ids = KEYS[5], -- hash: id of a key -> its SHA-256
   kept = KEYS[6], -- hash: outcomes of operations (lib/kept.lua)
   kept_until = KEYS[7], -- sorted set: the same, by deadline
-  audit = KEYS[8], -- stream: what was done to keys, and fleets that were deleted
+  audit = KEYS[8], -- stream: what was done to keys and machines, and fleets that were deleted
+  machines = KEYS[9], -- hash: machine -> record (lib/machines.lua)
+  machine_index = KEYS[10], -- sorted set, read by lexical range: their indexes, and orders for logs
 }

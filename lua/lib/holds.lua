@@ -6,20 +6,21 @@
 -- seat         "held" or "admitted". For a player whom the server lists, and who is counted there,
 --              "connected"; or "rejoining" when they were given a ticket while connected, which
 --              keeps their seat if the server drops the old connection before it lists the new
--- deadline     when the entry ends
+-- deadline     when the entry ends; NEVER in a hosted room that is starting, or whose server does not beat
 -- token        the secret of the ticket with the ticket's own deadline, or ""
 -- used         the operation that redeemed the ticket, or ""
 -- reservation  the operation that gave the ticket, or ""
 local player_index = require("lib.player_index")
 local text = require("lib.text")
 
-local holds = {}
+local NEVER = 9999999999999
+
+local holds = { NEVER = NEVER }
 
 local FIELD, ITEM = text.FIELD, text.ITEM
 local find, match = string.find, string.match
 local HEADER = "^(%d+)\31(%d+)\31(%d+)()"
 local ENTRY = "^\30([^\31]*)\31(%l+)\31(%d+)\31([^\31]*)\31([^\31]*)\31([^\30]*)()"
-local NEVER = 9999999999999
 
 -- Returns the counts of a room that has holds, with the changes that are not in its text yet.
 local function state(room)
@@ -74,6 +75,11 @@ function holds.all(room)
   return all
 end
 
+-- Returns an entry with the same ticket, and another seat and deadline.
+function holds.changed(hold, seat, deadline)
+  return { seat = seat, deadline = deadline, token = hold.token, used = hold.used, reservation = hold.reservation }
+end
+
 local function count(counts, hold, change)
   if hold and (hold.seat == "held" or hold.seat == "admitted") then
     counts[hold.seat] = counts[hold.seat] + change
@@ -112,7 +118,7 @@ end
 -- them ended, if there was one.
 function holds.expire(room, at)
   local _, _, soonest = holds.counts(room)
-  if not soonest or at and soonest > at then
+  if not holds.any(room) or at and (soonest or NEVER) > at then
     return nil
   end
   local freed_at

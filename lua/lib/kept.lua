@@ -22,12 +22,16 @@ return function(keys)
     return stored and tonumber(string.sub(stored, 1, SIZE)) > args.now and string.sub(stored, SIZE + 1)
   end
 
+  function kept.forget(id)
+    values[id], deadlines[id] = false, false
+  end
+
   -- Forgets up to limit values whose time is up, and reports whether there may be more.
   function kept.expire(limit)
     local ids = redis.call("ZRANGEBYSCORE", keys.kept_until, "-inf", args.now, "LIMIT", 0, limit)
     for _, id in ipairs(ids) do
       if values[id] == nil then
-        values[id], deadlines[id] = false, false
+        kept.forget(id)
       end
     end
     return #ids == limit

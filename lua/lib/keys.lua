@@ -16,4 +16,7 @@ return {
   event_marks = KEYS[14], -- list: an event id for each MiB of events
   audit = KEYS[15], -- stream (lib/audit.lua)
   drains = KEYS[16], -- hash: filter -> deadline (lib/drains.lua)
+  hosting = KEYS[17], -- hash: deployments, processes, dormant rooms and configs (lib/hosting.lua)
+  hosting_index = KEYS[18], -- sorted set, read by lexical range: their indexes, and agents' orders
+  hosting_due = KEYS[19], -- sorted set: processes, by when they are next judged
 }

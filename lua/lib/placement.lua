@@ -1,4 +1,5 @@
 -- Counts a room's seats and says whether players can be placed in it.
+local fleet = require("lib.fleet")
 local holds = require("lib.holds")
 local roster = require("lib.roster")
 local timers = require("lib.timers")
@@ -30,6 +31,18 @@ local function count_seats(room, emptied_at)
   return soonest
 end
 
+-- Returns the part of the free index that has the hosted rooms of a version. Those of the current one
+-- stand with the external rooms, on no shelf.
+function placement.shelf(version)
+  local current = fleet.meta.current
+  return version and current and tostring(version) ~= current and "@" .. version .. ":" or nil
+end
+
+-- Returns the shelf that a room is on, or "".
+function placement.shelf_of(room)
+  return room.marks and room.marks.hosted and room.marks.hosted.shelf or ""
+end
+
 -- Applies a room's deadlines up to a time, and brings its tally up to date with the rest of it.
 function placement.judge(room, now)
   local seat_due = count_seats(room, holds.expire(room, now) or now)
@@ -40,7 +53,7 @@ function placement.judge(room, now)
     room.placement = "session_closing"
     holds.expire(room)
     seat_due = count_seats(room, now)
-    due = timers.apply(room, now)
+    due = timers.closes_unseen(room) and now or timers.apply(room, now)
   elseif phase == "self_closed" then
     room.placement = "self_closed"
   elseif phase == "draining" or marks and marks.drain then
@@ -49,6 +62,9 @@ function placement.judge(room, now)
     room.placement = room.free ~= "0" and "open" or "full"
   end
 
+  if marks and marks.hosted then
+    marks.hosted.shelf = placement.shelf(marks.hosted.version)
+  end
   due = due and seat_due and math.min(due, seat_due) or due or seat_due
   room.due = due and digits[due] or ""
 end

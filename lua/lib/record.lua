@@ -80,6 +80,11 @@ function record.new(name, now)
   return record.decode(name, BLANK_PROFILE .. now .. BLANK_REST)
 end
 
+-- Joins instance, session, region, capacity, phase, private and terms.
+function record.profile(...)
+  return table.concat({ ... }, FIELD) .. FIELD
+end
+
 -- Returns instance, session, region, capacity, phase, private and terms.
 function record.split_profile(profile)
   return match(profile, PROFILE)

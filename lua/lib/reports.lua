@@ -4,10 +4,10 @@ local commands = require("lib.commands")
 local deadlines = require("lib.deadlines")
 local events = require("lib.events")
 local fleet = require("lib.fleet")
-local meta = require("lib.meta")
 local record = require("lib.record")
 local rooms = require("lib.rooms")
 local roster = require("lib.roster")
+local sessions = require("lib.sessions")
 local stamp = require("lib.stamp")
 local text = require("lib.text")
 
@@ -16,24 +16,18 @@ local reports = {}
 local now = tostring(args.now)
 local note
 
-local reaped = false
+-- The form of a hosted process's id (internal/record/hosted.go).
+local PROCESS_ID = "^proc_" .. string.rep("%x", 16) .. "$"
 
--- Reports whether the fleet is at max_rooms, not counting rooms that only wait for the reaper.
-local function fleet_is_full()
-  local limit = fleet.settings.max_rooms
-  if limit > 0 and meta.total("rooms") >= limit and not reaped then
-    reaped = true
-    rooms.commit()
-    deadlines.reap(50)
-  end
-  return limit > 0 and meta.total("rooms") >= limit
+local function hosting()
+  return require("lib.hosted_reports")
 end
 
 -- Takes the end of a session that is not the room's. Its first beat may yet arrive, and its result
 -- must still reach the matchmaker.
 local function end_unknown(name, instance, session, result)
   if session ~= "" then
-    rooms.end_session(name, session, "ended")
+    sessions.finish(name, session, "ended")
     if result ~= "" then
       events.room(
         "room.removed",
@@ -51,12 +45,17 @@ end
 -- the report may make one.
 local function begin(room, name, profile, result)
   local instance, session, _, _, phase = record.split_profile(profile)
-  local over = rooms.session_end(name, session)
+  if string.find(instance, PROCESS_ID) then
+    return hosting().stray(note, room, name, instance, session, phase == "ended" or phase == "suspended")
+  end
+  local over = sessions.ending(name, session)
   if over then
     if phase ~= "ended" then
-      rooms.end_session(name, session, over)
+      sessions.finish(name, session, over)
       note("close", over)
     end
+  elseif fleet.meta.hosting and hosting().has_name(room, name) then
+    note("error", "room_owned_by_other_instance", "a hosted room has this name")
   elseif room and room.instance ~= instance and room.stale == "" then
     note("error", "room_owned_by_other_instance", "instance " .. text.quote(room.instance) .. " holds this room")
   elseif phase == "ended" then
@@ -65,12 +64,14 @@ local function begin(room, name, profile, result)
     end
   elseif room and session ~= "" and room.session == session and room.marks and room.marks.closing then
     note("close", room.marks.closing)
-  elseif not room and fleet_is_full() then
-    note("error", "too_many_rooms", "the fleet has reached its max_rooms of " .. fleet.settings.max_rooms)
+  elseif not room and deadlines.refusal_of_new_room() then
+    note("error", unpack(deadlines.refusal_of_new_room()))
   else
     if room then
       -- A session that moves to another instance lives on.
       rooms.remove(room, room.session == session and session ~= "" and "silent" or "replaced")
+    elseif fleet.meta.hosting then
+      hosting().free_name(name)
     end
     return rooms.create(name, profile)
   end
@@ -101,11 +102,16 @@ function reports.take(on_note, name, digest, seq, profile, count, listed, player
     return
   end
 
-  if room.profile ~= profile then
+  local is_hosted = room.marks and room.marks.hosted
+  local phase = is_hosted and select(5, record.split_profile(profile))
+  if not is_hosted and room.profile ~= profile then
     record.set_profile(room, profile)
   end
-  if room.phase == "ended" then
+  if (phase or room.phase) == "ended" then
     rooms.remove(room, "ended", details)
+    return
+  elseif phase == "suspended" then
+    hosting().suspend(room)
     return
   end
   if listed ~= "" or count == "" then
@@ -113,6 +119,9 @@ function reports.take(on_note, name, digest, seq, profile, count, listed, player
     room.connected = listed ~= "" and listed or room.connected ~= "" and "0" or ""
   end
   room.count, room.details, room.digest, room.beat = count, details, digest, now .. seq
+  if is_hosted then
+    hosting().take(room, profile, details)
+  end
   rooms.update(room)
 
   local pending = commands.send(room)

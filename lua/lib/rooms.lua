@@ -4,21 +4,19 @@ local commands = require("lib.commands")
 local events = require("lib.events")
 local free_index = require("lib.free_index")
 local holds = require("lib.holds")
-local kept = require("lib.fleet_kept")
 local keys = require("lib.keys")
 local meta = require("lib.meta")
 local placement = require("lib.placement")
 local player_index = require("lib.player_index")
 local record = require("lib.record")
 local roster = require("lib.roster")
+local sessions = require("lib.sessions")
 local stamp = require("lib.stamp")
 local text = require("lib.text")
 local windows = require("lib.windows")
 local writes = require("lib.writes")
 
 local rooms = {}
-
-local SESSION_MEMORY_MS = 600000
 
 local records, beats = writes.hash(keys.rooms), writes.hash(keys.beats)
 local fresh, stale = writes.sorted(keys.fresh), writes.sorted(keys.stale)
@@ -101,36 +99,48 @@ function rooms.watch_again(name, since)
   fresh[name] = since
 end
 
+local function count_for(instance, change)
+  instances[instance] = (instances[instance] or 0) + change
+end
+
+-- Adds a room that has no seats counted yet, as if it had just beaten.
+function rooms.insert(room)
+  room.was_free, room.was_field = false, stamp.field(room.name, room.digest)
+  room.beat, room.opened = tostring(args.now), true
+  loaded[room.name] = room
+  rooms.watch(room, args.now)
+  count_for(room.instance, 1)
+  windows.expect_sweeps()
+  meta.add("rooms", 1)
+end
+
 function rooms.create(name, profile)
   local room = record.new(name, args.now)
   record.set_profile(room, profile)
-  room.was_free, room.was_field = false, stamp.field(name, room.digest)
-  loaded[name] = room
-  rooms.watch(room, args.now)
-  instances[room.instance] = (instances[room.instance] or 0) + 1
-  if meta.total("rooms") == 0 then
-    -- An empty fleet is swept seldom, which would hide an outage that began now.
-    meta.set("alive_until", args.now + windows.tolerance())
-  end
-  meta.add("rooms", 1)
+  rooms.insert(room)
   events.room("room.created", room)
   return room
 end
 
-local function session_id(name, session)
-  return "session " .. name .. " " .. session
-end
-
--- Keeps a session from coming back. A room without one has nothing to know it by.
-function rooms.end_session(name, session, reason, at)
-  if session ~= "" then
-    kept.put(session_id(name, session), reason, (at or args.now) + SESSION_MEMORY_MS - args.now)
+-- Beats for a room whose server does not.
+function rooms.touch(room)
+  room.beat = tostring(args.now)
+  beats[room.was_field] = room.beat
+  if room.stale ~= "" then
+    room.stale = ""
+    rooms.watch(room, args.now)
+    rooms.update(room)
   end
 end
 
--- Returns why a session is over, if it is.
-function rooms.session_end(name, session)
-  return session ~= "" and kept.get(session_id(name, session))
+-- Has change() give a room another instance.
+function rooms.move(room, change)
+  count_for(room.instance, -1)
+  change()
+  count_for(room.instance, 1)
+  room.digest = stamp.NO_DIGEST
+  rooms.touch(room)
+  rooms.update(room)
 end
 
 -- Takes a room out of the fleet, as of now or of an earlier time. One that usher was closing goes for
@@ -138,9 +148,6 @@ end
 function rooms.remove(room, reason, result, at)
   local name = room.name
   reason = room.marks and room.marks.closing or reason
-  if reason ~= "silent" then
-    rooms.end_session(name, room.session, reason, at)
-  end
   roster.forget(room)
   free_index.remove(room)
   records[name], beats[room.was_field], fresh[name], stale[name] = false, false, false, false
@@ -148,10 +155,16 @@ function rooms.remove(room, reason, result, at)
   if room.due ~= "" then
     due[name] = false
   end
-  instances[room.instance] = (instances[room.instance] or 0) - 1
+  count_for(room.instance, -1)
   meta.add("rooms", -1)
   meta.add("players", -tonumber(room.players))
   meta.add("held", -tonumber(room.held))
+  if room.marks and room.marks.hosted then
+    require("lib.departure")(room, reason, result, at)
+    return
+  elseif reason ~= "silent" then
+    sessions.finish(name, room.session, reason, at)
+  end
   events.room("room.removed", room, "reason", reason, "result", result or "")
 end
 

@@ -17,9 +17,7 @@ function roster.removed(room)
   return room.marks and room.marks.removed or NOBODY
 end
 
-local function changed(hold, seat, deadline)
-  return { seat = seat, deadline = deadline, token = hold.token, used = hold.used, reservation = hold.reservation }
-end
+local changed = holds.changed
 
 local function join(room, player, hold)
   if hold then
@@ -114,11 +112,20 @@ local function everyone(room, each)
   end
 end
 
+local function index(room, known)
+  everyone(room, function(player)
+    player_index.set(room.name, player, known)
+  end)
+end
+
 -- Takes a room that is gone out of the player index.
 function roster.forget(room)
-  everyone(room, function(player)
-    player_index.set(room.name, player, false)
-  end)
+  index(room, false)
+end
+
+-- Puts a room that has come back into the player index.
+function roster.remember(room)
+  index(room, true)
 end
 
 -- Returns player and seat in turn, each followed by FIELD.

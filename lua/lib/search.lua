@@ -13,10 +13,13 @@ local budget = 3000
 local SEEK_COST, OPEN_COST, BYTES_PER_COST = 5, 15, 200
 
 -- Returns the term with the fewest rooms that have enough seats, and the other terms.
-local function rarest(joined, lowest)
+local function rarest(shelf, joined, lowest)
   local terms = free_index.terms(joined)
+  for i = 1, #terms do
+    terms[i] = shelf .. terms[i]
+  end
   if #terms < 2 then
-    return terms[1] or free_index.ANY, {}
+    return terms[1] or shelf .. free_index.ANY, {}
   end
   local best, fewest
   for i, term in ipairs(terms) do
@@ -63,7 +66,7 @@ local function having(tails, terms)
   return tails
 end
 
--- Starts a search, for which the index must be committed. A query has terms, region ("" for any),
+-- Starts a search, for which the index must be committed. A query has shelf, terms, region ("" for any),
 -- min_free, most_first, and after: "" or where an earlier search stopped.
 --
 -- Returns a function that gives the next room that fits; or nothing when none is left; or nil and
@@ -75,7 +78,7 @@ function search.start(query)
     end
   end
   local lowest = free_index.level(query.min_free)
-  local term, others = rarest(query.terms, lowest)
+  local term, others = rarest(query.shelf, query.terms, lowest)
   local region = query.region ~= "" and query.region .. " " or ""
   local level = query.after ~= "" and sub(query.after, 1, free_index.LEVEL_SIZE)
     or next_level(term, lowest, query.most_first)
@@ -113,7 +116,7 @@ function search.start(query)
         after = page[taken]
         local room = deadlines.open(sub(after, string.find(after, " ", 1, true) + 1))
         budget = budget - (room and (#room.roster + #room.holds) / BYTES_PER_COST or 0)
-        if room and placement.is_offered(room) then
+        if room and placement.is_offered(room) and placement.shelf_of(room) == query.shelf then
           return room
         end
       end

@@ -62,11 +62,18 @@ end
 
 -- Gives every player a ticket, for the seat that they have or for a new one. Returns the reply.
 function seats.give(party, room)
+  local new_seat, ends = "held", deadline
+  local hosted = room.marks and room.marks.hosted
+  if hosted then
+    -- lib/hosted.lua starts the clock when the room is ready, if its server can see the player come.
+    new_seat = hosted.ready and not hosted.sdk and "admitted" or "held"
+    ends, hosted.wanted = hosted.ready and hosted.sdk and deadline or holds.NEVER, deadline
+  end
   for i, player in ipairs(party.players) do
     local seat, hold = seat_of(party, room, player)
     holds.set(room, player, hold, {
-      seat = seat == "connected" and "rejoining" or seat or "held",
-      deadline = seat and hold and math.max(hold.deadline, deadline) or deadline,
+      seat = seat == "connected" and "rejoining" or seat or new_seat,
+      deadline = seat and hold and math.max(hold.deadline, ends) or ends,
       token = string.sub(party.secrets, (i - 1) * seats.SECRET_SIZE + 1, i * seats.SECRET_SIZE) .. deadline_text,
       used = "",
       reservation = party.id,

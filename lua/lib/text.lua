@@ -25,6 +25,11 @@ function text.join(pieces, separator)
   return joined
 end
 
+-- Returns a whole number with zeros before it, so that two of them sort as text.
+function text.pad(number, size)
+  return sub("0000000000000" .. number, -size)
+end
+
 -- Reports whether a roster has a player.
 function text.lists(roster, player)
   local item = player .. text.ITEM

@@ -25,6 +25,7 @@ function timers.apply(room, now)
     return nil
   end
 
+  local hosted = marks and marks.hosted
   -- Of several drains, the one that closes the room first counts.
   local cause, closes, due
   local function drain(deadline, why)
@@ -41,7 +42,8 @@ function timers.apply(room, now)
   end
   if settings.room_lifetime_ms > 0 then
     -- A room that is past a lifetime when it is set still gets its whole countdown.
-    local begins = math.max(tonumber(room.created) + settings.room_lifetime_ms, fleet.number("lifetime_set_at"))
+    local born = tonumber(room.created) + (hosted and hosted.paused or 0)
+    local begins = math.max(born + settings.room_lifetime_ms, fleet.number("lifetime_set_at"))
     if begins <= now then
       drain(begins + settings.drain_ms, "lifetime")
     else
@@ -50,7 +52,7 @@ function timers.apply(room, now)
   end
 
   local ends, reason = closes, cause == "lifetime" and cause or "drained"
-  if settings.empty_timeout_ms > 0 and room.empty_at ~= "" then
+  if settings.empty_timeout_ms > 0 and room.empty_at ~= "" and not (hosted and not hosted.ready) then
     local idle = tonumber(room.empty_at) + settings.empty_timeout_ms
     if not ends or idle < ends then
       ends, reason = idle, "empty"
@@ -70,6 +72,12 @@ function timers.close(room, reason)
     timers.mark(room, "closing", reason)
     room.marks.drain, room.marks.operator, room.marks.told = nil, nil, nil
   end
+end
+
+-- Reports whether usher closes a room that has no server to confirm it, and which so goes at once.
+function timers.closes_unseen(room)
+  local marks = room.marks
+  return marks and marks.closing and marks.hosted and not marks.hosted.reported
 end
 
 return timers

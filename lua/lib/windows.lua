@@ -1,6 +1,7 @@
 -- When a silent room is stale, and when it is removed.
 local args = require("lib.args")
 local fleet = require("lib.fleet")
+local meta = require("lib.meta")
 
 local windows = {}
 
@@ -38,6 +39,21 @@ end
 function windows.tolerance()
   local interval = settings.beat_interval_ms
   return math.max(250, math.min(interval, math.floor((settings.remove_after_ms - interval) / 3)))
+end
+
+-- Reports whether the fleet has nothing that could go silent.
+function windows.is_idle()
+  return meta.total("rooms") + meta.total("processes") == 0
+end
+
+-- Comes before a room or process is added, and reports whether it is the first. An idle fleet is swept
+-- seldom, which would hide an outage that began now.
+function windows.expect_sweeps()
+  local first = windows.is_idle()
+  if first then
+    meta.set("alive_until", now + windows.tolerance())
+  end
+  return first
 end
 
 return windows

@@ -1,0 +1,28 @@
+// Package hosting starts and stops game servers: deployments, hosted rooms, processes, and the front
+// end's side of the agents' protocol. Its rules are in the scripts, beside those of the registry.
+package hosting
+
+import (
+	"cmp"
+
+	"github.com/usher-rooms/usher/internal/builds"
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/pool"
+	"github.com/usher-rooms/usher/internal/store"
+)
+
+// Hosting is what a store's fleets host.
+type Hosting struct {
+	store  *store.Store
+	pool   *pool.Pool
+	builds *builds.Store
+}
+
+// New returns the hosting of a store, whose machines are a pool and whose builds are files.
+func New(s *store.Store, machines *pool.Pool, files *builds.Store) *Hosting {
+	return &Hosting{store: s, pool: machines, builds: files}
+}
+
+func checkRoom(fleet store.Fleet, name string) error {
+	return cmp.Or(fleet.Check(), limits.Field("room", limits.CheckRoomName(name)))
+}

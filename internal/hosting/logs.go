@@ -1,0 +1,136 @@
+package hosting
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	// answerTime is how long an agent has to answer, and followWait how long it may first wait for output.
+	answerTime, followWait = 5 * time.Second, 5 * time.Second
+	// followPause keeps a server that writes all the time from costing a round for each line.
+	followPause = 100 * time.Millisecond
+)
+
+var relayLogsScript = store.NewScript("relay_logs")
+
+// Log reads a process's output, which its agent keeps, a chunk at a time.
+type Log struct {
+	hosting *Hosting
+	fleet   store.Fleet
+	process process
+	follow  bool
+	ask     agentapi.LogAsk
+	// first is the chunk that was read to open the log, until it is taken.
+	first        []byte
+	ended, empty bool
+}
+
+// OpenLog reads the first chunk of a process's output. Where the agent cannot give it, the last
+// lines in the process's record stand in.
+func (h *Hosting) OpenLog(ctx context.Context, fleet store.Fleet, id string, query api.LogsQuery) (*Log, error) {
+	if err := limits.Field("tail", limits.CheckRange(int64(or(query.Tail, 0)), 0, math.MaxInt32)); err != nil {
+		return nil, err
+	}
+	p, err := h.process(ctx, fleet, id)
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{hosting: h, fleet: fleet, process: p, follow: query.Follow, ask: agentapi.LogAsk{Tail: query.Tail}}
+	if p.Machine != "" {
+		l.first, err = l.read(ctx)
+	}
+	if p.Machine == "" || l.empty || errors.Is(err, api.ErrUnavailable) && p.LogTail != "" {
+		l.first, err = lastLines(p.LogTail, query.Tail), nil
+		l.ended = l.ended || p.Status == api.ProcessStopped
+	}
+	return l, err
+}
+
+func lastLines(text string, count *int) []byte {
+	lines := strings.SplitAfter(text, "\n")
+	if lines[len(lines)-1] == "" {
+		lines = lines[:len(lines)-1]
+	}
+	return []byte(strings.Join(lines[max(0, len(lines)-or(count, len(lines))):], ""))
+}
+
+// Next returns more output, which may be none yet; or io.EOF.
+func (l *Log) Next(ctx context.Context) ([]byte, error) {
+	if data := l.first; len(data) > 0 {
+		l.first = nil
+		return data, nil
+	} else if l.ended {
+		return nil, io.EOF
+	}
+	if l.ask.WaitMS > 0 {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(followPause):
+		}
+	}
+	data, err := l.read(ctx)
+	if err == nil && l.empty {
+		// The agent has not heard of the process yet, or never will.
+		l.process, err = l.hosting.process(ctx, l.fleet, l.process.ID)
+		l.ended = l.process.Status == api.ProcessStopped
+	}
+	return data, err
+}
+
+func (l *Log) read(ctx context.Context) ([]byte, error) {
+	chunk, err := l.hosting.relay(ctx, l.fleet, &l.process, l.ask)
+	if err != nil {
+		return nil, err
+	}
+	l.empty, l.ended = chunk.Missing, !chunk.More && (!l.follow || chunk.Ended && !chunk.Missing)
+	if l.ask = (agentapi.LogAsk{Offset: chunk.Next}); !chunk.More {
+		l.ask.WaitMS = followWait.Milliseconds()
+	}
+	return chunk.Data, nil
+}
+
+// relay has the agent of a process asked for a chunk, and waits for it.
+func (h *Hosting) relay(ctx context.Context, fleet store.Fleet, p *process, ask agentapi.LogAsk) (chunk agentapi.LogChunk, err error) {
+	id := store.RandomID(12)
+	order := agentapi.Order{ID: logsOrder + " " + id, Env: fleet.Env, Fleet: fleet.Name, Process: p.ID, Do: agentapi.DoLogs, Logs: &ask}
+	if _, err := h.store.DoGlobal(ctx, relayLogsScript, p.Machine, id, "ask", store.JSON(order)); err != nil {
+		return chunk, err
+	}
+	defer func() {
+		_, _ = h.store.DoGlobal(context.WithoutCancel(ctx), relayLogsScript, p.Machine, id, "forget", "") // or it runs out
+	}()
+	var answer store.Reply
+	err = h.store.Await(ctx, store.LogsTopic(id), answerTime+time.Duration(ask.WaitMS)*time.Millisecond, func() (_ bool, err error) {
+		answer, err = h.store.DoGlobal(ctx, relayLogsScript, p.Machine, id, "read", "")
+		return answer.String(0) != "", err
+	})
+	if err == nil && answer.String(0) == "" {
+		err = api.ErrUnavailable.Errorf("machine %s, which keeps this log, did not answer", p.Machine)
+	}
+	if err != nil {
+		return chunk, err
+	}
+	return chunk, answer.Decode(0, &chunk)
+}
+
+// AnswerLogs takes an agent's answer to an order for logs.
+func (h *Hosting) AnswerLogs(ctx context.Context, agent Agent, chunk *agentapi.LogChunk) error {
+	if len(chunk.Data) > agentapi.LogChunkBytes {
+		return limits.Field("data", fmt.Errorf("has more than %d bytes", agentapi.LogChunkBytes))
+	}
+	id := strings.TrimPrefix(chunk.Order, logsOrder+" ")
+	_, err := h.store.DoGlobal(ctx, relayLogsScript, agent.Machine, id, "answer", store.JSON(chunk))
+	return err
+}

@@ -1,0 +1,183 @@
+package hosting
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/pool"
+	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	// reportWeightPerCall keeps a call to a few ms. A process weighs 1, and 1 more for each room.
+	reportWeightPerCall = 80
+	// retryMS is when a report that was not taken comes again.
+	retryMS = 1000
+)
+
+var reportProcessesScript = store.NewScript("report_processes")
+
+// Agent is the caller of a machine's routes.
+type Agent struct {
+	Machine string
+	// Reach is that of its key. It learns nothing of other fleets, and says nothing of them.
+	Reach pool.Reach
+}
+
+// The arguments of lua/lib/process_reports.lua.
+type (
+	reportingMachine struct {
+		ID      string      `json:"id"`
+		Host    string      `json:"host"`
+		Region  string      `json:"region"`
+		Runtime api.Runtime `json:"runtime"`
+		Drained bool        `json:"drained,omitempty"`
+	}
+	processReport struct {
+		ID          string            `json:"id"`
+		Status      api.ProcessStatus `json:"status"`
+		Port        int               `json:"port,omitempty"`
+		Extra       string            `json:"extra,omitempty"`
+		Key         string            `json:"key,omitempty"`
+		Rooms       map[string]string `json:"rooms,omitempty"`
+		AgeMS       int64             `json:"age_ms"`
+		Connections int               `json:"connections"`
+		IdleMS      int64             `json:"idle_ms"`
+		Bound       bool              `json:"bound,omitempty"`
+		ExitCode    *int              `json:"exit_code,omitempty"`
+		Failure     agentapi.Failure  `json:"failure,omitempty"`
+		Error       string            `json:"error,omitempty"`
+		LogTail     string            `json:"log_tail,omitempty"`
+		Restore     *restoration      `json:"restore,omitempty"`
+	}
+	restoration struct {
+		Version int           `json:"version"`
+		Created int64         `json:"created"`
+		Policy  policy        `json:"policy"`
+		Rooms   []record.Plan `json:"rooms"`
+	}
+)
+
+// Report takes what an agent says of its machine and of some processes, and rules on each process.
+func (h *Hosting) Report(ctx context.Context, agent Agent, report *agentapi.Report) (agentapi.ReportReply, error) {
+	if len(report.Processes) > agentapi.ProcessesInReport {
+		return agentapi.ReportReply{}, limits.Field("processes", fmt.Errorf("has more than %d", agentapi.ProcessesInReport))
+	}
+	encoded, byFleet := make([]string, len(report.Processes)), map[store.Fleet][]int{}
+	reply := agentapi.ReportReply{Processes: make([]agentapi.Ruling, len(report.Processes))}
+	for i := range report.Processes {
+		p := &report.Processes[i]
+		fleet := store.Fleet{Env: p.Env, Name: p.Fleet}
+		// One process must not cost the others their report.
+		reply.Processes[i] = agentapi.Ruling{Verdict: agentapi.VerdictRetry, NextReportMS: retryMS}
+		if err := cmp.Or(fleet.Check(), checkReport(p)); err != nil {
+			h.store.Log().Warn().Err(err).Str("machine", agent.Machine).Msg("the report of a process was refused")
+		} else if agent.Reach.Has(fleet) {
+			encoded[i], byFleet[fleet] = encodeReport(p), append(byFleet[fleet], i)
+		}
+	}
+	drained, err := h.pool.Report(ctx, agent.Machine, agent.Reach, report)
+	if err != nil {
+		return agentapi.ReportReply{}, err
+	}
+	machine := store.JSON(reportingMachine{agent.Machine, report.Machine.Host, report.Machine.Region, report.Machine.Runtime, drained})
+	for fleet, positions := range byFleet {
+		for len(positions) > 0 {
+			args := []any{machine}
+			for weight := 0; weight < reportWeightPerCall && len(args) <= len(positions); {
+				next := positions[len(args)-1]
+				args, weight = append(args, encoded[next]), weight+1+len(report.Processes[next].Rooms)
+			}
+			rulings, err := h.store.Do(ctx, reportProcessesScript, fleet, args...)
+			if errors.Is(err, api.ErrUnavailable) {
+				return reply, nil // each further call could take as long to fail
+			}
+			for i := range rulings {
+				reply.Processes[positions[i]] = agentapi.Ruling{Verdict: agentapi.Verdict(rulings.List(i).String(0)), NextReportMS: rulings.List(i).Int(1)}
+			}
+			positions = positions[len(args)-1:]
+		}
+	}
+	return reply, nil
+}
+
+func checkReport(p *agentapi.ProcessReport) error {
+	if !record.IsProcessID(p.ID) {
+		return limits.Field("id", fmt.Errorf("%s is not the id of a process", limits.Quote(p.ID)))
+	} else if len(p.Rooms) > 2*mostRooms {
+		return limits.Field("rooms", errors.New("has too many"))
+	}
+	for name, session := range p.Rooms {
+		if err := checkPlacement(name, session); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		limits.Field("status", cmp.Or(limits.CheckID(string(p.Status)),
+			limits.OneOf(p.Status, api.ProcessStarting, api.ProcessRunning, api.ProcessStopping, api.ProcessStopped))),
+		limits.Field("port", limits.CheckRange(int64(p.Port), 0, limits.Port)),
+		limits.Field("connections", limits.CheckRange(int64(p.Connections), 0, 1<<30)),
+		limits.Field("exit_code", limits.CheckRange(int64(or(p.ExitCode, 0)), -1<<31, 1<<32)),
+		limits.Field("key_hash", limits.CheckText(p.KeyHash)),
+		checkExtraPorts(p.ExtraPorts),
+		checkRestore(p.Restore),
+	)
+}
+
+func checkPlacement(name, session string) error {
+	return limits.Field("rooms", cmp.Or(limits.CheckRoomName(name), limits.CheckName(session)))
+}
+
+func checkRestore(start *agentapi.Start) error {
+	if start == nil {
+		return nil
+	}
+	d := &start.Deployment
+	if len(start.Rooms) > d.RoomsPerProcess {
+		return limits.Field("restore.rooms", errors.New("has more than rooms_per_process"))
+	}
+	for _, room := range start.Rooms {
+		if err := cmp.Or(checkPlacement(room.Name, room.Session), checkPlan(room.Capacity, record.Attributes(room.Attributes), room.Config)); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		limits.Field("restore.version", limits.CheckVersion(d.Version)),
+		limits.Field("restore.transport", limits.OneOf(d.Transport, transports...)),
+		checkNumbers(d),
+	)
+}
+
+// clip returns the last bytes of a text that came from a game server.
+func clip(text string, most int) string {
+	return strings.ToValidUTF8(text[max(0, len(text)-most):], "")
+}
+
+func encodeReport(p *agentapi.ProcessReport) string {
+	report := processReport{
+		ID: p.ID, Status: p.Status, Port: p.Port, Key: p.KeyHash, Rooms: p.Rooms,
+		AgeMS: p.AgeMS, Connections: p.Connections, IdleMS: p.IdleMS,
+		Bound: p.Bound, ExitCode: p.ExitCode, Failure: p.Failure,
+		Error: clip(p.Error, agentapi.ErrorBytes), LogTail: clip(p.LogTail, agentapi.LogTailBytes),
+	}
+	if len(p.ExtraPorts) > 0 {
+		report.Extra = store.JSON(p.ExtraPorts)
+	}
+	if start := p.Restore; start != nil {
+		d := &start.Deployment
+		report.Restore = &restoration{Version: d.Version, Created: d.CreatedAt.UnixMilli(), Policy: policyOf(d), Rooms: []record.Plan{}}
+		for _, room := range start.Rooms {
+			plan := record.NewPlan(room.Name, record.Attributes(room.Attributes), room.Private)
+			plan.Session, plan.Capacity, plan.Config = room.Session, &room.Capacity, string(room.Config)
+			report.Restore.Rooms = append(report.Restore.Rooms, plan)
+		}
+	}
+	return store.JSON(report)
+}

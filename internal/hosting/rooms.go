@@ -1,0 +1,115 @@
+package hosting
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const dormantPerPage = 200
+
+var (
+	createRoomScript  = store.NewDurableScript("create_room")
+	connectRoomScript = store.NewScript("connect_room")
+	suspendRoomScript = store.NewDurableScript("suspend_room")
+	scanDormantScript = store.NewScript("scan_dormant")
+)
+
+// checkPlan checks what a room is made of, but for its name.
+func checkPlan(capacity int, attributes []record.Attribute, config []byte) error {
+	var configErr error
+	if len(config) > limits.Config {
+		configErr = fmt.Errorf("takes %d bytes, and the limit is %d", len(config), limits.Config)
+	}
+	return cmp.Or(
+		limits.Field("capacity", limits.CheckRange(int64(capacity), 0, limits.Capacity)),
+		limits.Field("attributes", record.CheckAttributes(attributes)),
+		limits.Field("config", configErr),
+	)
+}
+
+// CreateRoom makes a hosted room, in a process that has space or else in a new one. The room is starting.
+func (h *Hosting) CreateRoom(ctx context.Context, fleet store.Fleet, request api.RoomRequest) (api.Room, error) {
+	attributes := record.Attributes(request.Attributes)
+	if err := cmp.Or(
+		fleet.Check(),
+		limits.Field("region", limits.CheckName(request.Region)),
+		limits.Field("name", limits.Optional(limits.CheckRoomName, request.Name)),
+		limits.Field("version", limits.CheckVersion(request.Version)),
+		checkPlan(or(request.Capacity, 0), attributes, request.Config),
+	); err != nil {
+		return api.Room{}, err
+	}
+	plan := record.NewPlan(request.Name, attributes, request.Private)
+	plan.Capacity, plan.Version = request.Capacity, request.Version
+	reply, err := h.pool.Do(ctx, createRoomScript, fleet,
+		store.Operation(ctx, createRoomScript, &request), store.CallerOf(ctx).Actor, request.Region, store.JSON(plan), string(request.Config))
+	if err != nil {
+		return api.Room{}, err
+	}
+	room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
+	room.Config = request.Config
+	return room, nil
+}
+
+// Connection says how to reach a room, and wakes it if it is suspended. It waits for the room to be
+// active, but no longer than wait, and no longer than patience lasts.
+func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, name string, waitMS int) (api.Connection, error) {
+	if err := cmp.Or(checkRoom(fleet, name), limits.Field("wait_ms", limits.CheckRange(int64(waitMS), 0, limits.WaitMS))); err != nil {
+		return api.Connection{}, err
+	}
+	var connection api.Connection
+	err := h.store.Await(patience, store.RoomTopic(fleet, name), time.Duration(waitMS)*time.Millisecond, func() (bool, error) {
+		reply, err := h.pool.Do(ctx, connectRoomScript, fleet, name)
+		if err != nil {
+			return false, err
+		}
+		room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
+		if connection.Status = room.Status; room.Status != api.StatusActive {
+			return false, nil
+		}
+		connection.Transport, connection.Host, connection.Port = room.Connect.Transport, room.Connect.Host, room.Connect.Port
+		if connection.ExtraPorts = []api.NamedPort{}; reply.String(2) != "" {
+			err = reply.Decode(2, &connection.ExtraPorts)
+		}
+		return true, err
+	})
+	return connection, err
+}
+
+// SuspendRoom takes a hosted room out of its process, and keeps it to be woken.
+func (h *Hosting) SuspendRoom(ctx context.Context, fleet store.Fleet, name string) error {
+	err := checkRoom(fleet, name)
+	if err == nil {
+		_, err = h.store.Do(ctx, suspendRoomScript, fleet, store.Operation(ctx, suspendRoomScript, name), store.CallerOf(ctx).Actor, name)
+	}
+	return err
+}
+
+// DormantRooms yields a fleet's suspended rooms, or its destroyed ones. An error is the last thing that it yields.
+func (h *Hosting) DormantRooms(ctx context.Context, fleet store.Fleet, status api.Status) iter.Seq2[api.Room, error] {
+	return func(yield func(api.Room, error) bool) {
+		for cursor := "0"; ; {
+			page, err := h.store.Do(ctx, scanDormantScript, fleet, cursor, dormantPerPage, string(status))
+			if err != nil {
+				yield(api.Room{}, err)
+				return
+			}
+			for i := 2; i < len(page); i++ {
+				if !yield(record.Room(fleet.Name, page.String(i), page.Int(1)), nil) {
+					return
+				}
+			}
+			if cursor = page.String(0); cursor == "0" {
+				return
+			}
+		}
+	}
+}

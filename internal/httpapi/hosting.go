@@ -1,0 +1,74 @@
+package httpapi
+
+import (
+	"strconv"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func (a *API) deploy(r *request) (any, error) {
+	var request api.DeploymentRequest
+	if err := r.decode(&request); err != nil {
+		return nil, err
+	}
+	return a.hosting.Deploy(r.context(), r.target(), request, r.keyReach())
+}
+
+func (a *API) activate(r *request) (any, error) {
+	version, err := strconv.Atoi(r.id)
+	if err != nil {
+		return nil, api.ErrNotFound.Errorf("%s is not the version of a deployment", limits.Quote(r.id))
+	}
+	if err := r.decode(&struct{}{}); err != nil {
+		return nil, err
+	}
+	return a.hosting.Activate(r.context(), r.target(), version)
+}
+
+func (a *API) deployments(r *request) (any, error) {
+	deployments, err := a.hosting.Deployments(r.context(), r.target())
+	for i := 0; i < len(deployments) && r.key.Role != api.RoleAdmin; i++ {
+		deployments[i].Env = nil
+	}
+	return api.DeploymentList{Deployments: deployments}, err
+}
+
+func (a *API) createRoom(r *request) (any, error) {
+	var request api.RoomRequest
+	if err := r.decode(&request); err != nil {
+		return nil, err
+	}
+	return a.hosting.CreateRoom(r.context(), r.target(), request)
+}
+
+func (a *API) connection(r *request) (any, error) {
+	var waitMS int
+	if err := r.query(params{"wait_ms": &waitMS}); err != nil {
+		return nil, err
+	}
+	return a.hosting.Connection(r.context(), a.open, r.target(), r.room, waitMS)
+}
+
+func (a *API) suspendRoom(r *request) (any, error) {
+	if err := r.decode(&struct{}{}); err != nil {
+		return nil, err
+	}
+	return nil, a.hosting.SuspendRoom(r.context(), r.target(), r.room)
+}
+
+func (a *API) processes(r *request) (any, error) {
+	var q api.ProcessesQuery
+	if err := r.query(params{"status": &q.Status, "limit": &q.Limit, "cursor": &q.Cursor}); err != nil {
+		return nil, err
+	}
+	return a.hosting.Processes(r.context(), r.target(), q)
+}
+
+func (a *API) process(r *request) (any, error) {
+	return a.hosting.Process(r.context(), r.target(), r.id)
+}
+
+func (a *API) stopProcess(r *request) (any, error) {
+	return nil, a.hosting.StopProcess(r.context(), r.target(), r.id)
+}

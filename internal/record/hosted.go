@@ -1,0 +1,106 @@
+package record
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"strings"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// lua/lib/reports.lua knows the form of a process's id too.
+const (
+	processPrefix = "proc_"
+	idBytes       = 8
+)
+
+func randomHex() string {
+	raw := make([]byte, idBytes)
+	rand.Read(raw)
+	return hex.EncodeToString(raw)
+}
+
+// NewProcessID makes the id of a hosted process.
+func NewProcessID() string { return processPrefix + randomHex() }
+
+// NewSession makes the session of one placement of a room.
+func NewSession() string { return randomHex() }
+
+// NewRoomName makes the name of a hosted room that was given none.
+func NewRoomName() string { return "room-" + randomHex() }
+
+// IsProcessID reports whether an instance has the form that only hosted processes may have.
+func IsProcessID(instance string) bool {
+	digits, ok := strings.CutPrefix(instance, processPrefix)
+	return ok && len(digits) == 2*idBytes && strings.Trim(digits, "0123456789abcdefABCDEF") == ""
+}
+
+// Plan is a hosted room to be made (lua/lib/hosted.lua).
+type Plan struct {
+	Name       string `json:"name"`
+	Capacity   *int   `json:"capacity,omitempty"`
+	Private    string `json:"private"`
+	Attributes string `json:"attributes"`
+	Terms      string `json:"terms"`
+	Version    int    `json:"version,omitempty"`
+	// Session and Config are for a room that an agent restores.
+	Session string `json:"session,omitempty"`
+	Config  string `json:"config,omitempty"`
+}
+
+// NewPlan returns the plan of a room whose name and attributes were checked. With no name, it gets one.
+func NewPlan(name string, attributes []Attribute, private bool) Plan {
+	if name == "" {
+		name = NewRoomName()
+	}
+	return Plan{Name: name, Private: flag(private), Attributes: string(appendAttributes(nil, attributes)), Terms: Terms(attributes)}
+}
+
+// hostedMarks is marks.hosted of lua/lib/hosted.lua.
+type hostedMarks struct {
+	Version int         `json:"version"`
+	Runtime api.Runtime `json:"runtime"`
+	Ready   int64       `json:"ready"`
+	SDK     bool        `json:"sdk"`
+	Status  api.Status  `json:"status"`
+	Reason  string      `json:"reason"`
+	Error   string      `json:"error"`
+}
+
+func (h *hostedMarks) apply(room *api.Room) {
+	room.Version, room.TakesCommands, room.Hosting = &h.Version, h.SDK, api.HostingPooled
+	if h.Runtime == api.RuntimeContainer {
+		room.Hosting = api.HostingManaged
+	}
+	switch h.Status {
+	case api.StatusSuspended:
+		room.Status, room.Heartbeat, room.Error = h.Status, api.HeartbeatStale, h.Error
+		room.Instance, room.Session = "", ""
+	case api.StatusDestroyed:
+		room.Status, room.Heartbeat, room.Error, room.EndReason = h.Status, api.HeartbeatStale, h.Error, h.Reason
+	default:
+		if h.Ready == 0 {
+			room.Status = api.StatusStarting
+		}
+		if room.Instance == "" {
+			room.InstanceRooms = 0
+		}
+	}
+}
+
+// HostedRoom reads what hosted.describe in lua/lib/hosted.lua wrote.
+func HostedRoom(text, config string) api.HostedRoom {
+	room := Room("", text, 0)
+	return api.HostedRoom{
+		Name: room.Name, Session: room.Session, Capacity: room.Capacity, Attributes: room.Attributes, Private: room.Private,
+		Config: Raw(config),
+	}
+}
+
+// Raw returns a user's JSON as it was stored, or nil for "".
+func Raw(text string) []byte {
+	if text == "" {
+		return nil
+	}
+	return []byte(text)
+}

@@ -1,0 +1,32 @@
+-- Reads how to reach a room, and wakes it if it is suspended.
+--
+-- KEYS   the fleet's keys (lib/keys.lua)
+-- ARGV   offer (lib/launch.lua), room name
+-- Reply  "ok", the time, the room and its process's extra ports; "need"; or room_not_found,
+--        room_destroyed, no_deployment or no_capacity
+-- Twice  the second run finds the room awake
+local args = require("lib.args")
+local dormant = require("lib.dormant")
+local launch = require("lib.launch")
+local placing = require("lib.placing")
+local processes = require("lib.processes")
+local rooms = require("lib.rooms")
+
+local offer, name = args.take(2)
+offer = cjson.decode(offer)
+
+local room, status = placing.open(name)
+local reply
+if not room then
+  return rooms.not_found(name)
+elseif status == "destroyed" then
+  return dormant.refusal(room)
+elseif status then
+  room, reply = placing.wake(room, offer)
+  rooms.commit()
+end
+if room then
+  local p = room.marks and room.marks.hosted and processes.get(room.instance)
+  reply = { "ok", args.now, rooms.describe(room), p and p.extra or "" }
+end
+return launch.reply(offer, reply)

@@ -1,0 +1,40 @@
+-- Notes that each of some hosted processes has beaten, and finds the rooms that it has yet to open.
+--
+-- KEYS   the fleet's keys (lib/keys.lua)
+-- ARGV   the ids of the processes
+-- Reply  for each process: each room to open (lib/hosted.lua)
+-- Twice  it answers the same
+local args = require("lib.args")
+local deadlines = require("lib.deadlines")
+local hosted = require("lib.hosted")
+local lifecycle = require("lib.lifecycle")
+local processes = require("lib.processes")
+local rooms = require("lib.rooms")
+
+local MOST_OPENS = 50
+
+local function hear(p, reply)
+  p.heard, p.stale = args.now, nil
+  if not p.beats then
+    p.beats = true
+    for _, room in ipairs(lifecycle.rooms(p)) do
+      hosted.hear_sdk(room)
+    end
+  end
+  for _, name in ipairs(processes.is_up(p) and p.rooms > 0 and processes.unopened(p, MOST_OPENS) or {}) do
+    local room = deadlines.open(name)
+    reply[#reply + 1] = room and hosted.describe(room) or nil
+  end
+  processes.save(p)
+end
+
+local replies = {}
+for i, id in ipairs(args.rest()) do
+  local p = lifecycle.open(id)
+  replies[i] = {}
+  if p and p.status ~= "stopped" then
+    hear(p, replies[i])
+  end
+end
+rooms.commit()
+return replies

@@ -1,0 +1,10 @@
+-- The fleet's one ledger of hosting. Each kind of record and entry belongs to one part:
+--
+-- lib/deployments.lua  "v VERSION", "d VERSION"; deployment
+-- lib/processes.lua    "p ID"; list, version, machine, stopping, space, warm, trial, room, unopened
+-- lib/orders.lua       order
+-- lib/dormant.lua      "r ROOM", "c ROOM"; suspended, destroyed
+-- lib/placing.lua      unplaced
+local keys = require("lib.keys")
+
+return require("lib.ledger")(keys.hosting, keys.hosting_index)

@@ -1,0 +1,94 @@
+-- The machines, as records with their indexes.
+--
+-- A record has what its agent last reported (internal/pool/machines.go), and:
+--
+-- heard, drained, silent   silent is set once a claim has found it so
+-- claims   by process: what one takes that was placed there, and that the agent has not counted yet
+local args = require("lib.args")
+local keys = require("lib.global_keys")
+local text = require("lib.text")
+
+local ledger = require("lib.ledger")(keys.machines, keys.machine_index)
+
+local machines = { ledger = ledger, RESOURCES = { "cpu", "memory", "ports" } }
+
+local SILENT_AFTER_MS, CLAIM_MS, KEPT_MS, HOUR_MS = 6000, 10000, 86400000, 3600000
+local now, pad = args.now, text.pad
+
+-- Returns how much of a resource a machine has left, counting the claims made up to a time.
+function machines.free(machine, resource, until_time)
+  local free = machine.free[resource]
+  for _, claim in pairs(machine.claims or {}) do
+    free = free - (claim.at <= (until_time or claim.at) and claim[resource] or 0)
+  end
+  return math.max(0, free)
+end
+
+-- Under space, machines in use sort before empty ones, and those with the least left first.
+local function entries(machine)
+  local list = {
+    "region " .. machine.region .. " " .. machine.id,
+    "heard " .. pad(math.floor(machine.heard / HOUR_MS), 9) .. " " .. machine.id,
+  }
+  if not machine.drained and not machine.silent and machines.free(machine, "ports") > 0 then
+    local entry = "space " .. ((machine.processes > 0 or machine.claims) and "0 " or "1 ") .. machine.region
+    for _, resource in ipairs(machines.RESOURCES) do
+      entry = entry .. " " .. pad(machines.free(machine, resource), 9)
+    end
+    list[3] = entry .. " " .. machine.id
+  end
+  return list
+end
+
+function machines.get(id)
+  return ledger.get(id, entries)
+end
+
+function machines.of_entry(entry)
+  return machines.get(string.match(entry, "%S+$"))
+end
+
+function machines.save(machine)
+  local claims
+  for process, claim in pairs(machine.claims or {}) do
+    if claim.at + CLAIM_MS > now then
+      claims = claims or {}
+      claims[process] = claim
+    end
+  end
+  machine.claims = claims
+  ledger.put(machine.id, machine, entries)
+end
+
+function machines.is_silent(machine)
+  return machine.heard + SILENT_AFTER_MS <= now
+end
+
+-- Returns the "env/fleet" of each fleet that may have orders for a machine. One may come twice.
+function machines.fleets(machine)
+  local fleets = text.split(machine.fleets, text.ITEM)
+  for _, claim in pairs(machine.claims or {}) do
+    fleets[#fleets + 1] = claim.fleet
+  end
+  return fleets
+end
+
+-- Returns a machine as Go reads it: whether it is silent, and its record.
+function machines.describe(machine)
+  return { machines.is_silent(machine) and 1 or 0, cjson.encode(machine) }
+end
+
+-- Forgets some machines that have been silent for a day.
+function machines.expire()
+  for _, entry in ipairs(ledger.range("heard ", 5)) do
+    local machine = (tonumber(string.match(entry, "^%d+")) + 1) * HOUR_MS + KEPT_MS <= now and machines.of_entry(entry)
+    if machine then
+      ledger.put(machine.id, nil)
+      for _, id in ipairs(ledger.range("logs " .. machine.id .. " ", 10000)) do
+        ledger.file("logs " .. machine.id .. " " .. id, false)
+      end
+    end
+  end
+end
+
+return machines

@@ -1,0 +1,69 @@
+-- Takes an agent's word that some orders are done, and reads its next ones.
+--
+-- KEYS   the fleet's keys (lib/keys.lua)
+-- ARGV   machine, then the id of each order that is done
+-- Reply  "ok", then for each order its id, its process, and one of: "start", the deployment
+--        (lib/deployments.lua) and perhaps the first room; "open" and the room (lib/hosted.lua);
+--        "remove", name and session; "stop" and the delay. Or "again"
+-- Twice  it answers the same
+local args = require("lib.args")
+local deadlines = require("lib.deadlines")
+local deployments = require("lib.deployments")
+local hosted = require("lib.hosted")
+local orders = require("lib.orders")
+local processes = require("lib.processes")
+local rooms = require("lib.rooms")
+
+local MOST_ORDERS = 50
+
+local machine = args.take(1)
+
+local function room_in(p, name, session)
+  local room = name and deadlines.open(name)
+  return room and room.instance == p.id and (not session or room.session == session) and room
+end
+
+-- Returns the process, kind, name and session of one of this machine's orders.
+local function read(id)
+  local process, kind, name, session = orders.read(id)
+  local p = processes.get(process)
+  return p and p.machine == machine and p, kind, name, session
+end
+
+-- Returns what an order says now, or nothing when it has become moot.
+local function describe(p, kind, name, session)
+  if kind == orders.START then
+    local deployment, first = p.status == "starting" and deployments.get(p.version), room_in(p, p.first)
+    return deployment and { "start", deployments.describe(deployment), first and hosted.describe(first) or nil }
+  elseif kind == orders.OPEN then
+    local room = room_in(p, name, session)
+    return room and { "open", hosted.describe(room) }
+  elseif kind == orders.REMOVE then
+    return not room_in(p, name, session) and { "remove", name, session }
+  end
+  return { "stop", processes.lingers(p) }
+end
+
+for _, id in ipairs(args.rest()) do
+  local p, kind, name, session = read(id)
+  local room = p and p.status == "running" and kind == orders.OPEN and room_in(p, name, session)
+  if room then
+    hosted.ready(room, p)
+  end
+  if p then
+    orders.finish(machine, id)
+  end
+end
+
+local reply, ids = { "ok" }, orders.of(machine, MOST_ORDERS)
+for _, id in ipairs(ids) do
+  local p, kind, name, session = read(id)
+  local order = p and describe(p, kind, name, session)
+  if order then
+    reply[#reply + 1] = { id, p.id, unpack(order) }
+  else
+    orders.finish(machine, id)
+  end
+end
+rooms.commit()
+return #ids == MOST_ORDERS and #reply == 1 and { "again" } or reply
