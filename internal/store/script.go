@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/redis/go-redis/v9"
 
@@ -14,14 +15,19 @@ import (
 
 // Script is one operation.
 type Script struct {
-	name, source, sha string
-	durable           bool
+	name    string
+	durable bool
+	// linked returns the source and its hash. The same binary is also started for each game server,
+	// which must not wait for every script to be joined.
+	linked func() (source, sha string)
 }
 
 // NewScript returns the operation in lua/NAME.lua.
 func NewScript(name string) *Script {
-	source := lua.Source(name)
-	return &Script{name: name, source: source, sha: redis.NewScript(source).Hash()}
+	return &Script{name: name, linked: sync.OnceValues(func() (string, string) {
+		source := lua.Source(name)
+		return source, redis.NewScript(source).Hash()
+	})}
 }
 
 // NewDurableScript is [NewScript] for an operation whose writes no beat can
@@ -71,8 +77,9 @@ func (s *Store) call(ctx context.Context, script *Script, fleet Fleet, listed bo
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 
+	source, sha := script.linked()
 	args := make([]any, 0, 5+len(fleetKeyNames)+len(own))
-	args = appendKeys(append(args, "evalsha", script.sha), fleet)
+	args = appendKeys(append(args, "evalsha", sha), fleet)
 	var now, flag any = "", ""
 	if s.clock != nil {
 		now = s.clock().UnixMilli()
@@ -84,7 +91,7 @@ func (s *Store) call(ctx context.Context, script *Script, fleet Fleet, listed bo
 
 	reply, err := s.send(ctx, script, args)
 	if redis.HasErrorPrefix(err, "NOSCRIPT") {
-		args[0], args[1] = "eval", script.source
+		args[0], args[1] = "eval", source
 		reply, err = s.send(ctx, script, args)
 	}
 	return reply, err
