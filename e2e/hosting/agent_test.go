@@ -1,0 +1,90 @@
+//go:build linux
+
+package hosting
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"slices"
+
+	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// agentSecret is among an agent's variables, and no game server may see it.
+const agentSecret = "what-only-the-agent-knows"
+
+// agent is `usher agent` with its data folder. Its program is the one that was started last.
+type agent struct {
+	*program
+	s *studio
+	// id is the machine's.
+	id, dir   string
+	low, high int
+	flags     []string
+}
+
+// startAgent returns once usher knows the machine. The flags come last, and so override the harness's.
+func (s *studio) startAgent(flags ...string) *agent {
+	s.t.Helper()
+	dir, err := os.MkdirTemp(s.dir, "agent")
+	must(s.t, err)
+	a := &agent{s: s, dir: dir}
+	ports := s.claimPorts()
+	if i := slices.Index(flags, "--ports"); i >= 0 {
+		ports = flags[i+1]
+	}
+	_, err = fmt.Sscanf(ports, "%d-%d", &a.low, &a.high)
+	must(s.t, err)
+	a.flags = append([]string{"agent", "--url", s.url, "--data-dir", dir, "--ports", ports, "--ping-listen", "127.0.0.1:0"}, flags...)
+	s.agents = append(s.agents, a)
+	s.t.Cleanup(s.clearMachines)
+	a.restart()
+	return a
+}
+
+// restart kills the agent, if it runs, and starts another on its data folder.
+func (a *agent) restart() {
+	a.s.t.Helper()
+	if a.program != nil {
+		a.kill()
+	}
+	a.program = a.s.start([]string{"USHER_KEY=" + agentKey, "PATH=" + os.Getenv("PATH"), "CLOUD_SECRET=" + agentSecret}, binary("usher"), a.flags...)
+	a.id = a.await(`"machine":"([^"]+)".*the agent is running`)
+	a.awaitMachine("the machine to be heard", func(m api.Machine) bool { return m.Heartbeat == api.HeartbeatFresh })
+}
+
+func (a *agent) awaitMachine(what string, wanted func(api.Machine) bool) (found api.Machine) {
+	a.t.Helper()
+	testenv.Eventually(a.t, what, func() bool {
+		machines, _ := a.s.admin.Machines(a.s.ctx)
+		return slices.ContainsFunc(machines, func(m api.Machine) bool {
+			found = m
+			return m.ID == a.id && wanted(m)
+		})
+	})
+	return found
+}
+
+// The slots of ports lie below those of the other packages' tests, and those that Linux hands out.
+const firstPort, slots, slotPorts = 9000, 100, 30
+
+// claimPorts returns a free range. Holding the slot's first port keeps other tests, and other runs, out.
+func (s *studio) claimPorts() string {
+	s.t.Helper()
+	for _, slot := range rand.Perm(slots) {
+		first := firstPort + slot*slotPorts
+		claim, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", first))
+		if err != nil {
+			continue
+		}
+		s.t.Cleanup(func() { claim.Close() })
+		if low, high := first+1, first+slotPorts-1; boundPorts(low, high) == nil {
+			return fmt.Sprint(low, "-", high)
+		}
+	}
+	s.t.Fatal("no range of ports is free")
+	return ""
+}

@@ -1,0 +1,106 @@
+//go:build linux
+
+package hosting
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/usher-rooms/usher/internal/redisproc"
+	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/registry/api"
+	"github.com/usher-rooms/usher/registry/client"
+)
+
+const (
+	adminKey = "the-admin-key-of-these-tests"
+	// agentKey is in the keys file, and so outlasts the loss of Redis.
+	agentKey = "the-agent-key-of-these-tests"
+	fleet    = "guess"
+	region   = "local"
+	// never is a time, in ms, that no test lasts.
+	never = 600_000
+)
+
+// studio is usher on a Redis of its own. Its frontEnd is the first one.
+type studio struct {
+	*frontEnd
+	t     *testing.T
+	ctx   context.Context
+	dir   string
+	redis *redisproc.Server
+
+	programs []*program
+	agents   []*agent
+}
+
+type frontEnd struct {
+	serve *program
+	url   string
+	admin *client.Client
+}
+
+// newStudio makes a test parallel. What must outlast the clean-up, such as an engine, has to
+// be started before the first agent.
+func newStudio(t *testing.T, serveFlags ...string) *studio {
+	t.Helper()
+	t.Parallel()
+	// The test's own context ends before the clean-up, which calls the API.
+	s := &studio{t: t, ctx: context.WithoutCancel(t.Context()), dir: t.TempDir(), redis: testenv.Redis(t)}
+	t.Cleanup(s.endPrograms)
+	keys := fmt.Sprintf(`{"version": 1, "keys": [{"name": "pool", "role": "agent", "sha256": "%x"}]}`, sha256.Sum256([]byte(agentKey)))
+	must(t, os.WriteFile(filepath.Join(s.dir, "keys.json"), []byte(keys), 0o600))
+	s.frontEnd = s.startFrontEnd(serveFlags...)
+	s.set(api.FleetUpdate{
+		BeatIntervalMS: ms(200), StaleAfterMS: ms(never), RemoveAfterMS: ms(never), HoldMS: ms(never), AdmitMS: ms(never),
+	})
+	return s
+}
+
+// startFrontEnd adds one on the same Redis. A flag that is given twice has its last value.
+func (s *studio) startFrontEnd(flags ...string) *frontEnd {
+	s.t.Helper()
+	f := &frontEnd{serve: s.start([]string{"USHER_ADMIN_KEY=" + adminKey}, binary("usher"), append([]string{
+		"serve", "--listen", "127.0.0.1:0", "--redis", s.redis.URL(),
+		"--keys-file", filepath.Join(s.dir, "keys.json"), "--data-dir", filepath.Join(s.dir, "serve"),
+	}, flags...)...)}
+	f.url = f.serve.await(`"url":"(http://[^"]+)"`)
+	f.admin = s.client(f.url, adminKey)
+	return f
+}
+
+func (s *studio) client(url, key string) *client.Client {
+	s.t.Helper()
+	c, err := client.New(client.Options{URL: url, Key: key})
+	must(s.t, err)
+	return c
+}
+
+// set changes the fleet's settings. Until then no timer runs out, however slow the machine.
+func (s *studio) set(update api.FleetUpdate) {
+	s.t.Helper()
+	_, err := s.admin.UpdateFleet(s.ctx, fleet, update)
+	must(s.t, err)
+}
+
+// startCLI runs usher as an admin.
+func (s *studio) startCLI(args ...string) *program {
+	s.t.Helper()
+	return s.start([]string{"USHER_URL=" + s.url, "USHER_KEY=" + adminKey}, binary("usher"), args...)
+}
+
+// cli returns the output of a command that has to succeed.
+func (s *studio) cli(args ...string) string {
+	s.t.Helper()
+	output, code := s.startCLI(args...).wait()
+	if code != 0 {
+		s.t.Fatalf("usher %q exited with %d:\n%s", args, code, output)
+	}
+	return output
+}
+
+func ms(n int64) *int64 { return &n }
