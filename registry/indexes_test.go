@@ -16,6 +16,7 @@ type stored struct {
 	digest  string
 	head    map[string]string
 	players []string // everyone whom the room knows
+	shelf   string
 }
 
 var headFields = strings.Fields(`instance session region capacity phase private terms
@@ -31,9 +32,13 @@ func parseStored(text string) stored {
 	for _, hold := range strings.Split(parts[3], "\x1e")[1:] {
 		room.players = append(room.players, strings.Split(hold, "\x1f")[0])
 	}
-	var marks struct{ Removed map[string]string }
+	var marks struct {
+		Removed map[string]string
+		Hosted  struct{ Shelf string }
+	}
 	json.Unmarshal([]byte(parts[1]), &marks)
 	room.players = slices.AppendSeq(room.players, maps.Keys(marks.Removed))
+	room.shelf = marks.Hosted.Shelf
 	return room
 }
 
@@ -42,9 +47,9 @@ func (r stored) freeEntries(name string) []string {
 		return nil
 	}
 	tail := fmt.Sprintf("%05s%s %s", r.head["free"], r.head["region"], name)
-	entries := []string{"*" + tail}
+	entries := []string{r.shelf + "*" + tail}
 	for term := range slices.Chunk([]byte(r.head["terms"]), 11) {
-		entries = append(entries, string(term)+tail)
+		entries = append(entries, r.shelf+string(term)+tail)
 	}
 	return entries
 }
@@ -103,6 +108,7 @@ func (w *world) checkIndexes() {
 		w.equal("the fleet's total of "+total, n, totals[total])
 	}
 	w.equal("kept values and their deadlines", set(client.HKeys(ctx, key("kept")).Val()), set(members("kept_until")))
+	w.checkHosting()
 }
 
 // sizes returns the number of entries in each key that is not a capped stream or part of one.

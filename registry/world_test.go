@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/reaper"
 	"github.com/usher-rooms/usher/internal/store"
@@ -52,7 +53,7 @@ func newWorld(t *testing.T, url string) *world {
 }
 
 func (w *world) open(t *testing.T) *Registry {
-	s, err := store.Open(ctx, store.Options{URL: w.url, Clock: func() time.Time { return time.UnixMilli(w.now.Load()) }})
+	s, err := store.Open(ctx, store.Options{URL: w.url, Log: zerolog.New(t.Output()).Level(zerolog.ErrorLevel), Clock: func() time.Time { return time.UnixMilli(w.now.Load()) }})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -104,9 +104,8 @@ function lifecycle.open(id)
   elseif processes.lost_at(p) <= args.now then
     p.revivable = p.status == "running" or nil
     lifecycle.finish(p, "lost", "machine " .. p.machine .. " went silent", true)
-  elseif not p.stale and processes.is_stale(p) then
-    p.stale = true
-    processes.save(p)
+  else
+    processes.judge_silence(p)
   end
   return p
 end

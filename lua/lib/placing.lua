@@ -27,8 +27,7 @@ local function with_space(deployment, region)
     for _, entry in ipairs(entries) do
       local p = processes.of_entry(entry)
       if processes.is_stale(p) then
-        p.stale = true
-        processes.save(p)
+        processes.judge_silence(p)
       elseif not drains.cover(p.id, p.region, p.version) then
         return p
       end

@@ -2,7 +2,7 @@
 --
 -- id, version, machine, region, runtime, status, created, started, stopped
 -- policy     what it runs under, copied from its deployment, which may go before it does
--- heard      its last report or beat; stale is set once that is a window old
+-- heard      its last report or beat; stale is set while it is set aside for its silence
 -- host, port, extra, key, connections   from its agent. key is a hash, and extra only Go reads
 -- rooms      how many it has. first is the room that it was started for, and used says that it had one
 -- wanted     when it started, or a room last came or left
@@ -76,11 +76,22 @@ function processes.is_stale(p)
   return windows.start(p.heard) <= windows.stale_cut
 end
 
+-- Returns when a silent process is set aside, and a warm one replaced. Our own outage does not count.
+function processes.aside_at(p)
+  return math.max(windows.start(p.heard), windows.resumed_at) + fleet.settings.stale_after_ms
+end
+
 -- Returns when a silent process counts as lost. One that has not started has nothing to lose by it.
 function processes.lost_at(p)
-  local since = windows.start(p.heard)
-  return p.status == "starting" and math.max(since, windows.resumed_at) + fleet.settings.stale_after_ms
-    or windows.removed_at(since)
+  return p.status == "starting" and processes.aside_at(p) or windows.removed_at(windows.start(p.heard))
+end
+
+-- Sets a process aside if it is time.
+function processes.judge_silence(p)
+  if not p.stale and processes.aside_at(p) <= now then
+    p.stale = true
+    processes.save(p)
+  end
 end
 
 function processes.save(p)
@@ -94,9 +105,7 @@ function processes.save(p)
   p.leaving = waiting
   hosting.put("p " .. p.id, p, entries)
   due[p.id] = tostring(
-    p.status == "stopped" and p.stopped + processes.KEPT_MS
-      or p.stale and processes.lost_at(p)
-      or windows.start(p.heard) + fleet.settings.stale_after_ms
+    p.status == "stopped" and p.stopped + processes.KEPT_MS or p.stale and processes.lost_at(p) or processes.aside_at(p)
   )
 end
 

@@ -80,7 +80,8 @@ local function start(offer, deployment, regions, role)
   return (select(2, deployments.backoff(deployment, region)))
 end
 
--- A trial runs where it can stay on as a warm process, else anywhere. It may pass max_processes.
+-- A trial runs where it can stay on as a warm process, else anywhere. It may pass max_processes,
+-- but in a full pool it waits: nothing that players could use makes way for a version not yet proven.
 local function try_out(offer)
   local pending = deployments.get(fleet.meta.pending)
   if not pending or hosting.count("trial " .. pending.version .. " ") > 0 then
@@ -96,9 +97,6 @@ local function try_out(offer)
   end
   table.sort(regions)
   regions[#regions + 1] = ""
-  if launch.full(offer, "") then
-    make_way(nil)
-  end
   return start(offer, pending, regions, "trial")
 end
 
