@@ -13,7 +13,8 @@ local processes = require("lib.processes")
 
 local launch = {}
 
-local RECORD_FULL_EVERY_MS = 60000
+-- Callers can name any region, so the records of what found no machine are rationed.
+local RECORD_FULL_EVERY_MS, MOST_FULL_RECORDS = 60000, 20
 
 function launch.is_at_limit(deployment)
   return meta.total("processes") >= deployment.max_processes
@@ -45,7 +46,9 @@ end
 function launch.record_full(offer, deployment, region, cause)
   local recent_id = "full " .. deployment.version .. " " .. region
   local recent = processes.get(kept.get(recent_id))
-  if recent and recent.error == cause or offer.machine or processes.get(offer.process) then
+  local ration_id = "full in " .. math.floor(args.now / RECORD_FULL_EVERY_MS)
+  local made = tonumber(kept.get(ration_id) or "0")
+  if recent and recent.error == cause or made >= MOST_FULL_RECORDS or offer.machine or processes.get(offer.process) then
     return recent and recent.id
   end
   local p =
@@ -53,6 +56,7 @@ function launch.record_full(offer, deployment, region, cause)
   p.status, p.stopped, p.reason, p.error = "stopped", args.now, "start_failed", cause
   processes.save(p)
   kept.put(recent_id, p.id, RECORD_FULL_EVERY_MS)
+  kept.put(ration_id, tostring(made + 1), RECORD_FULL_EVERY_MS)
   return p.id
 end
 
