@@ -14,7 +14,10 @@ local rooms = require("lib.rooms")
 local MOST_OPENS = 50
 
 local function hear(p, reply)
-  p.heard, p.stale = args.now, nil
+  -- Only its agent can say that a process has started, so beats must not hide that agent's silence.
+  if p.status ~= "starting" then
+    p.heard, p.stale = args.now, nil
+  end
   if not p.beats then
     p.beats = true
     for _, room in ipairs(lifecycle.rooms(p)) do
