@@ -94,6 +94,15 @@ function processes.judge_silence(p)
   end
 end
 
+-- A silent process is looked at every few beats, since the fleet's windows may be shortened meanwhile.
+local function next_look(p)
+  if p.status == "stopped" then
+    return p.stopped + processes.KEPT_MS
+  end
+  local deadline = p.stale and processes.lost_at(p) or processes.aside_at(p)
+  return math.min(deadline, now + 3 * fleet.settings.beat_interval_ms)
+end
+
 function processes.save(p)
   local waiting
   for name, deadline in pairs(p.leaving or {}) do
@@ -104,9 +113,7 @@ function processes.save(p)
   end
   p.leaving = waiting
   hosting.put("p " .. p.id, p, entries)
-  due[p.id] = tostring(
-    p.status == "stopped" and p.stopped + processes.KEPT_MS or p.stale and processes.lost_at(p) or processes.aside_at(p)
-  )
+  due[p.id] = tostring(next_look(p))
 end
 
 function processes.forget(p)
