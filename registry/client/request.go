@@ -52,7 +52,7 @@ func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) 
 	}
 	var body []byte
 	if r.body != nil {
-		if body, err = json.Marshal(r.body); err != nil {
+		if body, err = marshal(r.body); err != nil {
 			return nil, api.ErrInvalidRequest.Errorf("the request cannot be written as JSON: %v", err)
 		}
 	}
@@ -99,4 +99,13 @@ func (c *Client) exchange(via *http.Client, sent *http.Request, reply any) *fail
 		return unreadable(err)
 	}
 	return nil
+}
+
+// marshal leaves <, > and & alone, so that a room's config reaches its server as it was written.
+func marshal(value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
 }
