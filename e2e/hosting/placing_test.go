@@ -98,6 +98,7 @@ func TestProcessThatReportsPlayersIsActiveThoughNoBindIsSeen(t *testing.T) {
 	room := s.create("table")
 	ticket := s.ticket("table", "ann")
 	_, said, _ := strings.Cut(s.awaitLog(room.Instance, "listening on port"), "listening on port")
+	s.awaitProcess(room.Instance, "the agent's first report", func(p api.Process) bool { return p.Port != 0 })
 	// The deadline is judged on the agent's word, so it cannot pass while the player is on the way.
 	a.freeze()
 	passed := time.After(deadline)

@@ -38,6 +38,9 @@ func TestReturningAgentReportsTheDeadAndLeavesTheSurvivor(t *testing.T) {
 	s.awaitStop(vanished.Instance, api.StopLost)
 	s.awaitEnd("vanished", "lost")
 	a.awaitCount(1)
+	if bound := slices.Compact(boundPorts(a.low, a.high)); !slices.Equal(bound, []int{survivor.Connect.Port}) {
+		t.Errorf("the bound ports are %v, and the survivor has %d", bound, survivor.Connect.Port)
+	}
 	ann.ping()
 	s.wantUntouched(survivor)
 	if now := a.pid(survivor.Instance); now != pid {
