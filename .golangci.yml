@@ -31,6 +31,15 @@ linters:
             - github.com/usher-rooms/usher/internal/limits
             - github.com/usher-rooms/usher/registry/api
             - github.com/usher-rooms/usher/registry/client
+        agent:
+          files: ["**/internal/agent/**", "**/internal/agentapi/*.go", "!$test"]
+          deny:
+            - pkg: github.com/usher-rooms/usher/internal/store
+              desc: the agent is a client
+            - pkg: github.com/usher-rooms/usher/internal/hosting
+              desc: the agent is a client
+            - pkg: github.com/usher-rooms/usher/registry$
+              desc: the agent is a client
         redis:
           files: ["$all", "!$test", "!**/internal/store/*.go", "!**/bench/*.go"]
           deny:

@@ -9,15 +9,13 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"os"
-	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 
 	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/statedir"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )
@@ -68,7 +66,7 @@ func (c Config) Check() error {
 		flagError("key", keyErr),
 		flagError("process-url", limits.Optional(checkURL, c.ProcessURL)),
 		flagError("region", limits.Optional(limits.CheckName, c.Region)),
-		flagError("public-host", limits.Optional(checkHost, c.PublicHost)),
+		flagError("public-host", limits.Optional(limits.CheckHost, c.PublicHost)),
 		flagError("ports", portsErr),
 		flagError("runtime", limits.OneOf(c.Runtime, api.RuntimeProcess, api.RuntimeContainer)),
 		flagError("ping-listen", limits.Optional(checkPingListen, c.PingListen)),
@@ -87,15 +85,6 @@ func checkURL(text string) error {
 	return err
 }
 
-var hostName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)
-
-func checkHost(host string) error {
-	if addr, err := netip.ParseAddr(host); addr.IsUnspecified() || err != nil && !hostName.MatchString(host) {
-		return fmt.Errorf("%s is not a host name or an IP address that players can reach; give it with no scheme or port", limits.Quote(host))
-	}
-	return nil
-}
-
 // fill puts in the defaults, after [Config.Check].
 func (c *Config) fill(ctx context.Context) (err error) {
 	c.URL, c.Key = strings.TrimRight(c.URL, "/"), strings.TrimSpace(c.Key)
@@ -105,8 +94,8 @@ func (c *Config) fill(ctx context.Context) (err error) {
 	c.CPU = cmp.Or(c.CPU, float64(runtime.NumCPU()))
 	c.MemoryMB = cmp.Or(c.MemoryMB, machineMemoryMB())
 	if c.DataDir == "" {
-		if c.DataDir, err = defaultDataDir(); err != nil {
-			return err
+		if c.DataDir, err = statedir.Of("agent"); err != nil {
+			return fmt.Errorf("give --data-dir, since there is no default: %w", err)
 		}
 	}
 	if c.PublicHost == "" {
@@ -121,18 +110,6 @@ func (c *Config) fill(ctx context.Context) (err error) {
 func (c *Config) usherURL() *url.URL {
 	parsed, _ := url.Parse(c.URL) // Check has parsed it
 	return parsed
-}
-
-func defaultDataDir() (string, error) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("give --data-dir, since there is no default: %w", err)
-		}
-		state = filepath.Join(home, ".local", "state")
-	}
-	return filepath.Join(state, "usher", "agent"), nil
 }
 
 func hostTowards(ctx context.Context, usher *url.URL) (string, error) {

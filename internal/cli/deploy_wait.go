@@ -54,13 +54,5 @@ func awaitDeployment(ctx context.Context, r *remote, fleet string, d api.Deploym
 
 func showStartFailure(ctx context.Context, r *remote, fleet string, failure api.StartFailure) {
 	r.notef("Start %d failed: %s", failure.Count, failure.Error)
-	if failure.Process == "" {
-		return
-	}
-	if process, err := r.Process(ctx, fleet, failure.Process); err == nil && process.LogTail != "" {
-		r.notef("The last output of %s/%s:", fleet, process.ID)
-		for _, line := range quotedLog(process.LogTail) {
-			r.notef("%s", line)
-		}
-	}
+	showLastOutput(ctx, r, fleet, failure.Process)
 }

@@ -80,18 +80,24 @@ func explainDestroyed(ctx context.Context, r *remote, id roomID, refusal error) 
 	if err != nil || room.Status != api.StatusDestroyed {
 		return refusal
 	}
-	if room.Instance != "" {
-		if process, err := r.Process(ctx, id.fleet, room.Instance); err == nil && process.LogTail != "" {
-			r.notef("The last output of %s/%s:", id.fleet, process.ID)
-			for _, line := range quotedLog(process.LogTail) {
-				r.notef("%s", line)
-			}
-		}
-	}
+	showLastOutput(ctx, r, id.fleet, room.Instance)
 	if room.Error == "" {
 		return refusal
 	}
 	return api.ErrRoomDestroyed.Errorf("%s was destroyed: %s", id, describeEnd(room.EndReason, room.Error))
+}
+
+// showLastOutput shows the last lines of a process that failed, if there is one and it has any.
+func showLastOutput(ctx context.Context, r *remote, fleet, id string) {
+	if id == "" {
+		return
+	}
+	if process, err := r.Process(ctx, fleet, id); err == nil && process.LogTail != "" {
+		r.notef("The last output of %s/%s:", fleet, id)
+		for _, line := range quotedLog(process.LogTail) {
+			r.notef("%s", line)
+		}
+	}
 }
 
 // showConnection writes a line for each port, the main one first.

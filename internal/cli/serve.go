@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/statedir"
 )
 
 const shutdownGrace = 10 * time.Second
@@ -58,13 +58,8 @@ func chooseDataDir(config *server.Config) error {
 	if config.RedisURL == "" {
 		return nil
 	}
-	state := os.Getenv("XDG_STATE_HOME")
-	if home, err := os.UserHomeDir(); err == nil && !filepath.IsAbs(state) {
-		state = filepath.Join(home, ".local", "state")
-	}
-	if filepath.IsAbs(state) {
-		config.DataDir = filepath.Join(state, "usher", "serve")
-	} else {
+	var err error
+	if config.DataDir, err = statedir.Of("serve"); err != nil {
 		config.Log.Warn().Msg("this user has no home folder, so builds are lost when usher stops; set --data-dir to keep them")
 	}
 	return nil

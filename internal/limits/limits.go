@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -131,14 +130,6 @@ func CheckDurationOrOff(ms int64) error {
 
 // CheckVersion checks the version of a deployment, which is 0 when left out.
 func CheckVersion(version int) error { return CheckRange(int64(version), 0, 999_999_999) }
-
-// CheckHost checks a host name or an address.
-func CheckHost(host string) error {
-	if host == "" || len(host) > Host || strings.ContainsFunc(host, func(r rune) bool { return r <= ' ' || r > '~' || r == '/' }) {
-		return fmt.Errorf("%s is not a host name or an address", Quote(host))
-	}
-	return nil
-}
 
 // PageSize returns how many items a page holds, given a limit that is 0 when left out.
 func PageSize(limit int) (int, error) {
