@@ -19,11 +19,12 @@ import (
 
 // options sizes a run. The defaults are those of the published figures.
 type options struct {
-	usher    string
-	rooms    int
-	duration time.Duration
-	runs     int
-	only     *regexp.Regexp
+	usher, game string
+	rooms       int
+	processes   int
+	duration    time.Duration
+	runs        int
+	only        *regexp.Regexp
 }
 
 // measure is a named part of the benchmark, which gives rows of the table.
@@ -38,6 +39,8 @@ func main() {
 	}
 	var opts options
 	flag.StringVar(&opts.usher, "usher", "bin/usher", "the usher binary")
+	flag.StringVar(&opts.game, "game", "bin/examplegame", "the example game's binary")
+	flag.IntVar(&opts.processes, "processes", 10_000, "processes in the larger simulated pool, a multiple of 1,000; a real agent watches a fiftieth as many")
 	flag.IntVar(&opts.rooms, "rooms", 100_000, "rooms in the fleet, a multiple of 200")
 	flag.DurationVar(&opts.duration, "duration", 2*time.Second, "the length of one run, in whole seconds")
 	flag.IntVar(&opts.runs, "runs", 5, "runs of each measure; the table gives their median")
@@ -61,6 +64,9 @@ func run(opts options) error {
 	if opts.rooms <= 0 || opts.rooms%200 != 0 || opts.runs < 1 || opts.duration < time.Second {
 		return errors.New("-rooms must be a multiple of 200, -runs at least 1, and -duration at least 1s")
 	}
+	if opts.processes <= 0 || opts.processes%1000 != 0 {
+		return errors.New("-processes must be a multiple of 1,000")
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	r, err := startRig(ctx, opts)
@@ -70,7 +76,7 @@ func run(opts options) error {
 	defer r.close()
 
 	var rows []row
-	for _, m := range slices.Concat(beatMeasures(), seatMeasures(), storageMeasures()) {
+	for _, m := range slices.Concat(beatMeasures(), seatMeasures(), storageMeasures(), agentMeasures(), placementMeasures()) {
 		if opts.only != nil && !opts.only.MatchString(m.name) {
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -23,6 +24,7 @@ import (
 	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/redisproc"
 	"github.com/usher-rooms/usher/registry/api"
+	"github.com/usher-rooms/usher/registry/client"
 )
 
 const connections = 256
@@ -42,21 +44,35 @@ type rig struct {
 	front, ceiling, baseline string
 }
 
-func startRig(ctx context.Context, opts options) (r *rig, err error) {
+func startRig(ctx context.Context, opts options) (*rig, error) {
 	if _, err := exec.LookPath("wrk"); err != nil {
 		return nil, fmt.Errorf("the benchmark needs wrk: %w", err)
 	}
+	r, err := startFront(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	var errs [2]error
+	r.ceiling, errs[0] = r.start(os.Args[0], "yardstick", "ceiling", "-")
+	r.baseline, errs[1] = r.start(os.Args[0], "yardstick", "baseline", r.redis.Addr)
+	if err := errors.Join(errs[:]...); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// startFront starts a rig with no yardsticks.
+func startFront(ctx context.Context, opts options) (r *rig, err error) {
 	r = &rig{options: opts, ctx: ctx, adminKey: auth.NewSecret()}
 	if r.redis, err = redisproc.Start(); err != nil {
 		return nil, fmt.Errorf("the benchmark needs redis-server: %w", err)
 	}
 	r.client = redis.NewClient(&redis.Options{Addr: r.redis.Addr, ReadTimeout: time.Minute})
-	var errs [4]error
-	r.dir, errs[0] = os.MkdirTemp("", "usher-bench")
-	r.front, errs[1] = r.start(opts.usher, "serve")
-	r.ceiling, errs[2] = r.start(os.Args[0], "yardstick", "ceiling", "-")
-	r.baseline, errs[3] = r.start(os.Args[0], "yardstick", "baseline", r.redis.Addr)
-	if err := errors.Join(errs[:]...); err != nil {
+	if r.dir, err = os.MkdirTemp("", "usher-bench"); err == nil {
+		r.front, err = r.start(opts.usher, "serve", "--data-dir", filepath.Join(r.dir, "serve"))
+	}
+	if err != nil {
 		r.close()
 		return nil, err
 	}
@@ -133,9 +149,18 @@ func (r *rig) reset(role api.Role) (string, error) {
 	if err := r.client.FlushAll(r.ctx).Err(); err != nil {
 		return "", err
 	}
+	return r.newKey(role)
+}
+
+func (r *rig) newKey(role api.Role) (string, error) {
 	var key api.Key
 	err := r.admin("POST", "/v1/keys", api.KeyRequest{Name: "bench", Role: role, Env: "bench"}, &key)
 	return key.Key, err
+}
+
+// clientWith returns the Go client, as a studio's backend would use it.
+func (r *rig) clientWith(key string) (*client.Client, error) {
+	return client.New(client.Options{URL: "http://" + r.front, Key: key, Env: "bench"})
 }
 
 // admin calls the front end with the admin key.
@@ -147,13 +172,16 @@ func (r *rig) admin(method, path string, request, reply any) error {
 	return r.call(method, r.front+path, r.adminKey, body, reply)
 }
 
-func (r *rig) call(method, target, key string, body []byte, reply any) error {
+func (r *rig) call(method, target, key string, body []byte, reply any, headers ...[2]string) error {
 	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseRequest(request)
 	defer fasthttp.ReleaseResponse(response)
 	request.Header.SetMethod(method)
 	request.SetRequestURI("http://" + target)
 	request.Header.Set("Authorization", "Bearer "+key)
+	for _, header := range headers {
+		request.Header.Set(header[0], header[1])
+	}
 	request.SetBody(body)
 	if err := cmp.Or(r.ctx.Err(), r.http.DoTimeout(request, response, time.Minute)); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 )
 
 // row is one line of the table. A row with no target is only reported.
@@ -63,6 +64,38 @@ func rateRow(name, yardstick string, ours, theirs []float64, least float64) row 
 	}
 	return r
 }
+
+// costRow compares times in ms, of which the first may be at most half as long again as the second.
+func costRow(name, yardstick string, ours, theirs []float64) row {
+	const most = 1.5
+	ratio, text := ratios(ours, theirs)
+	return row{
+		measure: name, usher: fmt.Sprintf("%.2f ms", median(ours)), yardstick: fmt.Sprintf("%s %.2f ms", yardstick, median(theirs)),
+		result: text, target: fmt.Sprintf("at most %g×", most), missed: !(ratio <= most),
+	}
+}
+
+// delayRow gives times in ms, each less the yardstick's beside it if there is one. With a most of 0 it has no target.
+func delayRow(name, yardstick string, ours, theirs []float64, most float64) row {
+	r, added, format := row{measure: name, usher: fmt.Sprintf("%.1f ms", median(ours))}, slices.Clone(ours), "%.1f ms (%.1f–%.1f)"
+	if theirs != nil {
+		r.yardstick, format = fmt.Sprintf("%s %.1f ms", yardstick, median(theirs)), "%+.1f ms (%+.1f to %+.1f)"
+		for i := range added {
+			added[i] -= theirs[i]
+		}
+	}
+	r.result = fmt.Sprintf(format, median(added), slices.Min(added), slices.Max(added))
+	if most > 0 {
+		r.target, r.missed = fmt.Sprintf("at most %g ms", most), median(added) > most
+	}
+	return r
+}
+
+func skipped(name string, why error) []row {
+	return []row{{measure: name, result: "skipped: " + why.Error()}}
+}
+
+func msSince(began time.Time) float64 { return time.Since(began).Seconds() * 1000 }
 
 func thousands(n float64) string {
 	digits := strconv.FormatFloat(n, 'f', 0, 64)
