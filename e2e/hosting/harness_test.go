@@ -46,7 +46,7 @@ type frontEnd struct {
 
 // newStudio makes a test parallel. What must outlast the clean-up, such as an engine, has to
 // be started before the first agent.
-func newStudio(t *testing.T, serveFlags ...string) *studio {
+func newStudio(t *testing.T) *studio {
 	t.Helper()
 	t.Parallel()
 	// The test's own context ends before the clean-up, which calls the API.
@@ -54,20 +54,20 @@ func newStudio(t *testing.T, serveFlags ...string) *studio {
 	t.Cleanup(s.endPrograms)
 	keys := fmt.Sprintf(`{"version": 1, "keys": [{"name": "pool", "role": "agent", "sha256": "%x"}]}`, sha256.Sum256([]byte(agentKey)))
 	must(t, os.WriteFile(filepath.Join(s.dir, "keys.json"), []byte(keys), 0o600))
-	s.frontEnd = s.startFrontEnd(serveFlags...)
+	s.frontEnd = s.startFrontEnd()
 	s.set(api.FleetUpdate{
 		BeatIntervalMS: ms(200), StaleAfterMS: ms(never), RemoveAfterMS: ms(never), HoldMS: ms(never), AdmitMS: ms(never),
 	})
 	return s
 }
 
-// startFrontEnd adds one on the same Redis. A flag that is given twice has its last value.
-func (s *studio) startFrontEnd(flags ...string) *frontEnd {
+// startFrontEnd adds one on the same Redis.
+func (s *studio) startFrontEnd() *frontEnd {
 	s.t.Helper()
-	f := &frontEnd{serve: s.start([]string{"USHER_ADMIN_KEY=" + adminKey}, binary("usher"), append([]string{
+	f := &frontEnd{serve: s.start([]string{"USHER_ADMIN_KEY=" + adminKey}, binary("usher"),
 		"serve", "--listen", "127.0.0.1:0", "--redis", s.redis.URL(),
 		"--keys-file", filepath.Join(s.dir, "keys.json"), "--data-dir", filepath.Join(s.dir, "serve"),
-	}, flags...)...)}
+	)}
 	f.url = f.serve.await(`"url":"(http://[^"]+)"`)
 	f.admin = s.client(f.url, adminKey)
 	return f

@@ -95,9 +95,9 @@ func (s *studio) enter(name, who string) (api.Room, *player) {
 	return room, s.join(room, ticket)
 }
 
-func (s *studio) awaitConnected(name, who string) api.Room {
+func (s *studio) awaitConnected(name, who string) {
 	s.t.Helper()
-	return s.awaitRoom(name, who+" to be connected", func(r api.Room) bool {
+	s.awaitRoom(name, who+" to be connected", func(r api.Room) bool {
 		return slices.Contains(r.Roster, api.RosterEntry{Player: who, Seat: api.SeatConnected})
 	})
 }
