@@ -103,10 +103,7 @@ func TestAgentThatCannotSeeItsProcessesStopsNone(t *testing.T) {
 	// From here on, only the connection keeps the process.
 	must(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
 
-	var limit unix.Rlimit
-	must(t, unix.Prlimit(a.cmd.Process.Pid, unix.RLIMIT_NOFILE, nil, &limit))
-	must(t, unix.Prlimit(a.cmd.Process.Pid, unix.RLIMIT_NOFILE, &unix.Rlimit{Max: limit.Max}, nil))
-	restore := func() { unix.Prlimit(a.cmd.Process.Pid, unix.RLIMIT_NOFILE, &limit, nil) }
+	restore := a.starve()
 	defer restore()
 	a.await("cannot be watched")
 	time.Sleep(idle)
@@ -117,6 +114,29 @@ func TestAgentThatCannotSeeItsProcessesStopsNone(t *testing.T) {
 	s.wantUntouched(room)
 	ann.say("quit")
 	s.awaitStop(room.Instance, api.StopIdle)
+}
+
+// starve lets the agent open no more files.
+func (a *agent) starve() (restore func()) {
+	var limit unix.Rlimit
+	must(a.t, unix.Prlimit(a.cmd.Process.Pid, unix.RLIMIT_NOFILE, nil, &limit))
+	must(a.t, unix.Prlimit(a.cmd.Process.Pid, unix.RLIMIT_NOFILE, &unix.Rlimit{Max: limit.Max}, nil))
+	return func() { unix.Prlimit(a.cmd.Process.Pid, unix.RLIMIT_NOFILE, &limit, nil) }
+}
+
+func TestStopThatTheAgentCannotPassOnAtFirstIsNotForgotten(t *testing.T) {
+	s := newStudio(t)
+	a := s.startAgent()
+	s.deploy(api.DeploymentRequest{Command: game("--no-sdk")})
+	room := s.open("table")
+	a.awaitReports()
+
+	restore := a.starve()
+	defer restore()
+	must(t, s.admin.StopProcess(s.ctx, fleet, room.Instance))
+	a.await("cannot ask the process's shim")
+	restore()
+	s.awaitStop(room.Instance, api.StopOperator)
 }
 
 func TestRunningRoomIsRegisteredAgainAfterRedisIsEmptied(t *testing.T) {

@@ -47,7 +47,21 @@ func (p *process) Look() (runner.Sight, error) {
 	return p.watcher.Look()
 }
 
+// Stop is called once, so it keeps asking until the shim has heard or is gone.
 func (p *process) Stop(grace time.Duration) {
+	err := p.askToStop(grace)
+	if err == nil {
+		return
+	}
+	p.log.Error().Err(err).Msg("cannot ask the process's shim to stop it; trying again")
+	go func() {
+		for p.askToStop(grace) != nil {
+			time.Sleep(time.Second)
+		}
+	}()
+}
+
+func (p *process) askToStop(grace time.Duration) error {
 	path := filepath.Join(p.spec.Dir, shim.StopPipe)
 	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err == nil {
@@ -55,7 +69,7 @@ func (p *process) Stop(grace time.Duration) {
 		unix.Close(fd)
 	}
 	if err == nil || errors.Is(err, unix.ENXIO) || errors.Is(err, unix.EPIPE) {
-		return // the last two say that the shim has ended
+		return nil // the last two say that the shim has ended
 	}
 	// Without the pipe, a signal stops it too, with the shim's own grace.
 	pidfd, err := p.openShim()
@@ -63,9 +77,10 @@ func (p *process) Stop(grace time.Duration) {
 		err = unix.PidfdSendSignal(int(pidfd.Fd()), unix.SIGTERM, nil, 0)
 		pidfd.Close()
 	}
-	if err != nil && !proctree.Gone(err) {
-		p.log.Error().Err(err).Msg("cannot ask the process's shim to stop it")
+	if proctree.Gone(err) {
+		return nil
 	}
+	return err
 }
 
 func (p *process) Wait(ctx context.Context) (runner.Exit, error) {
