@@ -456,7 +456,7 @@ paths:
       operationId: listProcesses
       summary: Lists the hosted processes (viewer)
       parameters:
-        - { name: status, in: query, description: live is all but stopped., schema: { type: string, enum: [live, starting, running, stopping, stopped] } }
+        - { name: status, in: query, description: live is all but stopped., schema: { type: string, default: all, enum: [all, live, starting, running, stopping, stopped] } }
         - { $ref: "#/components/parameters/limit" }
         - { $ref: "#/components/parameters/cursor" }
       responses:

@@ -1,7 +1,7 @@
--- Reads how to reach a room, and wakes it if it is suspended.
+-- Reads how to reach a room, and may wake it if it is suspended.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   offer (lib/launch.lua), room name
+-- ARGV   offer (lib/launch.lua), room name, "wake" or ""
 -- Reply  "ok", the time, the room and its process's extra ports; "need"; or room_not_found,
 --        room_destroyed, no_deployment or no_capacity
 -- Twice  the second run finds the room awake
@@ -12,7 +12,7 @@ local placing = require("lib.placing")
 local processes = require("lib.processes")
 local rooms = require("lib.rooms")
 
-local offer, name = args.take(2)
+local offer, name, wake = args.take(3)
 offer = cjson.decode(offer)
 
 local room, status = placing.open(name)
@@ -21,6 +21,10 @@ if not room then
   return rooms.not_found(name)
 elseif status == "destroyed" then
   return dormant.refusal(room)
+elseif status and wake == "" then
+  local marks = room.marks.hosted
+  return marks.reason == "no_capacity" and { marks.reason, marks.error }
+    or { "ok", args.now, dormant.describe(room), "" }
 elseif status then
   room, reply = placing.wake(room, offer)
   rooms.commit()

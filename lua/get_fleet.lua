@@ -7,6 +7,6 @@ local describe_fleet = require("lib.describe_fleet")
 local fleet = require("lib.fleet")
 
 if not fleet.exists then
-  return { "not_found", "there is no such fleet: a fleet comes to exist with its first beat or setting" }
+  return { "not_found", "there is no such fleet: a fleet comes to exist with its first beat, setting or deployment" }
 end
 return describe_fleet()

@@ -24,7 +24,7 @@ func TestMachinesAreFilledBeforeOthersAreUsed(t *testing.T) {
 			f.equal("the machine", f.process(room.Instance).Machine, want)
 		}
 		f.settle()
-		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity, "2 have too little free CPU")
+		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity, "too little free CPU (2 machines)")
 		f.deploy(api.DeploymentRequest{Activate: "now", MaxProcesses: new(4)})
 		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity, "max_processes of 4")
 	})
@@ -38,7 +38,7 @@ func TestPlainProcessRunsOnlyWhereItsMakersKeyReaches(t *testing.T) {
 		confined := pool.Reach{Env: "dev"}
 		_, err := f.host.Deploy(ctx, hostedArena, api.DeploymentRequest{Command: []string{"game"}}, confined)
 		f.must(err)
-		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity, "a wider key", "does not cover this fleet", "another runtime")
+		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity, "as wide as the agent's", "does not cover this fleet", "runtime is not process")
 		f.addAgent("own", "eu", 5, func(a *simAgent) { a.Reach = confined })
 		f.equal("the machine", f.process(f.openRoom("a").Instance).Machine, "own")
 		f.refused(f.pool.Drain(ctx, "shared", confined, true), api.ErrForbidden)
@@ -187,6 +187,34 @@ func TestNewVersionReplacesWarmProcessesOnlyAsItStarts(t *testing.T) {
 	})
 }
 
+func TestTrialRunsWhereTheFleetDoes(t *testing.T) {
+	eachFarm(t, func(_ *testing.T, f *farm) {
+		f.addAgent("home", "eu", 9)
+		f.addAgent("fuller", "asia", 2).slow = true
+		f.deploy(api.DeploymentRequest{})
+		f.must(f.tryCreate(api.RoomRequest{Region: "asia"}))
+		f.openRoom("m")
+		f.deploy(api.DeploymentRequest{})
+		f.settle()
+		f.equal("the trial", []any{f.deployment(2).Status, f.processes("stopped")[0].Machine}, []any{api.DeploymentCurrent, "home"})
+	})
+}
+
+func TestWarmProcessThatKeepsDyingBacksOff(t *testing.T) {
+	eachFarm(t, func(_ *testing.T, f *farm) {
+		a := f.addAgent("box", "eu", 9)
+		f.deploy(api.DeploymentRequest{Warm: map[string]int{"eu": 1}})
+		for range 20 {
+			f.run(time.Second)
+			for _, p := range a.processes {
+				p.exit(1)
+			}
+		}
+		f.equal("starts in 20 s", []any{len(f.processes("")), f.deployment(1).Failure.Error}, []any{4, "it exited with code 1"})
+		f.equal("a room is still tried", f.openRoom("m").Status, api.StatusActive)
+	})
+}
+
 func TestOldWarmProcessesMakeWayInAFullPool(t *testing.T) {
 	eachFarm(t, func(_ *testing.T, f *farm) {
 		f.addAgent("box", "eu", 2)
@@ -222,7 +250,7 @@ func TestDrainedMachineGetsNoNewRooms(t *testing.T) {
 		f.deploy(api.DeploymentRequest{RoomsPerProcess: new(4), Warm: map[string]int{"eu": 1}})
 		match := f.openRoom("match")
 		f.must(f.pool.Drain(ctx, "old", pool.Reach{}, true))
-		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity, "1 has a drain")
+		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity, "it is drained")
 		f.addAgent("new", "eu", 5)
 		f.run(5 * time.Second)
 		f.equal("moved", []string{f.warm(), f.fate("match")}, []string{"1newr", "active"})

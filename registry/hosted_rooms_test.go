@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -256,6 +257,34 @@ func TestRoomWakesOnlyWhenItsOldProcessHasLetGo(t *testing.T) {
 	})
 }
 
+func TestRequestThatWaitsDoesNotUndoASuspension(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		f := newFarm(w)
+		f.addAgent("box", "eu", 10)
+		f.deploy(api.DeploymentRequest{})
+		f.openRoom("m")
+		f.must(f.host.SuspendRoom(ctx, hostedArena, "m"))
+		f.settle()
+		answer := make(chan api.Connection)
+		go func() {
+			connection, _ := f.host.Connection(ctx, ctx, hostedArena, "m", 60_000)
+			answer <- connection
+		}()
+		testenv.Eventually(t, "the wake", func() bool { return f.fate("m") == "starting" })
+		f.must(f.host.SuspendRoom(ctx, hostedArena, "m"))
+		f.equal("the answer", []any{(<-answer).Status, f.fate("m")}, []any{api.StatusSuspended, "suspended"})
+	})
+}
+
+func TestSecretsInOutputAreMasked(t *testing.T) {
+	eachFarm(t, func(_ *testing.T, f *farm) {
+		f.deploy(api.DeploymentRequest{Env: map[string]string{"TOKEN": "hunter2hunter2", "MODE": "ctf"}})
+		mask, err := f.host.Mask(ctx, hostedArena)
+		f.must(err)
+		f.equal("masked", mask("TOKEN=hunter2hunter2 MODE=ctf USHER_KEY="+keyOf("proc_1")+"\n"), "TOKEN=*** MODE=ctf USHER_KEY=***\n")
+	})
+}
+
 func TestNothingOfHostingOutlastsItsRetention(t *testing.T) {
 	eachFarm(t, func(_ *testing.T, f *farm) {
 		f.deploy(api.DeploymentRequest{RoomsPerProcess: new(2), IdleTimeoutMS: ms(20 * time.Second)})
@@ -271,6 +300,7 @@ func TestNothingOfHostingOutlastsItsRetention(t *testing.T) {
 			return sizes
 		}
 		before := forget()
+		before[key("hosting")]++ // where the fleet last ran
 		a := f.addAgent("box", "eu", 10)
 		for _, name := range strings.Fields("a b c d e") {
 			f.must(f.tryCreate(api.RoomRequest{Region: "eu", Name: name, Config: []byte(`1`)}))

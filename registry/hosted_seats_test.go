@@ -48,7 +48,7 @@ func TestCreateTakesTheFirstRegionThatHasSpace(t *testing.T) {
 		f.equal("the second", second.Region, "us")
 
 		f.pass(time.Second)
-		f.refused(f.tryReserve(creating(regions[:2], "c", "d")), api.ErrNoCapacity, "no machine in region mars; there are machines in eu, us", "1 has too few free ports")
+		f.refused(f.tryReserve(creating(regions[:2], "c", "d")), api.ErrNoCapacity, "no machine in region mars; there are machines in eu, us", "too few free ports (1 machine)")
 		f.equal("a failed reservation keeps the earlier hold", f.seats(second.Name), [3]int{0, 1, 1})
 		failed := f.processes("stopped")
 		f.equal("the record", []any{len(failed), failed[0].Region, failed[0].Error}, []any{1, "mars", "there is no machine in region mars; there are machines in eu, us"})
@@ -103,6 +103,22 @@ func TestSeatThatNobodyCanSeeStaysTaken(t *testing.T) {
 		f.is(id, "running")
 		f.run(5 * time.Second)
 		f.equal("stopped", []any{f.fate(id), f.fate(name), f.seats(name)}, []any{"stopped idle", "suspended", [3]int{0, 0, 3}})
+	})
+}
+
+func TestRoomWithUnseenPlayersIsNotEmpty(t *testing.T) {
+	eachFarm(t, func(_ *testing.T, f *farm) {
+		a := f.addAgent("box", "eu", 3)
+		f.deploy(api.DeploymentRequest{})
+		f.set(api.FleetUpdate{EmptyTimeoutMS: ms(10 * time.Second)})
+		p := a.processes[f.openRoom("m").Instance]
+		p.Connections = 1
+		f.run(time.Minute)
+		p.Connections = 0
+		f.run(5 * time.Second)
+		f.is("m", "active")
+		f.run(5 * time.Second)
+		f.is("m", "destroyed empty")
 	})
 }
 

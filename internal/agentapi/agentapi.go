@@ -32,16 +32,17 @@ func Hash(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-const processKeyPrefix = "usher_process~"
+// ProcessKeyPrefix starts each [ProcessKey].
+const ProcessKeyPrefix = "usher_process~"
 
 // ProcessKey returns the key of a process. It names the process, in whose record its hash is kept.
 func ProcessKey(env, fleet, process, secret string) string {
-	return processKeyPrefix + env + "~" + fleet + "~" + process + "~" + secret
+	return ProcessKeyPrefix + env + "~" + fleet + "~" + process + "~" + secret
 }
 
 // SplitProcessKey is the reverse of [ProcessKey]. It does not check the names.
 func SplitProcessKey(key string) (env, fleet, process string, ok bool) {
-	rest, ok := strings.CutPrefix(key, processKeyPrefix)
+	rest, ok := strings.CutPrefix(key, ProcessKeyPrefix)
 	parts := strings.SplitN(rest, "~", 4)
 	if !ok || len(parts) != 4 {
 		return "", "", "", false

@@ -53,6 +53,10 @@ func awaitDeployment(ctx context.Context, r *remote, fleet string, d api.Deploym
 }
 
 func showStartFailure(ctx context.Context, r *remote, fleet string, failure api.StartFailure) {
+	if failure.Count == 0 {
+		r.notef("It waits for a machine, and stays pending if you stop waiting: %s", failure.Error)
+		return
+	}
 	r.notef("Start %d failed: %s", failure.Count, failure.Error)
 	showLastOutput(ctx, r, fleet, failure.Process)
 }

@@ -44,7 +44,11 @@ func showDeployments(out *output, fleet string, deployments []api.Deployment) {
 	t.flush()
 	for _, d := range deployments {
 		// An inactive version starts nothing of its own accord, so its failure is history.
-		if f := d.Failure; f != nil && d.Status != api.DeploymentInactive {
+		switch f := d.Failure; {
+		case f == nil || d.Status == api.DeploymentInactive:
+		case f.Count == 0:
+			out.notef("Version %d waits for a machine: %s.", d.Version, f.Error)
+		default:
 			out.notef("Version %d failed to start (%d in a row, last at %s): %s. See 'usher processes show %s/%s'.",
 				d.Version, f.Count, formatTime(f.At), f.Error, fleet, f.Process)
 		}

@@ -87,6 +87,9 @@ func (h *Hosting) Process(ctx context.Context, fleet store.Fleet, id string) (ap
 func (h *Hosting) Processes(ctx context.Context, fleet store.Fleet, query api.ProcessesQuery) (api.ProcessPage, error) {
 	limit, err := limits.PageSize(query.Limit)
 	status := api.ProcessStatus(query.Status)
+	if status == "all" {
+		status = ""
+	}
 	if query.Cursor != "" && !processCursor.MatchString(query.Cursor) {
 		err = limits.Field("cursor", errors.New("is not a next_cursor of this list"))
 	}

@@ -60,20 +60,21 @@ func (h *Hosting) CreateRoom(ctx context.Context, fleet store.Fleet, request api
 }
 
 // Connection says how to reach a room, and wakes it if it is suspended. It waits for the room to be
-// active, but no longer than wait, and no longer than patience lasts.
+// active, but no longer than waitMS or than patience lasts, and not past another suspension.
 func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, name string, waitMS int) (api.Connection, error) {
 	if err := cmp.Or(checkRoom(fleet, name), limits.Field("wait_ms", limits.CheckRange(int64(waitMS), 0, limits.WaitMS))); err != nil {
 		return api.Connection{}, err
 	}
 	var connection api.Connection
+	wake := "wake"
 	err := h.store.Await(patience, store.RoomTopic(fleet, name), time.Duration(waitMS)*time.Millisecond, func() (bool, error) {
-		reply, err := h.pool.Do(ctx, connectRoomScript, fleet, name)
-		if err != nil {
+		reply, err := h.pool.Do(ctx, connectRoomScript, fleet, name, wake)
+		if wake = ""; err != nil {
 			return false, err
 		}
 		room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
 		if connection.Status = room.Status; room.Status != api.StatusActive {
-			return false, nil
+			return room.Status == api.StatusSuspended, nil
 		}
 		connection.Transport, connection.Host, connection.Port = room.Connect.Transport, room.Connect.Host, room.Connect.Port
 		if connection.ExtraPorts = []api.NamedPort{}; reply.String(2) != "" {

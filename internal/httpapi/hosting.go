@@ -1,8 +1,10 @@
 package httpapi
 
 import (
+	"slices"
 	"strconv"
 
+	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -62,11 +64,39 @@ func (a *API) processes(r *request) (any, error) {
 	if err := r.query(params{"status": &q.Status, "limit": &q.Limit, "cursor": &q.Cursor}); err != nil {
 		return nil, err
 	}
-	return a.hosting.Processes(r.context(), r.target(), q)
+	page, err := a.hosting.Processes(r.context(), r.target(), q)
+	if err == nil {
+		err = a.maskLogTails(r, page.Processes)
+	}
+	return page, err
 }
 
 func (a *API) process(r *request) (any, error) {
-	return a.hosting.Process(r.context(), r.target(), r.id)
+	process, err := a.hosting.Process(r.context(), r.target(), r.id)
+	one := []api.Process{process}
+	if err == nil {
+		err = a.maskLogTails(r, one)
+	}
+	return one[0], err
+}
+
+// maskFor returns what hides a fleet's secrets in its output from all but an admin.
+func (a *API) maskFor(r *request) (hosting.Mask, error) {
+	if r.key.Role == api.RoleAdmin {
+		return func(text string) string { return text }, nil
+	}
+	return a.hosting.Mask(r.context(), r.target())
+}
+
+func (a *API) maskLogTails(r *request, processes []api.Process) error {
+	if !slices.ContainsFunc(processes, func(p api.Process) bool { return p.LogTail != "" }) {
+		return nil
+	}
+	mask, err := a.maskFor(r)
+	for i := 0; i < len(processes) && err == nil; i++ {
+		processes[i].LogTail = mask(processes[i].LogTail)
+	}
+	return err
 }
 
 func (a *API) stopProcess(r *request) (any, error) {

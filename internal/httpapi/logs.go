@@ -13,12 +13,17 @@ import (
 type logStream struct {
 	*flow
 	log    *hosting.Log
+	mask   hosting.Mask
 	unsent []byte
 }
 
 func (a *API) logs(r *request) (any, error) {
 	var q api.LogsQuery
 	if err := r.query(params{"follow": &q.Follow, "tail": &q.Tail}); err != nil {
+		return nil, err
+	}
+	mask, err := a.maskFor(r)
+	if err != nil {
 		return nil, err
 	}
 	f, err := a.newFlow(r)
@@ -32,7 +37,7 @@ func (a *API) logs(r *request) (any, error) {
 	}
 	r.http.Response.Header.Set("X-Content-Type-Options", "nosniff")
 	r.http.Response.ImmediateHeaderFlush = true
-	f.begin(r, "text/plain; charset=utf-8", &logStream{flow: f, log: log})
+	f.begin(r, "text/plain; charset=utf-8", &logStream{flow: f, log: log, mask: mask})
 	return nil, nil
 }
 
@@ -47,6 +52,7 @@ func (s *logStream) Read(p []byte) (n int, err error) {
 		} else if err := s.checkKey(); err != nil {
 			return 0, err
 		}
+		s.unsent = []byte(s.mask(string(s.unsent)))
 	}
 	n = copy(p, s.unsent)
 	s.unsent = s.unsent[n:]

@@ -4,7 +4,7 @@
 --
 -- version, created, activated, failed  failed is set when its trials did not start
 -- failure   the last failed start: at, count, process, error
--- backoff   by region: how many starts in a row have failed, and the time of the next
+-- backoff   by region: how many starts in a row have failed, the time of the next, and brief
 --
 -- The deployment as users and agents get it lies beside the record, as text that only Go reads.
 local args = require("lib.args")
@@ -67,20 +67,24 @@ function deployments.backoff(deployment, region)
   return backoff and backoff.count or 0, backoff and math.max(0, backoff.next - args.now) or 0
 end
 
--- Notes a start that failed, or one that found no machine and so does not count against the deployment.
-function deployments.note_failure(deployment, region, process, cause, counts)
-  local step = counts and 1 or 0
+-- Notes a start that "failed", was "brief", or was "unplaced" and so does not count against the deployment.
+function deployments.note_failure(deployment, region, process, cause, how)
+  local step = how == "unplaced" and 0 or 1
   local count = deployments.backoff(deployment, region) + step
   local wait = math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ^ math.min(10, math.max(0, count - 1)))
   deployment.backoff = deployment.backoff or {}
-  deployment.backoff[region] = { count = count, next = args.now + wait }
+  deployment.backoff[region] = { count = count, next = args.now + wait, brief = how == "brief" or nil }
   local before = deployment.failure and deployment.failure.count or 0
   deployment.failure = { at = args.now, count = before + step, process = process, error = cause }
   deployments.save(deployment)
 end
 
+-- Ends a back-off. After processes that were brief, a start proves nothing for a while.
 function deployments.note_start(deployment, region)
-  if deployment.failure or deployment.backoff and deployment.backoff[region] then
+  local backoff = deployment.backoff and deployment.backoff[region]
+  if backoff and backoff.brief and args.now < backoff.next + LONGEST_WAIT_MS then
+    return
+  elseif deployment.failure or backoff then
     deployment.failure, deployment.backoff[region] = nil, nil
     deployments.save(deployment)
   end

@@ -1,7 +1,7 @@
 -- Which machine takes a new process, and why none does.
 --
--- A need has region ("" for any), avoid, env and fleet; and takes, from the deployment: cpu, memory,
--- ports, the runtime if only one will do, and the env and fleet to which its maker's key was confined.
+-- A need has region ("" for any), avoid, runtime, env and fleet; and takes, from the deployment: cpu,
+-- memory, ports, and the env and fleet to which its maker's key was confined.
 local args = require("lib.args")
 local machines = require("lib.machines")
 local text = require("lib.text")
@@ -23,17 +23,17 @@ end
 local function obstacle(machine, need, until_time)
   local takes = need.takes
   if not covers(machine, need) then
-    return "a key that does not cover this fleet"
-  elseif takes.runtime and takes.runtime ~= machine.runtime then
-    return "another runtime than " .. takes.runtime
+    return "its key does not cover this fleet"
+  elseif need.runtime and need.runtime ~= machine.runtime then
+    return "its runtime is not " .. need.runtime
   elseif machine.runtime == "process" and not covers(takes, machine) then
-    return "a wider key than the one that deployed, which may not run plain processes there"
+    return "a plain process needs to be deployed with a key as wide as the agent's"
   elseif machines.is_silent(machine) then
-    return "a silent agent"
+    return "its agent is silent"
   elseif machine.drained then
-    return "a drain"
+    return "it is drained"
   elseif machine.id == need.avoid then
-    return "a failed attempt at this room"
+    return "it has just failed this room"
   end
   for _, resource in ipairs(machines.RESOURCES) do
     if machines.free(machine, resource, until_time) < takes[resource] then
@@ -100,7 +100,7 @@ function fit.explain(need)
     counts[cause] = (counts[cause] or 0) + 1
   end
   for i, cause in ipairs(causes) do
-    causes[i] = counts[cause] .. (counts[cause] == 1 and " has " or " have ") .. cause
+    causes[i] = cause .. " (" .. counts[cause] .. (counts[cause] == 1 and " machine)" or " machines)")
   end
   return "no machine in " .. place .. " can take the process: " .. table.concat(causes, ", "), unsure
 end

@@ -2,6 +2,7 @@
 --
 -- lib/deployments.lua  "v VERSION", "d VERSION"; deployment
 -- lib/processes.lua    "p ID"; list, version, machine, stopping, space, warm, trial, room, unopened
+-- lib/releases.lua     "home"
 -- lib/orders.lua       order
 -- lib/dormant.lua      "r ROOM", "c ROOM"; suspended, destroyed
 -- lib/placing.lua      unplaced

@@ -25,8 +25,9 @@ function launch.full(offer, region)
   return offer.full and offer.full[region]
 end
 
--- Returns a new process, which is not saved yet; or nil and the reply that asks for a machine.
-function launch.start(offer, deployment, region, avoid)
+-- Returns a new process, which is not saved yet; or nil and the reply that asks for a machine. avoid is a
+-- machine that will not do, and runtime the one to take if the deployment leaves that open.
+function launch.start(offer, deployment, region, avoid, runtime)
   if
     offer.machine
     and offer.version == deployment.version
@@ -38,7 +39,13 @@ function launch.start(offer, deployment, region, avoid)
     orders.add(p, orders.START)
     return p
   end
-  local need = { version = deployment.version, region = region, avoid = avoid, takes = deployment.takes }
+  local need = {
+    version = deployment.version,
+    region = region,
+    avoid = avoid,
+    runtime = deployment.takes.runtime or runtime,
+    takes = deployment.takes,
+  }
   return nil, { "need", cjson.encode(need) }
 end
 
@@ -63,7 +70,7 @@ end
 -- Returns why a deployment's starts in a region are held back after some failures, if they are.
 function launch.backs_off(deployment, region, failures)
   local count, wait = deployments.backoff(deployment, region)
-  if count < failures or wait == 0 then
+  if count < failures or wait == 0 or deployment.backoff[region].brief then
     return nil
   end
   local cause = deployment.failure and ": " .. deployment.failure.error or ""

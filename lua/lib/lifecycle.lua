@@ -62,7 +62,7 @@ function lifecycle.stop(p, reason, cause)
   end
   processes.order_stop(p, reason, cause)
   if reason == "start_timeout" then
-    releases.note_failure(p)
+    releases.note_end(p)
   end
 end
 
@@ -71,8 +71,8 @@ function lifecycle.finish(p, reason, cause, machines_fault)
   local list = lifecycle.rooms(p)
   if processes.is_up(p) then
     p.reason, p.error = reason, cause
-    if reason == "start_failed" and not machines_fault then
-      releases.note_failure(p)
+    if not machines_fault then
+      releases.note_end(p)
     end
   end
   p.status, p.stopped, p.connections, p.warm = "stopped", args.now, nil, nil

@@ -12,6 +12,7 @@ local orders = require("lib.orders")
 local processes = require("lib.processes")
 local rooms = require("lib.rooms")
 local sessions = require("lib.sessions")
+local timers = require("lib.timers")
 
 local now = args.now
 
@@ -60,6 +61,24 @@ local function finish(p, report)
   end
 end
 
+-- Closes the rooms without a beating server that have had neither a seat taken nor a player in their
+-- process for the fleet's empty_timeout_ms. Returns those that stay, and the ms until one may not.
+local function close_empty(list, idle_ms)
+  local timeout, staying, soonest = fleet.settings.empty_timeout_ms, {}, math.huge
+  for _, room in ipairs(list) do
+    local marks = room.marks.hosted
+    local counts = timeout > 0 and marks.ready and not marks.sdk and room.empty_at ~= ""
+    local left = counts and timeout - math.min(idle_ms, now - tonumber(room.empty_at)) or math.huge
+    if left > 0 then
+      staying[#staying + 1], soonest = room, math.min(soonest, left)
+    else
+      timers.close(room, "empty")
+      rooms.remove(room, "empty")
+    end
+  end
+  return staying, soonest
+end
+
 -- Beats for a process's rooms, and has the agent's list of them put right. Returns until when they
 -- were or will be in use.
 local function keep_rooms(p, list, listed)
@@ -99,7 +118,11 @@ local function judge(p, report, used_until)
     lifecycle.stop(
       p,
       "start_timeout",
-      "it did not bind its " .. policy.transport .. " port within " .. policy.start_ms .. " ms"
+      "it did not bind its "
+        .. policy.transport
+        .. " port within "
+        .. policy.start_ms
+        .. " ms; it must bind PORT on all addresses"
     )
   elseif policy.idle_ms > 0 and not p.warm then
     local idle = math.min(report.idle_ms, now - used_until)
@@ -148,7 +171,11 @@ return function(machine, report)
     lifecycle.start(p)
   end
 
-  local soon = processes.is_up(p) and judge(p, report, keep_rooms(p, list, report.rooms or {})) or nil
+  local soon
+  if processes.is_up(p) then
+    list, soon = close_empty(list, report.idle_ms)
+    soon = math.min(soon, judge(p, report, keep_rooms(p, list, report.rooms or {})) or soon)
+  end
   processes.save(p)
   return p.status == "stopping" and processes.lingers(p) == 0 and "stop" or "keep", soon
 end

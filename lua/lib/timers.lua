@@ -52,7 +52,8 @@ function timers.apply(room, now)
   end
 
   local ends, reason = closes, cause == "lifetime" and cause or "drained"
-  if settings.empty_timeout_ms > 0 and room.empty_at ~= "" and not (hosted and not hosted.ready) then
+  -- Where only an agent can see players, lib/process_reports.lua says when a room is empty.
+  if settings.empty_timeout_ms > 0 and room.empty_at ~= "" and (not hosted or hosted.ready and hosted.sdk) then
     local idle = tonumber(room.empty_at) + settings.empty_timeout_ms
     if not ends or idle < ends then
       ends, reason = idle, "empty"

@@ -4,6 +4,7 @@ local fleet = require("lib.fleet")
 local hosting = require("lib.hosting")
 local launch = require("lib.launch")
 local processes = require("lib.processes")
+local releases = require("lib.releases")
 
 local warm = {}
 
@@ -63,10 +64,10 @@ local function make_way(current, region)
 end
 
 -- Starts a process that has no room. Returns the ms until the next pass, or nil and a reply.
-local function start(offer, deployment, regions, role)
+local function start(offer, deployment, regions, role, runtime)
   for _, region in ipairs(regions) do
     if not launch.full(offer, region) then
-      local p, need = launch.start(offer, deployment, region)
+      local p, need = launch.start(offer, deployment, region, nil, region ~= "" and runtime or nil)
       if p then
         p[role] = true
         processes.save(p)
@@ -76,12 +77,13 @@ local function start(offer, deployment, regions, role)
   end
   local region = regions[#regions]
   local cause = launch.full(offer, region)
-  deployments.note_failure(deployment, region, launch.record_full(offer, deployment, region, cause), cause, false)
+  deployments.note_failure(deployment, region, launch.record_full(offer, deployment, region, cause), cause, "unplaced")
   return (select(2, deployments.backoff(deployment, region)))
 end
 
--- A trial runs where it can stay on as a warm process, else anywhere. It may pass max_processes,
--- but in a full pool it waits: nothing that players could use makes way for a version not yet proven.
+-- A trial runs where it can stay on as a warm process, else where the fleet last ran, else anywhere.
+-- It may pass max_processes, but in a full pool it waits: nothing that players could use makes way for
+-- a version not yet proven.
 local function try_out(offer)
   local pending = deployments.get(fleet.meta.pending)
   if not pending or hosting.count("trial " .. pending.version .. " ") > 0 then
@@ -96,8 +98,10 @@ local function try_out(offer)
     regions[#regions + 1] = number > 0 and region or nil
   end
   table.sort(regions)
+  local home, runtime = releases.home()
+  regions[#regions + 1] = home
   regions[#regions + 1] = ""
-  return start(offer, pending, regions, "trial")
+  return start(offer, pending, regions, "trial", runtime)
 end
 
 local function fill(offer, current)

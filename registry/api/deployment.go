@@ -80,7 +80,7 @@ type DeploymentList struct {
 // StartFailure is the last of a deployment's failed starts.
 type StartFailure struct {
 	At Time `json:"at"`
-	// Count is how many starts in a row have failed.
+	// Count is how many starts in a row have failed. It is 0 while there is only no machine to start on.
 	Count int `json:"count"`
 	// Process is the ID of the process, whose record has its last log lines.
 	Process string `json:"process"`

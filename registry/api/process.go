@@ -64,7 +64,7 @@ const (
 
 // ProcessesQuery filters and pages a fleet's processes.
 type ProcessesQuery struct {
-	// Status is a [ProcessStatus], or "live" for all but the stopped.
+	// Status is a [ProcessStatus], "live" for all but the stopped, or "all", which is the default.
 	Status string
 	Limit  int
 	Cursor string

@@ -52,7 +52,7 @@ func checkBuild(spec runner.Spec) error {
 	}
 	if why, needs := program.NeedsBase(file); needs && onEmptyImage(spec) {
 		return fmt.Errorf("the program %q %s, which the empty image lacks; set base_image (debian:stable-slim, say), "+
-			"add a Dockerfile, or deploy a statically linked program", spec.Command[0], why)
+			"add a Dockerfile, deploy a statically linked program, or set runtime to process", spec.Command[0], why)
 	}
 	return nil
 }

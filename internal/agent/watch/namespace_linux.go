@@ -63,7 +63,8 @@ func (n *namespace) bound() (bool, error) {
 		return false, nil
 	}
 	found, err := n.sockets(boundKind(main))
-	return len(found[main.Inside]) > 0, err
+	// No player can reach a container's loopback.
+	return slices.ContainsFunc(found[main.Inside], func(s socket) bool { return !s.loopback }), err
 }
 
 func unused(sockstat, protocol string) bool {

@@ -1,11 +1,15 @@
 package watch
 
 import (
+	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"net/netip"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -91,11 +95,22 @@ func (d procDir) sockets(k kind) (table, error) {
 		}
 		if k.states&(1<<number(state, 16)) != 0 {
 			port := int(number(local, 16))
-			found[port] = append(found[port], socket{inode: uint32(number(inode, 10)), unread: uint32(number(queues, 16))})
+			found[port] = append(found[port], socket{inode: uint32(number(inode, 10)), unread: uint32(number(queues, 16)), loopback: isLoopback(fields[local])})
 		}
 		if bad != nil {
 			return nil, fmt.Errorf("%s is not in the known format: %w", proctree.Path(d.pid, "net/"+name), bad)
 		}
 	}
 	return found, nil
+}
+
+// isLoopback reads ADDRESS:PORT as /proc writes it: in hex, as 32-bit words in this machine's byte order.
+func isLoopback(local string) bool {
+	words, _, _ := strings.Cut(local, ":")
+	raw, _ := hex.DecodeString(words) // what is not an address is no loopback
+	for word := range slices.Chunk(raw[:len(raw)/4*4], 4) {
+		binary.NativeEndian.PutUint32(word, binary.BigEndian.Uint32(word))
+	}
+	address, _ := netip.AddrFromSlice(raw)
+	return address.IsLoopback()
 }

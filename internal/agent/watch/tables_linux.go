@@ -17,6 +17,8 @@ type socket struct {
 	inode uint32
 	// unread grows with each packet that waits in a UDP socket.
 	unread uint32
+	// loopback says that its own address is one. Only a table read from /proc has it.
+	loopback bool
 }
 
 // table holds sockets of IPv4 and IPv6 by their local port.
