@@ -17,7 +17,7 @@ format.check(redis.call("GET", keys.format))
 local machine = cjson.decode(record)
 local before = machines.get(machine.id)
 if before then
-  machine.drained, machine.claims = before.drained, before.claims
+  machines.renew(machine, before)
 elseif redis.call("HLEN", keys.machines) >= tonumber(most) then
   return { "too_many_machines", "there are " .. most .. " machines already; one that is silent for a day is forgotten" }
 else

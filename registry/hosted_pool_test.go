@@ -84,6 +84,19 @@ func TestStartThatASilentMachineSitsOnIsMadeElsewhere(t *testing.T) {
 	})
 }
 
+func TestMachineThatReturnsInTimeStillGetsItsStart(t *testing.T) {
+	eachFarm(t, func(_ *testing.T, f *farm) {
+		a := f.addAgent("box", "eu", 1)
+		f.deploy(api.DeploymentRequest{})
+		a.away = true
+		first := f.openRoom("m")
+		f.run(12 * time.Second)
+		a.away = false
+		f.settle()
+		f.equal("the room", []any{f.fate("m"), f.room("m").Instance}, []any{"active", first.Instance})
+	})
+}
+
 // H3 and H4
 func TestLostMachineComesBackWithTheRoomsThatAreStillItsOwn(t *testing.T) {
 	eachFarm(t, func(_ *testing.T, f *farm) {
@@ -210,7 +223,7 @@ func TestWarmProcessThatKeepsDyingBacksOff(t *testing.T) {
 				p.exit(1)
 			}
 		}
-		f.equal("starts in 20 s", []any{len(f.processes("")), f.deployment(1).Failure.Error}, []any{4, "it exited with code 1"})
+		f.equal("starts in 20 s", []any{len(f.processes("")), f.deployment(1).Failure.Error}, []any{5, "it exited with code 1"})
 		f.equal("a room is still tried", f.openRoom("m").Status, api.StatusActive)
 	})
 }

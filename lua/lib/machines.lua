@@ -51,7 +51,7 @@ end
 function machines.save(machine)
   local claims
   for process, claim in pairs(machine.claims or {}) do
-    if claim.at + CLAIM_MS > now then
+    if claim.at + CLAIM_MS > machine.heard then
       claims = claims or {}
       claims[process] = claim
     end
@@ -62,6 +62,15 @@ end
 
 function machines.is_silent(machine)
   return machine.heard + SILENT_AFTER_MS <= now
+end
+
+-- Takes over what usher knows of a machine into its new report. After a silence, its claims run anew,
+-- since they also say where its orders lie.
+function machines.renew(machine, before)
+  machine.drained, machine.claims = before.drained, before.claims
+  for _, claim in pairs(machines.is_silent(before) and machine.claims or {}) do
+    claim.at = now
+  end
 end
 
 -- Returns the "env/fleet" of each fleet that may have orders for a machine. One may come twice.

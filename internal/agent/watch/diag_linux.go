@@ -3,6 +3,7 @@ package watch
 import (
 	"encoding/binary"
 	"errors"
+	"net/netip"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -10,8 +11,8 @@ import (
 
 // The sizes of inet_diag_req_v2 and inet_diag_msg, and where their fields lie: see sock_diag(7).
 const (
-	requestBytes, requestStates                 = 56, 4
-	replyBytes, replyPort, replyQueue, replyIno = 72, 4, 56, 68
+	requestBytes, requestStates                               = 56, 4
+	replyBytes, replyPort, replyAddress, replyQueue, replyIno = 72, 4, 8, 56, 68
 )
 
 // diagnose reads a table through netlink. Unlike /proc/net/tcp, that lists the listeners without
@@ -68,9 +69,14 @@ func (t table) addReplies(packet []byte) (done bool, err error) {
 			return false, unix.EBADMSG
 		}
 		port := int(binary.BigEndian.Uint16(data[replyPort:]))
+		address := netip.AddrFrom16([16]byte(data[replyAddress:]))
+		if data[0] == unix.AF_INET {
+			address = netip.AddrFrom4([4]byte(data[replyAddress:]))
+		}
 		t[port] = append(t[port], socket{
-			inode:  binary.NativeEndian.Uint32(data[replyIno:]),
-			unread: binary.NativeEndian.Uint32(data[replyQueue:]),
+			loopback: address.IsLoopback(),
+			inode:    binary.NativeEndian.Uint32(data[replyIno:]),
+			unread:   binary.NativeEndian.Uint32(data[replyQueue:]),
 		})
 	}
 	return false, nil

@@ -17,7 +17,7 @@ type socket struct {
 	inode uint32
 	// unread grows with each packet that waits in a UDP socket.
 	unread uint32
-	// loopback says that its own address is one. Only a table read from /proc has it.
+	// loopback says that its own address is one.
 	loopback bool
 }
 

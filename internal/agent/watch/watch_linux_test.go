@@ -17,13 +17,26 @@ func bothWays(t *testing.T, test func(t *testing.T, s *server, open func(int, []
 	bothFamilies(t, func(t *testing.T, host string) {
 		t.Run("tree", func(t *testing.T) { test(t, startServer(t, syscall.SysProcAttr{}), Tree, host) })
 		t.Run("namespace", func(t *testing.T) {
-			s := startServer(t, syscall.SysProcAttr{
-				Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
-				UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-			})
-			s.do("loopback")
-			test(t, s, Namespace, host)
+			test(t, startContained(t), Namespace, map[string]string{"127.0.0.1": "0.0.0.0", "::1": "::"}[host])
 		})
+	})
+}
+
+func startContained(t *testing.T) *server {
+	s := startServer(t, syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+	})
+	s.do("loopback")
+	return s
+}
+
+func TestABindOnAContainersLoopbackIsNoBind(t *testing.T) {
+	bothFamilies(t, func(t *testing.T, host string) {
+		s := startContained(t)
+		port, address := newPort(t, "tcp", host)
+		s.do("serve tcp", address)
+		expect(t, s.watch(Namespace, port), runner.Sight{})
 	})
 }
 
