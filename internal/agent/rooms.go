@@ -26,13 +26,15 @@ func (a *Agent) removeRoom(p *process, room api.HostedRoom) error {
 
 func sameRoom(a, b api.HostedRoom) bool { return a.Name == b.Name && a.Session == b.Session }
 
-// setRooms writes the file first, since a report says what is in it.
+// setRooms writes the file first, since a report says what is in it. Players wait for the file alone:
+// should the record miss a change, usher sees that in a report and orders it again.
 func (a *Agent) setRooms(p *process, rooms []api.HostedRoom) error {
 	if err := a.writeRooms(p, rooms); err != nil {
 		return err
 	}
-	a.announce(p, func() { p.Rooms = rooms })
-	return a.save(p)
+	a.locked(func() { p.Rooms = rooms })
+	a.tasks.Go(func() { a.trySave(p) })
+	return nil
 }
 
 // writeRooms makes a file that any user can read, in a folder that the runtime opens to the game server's.

@@ -11,7 +11,7 @@ const (
 // Poll is the body of POST /v1/machines/{id}/poll, which waits for orders.
 type Poll struct {
 	// Done has the ID of each order of the last reply, which the agent has
-	// written down. For an open, the rooms file has the room: that makes it active.
+	// carried out. For an open, the rooms file has the room: that makes it active.
 	Done   []string `json:"done"`
 	WaitMS int64    `json:"wait_ms"`
 }

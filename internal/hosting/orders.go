@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,57 +32,74 @@ func (h *Hosting) Poll(ctx, patience context.Context, agent Agent, poll *agentap
 	if len(poll.Done) > mostDone {
 		return agentapi.Orders{}, limits.Field("done", fmt.Errorf("has more than %d", mostDone))
 	}
-	done := map[string][]any{}
+	r := &orderReader{Hosting: h, agent: agent, done: map[string][]any{}, orders: []agentapi.Order{}}
 	for _, id := range poll.Done {
 		source, own, _ := strings.Cut(id, " ")
-		done[source] = append(done[source], own)
+		r.done[source] = append(r.done[source], own)
 	}
-	var orders []agentapi.Order
 	wait := time.Duration(min(poll.WaitMS, agentapi.LongestPollMS)) * time.Millisecond
-	err := h.store.Await(patience, store.MachineTopic(agent.Machine), wait, func() (_ bool, err error) {
-		orders, err = h.orders(ctx, agent, done)
-		clear(done)
-		return len(orders) > 0, err
+	err := h.store.Await(patience, store.MachineTopic(agent.Machine), wait, func() (bool, error) {
+		err := r.look(ctx)
+		return len(r.orders) > 0, err
 	})
-	return agentapi.Orders{Orders: orders}, err
+	return agentapi.Orders{Orders: r.orders}, err
 }
 
-func (h *Hosting) orders(ctx context.Context, agent Agent, done map[string][]any) ([]agentapi.Order, error) {
-	orders, read := []agentapi.Order{}, map[string]bool{logsOrder: true}
-	readFleet := func(name string) error {
-		fleet := store.ParseFleet(name)
-		if read[name] || fleet.Check() != nil || !agent.Reach.Has(fleet) {
-			return nil
+// orderReader is one poll.
+type orderReader struct {
+	*Hosting
+	agent Agent
+	// done holds the orders that are done, by their source, until the store has been told.
+	done map[string][]any
+	// fleets are those that the last look found the machine to have, and read those that this look has read.
+	fleets []string
+	read   map[string]bool
+	orders []agentapi.Order
+}
+
+// look reads the orders. Players wait both for an order and for the word that it is done, so the
+// fleets that are likely to have either go first.
+func (r *orderReader) look(ctx context.Context) error {
+	r.read = map[string]bool{}
+	woken := len(r.fleets) > 0
+	if err := r.readFleets(ctx, slices.AppendSeq(r.fleets, maps.Keys(r.done))); err != nil || woken && len(r.orders) > 0 {
+		return err
+	}
+	reply, err := r.store.DoGlobal(ctx, pollMachineScript, append([]any{r.agent.Machine}, r.done[logsOrder]...)...)
+	if err != nil {
+		return err
+	}
+	r.done, r.fleets = nil, nil
+	for i := 1; i < len(reply) && err == nil; i++ {
+		var order agentapi.Order
+		if err = reply.Decode(i, &order); r.agent.Reach.Has(store.Fleet{Env: order.Env, Name: order.Fleet}) {
+			r.orders = append(r.orders, order)
 		}
-		read[name] = true
-		reply, err := h.store.Do(ctx, readOrdersScript, fleet, append([]any{agent.Machine}, done[name]...)...)
+	}
+	for i := range reply.List(0) {
+		r.fleets = append(r.fleets, reply.List(0).String(i))
+	}
+	return cmp.Or(err, r.readFleets(ctx, r.fleets))
+}
+
+func (r *orderReader) readFleets(ctx context.Context, names []string) error {
+	for _, name := range names {
+		fleet := store.ParseFleet(name)
+		if r.read[name] || fleet.Check() != nil || !r.agent.Reach.Has(fleet) {
+			continue
+		}
+		r.read[name] = true
+		reply, err := r.store.Do(ctx, readOrdersScript, fleet, append([]any{r.agent.Machine}, r.done[name]...)...)
 		for i := 0; i < len(reply) && err == nil; i++ {
 			var order agentapi.Order
 			order, err = readOrder(fleet, reply.List(i))
-			orders = append(orders, order)
+			r.orders = append(r.orders, order)
 		}
-		return err
-	}
-	// An open that is done makes its room active, for which someone waits.
-	for name := range done {
-		if err := readFleet(name); err != nil {
-			return nil, err
+		if err != nil {
+			return err
 		}
 	}
-	reply, err := h.store.DoGlobal(ctx, pollMachineScript, append([]any{agent.Machine}, done[logsOrder]...)...)
-	if err != nil {
-		return nil, err
-	}
-	for i := 1; i < len(reply) && err == nil; i++ {
-		var order agentapi.Order
-		if err = reply.Decode(i, &order); agent.Reach.Has(store.Fleet{Env: order.Env, Name: order.Fleet}) {
-			orders = append(orders, order)
-		}
-	}
-	for i, fleets := 0, reply.List(0); i < len(fleets); i++ {
-		err = cmp.Or(err, readFleet(fleets.String(i)))
-	}
-	return orders, err
+	return nil
 }
 
 // readOrder reads one order of lua/read_orders.lua.

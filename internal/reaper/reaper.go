@@ -20,6 +20,9 @@ const (
 	listEvery = 2 * time.Second
 	// retryAfter is the pause after a failed pass.
 	retryAfter = 250 * time.Millisecond
+	// signalDelay joins the signals of a burst, and lets the players who took a warm process get in
+	// before its replacement competes with them.
+	signalDelay = 25 * time.Millisecond
 	// passesAtOnce keeps the passes of many fleets from taking every connection.
 	passesAtOnce = 4
 )
@@ -72,13 +75,15 @@ type loop struct {
 	wake chan struct{}
 	// busy is set while the fleet is known to have rooms, and so is swept often.
 	busy atomic.Bool
+	// signalled is set while a wake is on its way.
+	signalled atomic.Bool
 }
 
 // Start runs a reaper until [Reaper.Stop].
 func Start(s *store.Store) *Reaper {
 	r := &Reaper{store: s, pool: pool.New(s), turns: make(chan struct{}, passesAtOnce), fleets: map[store.Fleet]*loop{}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
-	s.OnFleetSignal(r.Wake)
+	s.OnFleetSignal(r.wakeSoon)
 	r.running.Go(r.findFleets)
 	return r
 }
@@ -94,6 +99,15 @@ func (r *Reaper) Stop() {
 // Wake has a fleet swept now, because its deadlines have changed.
 func (r *Reaper) Wake(fleet store.Fleet) {
 	r.loopOf(fleet).poke()
+}
+
+func (r *Reaper) wakeSoon(fleet store.Fleet) {
+	if l := r.loopOf(fleet); !l.signalled.Swap(true) {
+		time.AfterFunc(signalDelay, func() {
+			l.signalled.Store(false)
+			l.poke()
+		})
+	}
 }
 
 // HasRooms tells the reaper that a fleet has rooms, in case it rests on an empty one.
