@@ -10,9 +10,14 @@ test: ## run the tests; those that need a missing program skip and say so
 	@command -v redis-server >/dev/null || echo "redis-server is missing, so the tests on Redis are skipped"
 	go test $(TESTFLAGS) ./...
 
-lint: ## run golangci-lint and luacheck
+lint: internal/dashboard/node_modules ## run golangci-lint, luacheck, and Biome and tsc on the dashboard
 	golangci-lint run
 	luacheck --quiet lua bench/wrk
+	npm --prefix internal/dashboard run --silent lint
+
+internal/dashboard/node_modules: internal/dashboard/package-lock.json
+	npm --prefix internal/dashboard ci --no-audit --no-fund
+	touch $@
 
 bench: build ## measure usher beside its yardsticks; needs redis-server and wrk
 	go build -o bin/ ./bench

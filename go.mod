@@ -2,6 +2,8 @@ module github.com/usher-rooms/usher
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/alicebob/miniredis/v2 v2.40.0
 	github.com/coder/websocket v1.8.15

@@ -51,6 +51,16 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/KeyList" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+  /v1/keys/self:
+    get:
+      operationId: ownKey
+      summary: Describes the caller's own key (any role)
+      responses:
+        "200":
+          description: The key, without its secret.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Key" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
   /v1/keys/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     delete:
@@ -747,7 +757,7 @@ components:
         role: { $ref: "#/components/schemas/Role" }
         env: { type: string }
         fleet: { type: string }
-        source: { type: string, enum: [api, flag, file] }
+        source: { type: string, enum: [api, flag, file, process] }
         created_at: { $ref: "#/components/schemas/Time" }
     KeyList:
       type: object

@@ -153,5 +153,5 @@ func (h *Hosting) ProcessKey(ctx context.Context, secret string) (*api.Key, erro
 	if p.Status == api.ProcessStopped || subtle.ConstantTimeCompare([]byte(p.Key), []byte(agentapi.Hash(secret))) == 0 {
 		return nil, nil
 	}
-	return &api.Key{ID: id, Name: id, Role: api.RoleServer, Env: env, Fleet: name}, nil
+	return &api.Key{ID: id, Name: id, Role: api.RoleServer, Env: env, Fleet: name, Source: "process"}, nil
 }

@@ -109,7 +109,9 @@ func (a *API) answer(r *request) error {
 	var path string
 	path, r.rawQuery, _ = strings.Cut(target(r.http), "?")
 	route, err := a.route(r, path)
-	if err != nil {
+	if err != nil && serveDashboard(r.http, path) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if route.Roles != nil {

@@ -19,3 +19,5 @@ func (a *API) listKeys(r *request) (any, error) {
 func (a *API) revokeKey(r *request) (any, error) {
 	return nil, a.keys.Revoke(r.context(), r.key, r.id)
 }
+
+func (*API) ownKey(r *request) (any, error) { return r.key.Key, nil }

@@ -23,6 +23,7 @@ var (
 	servers     = []api.Role{api.RoleServer}
 	agents      = []api.Role{api.RoleAgent}
 	matchmakers = []api.Role{api.RoleMatchmaker}
+	everyRole   = []api.Role{api.RoleViewer, api.RoleServer, api.RoleMatchmaker, api.RoleAgent}
 	viewers     = []api.Role{api.RoleViewer, api.RoleMatchmaker}
 )
 
@@ -91,6 +92,7 @@ func Routes() []Route {
 
 		{"POST", "/v1/keys", admins, http.StatusCreated, (*API).createKey},
 		{"GET", "/v1/keys", admins, http.StatusOK, (*API).listKeys},
+		{"GET", "/v1/keys/self", everyRole, http.StatusOK, (*API).ownKey},
 		{"DELETE", "/v1/keys/{id}", admins, http.StatusNoContent, (*API).revokeKey},
 
 		{"GET", "/healthz", anyone, http.StatusOK, (*API).health},

@@ -61,6 +61,7 @@ var calls = []struct{ route, body, roles string }{
 	{"DELETE /v1/machines/{id}/drain", "", ""},
 	{"POST /v1/keys", `{"name":"k","role":"viewer","env":"dev","fleet":"arena"}`, ""},
 	{"GET /v1/keys", "", ""},
+	{"GET /v1/keys/self", "", "viewer server matchmaker agent"},
 	{"DELETE /v1/keys/{id}", "", ""},
 	{"DELETE F", "", ""},
 }

@@ -29,7 +29,7 @@ type Key struct {
 	Role  Role   `json:"role"`
 	Env   string `json:"env,omitempty"`
 	Fleet string `json:"fleet,omitempty"`
-	// Source is "api", or "flag" or "file" for a key that only its front end's owner can revoke.
+	// Source is "api"; "flag" or "file" for a key that only its front end's owner can revoke; or "process".
 	Source    string `json:"source"`
 	CreatedAt *Time  `json:"created_at,omitempty"`
 }

@@ -1,0 +1,14 @@
+import { render } from "preact";
+import { html } from "./core/html.js";
+import { session, signInFromLink } from "./core/session.js";
+import { useStore } from "./core/store.js";
+import { Frame } from "./frame.js";
+import { SignIn } from "./sign-in.js";
+
+function App() {
+  const { key, caller } = useStore(session);
+  return key && caller ? html`<${Frame} caller=${caller} />` : html`<${SignIn} />`;
+}
+
+signInFromLink();
+render(html`<${App} />`, /** @type {HTMLElement} */ (document.getElementById("app")));

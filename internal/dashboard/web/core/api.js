@@ -1,0 +1,90 @@
+import { Store } from "./store.js";
+
+const PATIENCE_MS = 15_000;
+
+/** Whether usher answers, and takes the key. @type {Store<"ok" | "away" | "revoked">} */
+export const contact = new Store(/** @type {"ok" | "away" | "revoked"} */ ("ok"));
+
+/** A refusal with usher's code, or with the code "unavailable" when there was no answer. */
+export class ApiError extends Error {
+  /**
+   * @param {string} code
+   * @param {string} message
+   */
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+let key = "";
+
+/** @param {string} secret */
+export function sendKey(secret) {
+  key = secret;
+}
+
+/**
+ * A template for a path, in which each value is one segment.
+ * @param {TemplateStringsArray} strings
+ * @param {...(string | number)} values
+ */
+export function path(strings, ...values) {
+  const segments = values.map((value) => {
+    // A browser resolves dots even when they are encoded, and the request would reach another route.
+    if (value === "" || value === "." || value === "..") {
+      throw new ApiError("invalid_request", `A browser cannot put "${value}" in a URL. Use the command line for this.`);
+    }
+    return encodeURIComponent(value);
+  });
+  return String.raw({ raw: strings }, ...segments);
+}
+
+/** @typedef {{query?: Record<string, string | number | boolean | undefined>, body?: unknown, signal?: AbortSignal}} Request */
+
+/**
+ * Makes a request, and returns a successful response whose body is unread. It has no time limit.
+ * @param {string} method
+ * @param {string} route the path after /v1
+ * @param {Request} [request]
+ */
+export async function open(method, route, { query = {}, body, signal } = {}) {
+  const url = new URL(`../v1${route}`, location.href);
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined && value !== "") url.searchParams.set(name, String(value));
+  }
+  const headers = { Authorization: `Bearer ${key}` };
+  let response;
+  try {
+    response = await fetch(url, { method, headers, body: JSON.stringify(body), signal, cache: "no-store" });
+  } catch (error) {
+    if (signal?.aborted && signal.reason?.name !== "TimeoutError") throw error;
+    contact.set("away");
+    throw new ApiError("unavailable", "usher does not answer.");
+  }
+  if (response.ok) {
+    contact.set("ok");
+    return response;
+  }
+  // What is not usher's own refusal comes from a proxy that cannot reach it.
+  const refusal = await response.json().catch(() => null);
+  const code = refusal?.code ?? "unavailable";
+  contact.set(code === "unauthorized" ? "revoked" : code === "unavailable" ? "away" : "ok");
+  throw new ApiError(code, refusal?.message ?? `usher does not answer (${response.status}).`);
+}
+
+/**
+ * Makes a request, and returns its JSON, if it has any.
+ * @param {string} method
+ * @param {string} route the path after /v1
+ * @param {Request} [request]
+ * @returns {Promise<any>}
+ */
+export async function call(method, route, request = {}) {
+  const signal = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(request.signal ? [request.signal] : [])]);
+  const text = await (await open(method, route, { ...request, signal })).text();
+  return text ? JSON.parse(text) : undefined;
+}

@@ -1,0 +1,66 @@
+/** @import { Room } from "../../core/types.js" */
+import { call, path } from "../../core/api.js";
+import { count } from "../../core/format.js";
+import { html } from "../../core/html.js";
+import { Confirm } from "../../parts/dialog.js";
+import { Notice } from "../../parts/notice.js";
+
+/**
+ * @param {string} env
+ * @param {{fleet: string, name: string}} room
+ */
+export const roomPath = (env, { fleet, name }) => path`/envs/${env}/fleets/${fleet}/rooms/${name}`;
+
+/** @param {{room: Room}} props */
+function WhatDeletingDoes({ room }) {
+  if (room.status === "suspended") {
+    return html`<p>The room is destroyed with its config, and can no longer be woken.</p>`;
+  }
+  const inside = room.players > 0 ? `It has ${count(room.players, "player")} inside.` : "It counts nobody inside.";
+  if (!room.takes_commands) {
+    return html`<p>${inside} The room is destroyed at once, and its place in its process is freed.</p>
+      <${Notice} tone="warn">
+        Its server takes no commands, so usher cannot ask it to end the match or to disconnect anyone.
+        A process that runs one room at a time is stopped. In any other, players stay connected.
+      <//>`;
+  }
+  return room.heartbeat === "stale"
+    ? html`<p>${inside} Its server has gone silent, so the room is removed at once, and its held seats are void.</p>`
+    : html`<p>
+        ${inside} Its held seats are void, it takes no new players, and its server is told to end the match.
+        It shows as Session closing until the server confirms or goes silent.
+      </p>`;
+}
+
+/** @param {{env: string, room: Room, onClose: () => void}} props */
+export function DeleteRoom({ env, room, onClose }) {
+  const act = async () => {
+    await call("DELETE", roomPath(env, room));
+    return `Room ${room.id} was deleted.`;
+  };
+  return html`<${Confirm} title="Delete room?" confirm="Delete room" danger act=${act} onClose=${onClose}>
+    <p class="subject"><bdi class="mono">${room.id}</bdi> in <strong>${env}</strong></p>
+    <${WhatDeletingDoes} room=${room} />
+    <p class="quiet">This cannot be undone, and is recorded in the audit log.</p>
+  <//>`;
+}
+
+/** @param {{env: string, room: Room, player: string, onClose: () => void}} props */
+export function RemovePlayer({ env, room, player, onClose }) {
+  const act = async () => {
+    await call("DELETE", roomPath(env, room) + path`/players/${player}`);
+    return `${player} was removed from ${room.id}.`;
+  };
+  return html`<${Confirm} title="Remove from room?" confirm="Remove player" danger act=${act} onClose=${onClose}>
+    <p class="subject"><bdi class="mono exact">${player}</bdi> in <bdi class="mono">${room.id}</bdi></p>
+    <p>
+      The player is taken off the roster, and gets no seat in this room for as long as it lives.
+      ${room.takes_commands && " Its server is told to disconnect them, and their seat is free once it has."}
+    </p>
+    ${
+      !room.takes_commands &&
+      html`<${Notice} tone="warn">Its server takes no commands, so usher cannot disconnect the player. They stay in the match until they leave.<//>`
+    }
+    <p class="quiet">This cannot be undone, and is recorded in the audit log.</p>
+  <//>`;
+}

@@ -1,0 +1,108 @@
+/** @import { Fleet, PageProps, Room, RoomPage, Summary } from "../../core/types.js" */
+import { useRef, useState } from "preact/hooks";
+import { call, path } from "../../core/api.js";
+import { count, number } from "../../core/format.js";
+import { html } from "../../core/html.js";
+import { usePoll } from "../../core/poll.js";
+import { setParams } from "../../core/route.js";
+import { CopyButton } from "../../parts/copy.js";
+import { Icon } from "../../parts/icon.js";
+import { Refusal } from "../../parts/notice.js";
+import { Empty, Loading, PageHead } from "../../parts/page.js";
+import { PAGE_SIZE, Pager, usePages } from "../../parts/pager.js";
+import { SearchBox } from "../../parts/search.js";
+import { DeleteRoom } from "./actions.js";
+import { RoomDetails } from "./details.js";
+import { FILTER_NAMES, FilterChips, without } from "./filters.js";
+import { keepPlaces } from "./order.js";
+import { SummaryBar } from "./summary.js";
+import { RoomTable } from "./table.js";
+
+const NARROWING = ["q", ...FILTER_NAMES];
+
+/**
+ * Returns the rooms in the order in which they were first shown for a question, and, if a fresh order
+ * differs from that, a function that takes it.
+ * @param {Room[]} fresh
+ * @param {string | undefined} question
+ * @returns {[Room[], (() => void) | undefined]}
+ */
+function useSteadyOrder(fresh, question) {
+  const shown = useRef({ question, rooms: fresh });
+  const [, renderAgain] = useState({});
+  const rooms = shown.current.question === question ? keepPlaces(shown.current.rooms, fresh) : fresh;
+  shown.current = { question, rooms };
+  const sortAgain = () => {
+    shown.current.rooms = fresh;
+    renderAgain({});
+  };
+  return [rooms, rooms.some((room, i) => room !== fresh[i]) ? sortAgain : undefined];
+}
+
+/** @param {{env: string}} props */
+function HowToRegister({ env }) {
+  const command = [
+    `curl -H "Authorization: Bearer $USHER_KEY" \\`,
+    `  ${new URL(`../v1${path`/envs/${env}`}/fleets/arena/heartbeat`, location.href)} \\`,
+    `  -d '{"instance": "my-server", "rooms": [{"name": "match-1", "capacity": 8}]}'`,
+  ].join("\n");
+  return html`<${Empty} icon="rooms" title="No live rooms in this environment">
+    <p>
+      Rooms are not made here. A game server registers one by sending a heartbeat with a server key, and repeats it every few
+      seconds:
+    </p>
+    <div class="command"><pre tabindex="0">${command}</pre><${CopyButton} text=${command} what="command" /></div>
+    <p>Or have usher start the server: <code>usher deploy</code>, then <code>usher rooms create</code>.</p>
+  <//>`;
+}
+
+const NoMatch = () =>
+  html`<${Empty} icon="search" title="No room matches">
+    <button class="button" onClick=${() => setParams(without(NARROWING))}>Clear search and filters</button>
+  <//>`;
+
+/** @param {PageProps} props */
+export function RoomsPage({ env, params }) {
+  const query = Object.fromEntries([...NARROWING, "sort", "order"].map((name) => [name, params[name]]));
+  const pages = usePages(JSON.stringify(query));
+  const list = usePoll(
+    JSON.stringify([query, pages.cursor]),
+    /** @returns {Promise<RoomPage>} */
+    async (signal) =>
+      call("GET", path`/envs/${env}/rooms`, { query: { ...query, cursor: pages.cursor, limit: PAGE_SIZE }, signal }),
+  );
+  /** @type {Summary | undefined} */
+  const summary = usePoll(params.fleet ?? "", async (signal) =>
+    call("GET", path`/envs/${env}/summary`, { query: { fleet: params.fleet }, signal }),
+  ).data;
+  /** @type {Fleet[]} */
+  const fleets = usePoll("", async (signal) => call("GET", path`/envs/${env}/fleets`, { signal })).data?.fleets ?? [];
+  const [rooms, sortAgain] = useSteadyOrder(list.data?.rooms ?? [], list.question);
+  const [deleting, setDeleting] = useState(/** @type {Room | null} */ (null));
+
+  const page = list.data;
+  const isNarrowed = NARROWING.some((name) => params[name]);
+  const about =
+    summary &&
+    `${count(summary.rooms, "live room")} · ${count(summary.players, "player")} · ${number(summary.held)} held`;
+  return html`<${PageHead} title="Game Rooms" about=${about ?? "\u00a0"} />
+    <${SummaryBar} summary=${summary} params=${params} />
+    <div class="card">
+      <div class="toolbar">
+        <${SearchBox} label="Search room, game server, instance or region" q=${params.q} />
+        <${FilterChips} params=${params} />
+        ${sortAgain && html`<button class="button small last" title="Rows keep their place while the list refreshes" onClick=${sortAgain}><${Icon} name="again" />Sort again</button>`}
+      </div>
+      <${Refusal} error=${list.error} />
+      ${!page && !list.error && html`<${Loading} />`}
+      ${
+        page &&
+        (page.total > 0 || isNarrowed) &&
+        html`<${RoomTable} rooms=${rooms} readAt=${list.at - page.age_ms} params=${params} fleets=${fleets.map(({ name }) => name)} onDelete=${setDeleting} />`
+      }
+      ${page?.total === 0 && (isNarrowed ? html`<${NoMatch} />` : html`<${HowToRegister} env=${env} />`)}
+      ${page && page.total > 0 && html`<${Pager} pages=${pages} shown=${rooms.length} total=${page.total} next=${page.next_cursor} />`}
+    </div>
+    ${params.room && html`<${RoomDetails} key=${params.room} env=${env} id=${params.room} onClose=${() => setParams({ room: "" })} />`}
+    ${deleting && html`<${DeleteRoom} env=${env} room=${deleting} onClose=${() => setDeleting(null)} />`}`;
+}
