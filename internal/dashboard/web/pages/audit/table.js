@@ -1,0 +1,100 @@
+/** @import { Tone } from "../../parts/badge.js" */
+/** @import { IconName } from "../../parts/icon.js" */
+import { dateTime } from "../../core/format.js";
+import { classes, html } from "../../core/html.js";
+import { href } from "../../core/route.js";
+import { Icon } from "../../parts/icon.js";
+import { Ago, Clipped, None } from "../../parts/page.js";
+
+/** @typedef {{at: string, actor: string, action: string, target: string, detail?: string}} Entry */
+
+/** @type {Record<string, [words: string, icon: IconName, tone: Tone]>} */
+const ACTIONS = {
+  "room.create": ["Created a room", "plus", "good"],
+  "room.delete": ["Deleted a room", "trash", "bad"],
+  "room.drain": ["Drained a room", "clock", "warn"],
+  "room.undrain": ["Undid a room's drain", "again", "info"],
+  "room.suspend": ["Suspended a room", "pause", "warn"],
+  "player.remove": ["Removed a player", "players", "bad"],
+  "fleet.update": ["Changed room settings", "server", "info"],
+  "fleet.drain": ["Drained a game server", "clock", "warn"],
+  "fleet.undrain": ["Undid a game server's drain", "again", "info"],
+  "fleet.delete": ["Deleted a game server", "trash", "bad"],
+  "deployment.create": ["Deployed a version", "up", "good"],
+  "deployment.activate": ["Made a version current", "check", "info"],
+  "process.stop": ["Stopped a process", "closing", "bad"],
+  "machine.drain": ["Drained a machine", "clock", "warn"],
+  "machine.undrain": ["Undid a machine's drain", "again", "info"],
+  "key.create": ["Made a key", "key", "good"],
+  "key.revoke": ["Revoked a key", "key", "bad"],
+};
+
+/** A later usher may record actions that this page has no words for. @param {{action: string}} props */
+function Action({ action }) {
+  const [words, icon, tone] = ACTIONS[action] ?? ["Another action", "details", "plain"];
+  return html`<span class="deed">
+    <span class=${`mark ${tone}`}><${Icon} name=${icon} /></span>
+    <span>${words}<code class="under">${action}</code></span>
+  </span>`;
+}
+
+/** @param {{to: string, text: string}} props */
+const Link = ({ to, text }) => html`<a class="clip" href=${to} title=${text}><bdi>${text}</bdi></a>`;
+
+/** The action tells what its target is: the name of a key, or a player's id, may have slashes too. @param {Entry} props */
+function Target({ action, target }) {
+  const [fleet = "", name = "", ...rest] = target.split("/");
+  const [room, player] = [`${fleet}/${name}`, rest.join("/")];
+  const toRoom = html`<${Link} to=${href("rooms", { room })} text=${room} />`;
+  const toServer = html`<${Link} to=${href("servers", { fleet })} text=${fleet} />`;
+  switch (action.split(".")[0]) {
+    case "room":
+      return toRoom;
+    case "player":
+      return html`<${Link} to=${href("players", { player })} text=${player} /><span class="under"><span class="line">from ${toRoom}</span></span>`;
+    case "process":
+      return html`<${Clipped} text=${name} mono /><span class="under"><span class="line">of ${toServer}</span></span>`;
+    case "fleet":
+    case "deployment":
+      return action === "fleet.delete" ? html`<${Clipped} text=${target} />` : toServer;
+    default:
+      return html`<${Clipped} text=${target} />`;
+  }
+}
+
+/** @param {{entry: Entry, readAt: number}} props */
+const Row = ({ entry, readAt }) =>
+  html`<tr>
+    <td class="when">${dateTime(entry.at)}<span class="under"><${Ago} at=${entry.at} now=${readAt} /></span></td>
+    <td data-label="Actor"><${Clipped} text=${entry.actor} /></td>
+    <th scope="row"><${Action} action=${entry.action} /></th>
+    <td data-label="Target"><${Target} action=${entry.action} target=${entry.target} /></td>
+    <td data-label="Detail" class=${classes("wide detail", !entry.detail && "vacant")}>
+      ${entry.detail ? html`<bdi class="exact">${entry.detail}</bdi>` : html`<${None} />`}
+    </td>
+  </tr>`;
+
+/** @param {{entries: Entry[], readAt: number}} props */
+export function AuditTable({ entries, readAt }) {
+  // An entry has no id. Keyed by its text, its row keeps the focus when newer ones arrive above.
+  /** @type {Map<string, number>} */
+  const seen = new Map();
+  const rows = entries.map((entry) => {
+    const text = JSON.stringify(entry);
+    seen.set(text, (seen.get(text) ?? 0) + 1);
+    return html`<${Row} key=${text + seen.get(text)} entry=${entry} readAt=${readAt} />`;
+  });
+  return html`<table class="audit-list stacks">
+    <caption class="unseen">Audit log, newest first</caption>
+    <thead>
+      <tr>
+        <th scope="col" class="when" aria-sort="descending">Time</th>
+        <th scope="col" class="who">Actor</th>
+        <th scope="col" class="what">Action</th>
+        <th scope="col">Target</th>
+        <th scope="col">Detail</th>
+      </tr>
+    </thead>
+    <tbody>${rows}</tbody>
+  </table>`;
+}

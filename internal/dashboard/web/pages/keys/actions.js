@@ -1,0 +1,84 @@
+/** @import { Key } from "../../core/types.js" */
+import { useId } from "preact/hooks";
+import { call, path } from "../../core/api.js";
+import { html } from "../../core/html.js";
+import { usePoll } from "../../core/poll.js";
+import { signOut } from "../../core/session.js";
+import { Confirm } from "../../parts/dialog.js";
+import { Notice } from "../../parts/notice.js";
+import { ROLES, reach } from "./roles.js";
+import { forgetSecret, showSecret } from "./secrets.js";
+
+function RoleChoice() {
+  const id = useId();
+  return html`<fieldset class="roles">
+    <legend>Role</legend>
+    ${Object.entries(ROLES).map(
+      ([role, { label, about }]) => html`<label key=${role}>
+        <input type="radio" name="role" value=${role} defaultChecked=${role === "viewer"} aria-label=${label} aria-describedby=${id + role} />
+        <span><strong>${label}</strong><span id=${id + role} class="under">${about}</span></span>
+      </label>`,
+    )}
+  </fieldset>`;
+}
+
+/**
+ * One half of a key's reach, which is fixed where the caller's own is.
+ * @param {{label: string, name: string, fixed?: string, known?: {name: string}[]}} props
+ */
+function ReachField({ label, name, fixed, known = [] }) {
+  const id = useId();
+  return html`<label class="field">
+    ${label}
+    <input name=${name} defaultValue=${fixed} readonly=${Boolean(fixed)} placeholder="All" list=${fixed ? undefined : id} autocomplete="off" spellcheck=${false} />
+    <datalist id=${id}>${known.map((one) => html`<option key=${one.name} value=${one.name} />`)}</datalist>
+  </label>`;
+}
+
+/** @param {{env: string, caller: Key, onClose: () => void}} props */
+export function MakeKey({ env, caller, onClose }) {
+  const envs = usePoll("", async (signal) => call("GET", "/envs", { signal })).data?.envs;
+  const fleets = usePoll("", async (signal) => call("GET", path`/envs/${env}/fleets`, { signal })).data?.fleets;
+  /** @param {FormData} form */
+  async function act(form) {
+    const body = Object.fromEntries([...form].map(([name, value]) => [name, String(value).trim()]));
+    showSecret(await call("POST", "/keys", { body }));
+  }
+  return html`<${Confirm} title="Make a key" confirm="Make key" act=${act} onClose=${onClose}>
+    <label class="field">
+      Name
+      <input name="name" required placeholder="As the audit log will show it" autocomplete="off" spellcheck=${false} />
+    </label>
+    <${RoleChoice} />
+    <div class="key-reach">
+      <${ReachField} label="Environment" name="env" fixed=${caller.env} known=${envs} />
+      <${ReachField} label="Game server" name="fleet" fixed=${caller.fleet} known=${fleets} />
+      <p class="under">
+        ${
+          caller.env || caller.fleet
+            ? `Your own key reaches only ${reach(caller)}, and cannot make a wider one.`
+            : "Name either to confine the key to it. Left empty, the key reaches all."
+        }
+      </p>
+    </div>
+  <//>`;
+}
+
+/** @param {{target: Key, isOwn: boolean, onClose: () => void}} props */
+export function RevokeKey({ target, isOwn, onClose }) {
+  async function act() {
+    await call("DELETE", path`/keys/${target.id}`);
+    forgetSecret(target.id);
+    return isOwn ? signOut("You revoked your own key. Sign in with another.") : `Key ${target.name} was revoked.`;
+  }
+  return html`<${Confirm} title="Revoke key?" confirm="Revoke key" danger act=${act} onClose=${onClose}>
+    <p class="subject">
+      <strong><bdi class="exact">${target.name}</bdi></strong>
+      <span class="under">${ROLES[target.role]?.label ?? target.role} for ${reach(target)}</span>
+      <code class="under">${target.id}</code>
+    </p>
+    <p>Whatever uses this key is refused within 5 seconds.</p>
+    ${isOwn && html`<${Notice} tone="warn">You are signed in with this key. You will be signed out, and need another key to come back.<//>`}
+    <p class="quiet">This cannot be undone, and is recorded in the audit log.</p>
+  <//>`;
+}
