@@ -43,6 +43,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(runCommand())
 	root.AddCommand(agentCommand())
 	root.AddCommand(deployCommand())
+	root.AddCommand(demoCommand(), demoGameCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
