@@ -98,9 +98,10 @@ func (h *Hosting) Processes(ctx context.Context, fleet store.Fleet, query api.Pr
 		return api.ProcessPage{}, err
 	}
 	kind := "0 "
-	if status == "" {
+	switch status {
+	case "":
 		kind = ""
-	} else if status == api.ProcessStopped {
+	case api.ProcessStopped:
 		kind = "1 "
 	}
 
@@ -143,7 +144,7 @@ func (h *Hosting) StopProcess(ctx context.Context, fleet store.Fleet, id string)
 func (h *Hosting) ProcessKey(ctx context.Context, secret string) (*api.Key, error) {
 	env, name, id, ok := agentapi.SplitProcessKey(secret)
 	fleet := store.Fleet{Env: env, Name: name}
-	if !ok || fleet.Check() != nil || !record.IsProcessID(id) {
+	if wellFormed := ok && fleet.Check() == nil && record.IsProcessID(id); !wellFormed {
 		return nil, nil
 	}
 	p, err := h.process(ctx, fleet, id)

@@ -78,14 +78,15 @@ func (b *Beat) Decode(position int) (Report, error) {
 	}
 	report := Report{Name: name, Digest: string(b.Digests(position, position+1)), Seq: b.Seq, Position: position, Session: d.text(fieldSession)}
 	profile := record.Profile{Instance: b.instance, Session: report.Session, Region: b.region, Phase: d.phase()}
-	if profile.Phase == api.PhaseEnded {
+	switch profile.Phase {
+	case api.PhaseEnded:
 		// The rest describes a room that is gone, and a fault in it must not cost the match its result.
 		report.Details = d.result()
-	} else if profile.Phase == api.PhaseSuspended {
+	case api.PhaseSuspended:
 		if !record.IsProcessID(b.instance) {
 			d.note("phase", errors.New("only a hosted process can report a room as suspended"))
 		}
-	} else {
+	default:
 		d.live(&report, &profile)
 	}
 	report.Profile = profile.String()
