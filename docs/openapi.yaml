@@ -104,6 +104,7 @@ paths:
           description: players is the share of capacity, and heartbeat the time since the last beat.
           schema: { type: string, default: players, enum: [players, name, fleet, region, placement, heartbeat, created, instance] }
         - { name: order, in: query, description: "desc for players, else asc.", schema: { type: string, enum: [asc, desc] } }
+        - { $ref: "#/components/parameters/acceptAge" }
         - { $ref: "#/components/parameters/limit" }
         - { $ref: "#/components/parameters/cursor" }
       responses:
@@ -117,7 +118,7 @@ paths:
     get:
       operationId: summary
       summary: Counts an environment's live rooms (viewer)
-      parameters: [{ $ref: "#/components/parameters/fleetFilter" }]
+      parameters: [{ $ref: "#/components/parameters/fleetFilter" }, { $ref: "#/components/parameters/acceptAge" }]
       responses:
         "200":
           description: The counts, as old as the list of rooms.
@@ -652,6 +653,11 @@ components:
     machineToken: { name: Usher-Machine-Token, in: header, required: true, schema: { type: string } }
     fleetFilter: { name: fleet, in: query, schema: { $ref: "#/components/schemas/Name" } }
     region: { name: region, in: query, schema: { $ref: "#/components/schemas/Name" } }
+    acceptAge:
+      name: accept_age_ms
+      in: query
+      description: Accepts an answer this old in place of 2 s. A fleet of under 100,000 rooms uses its share of that.
+      schema: { type: integer, minimum: 0, maximum: 30000 }
     minFree: { name: min_free, in: query, schema: { type: integer, minimum: 0, maximum: 10000 } }
     attributes:
       name: attr

@@ -1,28 +1,23 @@
--- Reads one page of a fleet's rooms, in no order. A room may be on two pages.
+-- Serves the Go package internal/roomscan, which reads a fleet's rooms with plain commands, since a
+-- room that passes through Lua costs Redis several times as much. This says which rooms may be shown
+-- as they are stored, and judges those that may not.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   cursor ("0" at first), about how many rooms
--- Reply  "ok", the next cursor ("0" at the end), the time, then the rooms
+-- ARGV   how many small rooms make a page, then the names of rooms to judge
+-- Reply  "ok", the time, how many of this fleet's rooms make a page, how many it has, the earliest
+--        beat that is fresh, 1 while every room must be judged, then the named rooms that exist
 -- Twice  it writes nothing
 local args = require("lib.args")
-local deadlines = require("lib.deadlines")
 local fleet = require("lib.fleet")
-local keys = require("lib.keys")
-local record = require("lib.record")
-local rooms = require("lib.rooms")
+local meta = require("lib.meta")
 local stamp = require("lib.stamp")
 
-local cursor, names, stored, beats = rooms.scan(args.take(2))
-local any_due = redis.call("ZRANGEBYSCORE", keys.due, "-inf", args.now, "LIMIT", 0, 1)[1]
-local fresh_from = stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
-local reply = { "ok", cursor, args.now }
-for i, name in ipairs(names) do
-  -- A room with no deadline behind it is as it was stored, and need not be decoded.
-  if beats[i] >= fresh_from and not fleet.meta.review and not (any_due and record.is_due(stored[i], args.now)) then
-    local instance, summary = record.peek(stored[i])
-    reply[#reply + 1] = rooms.present(name, instance, beats[i], summary)
-  else
-    rooms.offer(name, stored[i], beats[i])
+local size, fresh_from = meta.share((args.take(1))), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
+local reply = { "ok", args.now, size, meta.total("rooms"), fresh_from, fleet.meta.review and 1 or 0 }
+if args.more() then
+  local deadlines, rooms, names = require("lib.deadlines"), require("lib.rooms"), args.rest()
+  rooms.preload(names)
+  for _, name in ipairs(names) do
     local room = deadlines.open(name)
     reply[#reply + 1] = room and rooms.describe(room) or nil
   end

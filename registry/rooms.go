@@ -4,19 +4,18 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/roomscan"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-const roomsPerPage = 500
-
 var (
 	getRoomScript   = store.NewScript("get_room")
-	scanRoomsScript = store.NewScript("scan_rooms")
 	freeRoomsScript = store.NewScript("free_rooms")
 )
 
@@ -53,19 +52,16 @@ func (r *Registry) Room(ctx context.Context, fleet Fleet, name string) (api.Room
 // out. An error is the last thing that it yields.
 func (r *Registry) Rooms(ctx context.Context, fleet Fleet) iter.Seq2[api.Room, error] {
 	return func(yield func(api.Room, error) bool) {
-		seen := map[string]bool{}
-		err := r.scan(ctx, scanRoomsScript, fleet, roomsPerPage, func(page store.Reply) bool {
-			for i := 1; i < len(page); i++ {
-				room := record.Room(fleet.Name, page.String(i), page.Int(0))
-				if !seen[room.Name] && !yield(room, nil) {
-					return false
-				}
-				seen[room.Name] = true
-			}
-			return true
-		})
+		target, err := fleet.check()
 		if err != nil {
 			yield(api.Room{}, err)
+			return
+		}
+		for room, err := range roomscan.Rooms(ctx, r.store, target) {
+			room.Attributes = maps.Clone(room.Attributes) // the caller's to change
+			if !yield(room, err) {
+				return
+			}
 		}
 	}
 }

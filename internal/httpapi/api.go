@@ -24,6 +24,7 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/pool"
+	"github.com/usher-rooms/usher/internal/roomscan"
 	"github.com/usher-rooms/usher/internal/roomview"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/webhook"
@@ -54,6 +55,7 @@ type API struct {
 
 // Parts are what an API answers from.
 type Parts struct {
+	Store    *store.Store
 	Registry *registry.Registry
 	Hosting  *hosting.Hosting
 	Pool     *pool.Pool
@@ -67,6 +69,12 @@ type Parts struct {
 type allRooms struct {
 	*registry.Registry
 	hosting *hosting.Hosting
+	store   *store.Store
+}
+
+// Rooms spares the view, which changes no room, a map of attributes for each.
+func (s allRooms) Rooms(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Room, error] {
+	return roomscan.Rooms(ctx, s.store, store.Fleet(fleet))
 }
 
 func (s allRooms) DormantRooms(ctx context.Context, fleet registry.Fleet, status api.Status) iter.Seq2[api.Room, error] {
@@ -77,7 +85,7 @@ func (s allRooms) DormantRooms(ctx context.Context, fleet registry.Fleet, status
 func New(p Parts) *API {
 	a := &API{
 		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
-		view: roomview.New(allRooms{p.Registry, p.Hosting}), patterns: compile(Routes()),
+		view: roomview.New(allRooms{p.Registry, p.Hosting, p.Store}), patterns: compile(Routes()),
 		uploads: newUploads(), streamLimits: defaultStreamLimits,
 	}
 	a.open, a.endStreams = context.WithCancel(context.Background())

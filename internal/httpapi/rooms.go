@@ -44,23 +44,25 @@ func (a *API) freeRooms(r *request) (any, error) {
 
 func (a *API) rooms(r *request) (any, error) {
 	var q api.RoomsQuery
+	var acceptAgeMS int
 	err := r.scopedQuery(&q.Fleet, params{
 		"region": &q.Region, "instance": &q.Instance,
 		"hosting": (*string)(&q.Hosting), "status": (*string)(&q.Status),
 		"placement": (*string)(&q.Placement), "heartbeat": (*string)(&q.Heartbeat),
 		"studio_state": &q.StudioState, "min_free": &q.MinFree, "attr.": &q.Attributes, "q": &q.Search,
-		"sort": &q.Sort, "order": &q.Order, "limit": &q.Limit, "cursor": &q.Cursor,
+		"sort": &q.Sort, "order": &q.Order, "limit": &q.Limit, "cursor": &q.Cursor, "accept_age_ms": &acceptAgeMS,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return a.view.Rooms(r.context(), r.fleet.Env, q)
+	return a.view.Rooms(r.context(), r.fleet.Env, q, acceptAgeMS)
 }
 
 func (a *API) summary(r *request) (any, error) {
 	var fleet string
-	if err := r.scopedQuery(&fleet, params{}); err != nil {
+	var acceptAgeMS int
+	if err := r.scopedQuery(&fleet, params{"accept_age_ms": &acceptAgeMS}); err != nil {
 		return nil, err
 	}
-	return a.view.Summary(r.context(), r.fleet.Env, fleet)
+	return a.view.Summary(r.context(), r.fleet.Env, fleet, acceptAgeMS)
 }

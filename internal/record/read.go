@@ -3,7 +3,6 @@ package record
 import (
 	"iter"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -15,9 +14,16 @@ import (
 type fields string
 
 func (f *fields) next() string {
-	value, rest, _ := strings.Cut(string(*f), field)
-	*f = fields(rest)
-	return value
+	// Most fields are a few bytes, for which a loop beats a call.
+	text := string(*f)
+	for i := range len(text) {
+		if text[i] == field[0] {
+			*f = fields(text[i+1:])
+			return text[:i]
+		}
+	}
+	*f = ""
+	return text
 }
 
 func (f *fields) number() int {
@@ -35,6 +41,15 @@ func (f *fields) connect() api.Connect {
 	return api.Connect{Host: unescape(f.next()), Port: f.number(), Transport: unescape(f.next()), String: unescape(f.next())}
 }
 
+func (f *fields) attributes() map[string]string {
+	attributes := map[string]string{}
+	for rest := *f; rest != ""; {
+		key := unescape(rest.next())
+		attributes[key] = unescape(rest.next())
+	}
+	return attributes
+}
+
 // Connect reads the address in a room's [Details].
 func Connect(details string) api.Connect {
 	f := fields(details)
@@ -48,18 +63,20 @@ func Time(ms string) api.Time {
 	return api.Time{Time: time.UnixMilli(n).UTC()}
 }
 
-// Room reads what rooms.present in lua/lib/rooms.lua wrote at the time now, in ms.
+// Room reads what rooms.describe in lua/lib/rooms.lua wrote at the time now, in ms.
 func Room(fleet, text string, now int64) api.Room {
-	head, rest, _ := strings.Cut(text, part)
-	marks, _, _ := strings.Cut(rest, part)
-	f := fields(head)
-	room := api.Room{Fleet: fleet, Hosting: api.HostingExternal, Status: api.StatusActive, TakesCommands: true}
-	room.Name, room.InstanceRooms = f.next(), f.number()
+	f := fields(text)
+	room := api.Room{Fleet: fleet, Name: f.next(), InstanceRooms: f.number(), BeatAgeMS: max(0, now-BeatTime(f.next()))}
 	room.ID = fleet + "/" + room.Name
-	const timeSize = 13
-	room.BeatAgeMS = max(0, now-Time(f.next()[:timeSize]).UnixMilli())
+	summary, marks := splitRecord(string(f))
+	_, pairs := readSummary(fields(summary), marks, &room, now)
+	room.Attributes = pairs.attributes()
+	return room
+}
 
-	f = f[DigestSize:]
+// readSummary fills a room from its record, and returns its next deadline and its attributes unread.
+func readSummary(f fields, marks string, room *api.Room, now int64) (due string, attributes fields) {
+	room.Hosting, room.Status, room.TakesCommands = api.HostingExternal, api.StatusActive, true
 	room.Instance, room.Session, room.Region, room.Capacity = f.next(), f.next(), f.next(), f.number()
 	f.skip(1) // phase
 	room.Private = f.next() != ""
@@ -74,21 +91,17 @@ func Room(fleet, text string, now int64) api.Room {
 		room.Heartbeat = api.HeartbeatStale
 	}
 	room.RosterMismatch = f.next() != ""
-	f.skip(2) // empty_at, due
+	f.skip(1) // empty_at
+	due = f.next()
 
 	room.StudioState, room.Connect = f.next(), f.connect()
-	room.Attributes = map[string]string{}
-	for f != "" {
-		key := unescape(f.next())
-		room.Attributes[key] = unescape(f.next())
-	}
 	if room.Placement == api.PlacementDraining {
 		room.Drain = &api.Drain{Cause: api.DrainServer}
 	}
 	if marks != "" {
-		applyMarks(marks, &room, now)
+		applyMarks(marks, room, now)
 	}
-	return room
+	return due, f
 }
 
 // applyMarks reads marks.drain of lua/lib/timers.lua, and marks.hosted.

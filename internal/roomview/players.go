@@ -17,14 +17,14 @@ func (v *View) Players(ctx context.Context, env string, query api.PlayersQuery) 
 	if err := cmp.Or(limitErr, cursorErr, checkFilters(env, &api.RoomsQuery{Fleet: query.Fleet})); err != nil {
 		return api.PlayerPage{}, err
 	}
-	fleets, age, err := eachFleet(ctx, v, &v.players, env, query.Fleet, v.source.Players)
+	lists, age, err := eachFleet(ctx, v, &v.players, env, query.Fleet, 0, v.source.Players)
 	if err != nil {
 		return api.PlayerPage{}, err
 	}
 
 	// A fleet's list has an item for each of a player's rooms.
 	search, places := strings.ToLower(query.Search), map[string][]api.Player{}
-	for _, players := range fleets {
+	for _, players := range lists {
 		for i := range players {
 			if id := players[i].Player; contains(id, search) {
 				if known := places[id]; known != nil {

@@ -15,11 +15,12 @@ var placements = []api.Placement{
 	api.PlacementOpen, api.PlacementFull, api.PlacementDraining, api.PlacementSelfClosed, api.PlacementSessionClosing,
 }
 
-// Rooms returns a page of an environment's rooms.
-func (v *View) Rooms(ctx context.Context, env string, query api.RoomsQuery) (api.RoomPage, error) {
+// Rooms returns a page of an environment's rooms. An acceptAgeMS above the default lets a large fleet's be older.
+func (v *View) Rooms(ctx context.Context, env string, query api.RoomsQuery, acceptAgeMS int) (api.RoomPage, error) {
 	limit, limitErr := limits.PageSize(query.Limit)
 	order, orderErr := orderOf(query.Sort, query.Order)
-	if err := cmp.Or(limitErr, orderErr, checkFilters(env, &query)); err != nil {
+	accepted, ageErr := acceptedAge(acceptAgeMS)
+	if err := cmp.Or(limitErr, orderErr, ageErr, checkFilters(env, &query)); err != nil {
 		return api.RoomPage{}, err
 	}
 	best, err := newPicker[*api.Room](order.name, order.descending, query.Cursor, limit)
@@ -27,14 +28,14 @@ func (v *View) Rooms(ctx context.Context, env string, query api.RoomsQuery) (api
 		return api.RoomPage{}, err
 	}
 	kept, read := v.roomsWith(query.Status)
-	fleets, age, err := eachFleet(ctx, v, kept, env, query.Fleet, read)
+	lists, age, err := eachFleet(ctx, v, kept, env, query.Fleet, accepted, read)
 	if err != nil {
 		return api.RoomPage{}, err
 	}
 
 	page := api.RoomPage{Rooms: []api.Room{}, AgeMS: age}
 	query.Search = strings.ToLower(query.Search)
-	for _, rooms := range fleets {
+	for _, rooms := range lists {
 		for i := range rooms {
 			if room := &rooms[i]; matches(room, &query) {
 				page.Total++
@@ -102,11 +103,12 @@ func matches(room *api.Room, q *api.RoomsQuery) bool {
 func contains(text, lower string) bool { return strings.Contains(strings.ToLower(text), lower) }
 
 // Summary counts the live rooms of an environment, or of one of its fleets.
-func (v *View) Summary(ctx context.Context, env, fleet string) (api.Summary, error) {
-	if err := checkFilters(env, &api.RoomsQuery{Fleet: fleet}); err != nil {
+func (v *View) Summary(ctx context.Context, env, fleet string, acceptAgeMS int) (api.Summary, error) {
+	accepted, ageErr := acceptedAge(acceptAgeMS)
+	if err := cmp.Or(ageErr, checkFilters(env, &api.RoomsQuery{Fleet: fleet})); err != nil {
 		return api.Summary{}, err
 	}
-	fleets, age, err := eachFleet(ctx, v, &v.rooms, env, fleet, v.source.Rooms)
+	lists, age, err := eachFleet(ctx, v, &v.rooms, env, fleet, accepted, v.source.Rooms)
 	if err != nil {
 		return api.Summary{}, err
 	}
@@ -118,7 +120,7 @@ func (v *View) Summary(ctx context.Context, env, fleet string) (api.Summary, err
 	for _, placement := range placements {
 		sum.Placement[placement] = 0
 	}
-	for _, rooms := range fleets {
+	for _, rooms := range lists {
 		for i := range rooms {
 			room := &rooms[i]
 			sum.Rooms, sum.Players, sum.Held = sum.Rooms+1, sum.Players+room.Players, sum.Held+room.Held

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -65,7 +66,7 @@ func names(t *testing.T, v *View, query api.RoomsQuery) string {
 	t.Helper()
 	var all []string
 	for {
-		page, err := v.Rooms(t.Context(), "dev", query)
+		page, err := v.Rooms(t.Context(), "dev", query, 0)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -121,11 +122,11 @@ func TestEveryFilterAndSort(t *testing.T) {
 		}
 	}
 	for _, bad := range []api.RoomsQuery{{Sort: "size"}, {Order: "up"}, {Cursor: "x"}, {Limit: 1001}, {Placement: "shut"}, {Fleet: "a b"}} {
-		if _, err := v.Rooms(t.Context(), "dev", bad); !errors.Is(err, api.ErrInvalidRequest) {
+		if _, err := v.Rooms(t.Context(), "dev", bad, 0); !errors.Is(err, api.ErrInvalidRequest) {
 			t.Errorf("%+v: got %v", bad, err)
 		}
 	}
-	sum, err := v.Summary(t.Context(), "dev", "")
+	sum, err := v.Summary(t.Context(), "dev", "", 0)
 	if got := fmt.Sprint(sum.Rooms, sum.Players, sum.Placement, sum.Heartbeat, err); got != "3 7 map[draining:1 full:1 open:1 self_closed:0 session_closing:0] map[fresh:2 stale:1] <nil>" {
 		t.Errorf("summary: %s", got)
 	}
@@ -150,7 +151,7 @@ func TestOneReadingServesAllWhoLookForUpToTwoSeconds(t *testing.T) {
 			var lookers sync.WaitGroup
 			for range 5 {
 				lookers.Go(func() {
-					if sum, err := v.Summary(t.Context(), "dev", "arena"); err != nil || sum.AgeMS != wantAge || s.reads.Load() != wantReads {
+					if sum, err := v.Summary(t.Context(), "dev", "arena", 0); err != nil || sum.AgeMS != wantAge || s.reads.Load() != wantReads {
 						t.Errorf("age %d after %d readings: %v", sum.AgeMS, s.reads.Load(), err)
 					}
 				})
@@ -165,6 +166,53 @@ func TestOneReadingServesAllWhoLookForUpToTwoSeconds(t *testing.T) {
 		time.Sleep(time.Minute)
 		if v.rooms.mu.Lock(); len(v.rooms.entries) > 0 || s.reads.Load() != 2 {
 			t.Error("the view is kept or read while nobody looks")
+		}
+	})
+}
+
+func fleetOf(rooms int, takes time.Duration) *source {
+	return &source{rooms: slices.Repeat([]api.Room{{Fleet: "arena"}}, rooms), takes: takes}
+}
+
+func ageOf(t *testing.T, v *View, acceptAgeMS int) int64 {
+	t.Helper()
+	sum, err := v.Summary(t.Context(), "dev", "arena", acceptAgeMS)
+	if err != nil {
+		t.Error(err)
+	}
+	return sum.AgeMS
+}
+
+func TestAnAcceptedAgeIsUsedInProportionToTheFleet(t *testing.T) {
+	for rooms, oldest := range map[int]int64{50: 99, 10_000: 999, 100_000: 9999, 150_000: 9999} {
+		synctest.Test(t, func(t *testing.T) {
+			v := New(fleetOf(rooms, 0))
+			ageOf(t, v, 10_000)
+			time.Sleep(time.Duration(oldest) * time.Millisecond)
+			last := ageOf(t, v, 10_000)
+			time.Sleep(time.Millisecond)
+			if next := ageOf(t, v, 10_000); last != oldest || next != 0 {
+				t.Errorf("%d rooms were %d ms old and then %d, want %d and 0", rooms, last, next, oldest)
+			}
+		})
+	}
+	for _, bad := range []int{-1, 30_001} {
+		if _, err := New(new(source)).Rooms(t.Context(), "dev", api.RoomsQuery{}, bad); !errors.Is(err, api.ErrInvalidRequest) {
+			t.Errorf("%d: got %v", bad, err)
+		}
+	}
+}
+
+func TestWhoAcceptsTheLastReadingDoesNotWaitForTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		v := New(fleetOf(100_000, time.Second))
+		ageOf(t, v, 0)
+		time.Sleep(2 * time.Second)
+		strict := make(chan int64)
+		go func() { strict <- ageOf(t, v, 0) }()
+		synctest.Wait()
+		if patient, strict := ageOf(t, v, 10_000), <-strict; patient != 3000 || strict != 1000 {
+			t.Errorf("the ages are %d and %d ms", patient, strict)
 		}
 	})
 }

@@ -93,7 +93,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	keys.SetProcessKeys(hosts.ProcessKey)
 	s.background.Go(func() { hosts.KeepPruningBuilds(running) })
 	s.api = httpapi.New(httpapi.Parts{
-		Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Builds: s.builds, Log: config.Log,
+		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Builds: s.builds, Log: config.Log,
 	})
 	s.http = newHTTPServer(s.api)
 	failed := make(chan error, 1)

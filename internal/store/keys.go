@@ -30,13 +30,15 @@ func (f Fleet) Check() error {
 
 var fleetKeyNames, globalKeyNames = lua.FleetKeys(), lua.GlobalKeys()
 
+func (f Fleet) prefix() string { return "usher:{" + f.Env + "/" + f.Name + "}:" }
+
 // appendKeys adds the number of keys and the keys, as EVAL takes them. The
 // braces put all of a fleet's keys in one hash slot, and a name can hold
 // neither a brace nor the slash that tells a fleet's tag from the global one.
 func appendKeys(args []any, fleet Fleet) []any {
 	prefix, names := "usher:{global}:", globalKeyNames
 	if fleet != (Fleet{}) {
-		prefix, names = "usher:{"+fleet.Env+"/"+fleet.Name+"}:", fleetKeyNames
+		prefix, names = fleet.prefix(), fleetKeyNames
 	}
 	args = append(args, len(names))
 	for _, name := range names {

@@ -143,18 +143,4 @@ function record.splice(stored, now, digest, profile, count, listed, roster, deta
   return digest .. profile .. tally .. details .. "\29\29" .. roster .. PART, marks_at + 1
 end
 
-local DUE = "^" .. string.rep("[^\31]*\31", 17) .. "(%d*)"
-
-function record.is_due(stored, now)
-  local due = match(stored, DUE)
-  return due ~= "" and tonumber(due) <= now
-end
-
--- Returns the instance and the summary of a stored record, without decoding the rest.
-function record.peek(stored)
-  local instance_end = find(stored, FIELD, 1, true)
-  local summary_end = find(stored, PART, find(stored, PART, instance_end, true) + 1, true)
-  return sub(stored, DIGEST_SIZE + 1, instance_end - 1), sub(stored, 1, summary_end)
-end
-
 return record

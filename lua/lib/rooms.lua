@@ -197,15 +197,12 @@ end
 
 local instance_rooms = {}
 
--- Returns what Go reads as a room, given its summary (lib/record.lua).
-function rooms.present(name, instance, beat, summary)
+-- Returns what Go reads as a room.
+function rooms.describe(room)
+  local instance, FIELD = room.instance, text.FIELD
   local count = instance_rooms[instance] or tonumber(redis.call("HGET", keys.instances, instance) or "0")
   instance_rooms[instance] = count
-  return name .. text.FIELD .. count + (instances[instance] or 0) .. text.FIELD .. beat .. text.FIELD .. summary
-end
-
-function rooms.describe(room)
-  return rooms.present(room.name, room.instance, room.beat, record.summary(room))
+  return room.name .. FIELD .. count + (instances[instance] or 0) .. FIELD .. room.beat .. FIELD .. record.summary(room)
 end
 
 function rooms.not_found(name)

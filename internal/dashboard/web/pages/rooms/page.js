@@ -3,7 +3,7 @@ import { useRef, useState } from "preact/hooks";
 import { call, path } from "../../core/api.js";
 import { count, number } from "../../core/format.js";
 import { html } from "../../core/html.js";
-import { usePoll } from "../../core/poll.js";
+import { REFRESH_MS, usePoll } from "../../core/poll.js";
 import { setParams } from "../../core/route.js";
 import { CopyButton } from "../../parts/copy.js";
 import { Icon } from "../../parts/icon.js";
@@ -19,6 +19,10 @@ import { SummaryBar } from "./summary.js";
 import { RoomTable } from "./table.js";
 
 const NARROWING = ["q", ...FILTER_NAMES];
+
+// How old a large fleet's list may be. One reading serves every dashboard's refresh, though their clocks
+// differ; and a new search, sort or page takes the last reading, and does not wait for another.
+const [REFRESH_AGE_MS, QUESTION_AGE_MS] = [REFRESH_MS - 1000, 2 * REFRESH_MS];
 
 /**
  * Returns the rooms in the order in which they were first shown for a question, and, if a fresh order
@@ -65,15 +69,22 @@ const NoMatch = () =>
 export function RoomsPage({ env, params }) {
   const query = Object.fromEntries([...NARROWING, "sort", "order"].map((name) => [name, params[name]]));
   const pages = usePages(JSON.stringify(query));
+  const question = JSON.stringify([query, pages.cursor]);
   const list = usePoll(
-    JSON.stringify([query, pages.cursor]),
+    question,
     /** @returns {Promise<RoomPage>} */
-    async (signal) =>
-      call("GET", path`/envs/${env}/rooms`, { query: { ...query, cursor: pages.cursor, limit: PAGE_SIZE }, signal }),
+    async (signal) => {
+      /** @type {number} */
+      const accept_age_ms = list.question === question ? REFRESH_AGE_MS : QUESTION_AGE_MS;
+      return call("GET", path`/envs/${env}/rooms`, {
+        query: { ...query, cursor: pages.cursor, limit: PAGE_SIZE, accept_age_ms },
+        signal,
+      });
+    },
   );
   /** @type {Summary | undefined} */
   const summary = usePoll(params.fleet ?? "", async (signal) =>
-    call("GET", path`/envs/${env}/summary`, { query: { fleet: params.fleet }, signal }),
+    call("GET", path`/envs/${env}/summary`, { query: { fleet: params.fleet, accept_age_ms: REFRESH_AGE_MS }, signal }),
   ).data;
   /** @type {Fleet[]} */
   const fleets = usePoll("", async (signal) => call("GET", path`/envs/${env}/fleets`, { signal })).data?.fleets ?? [];

@@ -1,0 +1,71 @@
+package record
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// As in lua/lib/stamp.lua.
+const (
+	noDigest = "............"
+	timeSize = 13
+)
+
+// Stored is a room's record as Redis holds it.
+type Stored struct{ Name, Text string }
+
+// StampField returns the field of the room's stamp, as stamp.field in lua/lib/stamp.lua does.
+func (s Stored) StampField() string {
+	if digest := s.Text[:DigestSize]; digest != noDigest {
+		return digest
+	}
+	return "." + s.Name
+}
+
+// Instance returns the instance that holds the room.
+func (s Stored) Instance() string {
+	f := fields(s.Text[DigestSize:])
+	return f.next()
+}
+
+// BeatTime returns the time in a stamp, in ms, or 0 for "".
+func BeatTime(stamp string) int64 {
+	ms, _ := strconv.ParseInt(stamp[:min(timeSize, len(stamp))], 10, 64)
+	return ms
+}
+
+// Reader reads many records of a fleet. Rooms with the same attributes get the same map.
+type Reader struct {
+	fleet      string
+	attributes map[fields]map[string]string
+}
+
+// NewReader returns a reader for one pass over a fleet.
+func NewReader(fleet string) *Reader {
+	return &Reader{fleet, map[fields]map[string]string{}}
+}
+
+// Room reads a record whose last beat is fresh at the time now, in ms. Unless it
+// is settled, a deadline may have changed the room, and only a script can tell how.
+func (r *Reader) Room(stored Stored, instanceRooms int, beat, now int64) (room api.Room, settled bool) {
+	summary, marks := splitRecord(stored.Text)
+	// One copy holds all of the room's text, and lets go of its roster.
+	text := r.fleet + "/" + stored.Name + summary
+	id := text[:len(text)-len(summary)]
+	room = api.Room{ID: id, Fleet: r.fleet, Name: id[len(r.fleet)+1:], InstanceRooms: instanceRooms, BeatAgeMS: max(0, now-beat)}
+	due, pairs := readSummary(fields(text[len(id):]), marks, &room, now)
+	if room.Attributes = r.attributes[pairs]; room.Attributes == nil {
+		room.Attributes = pairs.attributes()
+		r.attributes[pairs] = room.Attributes
+	}
+	return room, room.Heartbeat == api.HeartbeatFresh && (due == "" || Time(due).UnixMilli() > now)
+}
+
+// splitRecord returns a record's profile, tally and details together, and its marks.
+func splitRecord(text string) (summary, marks string) {
+	summary, rest, _ := strings.Cut(text[DigestSize:], part)
+	marks, _, _ = strings.Cut(rest, part)
+	return summary, marks
+}

@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// ScanRooms returns about count of a fleet's rooms, as names and records in turn, and the
+// next cursor, which is 0 at first and at the end. Only a script checks the fleet's format,
+// so one must have run before.
+func (s *Store) ScanRooms(ctx context.Context, fleet Fleet, cursor uint64, count int64) (rooms []string, next uint64, err error) {
+	err = s.read(ctx, func(ctx context.Context) error {
+		rooms, next, err = s.client.HScan(ctx, fleet.prefix()+"rooms", cursor, "", count).Result()
+		return err
+	})
+	return rooms, next, err
+}
+
+// StampsAndCounts returns the stamp under each field, and the number of rooms of each instance.
+func (s *Store) StampsAndCounts(ctx context.Context, fleet Fleet, fields, instances []string) (stamps, counts Reply, err error) {
+	err = s.read(ctx, func(ctx context.Context) error {
+		pipe := s.client.Pipeline()
+		get := func(key string, fields []string) *redis.SliceCmd {
+			if len(fields) == 0 {
+				return new(redis.SliceCmd)
+			}
+			return pipe.HMGet(ctx, fleet.prefix()+key, fields...)
+		}
+		beats, rooms := get("beats", fields), get("instances", instances)
+		_, err := pipe.Exec(ctx)
+		stamps, counts = beats.Val(), rooms.Val()
+		return err
+	})
+	return stamps, counts, err
+}
+
+// read gives plain commands the time limit and the errors of a script.
+func (s *Store) read(ctx context.Context, commands func(context.Context) error) error {
+	bounded, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	err := commands(bounded)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return s.judge("scan_rooms", err)
+}
