@@ -99,6 +99,8 @@ func greet(out io.Writer, s *server.Server) {
 Admin key: %[2]s
 It lasts until usher stops. To keep one, set USHER_ADMIN_KEY.
 
+The dashboard, signed in: %[1]s/ui/#key=%[2]s
+
 Beat a room, and find it:
 
   export USHER_KEY=%[2]s
