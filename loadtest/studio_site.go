@@ -80,7 +80,7 @@ func (s *site) step(ctx context.Context, now time.Time) {
 		}
 		for _, server := range f.servers {
 			server.Advance(now)
-			if !now.Before(server.NextBeat()) && !(f.isFlaky(server) && s.inOutage(now)) {
+			if silent := f.isFlaky(server) && s.inOutage(now); !silent && !now.Before(server.NextBeat()) {
 				s.ok(s.beat(ctx, server, now))
 			}
 		}

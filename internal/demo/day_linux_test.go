@@ -92,7 +92,7 @@ func everyStateAppears(t *testing.T, r *run) {
 			page, _ := r.AuditPage(ctx, api.AuditQuery{})
 			return slices.ContainsFunc(page.Entries, func(e api.AuditEntry) bool {
 				// The test removes players too.
-				return string(e.Action) == action && (e.Actor == "maya-on-call" || action != "player.remove")
+				return e.Action == action && (e.Actor == "maya-on-call" || action != "player.remove")
 			})
 		})
 	}
