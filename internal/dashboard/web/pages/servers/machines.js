@@ -41,11 +41,9 @@ function Row({ machine, readAt, onDrain }) {
   const action = machine.draining ? "Undo drain" : "Drain";
   return html`<tr>
     <th scope="row">
-      <span class="line">
-        <${Clipped} text=${machine.id} mono />
-        ${machine.draining && html`<${Badge} tone="warn" icon="clock">Draining<//>`}
-      </span>
+      <${Clipped} text=${machine.id} mono />
       <span class="under"><${Clipped} text=${machine.host} /></span>
+      ${machine.draining && html`<${Badge} tone="warn" icon="clock">Draining<//>`}
     </th>
     <td data-label="Region · Runtime"><${Clipped} text=${machine.region} /><span class="under">${machine.runtime}</span></td>
     <td data-label="Last contact">

@@ -18,7 +18,7 @@ const COLUMNS = [
   ["Region · Address"],
   ["Version", "number"],
   ["Rooms", "number"],
-  ["Connections", "number"],
+  ["Connections", "number connections"],
   ["Created", "created"],
   ["Actions", "tools"],
 ];
@@ -89,7 +89,7 @@ export function Processes({ fleet, params }) {
         : html`<${Table} name="processes" caption="Processes" columns=${COLUMNS}>
               ${data.processes.map((process) => html`<${Row} key=${process.id} process=${process} readAt=${at} onStop=${setStopping} />`)}
             <//>
-            <${Pager} pages=${pages} shown=${data.processes.length} next=${data.next_cursor} />`)
+            ${(pages.cursor || data.next_cursor) && html`<${Pager} pages=${pages} shown=${data.processes.length} next=${data.next_cursor} />`}`)
     }
     ${params.process && html`<${ProcessDetails} key=${params.process} fleet=${fleet} id=${params.process} onClose=${() => setParams({ process: "" })} />`}
     ${stopping && html`<${StopProcess} fleet=${fleet} process=${stopping} onClose=${() => setStopping(null)} />`}

@@ -127,7 +127,7 @@ export function Settings({ fleet: polled, readAt, drafts, setDrafts }) {
           may("admin") &&
           html`<div class=${isClean ? "save-bar" : "save-bar pinned"}>
             ${problem && !isClean && html`<${Notice} tone="bad">${problem}<//>`}
-            <span class="quiet" role="status">${isClean ? "No changes" : `${count(changes.length, "change")} not saved`}</span>
+            <span class="quiet" role="status">${isClean ? "No changes" : `${changes.length} not saved`}</span>
             <button type="button" class="button last" aria-disabled=${isClean} onClick=${discard}>Discard</button>
             <button class="button primary" aria-disabled=${isClean}>Save changes</button>
           </div>`
