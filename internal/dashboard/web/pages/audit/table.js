@@ -65,10 +65,10 @@ function Target({ action, target }) {
 /** @param {{entry: Entry, readAt: number}} props */
 const Row = ({ entry, readAt }) =>
   html`<tr>
-    <td class="when">${dateTime(entry.at)}<span class="under"><${Ago} at=${entry.at} now=${readAt} /></span></td>
-    <td data-label="Actor"><${Clipped} text=${entry.actor} /></td>
+    <td class="when" data-label="Time">${dateTime(entry.at)}<span class="under"><${Ago} at=${entry.at} now=${readAt} /></span></td>
+    <td class="who" data-label="Actor"><${Clipped} text=${entry.actor} /></td>
     <th scope="row"><${Action} action=${entry.action} /></th>
-    <td data-label="Target"><${Target} action=${entry.action} target=${entry.target} /></td>
+    <td class="wide" data-label="Target"><${Target} action=${entry.action} target=${entry.target} /></td>
     <td data-label="Detail" class=${classes("wide detail", !entry.detail && "vacant")}>
       ${entry.detail ? html`<bdi class="exact">${entry.detail}</bdi>` : html`<${None} />`}
     </td>

@@ -1,6 +1,6 @@
 /** @import { Key } from "../../core/types.js" */
 import { useId } from "preact/hooks";
-import { call, path } from "../../core/api.js";
+import { call, messageOf, path } from "../../core/api.js";
 import { html } from "../../core/html.js";
 import { usePoll } from "../../core/poll.js";
 import { signOut } from "../../core/session.js";
@@ -8,6 +8,9 @@ import { Confirm } from "../../parts/dialog.js";
 import { Notice } from "../../parts/notice.js";
 import { ROLES, reach } from "./roles.js";
 import { forgetSecret, showSecret } from "./secrets.js";
+
+/** @type {Record<string, string>} */
+const LABELS = { name: "Name", env: "Environment", fleet: "Game server" };
 
 function RoleChoice() {
   const id = useId();
@@ -24,12 +27,12 @@ function RoleChoice() {
 
 /**
  * One half of a key's reach, which is fixed where the caller's own is.
- * @param {{label: string, name: string, fixed?: string, known?: {name: string}[]}} props
+ * @param {{name: string, fixed?: string, known?: {name: string}[]}} props
  */
-function ReachField({ label, name, fixed, known = [] }) {
+function ReachField({ name, fixed, known = [] }) {
   const id = useId();
   return html`<label class="field">
-    ${label}
+    ${LABELS[name]}
     <input name=${name} defaultValue=${fixed} readonly=${Boolean(fixed)} placeholder="All" list=${fixed ? undefined : id} autocomplete="off" spellcheck=${false} />
     <datalist id=${id}>${known.map((one) => html`<option key=${one.name} value=${one.name} />`)}</datalist>
   </label>`;
@@ -42,21 +45,26 @@ export function MakeKey({ env, caller, onClose }) {
   /** @param {FormData} form */
   async function act(form) {
     const body = Object.fromEntries([...form].map(([name, value]) => [name, String(value).trim()]));
-    showSecret(await call("POST", "/keys", { body }));
+    try {
+      showSecret(await call("POST", "/keys", { body }));
+    } catch (error) {
+      // A refusal starts with the API's name for the field, and the form has its own.
+      throw new Error(messageOf(error).replace(/^\w+(?=:)/, (field) => LABELS[field] ?? field));
+    }
   }
   return html`<${Confirm} title="Make a key" confirm="Make key" act=${act} onClose=${onClose}>
     <label class="field">
-      Name
+      ${LABELS.name}
       <input name="name" required placeholder="As the audit log will show it" autocomplete="off" spellcheck=${false} />
     </label>
     <${RoleChoice} />
     <div class="key-reach">
-      <${ReachField} label="Environment" name="env" fixed=${caller.env} known=${envs} />
-      <${ReachField} label="Game server" name="fleet" fixed=${caller.fleet} known=${fleets} />
+      <${ReachField} name="env" fixed=${caller.env} known=${envs} />
+      <${ReachField} name="fleet" fixed=${caller.fleet} known=${fleets} />
       <p class="under">
         ${
           caller.env || caller.fleet
-            ? `Your own key reaches only ${reach(caller)}, and cannot make a wider one.`
+            ? `Your own key is for ${reach(caller)}, and cannot make a wider one.`
             : "Name either to confine the key to it. Left empty, the key reaches all."
         }
       </p>

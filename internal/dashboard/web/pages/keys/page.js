@@ -20,7 +20,7 @@ const NoMatch = () =>
   <//>`;
 
 const OnlyOwn = () =>
-  html`<${Empty} icon="key" title="Yours is the only key">
+  html`<${Empty} icon="key" title="No other keys yet">
     <p>Make a key for each game server, matchmaker and colleague, with the least role that they need. Each can then be revoked alone.</p>
   <//>`;
 

@@ -2,14 +2,14 @@
 
 /** @type {Record<Role, {label: string, about: string}>} */
 export const ROLES = {
-  viewer: { label: "Viewer", about: "Reads rooms, game servers, players and events. Changes nothing." },
+  viewer: { label: "Viewer", about: "Reads rooms, players and events. Changes nothing." },
   server: { label: "Server", about: "For a game server: sends heartbeats and admits players." },
   matchmaker: {
     label: "Matchmaker",
     about: "Reads as a viewer, reserves and frees seats, and creates, suspends and deletes rooms.",
   },
-  agent: { label: "Agent", about: "For usher agent on a pool machine: runs that machine's processes." },
-  admin: { label: "Admin", about: "Everything, including keys, and deployments, which run code on your machines." },
+  agent: { label: "Agent", about: "For a pool machine: runs its game processes." },
+  admin: { label: "Admin", about: "Does everything, which includes making keys and running code on your machines." },
 };
 
 /** Returns where a key works, in words that can end a sentence. @param {Key} key */

@@ -17,7 +17,7 @@ function Row({ entry, isOwn, readAt, onRevoke }) {
   return html`<tr>
     <th scope="row">
       <span class="line"><strong class="clip"><${Clipped} text=${name} /></strong>${isOwn && html`<span class="tag own">Your key</span>`}</span>
-      <span class="under"><${Clipped} text=${id} mono /></span>
+      ${id !== name && html`<span class="under"><${Clipped} text=${id} mono /></span>`}
     </th>
     <td data-label="Role" title=${ROLES[role]?.about}>${ROLES[role]?.label ?? role}</td>
     <td data-label="Reach">

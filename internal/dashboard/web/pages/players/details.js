@@ -40,7 +40,7 @@ const SeatTable = ({ seats, onFree, onRemove }) =>
     <caption class="unseen">Seats</caption>
     <thead>
       <tr>
-        <th scope="col">Room</th>
+        <th scope="col">Seat · Room</th>
         ${may("rooms") && html`<th scope="col" class="tools"><span class="unseen">Actions</span></th>`}
       </tr>
     </thead>

@@ -1,0 +1,87 @@
+package dashboard
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func TestAuditLogTellsWhoDidWhatAndLinksToIt(t *testing.T) {
+	s := newStudio(t)
+	p := s.open(adminKey, "#/audit")
+	p.text("Nothing is recorded in this environment").await()
+	p.wantSoundAtBothWidths("audit-empty")
+
+	key, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: awkwardText, Role: api.RoleAdmin})
+	must(t, err)
+	s.beat(widestFleet, report(widestRoom, 1, 2))
+	other := s.client(key.Key, "dev")
+	must(t, other.DrainRoom(s.ctx, widestFleet, widestRoom, api.RoomDrain{ClosesInMS: ms(never)}))
+	must(t, other.RemovePlayer(s.ctx, widestFleet, widestRoom, awkwardText))
+	must(t, s.admin.DrainFleet(s.ctx, widestFleet, api.FleetDrain{Region: "eu"}))
+	must(t, s.admin.DeleteRoom(s.ctx, widestFleet, widestRoom))
+	p.refresh()
+	room := widestFleet + "/" + widestRoom
+	p.row("room.drain").awaitText(awkwardText, "Drained a room", room, "closes in 600000 ms")
+	p.row("key.create").awaitText("Made a key", awkwardText, key.ID)
+	p.row("key.create").css("a").awaitGone()
+	p.row("fleet.drain").link(widestFleet).awaitIs("el.hash", "#/servers?fleet="+widestFleet)
+	p.row("room.delete").link(room).awaitIs("el.hash", "#/rooms?room="+url.QueryEscape(room))
+	p.wantSoundAtBothWidths("audit-busy")
+
+	p.css("tbody tr:nth-child(-n+4) code").awaitTexts("room.delete", "fleet.drain", "player.remove", "room.drain")
+	p.row("player.remove").link(awkwardText).click()
+	p.dialog(awkwardText).css(".places").awaitText("Removed", room)
+}
+
+func TestAuditLogIsPagedAndFilteredByGameServer(t *testing.T) {
+	s := newStudio(t)
+	s.beat("arena", report("duel", 0, 2))
+	for i := range 100 {
+		must(t, s.admin.RemovePlayer(s.ctx, "arena", "duel", fmt.Sprint("cheat-", i)))
+	}
+	s.set("lobby", api.FleetUpdate{})
+	p := s.open(adminKey, "#/audit?fleet=arena")
+	filter := p.role("combobox", "Game server")
+	filter.awaitIs("el.value", "arena")
+	p.css("tbody tr:first-child").awaitText("cheat-99")
+	p.css(".pager").button("Next").click()
+	p.css(".pager").awaitText("101–")
+	p.css("tbody tr:first-child").awaitText("fleet.update", "arena")
+
+	filter.choose("lobby")
+	p.awaitRoute("#/audit?fleet=lobby")
+	p.css("tbody tr:first-child").awaitText("fleet.update", "lobby")
+	p.row("arena").awaitGone()
+	p.visit("#/audit?fleet=gone")
+	filter.awaitIs("el.value", "gone")
+	p.button("Show all game servers").click()
+	p.css(".pager").awaitText("1–100")
+}
+
+func TestAuditLogHasWordsForEveryActionThatIsRecorded(t *testing.T) {
+	table, err := os.ReadFile("../../internal/dashboard/web/pages/audit/table.js")
+	must(t, err)
+	scripts, err := filepath.Glob("../../lua/*.lua")
+	must(t, err)
+	recording, action := regexp.MustCompile(`(?s)\b(audit|log)\(.*?\)|local action = [^\n]*`), regexp.MustCompile(`"[a-z]+\.[a-z_]+"`)
+	found := 0
+	for _, script := range scripts {
+		source, err := os.ReadFile(script)
+		must(t, err)
+		for _, code := range action.FindAllString(strings.Join(recording.FindAllString(string(source), -1), "\n"), -1) {
+			if found++; !strings.Contains(string(table), code+": [") {
+				t.Errorf("%s records %s, for which the page has no words", script, code)
+			}
+		}
+	}
+	if found == 0 {
+		t.Error("found no script that records an action")
+	}
+}
