@@ -68,7 +68,7 @@ export const GROUPS = [
         label: "Drain time",
         about: "This long after its lifetime, a room is closed.",
         standard: 60_000,
-        zero: "never",
+        zero: "at once",
       },
       {
         name: "empty_timeout_ms",
