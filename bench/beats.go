@@ -44,33 +44,55 @@ func beatMeasures() []measure {
 	return measures
 }
 
-func (b beating) measure(r *rig) ([]row, error) {
+// beatLoad is a fleet that the front end has in full, and what wrk has sent each server since.
+type beatLoad struct {
+	beating
+	rig       *rig
+	fleet     fleet
+	file, key string
+	began     time.Time
+	sent      map[string]int
+}
+
+// prepare empties Redis, and fills the fleet in these yardsticks and then in the front end.
+func (b beating) prepare(r *rig, yardsticks ...string) (*beatLoad, error) {
 	f := fleet{rooms: r.rooms, size: b.size, capacity: 8, seq: b.seq, guest: b.guest}
 	file, fileErr := f.writeFile(r.dir)
 	key, err := r.reset(api.RoleServer)
-	yardstick := r.ceiling
-	if b.yardstick == "baseline" {
-		yardstick, err = r.baseline, cmp.Or(err, r.fill(f, r.baseline, key))
+	for _, yardstick := range yardsticks {
+		err = cmp.Or(err, r.fill(f, yardstick, key))
 	}
-	// The front end gets the load for half of the time, so its windows are twice the default.
+	// The front end may get the load for half of the time, so its windows are twice the default.
 	windows := api.FleetUpdate{StaleAfterMS: new(int64(30_000)), RemoveAfterMS: new(int64(60_000))}
-	if err := cmp.Or(fileErr, err, r.admin("PATCH", f.path(), windows, nil), r.fill(f, r.front, key)); err != nil {
-		return nil, err
-	}
+	err = cmp.Or(fileErr, err, r.admin("PATCH", f.path(), windows, nil), r.fill(f, r.front, key))
+	return &beatLoad{b, r, f, file, key, time.Now(), map[string]int{}}, err
+}
 
-	began, sent := time.Now(), map[string]int{}
-	run := func(address string) (float64, error) {
-		l, err := r.wrk("beats.lua", address, f.path()+"/heartbeat", key, file, b.size, b.period, b.seq, b.guest, sent[address])
-		if sent[address] += l.sent; l.refused > 0 {
-			return 0, fmt.Errorf("%d beats were refused", l.refused)
-		}
-		return l.rate() * float64(b.size), err
+// run returns the rooms that a server took each second.
+func (b *beatLoad) run(address string) (float64, error) {
+	l, err := b.rig.wrk("beats.lua", address, b.fleet.path()+"/heartbeat", b.key, b.file, b.size, b.period, b.seq, b.guest, b.sent[address])
+	if b.sent[address] += l.sent; l.refused > 0 {
+		return 0, fmt.Errorf("%d beats were refused", l.refused)
 	}
-	ours, theirs, err := r.inTurn(func() (float64, error) { return run(r.front) }, r.frozen(func() (float64, error) { return run(yardstick) }))
+	return l.rate() * float64(b.size), err
+}
+
+func (b *beatLoad) checkRooms() error { return b.check(b.rig, b.fleet, b.sent[b.rig.front], b.began) }
+
+func (b beating) measure(r *rig) ([]row, error) {
+	yardstick, filled := r.ceiling, []string{}
+	if b.yardstick == "baseline" {
+		yardstick, filled = r.baseline, []string{r.baseline}
+	}
+	load, err := b.prepare(r, filled...)
 	if err != nil {
 		return nil, err
 	}
-	return []row{rateRow(b.name, b.yardstick, ours, theirs, b.least)}, b.check(r, f, sent[r.front], began)
+	ours, theirs, err := r.inTurn(func() (float64, error) { return load.run(r.front) }, r.frozen(func() (float64, error) { return load.run(yardstick) }))
+	if err != nil {
+		return nil, err
+	}
+	return []row{rateRow(b.name, b.yardstick, ours, theirs, b.least)}, load.checkRooms()
 }
 
 // lastChange returns the round in which a room's report last changed, after so

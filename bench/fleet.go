@@ -4,11 +4,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -92,4 +94,33 @@ func (r *rig) fill(f fleet, address, key string) error {
 		group.Go(func() error { return r.call("POST", address+f.path()+"/heartbeat", key, f.body(server), nil) })
 	}
 	return group.Wait()
+}
+
+// beatSteadily beats every room unchanged at the default interval, until stop is called.
+func (r *rig) beatSteadily(f fleet, key string) (stop func() error) {
+	const interval, senders = 5 * time.Second, 10
+	bodies := make([][]byte, f.rooms/f.size)
+	for server := range bodies {
+		bodies[server] = f.body(server)
+	}
+	ctx, cancel := context.WithCancel(r.ctx)
+	var group errgroup.Group
+	began, gap := time.Now(), interval/time.Duration(len(bodies))
+	for first := range senders {
+		group.Go(func() (err error) {
+			for n := first; err == nil; n += senders {
+				select {
+				case <-ctx.Done():
+					return nil
+				case <-time.After(time.Until(began.Add(time.Duration(n) * gap))):
+					err = r.call("POST", r.front+f.path()+"/heartbeat", key, bodies[n%len(bodies)], nil)
+				}
+			}
+			return err
+		})
+	}
+	return func() error {
+		cancel()
+		return group.Wait()
+	}
 }

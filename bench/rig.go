@@ -104,11 +104,17 @@ func (r *rig) start(program string, args ...string) (string, error) {
 	return "", fmt.Errorf("%s did not listen on %s: %s", program, address, &log)
 }
 
-// close has nothing to do about an error: each process may have ended already.
+// stopLast ends the server that was started last, which may have ended already.
+func (r *rig) stopLast() {
+	last := len(r.children) - 1
+	_, _ = r.children[last].Process.Kill(), r.children[last].Wait()
+	r.children = r.children[:last]
+}
+
+// close has nothing to do about an error.
 func (r *rig) close() {
-	for _, child := range r.children {
-		_ = child.Process.Kill()
-		_ = child.Wait()
+	for len(r.children) > 0 {
+		r.stopLast()
 	}
 	_ = r.client.Close()
 	r.redis.Close()

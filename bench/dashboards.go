@@ -1,0 +1,96 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	dashboards = 5
+	// refreshEvery is REFRESH_MS of the dashboard's core/poll.js.
+	refreshEvery = 5 * time.Second
+	// The dashboards' clocks are up to this far ahead or behind.
+	clockError = time.Second
+)
+
+// refreshRequests are what Game Rooms asks at each refresh. checkRefresh holds them to the real page.
+var refreshRequests = []string{
+	"/v1/envs",
+	"/v1/envs/bench/fleets",
+	"/v1/envs/bench/rooms?limit=100&accept_age_ms=4000",
+	"/v1/envs/bench/summary?accept_age_ms=4000",
+}
+
+func dashboardMeasures() []measure {
+	return []measure{{"Dashboard: first page and search", measureBrowsing}, {watchedName, measureWatchedBeats}}
+}
+
+const watchedName = "Dashboard: beats with five open"
+
+// measureWatchedBeats alternates windows of one refresh period, with dashboards and without.
+func measureWatchedBeats(r *rig) ([]row, error) {
+	// The cost is less than the noise of one pair, so there are more pairs.
+	defer func(was options) { r.options = was }(r.options)
+	r.duration, r.runs = refreshEvery, 2*r.runs-1
+
+	load, err := beating{size: 20, period: 10}.prepare(r)
+	if err != nil {
+		return nil, err
+	}
+	viewer, err := r.newKey(api.RoleViewer)
+	if err != nil {
+		return nil, err
+	}
+	late := 0
+	alone := func() (float64, error) { return load.run(r.front) }
+	watched := func() (float64, error) {
+		// wrk has begun by the first dashboard's refresh.
+		refreshes := r.refreshAround(time.Now().Add(2*clockError), viewer)
+		rate, err := alone()
+		ended := time.Now()
+		answered, refreshErr := refreshes()
+		if answered.After(ended) {
+			late++
+		}
+		return rate, cmp.Or(err, refreshErr)
+	}
+	ours, theirs, err := r.inTurn(watched, alone)
+	if err != nil {
+		return nil, err
+	}
+	result := rateRow(watchedName, "with none", ours, theirs, 0.9)
+	// A refresh that outlasts its window has not been paid for in full.
+	if late > 0 {
+		result.result += fmt.Sprintf(", %d of %d refreshes late", late, r.runs)
+		result.missed = result.missed || 2*late > r.runs
+	}
+	return []row{result}, load.checkRooms()
+}
+
+// refreshAround has each dashboard refresh once, when its own clock shows a time.
+// The function that it returns waits for the last answer, and says when that came.
+func (r *rig) refreshAround(at time.Time, key string) func() (time.Time, error) {
+	var group errgroup.Group
+	answered := make([]time.Time, dashboards*len(refreshRequests))
+	for i := range answered {
+		dashboard, path := time.Duration(i/len(refreshRequests)), refreshRequests[i%len(refreshRequests)]
+		group.Go(func() error {
+			time.Sleep(time.Until(at) - clockError + 2*clockError*dashboard/(dashboards-1))
+			err := r.call("GET", r.front+path, key, nil, nil)
+			answered[i] = time.Now()
+			return err
+		})
+	}
+	return func() (time.Time, error) {
+		err := group.Wait()
+		return slices.MaxFunc(answered, time.Time.Compare), err
+	}
+}
