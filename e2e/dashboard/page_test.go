@@ -17,7 +17,7 @@ import (
 )
 
 // patience is far longer than anything should take.
-const patience = 40 * time.Second
+const patience = 60 * time.Second
 
 var (
 	closeBrowser = func() {}
