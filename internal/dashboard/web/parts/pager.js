@@ -14,6 +14,7 @@ export const PAGE_SIZE = 100;
  */
 export function usePages(question) {
   const [state, setState] = useState({ question, cursors: /** @type {string[]} */ ([]) });
+  if (state.question !== question) setState({ question, cursors: [] });
   const cursors = state.question === question ? state.cursors : [];
   /** @param {string[]} to */
   const turn = (to) => {
@@ -24,7 +25,8 @@ export function usePages(question) {
     cursor: cursors.at(-1) ?? "",
     before: cursors.length * PAGE_SIZE,
     back: () => turn(cursors.slice(0, -1)),
-    forward: (cursor) => turn([...cursors, cursor]),
+    // Until the next page has come, its own cursor is still the one on offer.
+    forward: (cursor) => cursor !== cursors.at(-1) && turn([...cursors, cursor]),
   };
 }
 
