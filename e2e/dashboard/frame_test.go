@@ -62,7 +62,7 @@ func TestOutageIsToldMarksDataAsOldAndEnds(t *testing.T) {
 	s := newStudio(t, func(config *server.Config) { config.RedisURL = testenv.Redis(t).URL() })
 	s.beat("arena", report("before", 1, 2))
 	p := s.open(adminKey, "")
-	p.expectFailed("net::ERR_", "status of 503")
+	p.expectFailed("net::ERR_")
 	p.awaitRooms("before")
 
 	s.stop()

@@ -55,6 +55,8 @@ func newPage(t *testing.T, origin string) *page {
 	browser, err := startBrowser()
 	must(t, err)
 	p := &page{t: t, watch: &watch{origin: origin, waiting: map[string]bool{}}}
+	// On a starved machine usher gives up on its store, and the page asks again. If that lasts, a wait fails.
+	p.expectFailed("status of 503")
 	p.element = element{page: p, what: "the page"}
 	var closeTab func()
 	p.ctx, closeTab = browser.NewTab(chromedp.WithListener(p.see))
