@@ -43,7 +43,7 @@ export function path(strings, ...values) {
   return String.raw({ raw: strings }, ...segments);
 }
 
-/** @typedef {{query?: Record<string, string | number | boolean | undefined>, body?: unknown, signal?: AbortSignal}} Request */
+/** @typedef {{query?: Record<string, string | number | boolean | undefined>, body?: unknown, signal?: AbortSignal, viaAgent?: boolean}} Request */
 
 /**
  * Makes a request, and returns a successful response whose body is unread. It has no time limit.
@@ -51,7 +51,7 @@ export function path(strings, ...values) {
  * @param {string} route the path after /v1
  * @param {Request} [request]
  */
-export async function open(method, route, { query = {}, body, signal } = {}) {
+export async function open(method, route, { query = {}, body, signal, viaAgent } = {}) {
   const url = new URL(`../v1${route}`, location.href);
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined && value !== "") url.searchParams.set(name, String(value));
@@ -72,7 +72,9 @@ export async function open(method, route, { query = {}, body, signal } = {}) {
   // What is not usher's own refusal comes from a proxy that cannot reach it.
   const refusal = await response.json().catch(() => null);
   const code = refusal?.code ?? "unavailable";
-  contact.set(code === "unauthorized" ? "revoked" : code === "unavailable" ? "away" : "ok");
+  // What an agent has to answer can be unavailable while usher is well.
+  const isAway = code === "unavailable" && !(viaAgent && refusal);
+  contact.set(code === "unauthorized" ? "revoked" : isAway ? "away" : "ok");
   throw new ApiError(code, refusal?.message ?? `usher does not answer (${response.status}).`);
 }
 

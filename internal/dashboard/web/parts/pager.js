@@ -16,6 +16,7 @@ export function usePages(question) {
   const [state, setState] = useState({ question, cursors: /** @type {string[]} */ ([]) });
   if (state.question !== question) setState({ question, cursors: [] });
   const cursors = state.question === question ? state.cursors : [];
+  if (state.question !== question) setState({ question, cursors });
   /** @param {string[]} to */
   const turn = (to) => {
     setState({ question, cursors: to });

@@ -5,6 +5,7 @@ import { classes, html } from "../../core/html.js";
 import { hrefWith, setParams } from "../../core/route.js";
 import { Icon } from "../../parts/icon.js";
 import { None } from "../../parts/page.js";
+import { onRowClick } from "../../parts/row.js";
 import { RemovedBadge, RoomLink, SeatBadge } from "./seats.js";
 
 const MOST_IN_A_CELL = 3;
@@ -22,10 +23,7 @@ function Rooms({ player, rooms }) {
 /** @param {{entry: Player, isOpen: boolean}} props */
 function Row({ entry: { player, seats, removed_from }, isOpen }) {
   const open = () => setParams({ player });
-  /** A click that ends a selection of text, or is on a control, is not for the row. @param {Event} event */
-  const click = (event) =>
-    !String(getSelection()) && !(/** @type {Element} */ (event.target).closest("a, button")) && open();
-  return html`<tr class=${classes("opens", isOpen && "chosen")} onClick=${click}>
+  return html`<tr class=${classes("opens", isOpen && "chosen")} onClick=${onRowClick(open)}>
     <th scope="row"><a class="clip name" href=${hrefWith({ player })} title=${player}><bdi>${player}</bdi></a></th>
     <td class=${classes("wide", seats.length === 0 && "vacant")}>
       <${Rooms} player=${player} rooms=${seats.map(({ room, seat }) => [room, html`<${SeatBadge} seat=${seat} />`])} />

@@ -6,6 +6,7 @@ import { hrefWith, setParams } from "../../core/route.js";
 import { may } from "../../core/session.js";
 import { Icon } from "../../parts/icon.js";
 import { Ago, Clipped } from "../../parts/page.js";
+import { onRowClick } from "../../parts/row.js";
 import { FilterMenu } from "./filters.js";
 import { Countdown, HeartbeatBadge, PlacementBadge, Seats, Tags } from "./signals.js";
 
@@ -65,10 +66,7 @@ function Head({ params, suggestions }) {
 /** @param {{room: Room, readAt: number, isOpen: boolean, onDelete: (room: Room) => void}} props */
 function Row({ room, readAt, isOpen, onDelete }) {
   const open = () => setParams({ room: room.id });
-  /** A click that ends a selection of text, or is on a control, is not for the row. @param {Event} event */
-  const click = (event) =>
-    !String(getSelection()) && !(/** @type {Element} */ (event.target).closest("a, button")) && open();
-  return html`<tr class=${classes("opens", isOpen && "chosen")} onClick=${click}>
+  return html`<tr class=${classes("opens", isOpen && "chosen")} onClick=${onRowClick(open)}>
     <th scope="row" class="room">
       <a class="clip name" href=${hrefWith({ room: room.id })} title=${room.name}>${room.name}</a>
       <${Tags} room=${room} />

@@ -39,7 +39,11 @@ function useLog(route, attempt) {
     };
     async function follow() {
       setStatus({ state: "opening" });
-      const response = await open("GET", route, { query: { follow: true, tail: MOST_LINES }, signal: closed.signal });
+      const response = await open("GET", route, {
+        query: { follow: true, tail: MOST_LINES },
+        signal: closed.signal,
+        viaAgent: true,
+      });
       setStatus({ state: "following" });
       const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
       for (let piece = await reader?.read(); piece?.value !== undefined; piece = await reader?.read()) {
