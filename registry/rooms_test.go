@@ -11,8 +11,10 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// listsAsRead checks that the list has so many rooms, each once, and that a sample of them is as when read alone.
-func (w *world) listsAsRead(when string, count int) {
+const overAPage = 1200
+
+// listsAsRead checks that the list has each room once, and that a sample of them is as when read alone.
+func (w *world) listsAsRead(when string) {
 	w.t.Helper()
 	listed := map[string]api.Room{}
 	for room, err := range w.Rooms(ctx, arena) {
@@ -20,7 +22,7 @@ func (w *world) listsAsRead(when string, count int) {
 		w.equal("listed before", listed[room.Name].Name, "")
 		listed[room.Name] = room
 	}
-	w.equal("rooms "+when, len(listed), count)
+	w.equal("rooms "+when, len(listed), overAPage)
 	for i := range 12 {
 		alone := w.room(fmt.Sprint("m", i))
 		alone.Roster = nil
@@ -30,26 +32,25 @@ func (w *world) listsAsRead(when string, count int) {
 
 func TestListedRoomsAreAsWhenReadAloneWithNoReaper(t *testing.T) {
 	eachWorld(t, func(_ *testing.T, w *world) {
-		const rooms = 1200 // more than a page
 		report := func(i int) api.Report {
 			return api.Report{Name: fmt.Sprint("m", i), Capacity: 4, Attributes: map[string]string{"mode": fmt.Sprint(i % 3)}}
 		}
-		w.beatMany(rooms, report)
+		w.beatMany(overAPage, report)
 		w.must(w.DrainRoom(ctx, arena, "m1", api.RoomDrain{ClosesInMS: ms(10 * time.Second)}))
 		w.pass(9 * time.Second)
-		w.listsAsRead("before any deadline", rooms)
+		w.listsAsRead("before any deadline")
 
 		w.beatMany(6, report)
 		w.pass(time.Second)
-		w.listsAsRead("when a timer is due", rooms)
+		w.listsAsRead("when a timer is due")
 		w.pass(5 * time.Second)
-		w.listsAsRead("when most are stale", rooms)
+		w.listsAsRead("when most are stale")
 
 		w.beatMany(12, report)
 		w.must(w.store.Client().HSet(ctx, key("meta"), "room_lifetime_ms", 12_000, "review", "0").Err())
-		w.listsAsRead("before new settings have reached them", rooms)
+		w.listsAsRead("before new settings have reached them")
 		w.sweep()
-		w.listsAsRead("after the reaper", rooms)
+		w.listsAsRead("after the reaper")
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/internal/store"
@@ -42,12 +43,13 @@ func Rooms(ctx context.Context, s *store.Store, fleet store.Fleet) iter.Seq2[api
 		ctx, cancel := context.WithCancel(ctx)
 		r := &reading{store: s, fleet: fleet, records: record.NewReader(fleet.Name), counts: map[string]int{}}
 		// Redis finds the next page while this one is parsed.
-		pages := make(chan page)
-		go r.fetch(ctx, pages)
+		pages, left := make(chan page), make(chan struct{})
+		var fetching sync.WaitGroup
+		fetching.Go(func() { r.fetch(ctx, pages, left) })
 		defer func() {
 			cancel()
-			for range pages { // until fetch has ended
-			}
+			close(left)
+			fetching.Wait()
 		}()
 		for p := range pages {
 			if p.err == nil {
@@ -76,8 +78,8 @@ type reading struct {
 	parsed []api.Room
 }
 
-// fetch sends every page, or ends with one that holds an error.
-func (r *reading) fetch(ctx context.Context, pages chan<- page) {
+// fetch sends every page, or ends with one that holds an error, also when that is the context's.
+func (r *reading) fetch(ctx context.Context, pages chan<- page, left <-chan struct{}) {
 	defer close(pages)
 	for cursor := uint64(0); ; {
 		reply, err := r.store.Do(ctx, script, r.fleet, roomsPerPage)
@@ -88,7 +90,12 @@ func (r *reading) fetch(ctx context.Context, pages chan<- page) {
 		if err == nil {
 			p.rooms, cursor, p.err = r.store.ScanRooms(ctx, r.fleet, cursor, int64(p.size))
 		}
-		if pages <- p; p.err != nil || cursor == 0 {
+		select {
+		case pages <- p:
+		case <-left:
+			return
+		}
+		if p.err != nil || cursor == 0 {
 			return
 		}
 	}
