@@ -1,16 +1,16 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { fieldValue, html } from "../core/html.js";
 import { setParams } from "../core/route.js";
 import { Icon } from "./icon.js";
 
-const TYPING_MS = 120;
+const TYPING_MS = 60;
 
 /** A search box whose text is the URL's parameter q. @param {{label: string, q?: string}} props */
 export function SearchBox({ label, q = "" }) {
   const [text, setText] = useState(q);
   const timer = useRef(0);
   // The URL can also change by a link, or by the browser's back button.
-  useEffect(() => setText((typed) => (timer.current || typed.trim() === q ? typed : q)), [q]);
+  useLayoutEffect(() => setText((typed) => (timer.current || typed.trim() === q ? typed : q)), [q]);
   useEffect(() => () => clearTimeout(timer.current), []);
 
   /** @param {Event} event */
