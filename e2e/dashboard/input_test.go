@@ -59,7 +59,17 @@ func (e element) choose(label string) {
 // press types characters, and keys such as kb.Enter, wherever the focus is.
 func (p *page) press(keys string, held ...kb.Modifier) {
 	p.t.Helper()
-	p.do(chromedp.KeyEvent(keys, chromedp.KeyModifiers(held...)))
+	for _, key := range keys {
+		if string(key) != kb.Enter || len(held) > 0 {
+			p.do(chromedp.KeyEvent(string(key), chromedp.KeyModifiers(held...)))
+			continue
+		}
+		// chromedp sends the character apart from the key, and it would press a button in a dialog that the key opened.
+		for _, event := range []args{{"type": "keyDown", "text": kb.Enter}, {"type": "keyUp"}} {
+			event["key"], event["code"], event["windowsVirtualKeyCode"] = "Enter", "Enter", 13
+			p.send("Input.dispatchKeyEvent", event)
+		}
+	}
 }
 
 // tabTo presses Tab until an element has the focus.
