@@ -1,3 +1,4 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { html } from "./core/html.js";
 import { session, signIn } from "./core/session.js";
 import { useStore } from "./core/store.js";
@@ -14,6 +15,9 @@ function submit(event) {
 
 export function SignIn() {
   const { key, problem } = useStore(session);
+  const field = useRef(/** @type {HTMLInputElement | null} */ (null));
+  // A browser heeds autofocus once, and not again after signing out.
+  useLayoutEffect(() => field.current?.focus(), []);
   return html`<main class="sign-in">
     <form class="card" onSubmit=${submit} aria-busy=${Boolean(key)}>
       <img src="logo.svg" alt="" width="44" height="44" />
@@ -23,7 +27,7 @@ export function SignIn() {
       </p>
       <label class="field">
         Key
-        <input name="key" type="password" required autofocus autocomplete="off" spellcheck=${false} />
+        <input ref=${field} name="key" type="password" required autocomplete="off" spellcheck=${false} />
       </label>
       <label class="check"><input name="stay" type="checkbox" /> Stay signed in on this device</label>
       ${problem && html`<${Notice} tone="bad">${problem}<//>`}
