@@ -57,11 +57,11 @@ func (e element) choose(label string) {
 }
 
 // press types characters, and keys such as kb.Enter, wherever the focus is.
-func (p *page) press(keys string, held ...kb.Modifier) {
+func (p *page) press(keys string) {
 	p.t.Helper()
 	for _, key := range keys {
-		if string(key) != kb.Enter || len(held) > 0 {
-			p.do(chromedp.KeyEvent(string(key), chromedp.KeyModifiers(held...)))
+		if string(key) != kb.Enter {
+			p.do(chromedp.KeyEvent(string(key)))
 			continue
 		}
 		// chromedp sends the character apart from the key, and it would press a button in a dialog that the key opened.

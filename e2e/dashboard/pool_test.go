@@ -22,7 +22,7 @@ var buildGame = sync.OnceValues(func() ([]byte, error) {
 })
 
 // startAgent adds a machine in the region "local". Its processes end with the test.
-func (s *studio) startAgent() *agent.Agent {
+func (s *studio) startAgent() {
 	s.t.Helper()
 	if runtime.GOOS != "linux" {
 		s.t.Skip("an agent hosts on Linux alone")
@@ -37,7 +37,6 @@ func (s *studio) startAgent() *agent.Agent {
 		a.StopAll(ctx)
 		a.Stop()
 	})
-	return a
 }
 
 // claimPorts returns a range below those of the other packages' tests. Holding the port before it keeps other tests out.
