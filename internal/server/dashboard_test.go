@@ -8,7 +8,7 @@ import (
 )
 
 // fetchFile asks as a browser does, with no key, and follows no redirect.
-func (f *front) fetchFile(method, path, etag string) (response *http.Response, body string) {
+func (f *front) fetchFile(method, path, etag string) (head http.Response, body string) {
 	f.t.Helper()
 	request, err := http.NewRequestWithContext(f.t.Context(), method, f.URL+path, nil)
 	if err != nil {
@@ -17,7 +17,8 @@ func (f *front) fetchFile(method, path, etag string) (response *http.Response, b
 	if etag != "" {
 		request.Header.Set("If-None-Match", etag)
 	}
-	if response, err = f.client.Transport.RoundTrip(request); err != nil {
+	response, err := f.client.Transport.RoundTrip(request)
+	if err != nil {
 		f.t.Fatal(err)
 	}
 	defer response.Body.Close()
@@ -25,7 +26,7 @@ func (f *front) fetchFile(method, path, etag string) (response *http.Response, b
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	return response, string(read)
+	return *response, string(read)
 }
 
 func TestRootLeadsToTheDashboardByARelativeLink(t *testing.T) {
