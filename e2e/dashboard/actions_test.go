@@ -47,6 +47,22 @@ func TestDeleteRoomAsksFirstAndIsAudited(t *testing.T) {
 	s.wantAudited(p, "the-admin", "room.delete", "arena/duel")
 }
 
+func TestDeleteRoomSparesTheNextMatchOfItsName(t *testing.T) {
+	s := newStudio(t)
+	s.beat("arena", api.Report{Name: "duel", Session: "1", Capacity: 4})
+	p := s.open(adminKey, "")
+	dialog := p.dialog("Delete room?")
+	p.button("Delete room arena/duel").click()
+	dialog.awaitText("nobody inside")
+	next := api.Report{Name: "duel", Session: "2", Capacity: 4}
+	s.beat("arena", next)
+	dialog.button("Delete*").click()
+	dialog.awaitText("another match has taken")
+	if got := s.beat("arena", next).Commands; len(got) > 0 {
+		t.Errorf("the next match is told %+v", got)
+	}
+}
+
 func TestRemoveFromRoomAsksFirstAndIsAudited(t *testing.T) {
 	s := newStudio(t)
 	const player = "a/b ?#%2F é"
@@ -59,6 +75,7 @@ func TestRemoveFromRoomAsksFirstAndIsAudited(t *testing.T) {
 	p.axe("remove-player")
 	dialog.button("Remove*").click()
 	p.dialog("duel").css("tbody th").awaitTexts("spared")
+	p.awaitJS(`document.activeElement.closest("dialog") !== null`, true)
 	if got := s.beat("arena", room).Commands; len(got) != 1 || got[0].Do != api.DoKick || got[0].Player != player {
 		t.Errorf("the server is told %+v", got)
 	}

@@ -43,6 +43,9 @@ func TestEnvironmentChoosesTheRoomsAndTheSidebarCount(t *testing.T) {
 	p.visit("#key=" + confined.Key)
 	p.awaitRooms("a", "b")
 	picker.awaitIs("[...el.options].map((option) => option.value)", []string{"prod"})
+	p.visit("#/rooms?env=dev")
+	p.link("Go to Game Rooms in prod").click()
+	p.awaitRooms("a", "b")
 }
 
 func TestKeyOfOneFleetSeesItsRooms(t *testing.T) {

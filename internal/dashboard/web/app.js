@@ -1,4 +1,5 @@
 import { render } from "preact";
+import { keepFocusWithin } from "./core/focus.js";
 import { html } from "./core/html.js";
 import { session, signInFromLink } from "./core/session.js";
 import { useStore } from "./core/store.js";
@@ -10,5 +11,7 @@ function App() {
   return key && caller ? html`<${Frame} caller=${caller} />` : html`<${SignIn} />`;
 }
 
+const root = /** @type {HTMLElement} */ (document.getElementById("app"));
 signInFromLink();
-render(html`<${App} />`, /** @type {HTMLElement} */ (document.getElementById("app")));
+keepFocusWithin(root);
+render(html`<${App} />`, root);

@@ -61,7 +61,13 @@ export function Frame({ caller }) {
     </nav>
     <main tabindex="-1" class=${classes(isOld && "old")}>
       <${OutageNotice} />
-      ${shown ? html`<${shown.view} key=${env} env=${env} params=${params} caller=${caller} />` : html`<${NotFound} />`}
+      ${
+        params.env && params.env !== env
+          ? html`<${OutOfReach} asked=${params.env} env=${env} />`
+          : shown
+            ? html`<${shown.view} key=${env} env=${env} params=${params} caller=${caller} />`
+            : html`<${NotFound} />`
+      }
     </main>
     <${Toasts} />
   </div>`;
@@ -85,6 +91,16 @@ function LiveSwitch() {
       <span class="track"></span>${isLive ? "Live" : "Paused"}
     </button>
   </div>`;
+}
+
+/** @param {{asked: string, env: string}} props */
+function OutOfReach({ asked, env }) {
+  return html`<${PageHead} title="Another environment" />
+    <div class="card">
+      <${Empty} icon="lock" title=${`This link is for ${asked}, and this key sees only ${env}`}>
+        <a href=${href("rooms", { env })}>Go to Game Rooms in ${env}</a>
+      <//>
+    </div>`;
 }
 
 function NotFound() {

@@ -76,3 +76,12 @@ export function signInFromLink() {
   const storage = [sessionStorage, localStorage].find((kept) => kept.getItem(STORED));
   if (!take() && storage) signIn(storage.getItem(STORED) ?? "", storage);
 }
+
+/**
+ * Reports whether the caller reaches all that another key does, which it must to act on that key's machine.
+ * @param {{env?: string, fleet?: string}} other
+ */
+export function covers(other) {
+  const { env, fleet } = session.value.caller ?? {};
+  return (!env || env === other.env) && (!fleet || fleet === other.fleet);
+}

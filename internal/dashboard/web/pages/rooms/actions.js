@@ -1,7 +1,9 @@
 /** @import { Room } from "../../core/types.js" */
+import { useState } from "preact/hooks";
 import { call, path } from "../../core/api.js";
 import { count } from "../../core/format.js";
 import { html } from "../../core/html.js";
+import { usePoll } from "../../core/poll.js";
 import { Confirm } from "../../parts/dialog.js";
 import { Notice } from "../../parts/notice.js";
 
@@ -10,6 +12,23 @@ import { Notice } from "../../parts/notice.js";
  * @param {{fleet: string, name: string}} room
  */
 export const roomPath = (env, { fleet, name }) => path`/envs/${env}/fleets/${fleet}/rooms/${name}`;
+
+/**
+ * @param {Room} a
+ * @param {Room} b
+ */
+const isSameMatch = (a, b) => a.created_at === b.created_at && a.session === b.session;
+
+/**
+ * Refuses to act when a later match has taken the name of the room that the user chose.
+ * @param {string} env
+ * @param {Room} room
+ */
+async function requireSameMatch(env, room) {
+  if (!isSameMatch(room, await call("GET", roomPath(env, room)))) {
+    throw new Error("Nothing was done: another match has taken this room's name since you chose it.");
+  }
+}
 
 /** @param {{room: Room}} props */
 function WhatDeletingDoes({ room }) {
@@ -34,20 +53,25 @@ function WhatDeletingDoes({ room }) {
 
 /** @param {{env: string, room: Room, onClose: () => void}} props */
 export function DeleteRoom({ env, room, onClose }) {
+  /** @type {Room | undefined} */
+  const now = usePoll(room.id, async (signal) => call("GET", roomPath(env, room), { signal })).data;
   const act = async () => {
+    await requireSameMatch(env, room);
     await call("DELETE", roomPath(env, room));
     return `Room ${room.id} was deleted.`;
   };
   return html`<${Confirm} title="Delete room?" confirm="Delete room" danger act=${act} onClose=${onClose}>
     <p class="subject"><bdi class="mono">${room.id}</bdi> in <strong>${env}</strong></p>
-    <${WhatDeletingDoes} room=${room} />
+    <${WhatDeletingDoes} room=${now && isSameMatch(room, now) ? now : room} />
     <p class="quiet">This cannot be undone, and is recorded in the audit log.</p>
   <//>`;
 }
 
 /** @param {{env: string, room: Room, player: string, onClose: () => void}} props */
 export function RemovePlayer({ env, room, player, onClose }) {
+  const [chosen] = useState(room);
   const act = async () => {
+    await requireSameMatch(env, chosen);
     await call("DELETE", roomPath(env, room) + path`/players/${player}`);
     return `${player} was removed from ${room.id}.`;
   };
@@ -56,6 +80,7 @@ export function RemovePlayer({ env, room, player, onClose }) {
     <p>
       The player is taken off the roster, and gets no seat in this room for as long as it lives.
       ${room.takes_commands && " Its server is told to disconnect them, and their seat is free once it has."}
+      ${room.heartbeat === "stale" && " The server is silent now, and hears of this only if it beats again."}
     </p>
     ${
       !room.takes_commands &&

@@ -96,7 +96,7 @@ export function RoomsPage({ env, params }) {
   const about =
     summary &&
     `${count(summary.rooms, "live room")} · ${count(summary.players, "player")} · ${number(summary.held)} held`;
-  return html`<${PageHead} title="Game Rooms" about=${about ?? "\u00a0"} />
+  return html`<${PageHead} title="Game Rooms" about=${about ? about + (params.fleet ? ` in game server ${params.fleet}` : "") : "\u00a0"} />
     <${SummaryBar} summary=${summary} params=${params} />
     <div class="card">
       <div class="toolbar">

@@ -5,7 +5,7 @@ import { call, path } from "../../core/api.js";
 import { count, number } from "../../core/format.js";
 import { html } from "../../core/html.js";
 import { usePoll } from "../../core/poll.js";
-import { may } from "../../core/session.js";
+import { covers, may } from "../../core/session.js";
 import { Badge } from "../../parts/badge.js";
 import { Confirm } from "../../parts/dialog.js";
 import { Notice, Refusal } from "../../parts/notice.js";
@@ -55,7 +55,7 @@ function Row({ machine, readAt, onDrain }) {
     <${UsageCell} label="CPU" usage=${machine.cpu} />
     <${UsageCell} label="Memory" usage=${machine.memory_mb} format=${memory} />
     <td class="tools">
-      ${may("admin") && html`<button class="button small" aria-label=${`${action}: machine ${machine.id}`} onClick=${() => onDrain(machine)}>${action}</button>`}
+      ${may("admin") && covers(machine) && html`<button class="button small" aria-label=${`${action}: machine ${machine.id}`} onClick=${() => onDrain(machine)}>${action}</button>`}
     </td>
   </tr>`;
 }
