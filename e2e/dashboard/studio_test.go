@@ -54,6 +54,8 @@ type studio struct {
 
 // newStudio makes a test parallel. The store is the embedded one, unless an option changes that.
 func newStudio(t *testing.T, options ...func(*server.Config)) *studio {
+	// The browser may have to wait for other tests, which rooms that were beaten would not outlast.
+	_, _ = startBrowser() // a page tells why there is none
 	t.Helper()
 	t.Parallel()
 	// The test's own context ends before the clean-up, which calls the API.

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/usher-rooms/usher/internal/netlock"
 )
 
 // PlainHost is a name for 127.0.0.1 that the browser does not trust as it trusts that address, so a page
@@ -40,8 +42,12 @@ func Start(ctx context.Context) (*Browser, error) {
 	if err != nil {
 		return nil, err
 	}
+	network, err := netlock.Still()
+	if err != nil {
+		return nil, err
+	}
 	// The defaults turn off background networking and sync, and the sandbox for root alone.
-	ctx, end := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+	ctx, cancel := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(program),
 		chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true),
@@ -52,6 +58,10 @@ func Start(ctx context.Context) (*Browser, error) {
 		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,SpareRendererForSitePerProcess"),
 		chromedp.Flag("lang", "en-US"),
 	)...)
+	end := func() {
+		cancel()
+		_ = network.Close() // it also ends with this process
+	}
 	ctx, _ = chromedp.NewContext(ctx) // it ends with the allocator
 	if err := chromedp.Do(ctx); err != nil {
 		end()

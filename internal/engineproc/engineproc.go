@@ -5,12 +5,15 @@ package engineproc
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"time"
+
+	"github.com/usher-rooms/usher/internal/netlock"
 )
 
 // Each engine on a machine holds a slot, which gives it a folder, a subnet and ports.
@@ -41,16 +44,21 @@ type Engine struct {
 	// LowPort to HighPort are ports to publish on, which no other Engine on this machine has.
 	LowPort, HighPort int
 
-	slot  int
-	dir   string
-	claim net.Listener
-	cmd   *exec.Cmd
-	done  chan struct{}
+	slot     int
+	dir      string
+	claim    net.Listener
+	changing io.Closer
+	cmd      *exec.Cmd
+	done     chan struct{}
 }
 
 // Start runs an engine, and returns once it listens.
 func Start() (*Engine, error) {
 	if err := Available(); err != nil {
+		return nil, err
+	}
+	changing, err := netlock.Changing()
+	if err != nil {
 		return nil, err
 	}
 	for slot := range slots {
@@ -60,7 +68,7 @@ func Start() (*Engine, error) {
 			continue
 		}
 		// The place is fixed, so that the slot's next holder finds what a killed one left.
-		e := &Engine{slot: slot, claim: claim, dir: fmt.Sprintf("/var/tmp/usher-engine-%d", slot)}
+		e := &Engine{slot: slot, claim: claim, changing: changing, dir: fmt.Sprintf("/var/tmp/usher-engine-%d", slot)}
 		e.Host = "unix://" + e.path("api.sock")
 		e.LowPort = firstPort + slot*slotPorts
 		e.HighPort = e.LowPort + slotPorts - 1
@@ -74,7 +82,7 @@ func Start() (*Engine, error) {
 		}
 		return e, nil
 	}
-	return nil, fmt.Errorf("%d engines already run on this machine", slots)
+	return nil, errors.Join(fmt.Errorf("%d engines already run on this machine", slots), changing.Close())
 }
 
 // Resume starts an engine that was killed again.
@@ -122,7 +130,7 @@ func (e *Engine) Kill() {
 // Close ends the engine, and removes its containers, mounts, bridge, firewall rules and files.
 func (e *Engine) Close() error {
 	e.Kill()
-	return errors.Join(e.clear(), e.claim.Close())
+	return errors.Join(e.clear(), e.claim.Close(), e.changing.Close())
 }
 
 func (e *Engine) path(name string) string { return filepath.Join(e.dir, name) }
