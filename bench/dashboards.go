@@ -17,6 +17,8 @@ const (
 	dashboards = 5
 	// refreshEvery is REFRESH_MS of the dashboard's core/poll.js.
 	refreshEvery = 5 * time.Second
+	// refreshesInWindow is how many refreshes one reading of the rooms serves.
+	refreshesInWindow = 2
 	// The dashboards' clocks are up to this far ahead or behind.
 	clockError = time.Second
 )
@@ -25,8 +27,8 @@ const (
 var refreshRequests = []string{
 	"/v1/envs",
 	"/v1/envs/bench/fleets",
-	"/v1/envs/bench/rooms?limit=100&accept_age_ms=4000",
-	"/v1/envs/bench/summary?accept_age_ms=4000",
+	"/v1/envs/bench/rooms?limit=100&accept_age_ms=9000",
+	"/v1/envs/bench/summary?accept_age_ms=9000",
 }
 
 func dashboardMeasures() []measure {
@@ -35,11 +37,11 @@ func dashboardMeasures() []measure {
 
 const watchedName = "Dashboard: beats with five open"
 
-// measureWatchedBeats alternates windows of one refresh period, with dashboards and without.
+// measureWatchedBeats alternates windows of whole refresh periods, with dashboards and without.
 func measureWatchedBeats(r *rig) ([]row, error) {
 	// The cost is less than the noise of one pair, so there are more pairs.
 	defer func(was options) { r.options = was }(r.options)
-	r.duration, r.runs = refreshEvery, 2*r.runs-1
+	r.duration, r.runs = refreshesInWindow*refreshEvery, 2*r.runs-1
 
 	load, err := beating{size: 20, period: 10}.prepare(r)
 	if err != nil {
@@ -75,15 +77,17 @@ func measureWatchedBeats(r *rig) ([]row, error) {
 	return []row{result}, load.checkRooms()
 }
 
-// refreshAround has each dashboard refresh once, when its own clock shows a time.
+// refreshAround has each dashboard refresh when its own clock shows a time, and each period for the rest of a window.
 // The function that it returns waits for the last answer, and says when that came.
 func (r *rig) refreshAround(at time.Time, key string) func() (time.Time, error) {
 	var group errgroup.Group
-	answered := make([]time.Time, dashboards*len(refreshRequests))
+	perRefresh := dashboards * len(refreshRequests)
+	answered := make([]time.Time, refreshesInWindow*perRefresh)
 	for i := range answered {
-		dashboard, path := time.Duration(i/len(refreshRequests)), refreshRequests[i%len(refreshRequests)]
+		dashboard, path := time.Duration(i%perRefresh/len(refreshRequests)), refreshRequests[i%len(refreshRequests)]
+		due := at.Add(time.Duration(i/perRefresh) * refreshEvery)
 		group.Go(func() error {
-			time.Sleep(time.Until(at) - clockError + 2*clockError*dashboard/(dashboards-1))
+			time.Sleep(time.Until(due) - clockError + 2*clockError*dashboard/(dashboards-1))
 			err := r.call("GET", r.front+path, key, nil, nil)
 			answered[i] = time.Now()
 			return err

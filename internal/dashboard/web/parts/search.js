@@ -3,7 +3,7 @@ import { fieldValue, html } from "../core/html.js";
 import { setParams } from "../core/route.js";
 import { Icon } from "./icon.js";
 
-const TYPING_MS = 60;
+const TYPING_MS = 40;
 
 /** A search box whose text is the URL's parameter q. @param {{label: string, q?: string}} props */
 export function SearchBox({ label, q = "" }) {

@@ -1,7 +1,7 @@
 /** @import { Fleet, PageProps, Room, RoomPage, Summary } from "../../core/types.js" */
 import { useRef, useState } from "preact/hooks";
 import { call, path } from "../../core/api.js";
-import { count, number } from "../../core/format.js";
+import { count, duration, number } from "../../core/format.js";
 import { html } from "../../core/html.js";
 import { REFRESH_MS, usePoll } from "../../core/poll.js";
 import { setParams } from "../../core/route.js";
@@ -20,9 +20,10 @@ import { RoomTable } from "./table.js";
 
 const NARROWING = ["q", ...FILTER_NAMES];
 
-// How old a large fleet's list may be. One reading serves every dashboard's refresh, though their clocks
-// differ; and a new search, sort or page takes the last reading, and does not wait for another.
-const [REFRESH_AGE_MS, QUESTION_AGE_MS] = [REFRESH_MS - 1000, 2 * REFRESH_MS];
+// How old the list of a fleet of 100,000 rooms may be; a smaller one's is younger in proportion. One reading
+// serves two refreshes of every dashboard, though their clocks differ; and a new search, sort or page
+// takes the last reading, and does not wait for another.
+const [REFRESH_AGE_MS, QUESTION_AGE_MS] = [2 * REFRESH_MS - 1000, 3 * REFRESH_MS];
 
 /**
  * Returns the rooms in the order in which they were first shown for a question, and, if a fresh order
@@ -102,6 +103,7 @@ export function RoomsPage({ env, params }) {
       <div class="toolbar">
         <${SearchBox} label="Search room, game server, instance or region" q=${params.q} />
         <${FilterChips} params=${params} />
+        ${page && page.age_ms >= 2000 && html`<span class="quiet">Read ${duration(page.age_ms)} before this update</span>`}
         ${sortAgain && html`<button class="button small last" title="Rows keep their place while the list refreshes" onClick=${sortAgain}><${Icon} name="again" />Sort again</button>`}
       </div>
       <${Refusal} error=${list.error} />
@@ -109,7 +111,7 @@ export function RoomsPage({ env, params }) {
       ${
         page &&
         (page.total > 0 || isNarrowed) &&
-        html`<${RoomTable} rooms=${rooms} readAt=${list.at - page.age_ms} params=${params} fleets=${fleets.map(({ name }) => name)} onDelete=${setDeleting} />`
+        html`<${RoomTable} question=${list.question} rooms=${rooms} readAt=${list.at - page.age_ms} params=${params} fleets=${fleets.map(({ name }) => name)} onDelete=${setDeleting} />`
       }
       ${page?.total === 0 && (isNarrowed ? html`<${NoMatch} />` : html`<${HowToRegister} env=${env} />`)}
       ${page && page.total > 0 && html`<${Pager} pages=${pages} shown=${rooms.length} total=${page.total} next=${page.next_cursor} />`}

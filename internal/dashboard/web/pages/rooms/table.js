@@ -1,8 +1,9 @@
 /** @import { Room } from "../../core/types.js" */
 /** @import { FilterName } from "./filters.js" */
+import { useMemo, useRef } from "preact/hooks";
 import { duration } from "../../core/format.js";
 import { classes, html } from "../../core/html.js";
-import { hrefWith, setParams } from "../../core/route.js";
+import { href, setParams } from "../../core/route.js";
 import { may } from "../../core/session.js";
 import { Icon } from "../../parts/icon.js";
 import { Ago, Clipped } from "../../parts/page.js";
@@ -27,6 +28,8 @@ const COLUMNS = [
   { name: "created", words: [["Created", "created"]], filters: [] },
   { name: "instance", words: [["Instance", "instance"]], filters: ["instance"] },
 ];
+
+const MOST_SUGGESTIONS = 20;
 
 /** @param {string} sort */
 const firstOrder = (sort) => (sort === "players" ? "desc" : "asc");
@@ -65,10 +68,22 @@ function Head({ params, suggestions }) {
 
 /** @param {{room: Room, readAt: number, isOpen: boolean, onDelete: (room: Room) => void}} props */
 function Row({ room, readAt, isOpen, onDelete }) {
+  // Each key typed into the search renders the page, before any room has changed.
+  return useMemo(() => rowOf({ room, readAt, isOpen, onDelete }), [room, readAt, isOpen, onDelete]);
+}
+
+/** @param {{room: Room, readAt: number, isOpen: boolean, onDelete: (room: Room) => void}} props */
+function rowOf({ room, readAt, isOpen, onDelete }) {
   const open = () => setParams({ room: room.id });
+  /** The link is for a new tab. Here the search and the filters stay. @param {MouseEvent} event */
+  const follow = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    open();
+  };
   return html`<tr class=${classes("opens", isOpen && "chosen")} onClick=${onRowClick(open)}>
     <th scope="row" class="room">
-      <a class="clip name" href=${hrefWith({ room: room.id })} title=${room.name}>${room.name}</a>
+      <a class="clip name" href=${href("rooms", { room: room.id })} onClick=${follow} title=${room.name}>${room.name}</a>
       <${Tags} room=${room} />
     </th>
     <td class="server"><${Clipped} text=${room.fleet} /><span class="under"><${Clipped} text=${room.region} /></span></td>
@@ -97,10 +112,27 @@ function Row({ room, readAt, isOpen, onDelete }) {
   </tr>`;
 }
 
-/** @param {{rooms: Room[], readAt: number, params: Record<string, string>, fleets: string[], onDelete: (room: Room) => void}} props */
-export function RoomTable({ rooms, readAt, params, fleets, onDelete }) {
+/**
+ * Returns each room's key. Through refreshes a room keeps its row, with its focus and selection. The answer
+ * to a new question takes the rows over in order, which is much quicker than making new ones.
+ * @param {Room[]} rooms
+ * @param {string} question
+ */
+function useRowKeys(rooms, question) {
+  const last = useRef({ question, keys: /** @type {Map<string, number>} */ (new Map()), next: 0 });
+  const known = last.current.question === question ? last.current : { keys: new Map(), next: 0 };
+  let next = known.next;
+  const keys = new Map(rooms.map(({ id }) => [id, known.keys.get(id) ?? next++]));
+  last.current = { question, keys, next };
+  return keys;
+}
+
+/** @param {{question: string, rooms: Room[], readAt: number, params: Record<string, string>, fleets: string[], onDelete: (room: Room) => void}} props */
+export function RoomTable({ question, rooms, readAt, params, fleets, onDelete }) {
+  const keys = useRowKeys(rooms, question);
   /** @param {"region" | "studio_state" | "instance"} field */
-  const seen = (field) => [...new Set(rooms.map((room) => room[field]))].filter(Boolean).sort();
+  const seen = (field) =>
+    [...new Set(rooms.map((room) => room[field]))].filter(Boolean).sort().slice(0, MOST_SUGGESTIONS);
   const suggestions = {
     fleet: fleets,
     region: seen("region"),
@@ -111,7 +143,7 @@ export function RoomTable({ rooms, readAt, params, fleets, onDelete }) {
     <caption class="unseen">Game rooms</caption>
     <thead><${Head} params=${params} suggestions=${suggestions} /></thead>
     <tbody>
-      ${rooms.map((room) => html`<${Row} key=${room.id} room=${room} readAt=${readAt} isOpen=${room.id === params.room} onDelete=${onDelete} />`)}
+      ${rooms.map((room) => html`<${Row} key=${keys.get(room.id)} room=${room} readAt=${readAt} isOpen=${room.id === params.room} onDelete=${onDelete} />`)}
     </tbody>
   </table>`;
 }
