@@ -57,6 +57,8 @@ const (
 type Start struct {
 	Deployment api.Deployment   `json:"deployment"`
 	Rooms      []api.HostedRoom `json:"rooms"`
+	// AppSecret is set when the fleet is a Hathora app, whose processes get Hathora's variables.
+	AppSecret string `json:"app_secret,omitempty"`
 }
 
 // LogAsk asks for a process's output. An offset counts the bytes since the process began.

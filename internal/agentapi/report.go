@@ -56,6 +56,9 @@ type ProcessReport struct {
 	// AgeMS is the time since the program began to run. Fetching and building do not count.
 	AgeMS       int64 `json:"age_ms,omitempty"`
 	Connections int   `json:"connections,omitempty"`
+	// CPU, in cores, and MemoryMB are the last sample of what it uses. Both are 0 before the first.
+	CPU      float64 `json:"cpu,omitempty"`
+	MemoryMB float64 `json:"memory_mb,omitempty"`
 	// IdleMS is how long the agent knows the process to have had no connection
 	// and no packet. It is 0 whenever the agent cannot tell.
 	IdleMS int64 `json:"idle_ms,omitempty"`

@@ -35,6 +35,8 @@ type DeploymentRequest struct {
 	// Warm is how many started processes each region keeps empty.
 	Warm         map[string]int `json:"warm,omitempty"`
 	MaxProcesses *int           `json:"max_processes,omitempty"`
+	// Labels are the studio's own notes on a version, such as its commit. Viewers see them.
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // Deployment is a version of a fleet: a [DeploymentRequest] with its defaults filled in.
@@ -42,6 +44,8 @@ type Deployment struct {
 	Version   int              `json:"version"`
 	Status    DeploymentStatus `json:"status"`
 	CreatedAt Time             `json:"created_at"`
+	// CreatedBy is the name of the key that made it.
+	CreatedBy string `json:"created_by"`
 	// ActivatedAt is when it last became current.
 	ActivatedAt *Time `json:"activated_at"`
 	// Processes counts those that have not stopped.
@@ -70,6 +74,7 @@ type Deployment struct {
 	MemoryMB     int               `json:"memory_mb"`
 	Warm         map[string]int    `json:"warm"`
 	MaxProcesses int               `json:"max_processes"`
+	Labels       map[string]string `json:"labels"`
 }
 
 // DeploymentList holds a fleet's deployments, newest first.

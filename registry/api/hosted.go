@@ -17,9 +17,32 @@ type RoomRequest struct {
 	Version int `json:"version,omitempty"`
 }
 
+// RoomUpdate changes a hosted room.
+type RoomUpdate struct {
+	// Config takes the place of the room's. With none, the room has none.
+	Config json.RawMessage `json:"config"`
+}
+
+// RoomPlacement is a room's stay in one process.
+type RoomPlacement struct {
+	Room     string `json:"room"`
+	Session  string `json:"session"`
+	Process  string `json:"process"`
+	PlacedAt Time   `json:"placed_at"`
+	// LeftAt is nil while the room is in the process.
+	LeftAt *Time `json:"left_at"`
+}
+
+// RoomPlacementList holds placements, oldest first.
+type RoomPlacementList struct {
+	Placements []RoomPlacement `json:"placements"`
+}
+
 // Connection says how to reach a room. It has an address only when the room is active.
 type Connection struct {
-	Status     Status      `json:"status"`
+	Status Status `json:"status"`
+	// Process is the ID of a hosted room's process, once it has one.
+	Process    string      `json:"process,omitempty"`
 	Transport  string      `json:"transport,omitempty"`
 	Host       string      `json:"host,omitempty"`
 	Port       int         `json:"port,omitempty"`

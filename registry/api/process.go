@@ -1,5 +1,12 @@
 package api
 
+// ProcessRequest asks for a process with no room.
+type ProcessRequest struct {
+	Region string `json:"region"`
+	// Version is the deployment to run. With 0, it is the current one.
+	Version int `json:"version,omitempty"`
+}
+
 // Process is a game server that usher started.
 type Process struct {
 	// ID is the instance of its rooms.
@@ -10,11 +17,15 @@ type Process struct {
 	Runtime Runtime       `json:"runtime,omitempty"`
 	Version int           `json:"version"`
 	// Host and Port are set once the machine has granted them.
-	Host       string      `json:"host"`
-	Port       int         `json:"port"`
-	Transport  Transport   `json:"transport"`
-	ExtraPorts []NamedPort `json:"extra_ports"`
-	Rooms      int         `json:"rooms"`
+	Host            string      `json:"host"`
+	Port            int         `json:"port"`
+	Transport       Transport   `json:"transport"`
+	ExtraPorts      []NamedPort `json:"extra_ports"`
+	Rooms           int         `json:"rooms"`
+	RoomsPerProcess int         `json:"rooms_per_process"`
+	// CPU, in cores, and MemoryMB are what it uses, as of the agent's last sample.
+	CPU      float64 `json:"cpu"`
+	MemoryMB float64 `json:"memory_mb"`
 	// Connections counts open TCP connections, as of the agent's last report.
 	Connections int `json:"connections"`
 	// Warm is set while the process is kept ready, and has never had a room.
@@ -23,7 +34,9 @@ type Process struct {
 	CreatedAt Time `json:"created_at"`
 	// StartedAt is when it bound its port.
 	StartedAt *Time `json:"started_at"`
-	StoppedAt *Time `json:"stopped_at"`
+	// StoppingAt is when it was told to stop.
+	StoppingAt *Time `json:"stopping_at"`
+	StoppedAt  *Time `json:"stopped_at"`
 	// ExitCode is 128 and the signal's number for a process that a signal ended.
 	ExitCode   *int        `json:"exit_code"`
 	StopReason *StopReason `json:"stop_reason"`
@@ -31,6 +44,20 @@ type Process struct {
 	Error string `json:"error,omitempty"`
 	// LogTail holds the last lines of output of a process that failed.
 	LogTail string `json:"log_tail,omitempty"`
+}
+
+// ProcessUsage is what a process has used over its life, oldest first. The longer that is, the further apart are the samples.
+type ProcessUsage struct {
+	Samples []UsageSample `json:"samples"`
+}
+
+// UsageSample is what a process used at one time.
+type UsageSample struct {
+	At Time `json:"at"`
+	// CPU is in cores.
+	CPU         float64 `json:"cpu"`
+	MemoryMB    float64 `json:"memory_mb"`
+	Connections int     `json:"connections"`
 }
 
 // ProcessStatus is where a process is in its life.
