@@ -38,7 +38,7 @@ func (p *process) describe() agentapi.ProcessReport {
 		r.AgeMS = max(until.Sub(p.StartedAt).Milliseconds(), 1)
 	}
 	if p.restore {
-		r.Restore = &agentapi.Start{Deployment: p.Deployment, Rooms: append([]api.HostedRoom{}, p.Rooms...)}
+		r.Restore = &agentapi.Start{Deployment: p.Deployment, Rooms: append([]api.HostedRoom{}, p.Rooms...), AppSecret: p.AppSecret}
 	}
 	return r
 }

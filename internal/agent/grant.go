@@ -19,6 +19,7 @@ func (a *Agent) admit(order agentapi.Order) {
 	p := a.newProcess(a.newRecord(order))
 	p.Deployment, p.Rooms, p.Warm = order.Start.Deployment, order.Start.Rooms, len(order.Start.Rooms) == 0
 	p.Key = agentapi.ProcessKey(p.Env, p.Fleet, p.ID, rand.Text())
+	p.AppSecret = order.Start.AppSecret
 	err := a.grant(p)
 	if err == nil {
 		if err = errors.Join(makeDir(p.dir, passable), a.writeRooms(p, p.Rooms), a.save(p)); err != nil {

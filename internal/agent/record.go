@@ -26,6 +26,8 @@ type record struct {
 	Warm  bool             `json:"warm,omitempty"`
 	Key   string           `json:"key,omitempty"`
 	Ports []runner.Port    `json:"ports"`
+	// AppSecret is set for a process of a Hathora app.
+	AppSecret string `json:"app_secret,omitempty"`
 	// Holding lasts from the grant of its ports, CPU and memory until nothing is left of the process.
 	Holding bool `json:"holding"`
 

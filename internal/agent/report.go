@@ -118,7 +118,7 @@ func (a *Agent) obey(item reported, ruling agentapi.Ruling, sent time.Time) {
 	p, verdict := item.process, ruling.Verdict
 	if item.report.Status == api.ProcessStopped && verdict != agentapi.VerdictRetry {
 		// The record stays for its log, and needs its secrets no longer.
-		a.locked(func() { p.ReportedAt, p.Rooms, p.Key, p.Deployment.Env = time.Now(), nil, "", nil })
+		a.locked(func() { p.ReportedAt, p.Rooms, p.Key, p.AppSecret, p.Deployment.Env = time.Now(), nil, "", "", nil })
 		a.tasks.Go(func() { a.trySave(p) })
 		return
 	}

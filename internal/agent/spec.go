@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/registry/api"
 )
 
 // specOf says how to run a process.
@@ -49,18 +50,32 @@ func (a *Agent) variables(r record) (list []string) {
 	for i, port := range r.Ports {
 		suffix := ""
 		if i > 0 {
-			suffix = "_" + strings.ToUpper(strings.ReplaceAll(port.Name, "-", "_"))
+			suffix = "_" + inVariable(port.Name)
 		}
 		env["PORT"+suffix], env["USHER_PUBLIC_PORT"+suffix] = strconv.Itoa(port.Inside), strconv.Itoa(port.Public)
 	}
 	for _, name := range []string{"USHER_ROOM", "USHER_ROOM_CONFIG", "USHER_ROOMS_FILE"} {
 		delete(env, name)
 	}
-	if !r.Warm && len(r.Rooms) > 0 {
-		env["USHER_ROOM"], env["USHER_ROOM_CONFIG"] = r.Rooms[0].Name, string(r.Rooms[0].Config)
+	if first, found := r.firstRoom(); found {
+		env["USHER_ROOM"], env["USHER_ROOM_CONFIG"] = first.Name, string(first.Config)
+	}
+	if r.AppSecret != "" {
+		a.setHathoraVariables(env, r)
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		list = append(list, name+"="+env[name])
 	}
 	return list
+}
+
+// inVariable returns a port's name as a part of a variable's.
+func inVariable(port string) string { return strings.ToUpper(strings.ReplaceAll(port, "-", "_")) }
+
+// firstRoom returns the room that a process is started for.
+func (r record) firstRoom() (room api.HostedRoom, found bool) {
+	if r.Warm || len(r.Rooms) == 0 {
+		return room, false
+	}
+	return r.Rooms[0], true
 }
