@@ -1,5 +1,5 @@
--- Carries one chunk of a process's output from its agent to the front end that asked, which need not
--- be the one that the agent talks to. Each step is a call.
+-- Carries one chunk of a process's or a build's output from its agent to the front end that asked, which
+-- need not be the one that the agent talks to. Each step is a call.
 --
 -- KEYS   the global keys (lib/global_keys.lua)
 -- ARGV   machine, the order's id, and a step: "ask" and the order as JSON; "answer" and the chunk as

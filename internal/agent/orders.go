@@ -19,7 +19,7 @@ func (a *Agent) pollLoop() {
 	case <-a.ctx.Done():
 		return
 	}
-	done := []string{}
+	done, runs := []string{}, newBuildRuns(a)
 	for retry := (backoff{}); a.ctx.Err() == nil; {
 		began := time.Now()
 		orders, err := a.usher.poll(a.ctx, done)
@@ -28,7 +28,7 @@ func (a *Agent) pollLoop() {
 			continue
 		}
 		told := len(done) > 0
-		done = a.carryOut(orders)
+		done = a.carryOut(orders, runs)
 		// Orders that cannot be done come again at once, and a front end that is stopping does not wait.
 		if len(done) > 0 || len(orders) == 0 && (told || time.Since(began) > 100*time.Millisecond) {
 			retry = backoff{}
@@ -39,13 +39,18 @@ func (a *Agent) pollLoop() {
 }
 
 // carryOut returns the IDs of the orders that are done.
-func (a *Agent) carryOut(orders []agentapi.Order) []string {
+func (a *Agent) carryOut(orders []agentapi.Order, runs *buildRuns) []string {
 	done, stuck := []string{}, map[string]bool{}
 	for _, order := range orders {
 		if stuck[order.Process] {
 			continue
 		}
-		err := a.do(order)
+		var err error
+		if order.Do == agentapi.DoBuild && order.Source != nil && order.Logs != nil {
+			runs.answer(order)
+		} else {
+			err = a.do(order)
+		}
 		if stuck[order.Process] = err != nil; err == nil {
 			done = append(done, order.ID)
 		} else if !errors.Is(err, errUntold) {

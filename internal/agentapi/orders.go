@@ -33,6 +33,7 @@ type Order struct {
 	Room    *api.HostedRoom `json:"room,omitempty"`
 	DelayMS int64           `json:"delay_ms,omitempty"`
 	Logs    *LogAsk         `json:"logs,omitempty"`
+	Source  *Source         `json:"source,omitempty"`
 }
 
 // Action is the kind of an [Order]. An agent takes one that it does not know as done.
@@ -51,7 +52,16 @@ const (
 	DoStop Action = "stop"
 	// DoLogs has Logs, and is answered with a [LogChunk].
 	DoLogs Action = "logs"
+	// DoBuild has Source and Logs, and in Process the id of a run. The first of a run begins to make
+	// the image, and each is answered with a [LogChunk] of the run's output.
+	DoBuild Action = "build"
 )
+
+// Source is what an image comes from: an uploaded build with a Dockerfile, or else a registry.
+type Source struct {
+	Build string `json:"build,omitempty"`
+	Image string `json:"image,omitempty"`
+}
 
 // Start is all that it takes to run a process. With no rooms, the process starts warm.
 type Start struct {
@@ -82,4 +92,6 @@ type LogChunk struct {
 	// Ended says that no output will be added. Missing says that the agent has no log of the process.
 	Ended   bool `json:"ended"`
 	Missing bool `json:"missing"`
+	// Built comes with the last output of a build.
+	Built *api.BuildResult `json:"built,omitempty"`
 }

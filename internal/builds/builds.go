@@ -16,7 +16,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// format is the version of the folder's layout: uploads/v1/env-ENV/fleet-FLEET/ID.
+// format is the version of the folder's layout: uploads/v1/env-ENV/fleet-FLEET/ID, and shelf-FOLDER beside the fleets.
 const format = 1
 
 // Store is safe for concurrent use. It makes no folder until the first upload.
@@ -54,17 +54,22 @@ func (s *Store) Close() error {
 
 // Has reports whether a fleet has a build, and marks it as just used, which keeps it from [Store.Prune].
 func (s *Store) Has(env, fleet, id string) bool {
-	file, err := s.use(env, fleet, id)
-	if err == nil {
-		_, err = os.Stat(file)
-	}
+	file, err := s.file(env, fleet, id)
+	return err == nil && touch(file)
+}
+
+// touch marks a file as just used, and reports whether it is there.
+func touch(file string) bool {
+	_ = os.Chtimes(file, time.Time{}, time.Now()) // a build on a read-only disk is still a build
+	_, err := os.Stat(file)
 	return err == nil
 }
 
 // Read opens a build, and marks it as just used.
 func (s *Store) Read(env, fleet, id string) (file *os.File, size int64, err error) {
-	name, err := s.use(env, fleet, id)
+	name, err := s.file(env, fleet, id)
 	if err == nil {
+		touch(name)
 		file, err = os.Open(name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -80,7 +85,7 @@ func (s *Store) Read(env, fleet, id string) (file *os.File, size int64, err erro
 	return file, info.Size(), nil
 }
 
-func (s *Store) use(env, fleet, id string) (file string, err error) {
+func (s *Store) file(env, fleet, id string) (file string, err error) {
 	dir, err := s.folder(env, fleet)
 	if err != nil {
 		return "", err
@@ -88,7 +93,5 @@ func (s *Store) use(env, fleet, id string) (file string, err error) {
 	if !archive.IsID(id) {
 		return "", fs.ErrNotExist
 	}
-	file = filepath.Join(dir, id)
-	_ = os.Chtimes(file, time.Time{}, time.Now()) // a build on a read-only disk is still a build
-	return file, nil
+	return filepath.Join(dir, id), nil
 }

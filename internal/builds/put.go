@@ -26,6 +26,10 @@ func (s *Store) Put(env, fleet string, body io.Reader) (api.Build, error) {
 	if err != nil {
 		return api.Build{}, err
 	}
+	return s.put(dir, body)
+}
+
+func (s *Store) put(dir string, body io.Reader) (api.Build, error) {
 	file, err := s.createPartial(dir)
 	if err != nil {
 		return api.Build{}, err
@@ -51,7 +55,7 @@ func (s *Store) Put(env, fleet string, body io.Reader) (api.Build, error) {
 	}
 	id := hex.EncodeToString(sum.Sum(nil))
 	// Windows will not replace a file that is being read, which then has these very bytes.
-	if err := os.Rename(file.Name(), filepath.Join(dir, id)); err != nil && !s.Has(env, fleet, id) {
+	if err := os.Rename(file.Name(), filepath.Join(dir, id)); err != nil && !touch(filepath.Join(dir, id)) {
 		return api.Build{}, err
 	}
 	if folder, err := os.Open(dir); err == nil {

@@ -90,7 +90,9 @@ func (l *Log) Next(ctx context.Context) ([]byte, error) {
 }
 
 func (l *Log) read(ctx context.Context) ([]byte, error) {
-	chunk, err := l.hosting.relay(ctx, l.fleet, &l.process, l.ask)
+	chunk, err := l.hosting.relay(ctx, l.process.Machine, agentapi.Order{
+		Env: l.fleet.Env, Fleet: l.fleet.Name, Process: l.process.ID, Do: agentapi.DoLogs, Logs: &l.ask,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -101,23 +103,23 @@ func (l *Log) read(ctx context.Context) ([]byte, error) {
 	return chunk.Data, nil
 }
 
-// relay has the agent of a process asked for a chunk, and waits for it.
-func (h *Hosting) relay(ctx context.Context, fleet store.Fleet, p *process, ask agentapi.LogAsk) (chunk agentapi.LogChunk, err error) {
+// relay gives a machine an order that is answered with a chunk, and waits for that.
+func (h *Hosting) relay(ctx context.Context, machine string, order agentapi.Order) (chunk agentapi.LogChunk, err error) {
 	id := store.RandomID(12)
-	order := agentapi.Order{ID: logsOrder + " " + id, Env: fleet.Env, Fleet: fleet.Name, Process: p.ID, Do: agentapi.DoLogs, Logs: &ask}
-	if _, err := h.store.DoGlobal(ctx, relayLogsScript, p.Machine, id, "ask", store.JSON(order)); err != nil {
+	order.ID = logsOrder + " " + id
+	if _, err := h.store.DoGlobal(ctx, relayLogsScript, machine, id, "ask", store.JSON(order)); err != nil {
 		return chunk, err
 	}
 	defer func() {
-		_, _ = h.store.DoGlobal(context.WithoutCancel(ctx), relayLogsScript, p.Machine, id, "forget", "") // or it runs out
+		_, _ = h.store.DoGlobal(context.WithoutCancel(ctx), relayLogsScript, machine, id, "forget", "") // or it runs out
 	}()
 	var answer store.Reply
-	err = h.store.Await(ctx, store.LogsTopic(id), answerTime+time.Duration(ask.WaitMS)*time.Millisecond, func() (_ bool, err error) {
-		answer, err = h.store.DoGlobal(ctx, relayLogsScript, p.Machine, id, "read", "")
+	err = h.store.Await(ctx, store.LogsTopic(id), answerTime+time.Duration(order.Logs.WaitMS)*time.Millisecond, func() (_ bool, err error) {
+		answer, err = h.store.DoGlobal(ctx, relayLogsScript, machine, id, "read", "")
 		return answer.String(0) != "", err
 	})
 	if err == nil && answer.String(0) == "" {
-		err = api.ErrUnavailable.Errorf("machine %s, which keeps this log, did not answer", p.Machine)
+		err = api.ErrUnavailable.Errorf("machine %s, which keeps this log, did not answer", machine)
 	}
 	if err != nil {
 		return chunk, err

@@ -10,4 +10,5 @@ return {
   audit = KEYS[8], -- stream: what was done to keys and machines, and fleets that were deleted
   machines = KEYS[9], -- hash: machine -> record (lib/machines.lua)
   machine_index = KEYS[10], -- sorted set, read by lexical range: their indexes, and orders for logs
+  builds = KEYS[11], -- hash: "env/id" -> record (lib/named_builds.lua)
 }

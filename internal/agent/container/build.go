@@ -20,7 +20,7 @@ const buildMount = "/app"
 
 // built returns the image of a build, which is made once for each base image.
 func (r *Runtime) built(ctx context.Context, spec runner.Spec, log io.Writer) (localImage, error) {
-	if info, err := os.Stat(filepath.Join(spec.BuildDir, "Dockerfile")); err == nil && !info.IsDir() {
+	if hasDockerfile(spec) {
 		return r.build(ctx, spec.Build, "dockerfile", log, func(w io.Writer) error { return packContext(w, spec.BuildDir) })
 	}
 	if err := checkBuild(spec); err != nil {
@@ -37,6 +37,11 @@ func (r *Runtime) built(ctx context.Context, spec runner.Spec, log io.Writer) (l
 	image, err := r.build(ctx, spec.Build, digest(from), log, func(w io.Writer) error { return packFiles(w, spec.BuildDir, from) })
 	image.holdsBuild = true
 	return image, err
+}
+
+func hasDockerfile(spec runner.Spec) bool {
+	info, err := os.Stat(filepath.Join(spec.BuildDir, "Dockerfile"))
+	return err == nil && !info.IsDir()
 }
 
 func onEmptyImage(spec runner.Spec) bool { return spec.BaseImage == "" || spec.BaseImage == "scratch" }
@@ -71,7 +76,7 @@ func (r *Runtime) build(ctx context.Context, build, tag string, log io.Writer, p
 			err = unpacked
 		}
 		if err != nil {
-			return fmt.Errorf("the image build failed, and the process's log has its output: %w", err)
+			return fmt.Errorf("the image build failed, and the log has its output: %w", err)
 		}
 		return nil
 	})

@@ -21,6 +21,7 @@ import (
 // localImage is what the runtime needs to know of an image that the engine has.
 type localImage struct {
 	id, platform string
+	size         int64
 	// command is the image's own.
 	command []string
 	// holdsBuild says that a build's files lie in buildMount.
@@ -38,6 +39,16 @@ func (r *Runtime) image(ctx context.Context, spec runner.Spec, log io.Writer) (l
 	return localImage{}, errors.New("a container needs an image or a build, and the deployment has only a command")
 }
 
+// MakeImage builds the Dockerfile of a spec's build, or pulls its image, and returns the size in bytes.
+// A process of the same source then finds the image there.
+func (r *Runtime) MakeImage(ctx context.Context, spec runner.Spec, log io.Writer) (size int64, err error) {
+	if spec.Build != "" && !hasDockerfile(spec) {
+		return 0, errors.New("the build has no file named Dockerfile at the top of its archive")
+	}
+	image, err := r.image(ctx, spec, log)
+	return image.size, err
+}
+
 func (r *Runtime) lookUp(ctx context.Context, name string) (image localImage, found bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -48,7 +59,7 @@ func (r *Runtime) lookUp(ctx context.Context, name string) (image localImage, fo
 	if err != nil {
 		return localImage{}, false, machineFault(fmt.Errorf("the container engine at %s: %w", r.host, err))
 	}
-	image = localImage{id: got.ID, platform: got.Os + "/" + got.Architecture}
+	image = localImage{id: got.ID, platform: got.Os + "/" + got.Architecture, size: got.Size}
 	if got.Config != nil {
 		image.command = append(image.command, got.Config.Entrypoint...)
 		image.command = append(image.command, got.Config.Cmd...)

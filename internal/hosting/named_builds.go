@@ -1,0 +1,177 @@
+package hosting
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/builds"
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	mostNamedBuilds = 1000
+	// UploadTime is how long after its making a named build takes parts.
+	UploadTime = 6 * time.Hour
+)
+
+// The statuses of a [NamedBuild].
+const (
+	BuildSucceeded = "succeeded"
+	BuildFailed    = "failed"
+)
+
+var (
+	createBuildScript  = store.NewDurableScript("create_build")
+	advanceBuildScript = store.NewDurableScript("advance_build")
+	deleteBuildScript  = store.NewDurableScript("delete_build")
+	readBuildsScript   = store.NewScript("read_builds")
+
+	buildName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$`)
+)
+
+// NamedBuild belongs to an environment, stays until it is deleted, and can be deployed to any fleet
+// there. It is a record of lua/lib/named_builds.lua, with times in ms.
+type NamedBuild struct {
+	Env string `json:"env"`
+	ID  string `json:"id"`
+	Tag string `json:"tag"`
+	// Size is what its upload was declared to have, and 0 for a build from a registry.
+	Size int64 `json:"size"`
+	// Secret signs the addresses of its upload. Folder names its shelf.
+	Secret string `json:"secret"`
+	Folder string `json:"folder"`
+	// Archive is set once the upload is whole, and Image by a run from a registry.
+	Archive string `json:"archive,omitempty"`
+	Image   string `json:"image,omitempty"`
+
+	// Status is created, running, succeeded or failed.
+	Status    string `json:"status"`
+	ImageSize int64  `json:"image_size"`
+	CreatedBy string `json:"created_by"`
+	Created   int64  `json:"created"`
+	Started   int64  `json:"started,omitempty"`
+	Finished  int64  `json:"finished,omitempty"`
+	// Expired says that its UploadTime is over.
+	Expired bool `json:"-"`
+}
+
+// CreateBuild records a build. With no id, it gets a random one.
+func (h *Hosting) CreateBuild(ctx context.Context, env, id, tag string, size int64) (NamedBuild, error) {
+	b := NamedBuild{Env: env, ID: cmp.Or(id, "bld-"+builds.NewFolder()), Tag: tag, Size: size, Secret: store.RandomID(32), Folder: builds.NewFolder()}
+	if !buildName.MatchString(b.ID) {
+		return NamedBuild{}, limits.Field("buildId", fmt.Errorf("%s is not 1 to 100 of A-Z a-z 0-9 _ . -, starting with a letter or digit", limits.Quote(id)))
+	}
+	reply, err := h.store.DoGlobal(ctx, createBuildScript, store.CallerOf(ctx).Actor, mostNamedBuilds, env, b.ID, store.JSON(&b))
+	if err == nil {
+		err = reply.Decode(0, &b)
+	}
+	return b, err
+}
+
+// NamedBuild returns one build of an environment.
+func (h *Hosting) NamedBuild(ctx context.Context, env, id string) (NamedBuild, error) {
+	if !buildName.MatchString(id) {
+		return NamedBuild{}, api.ErrNotFound.Errorf("there is no build %s", limits.Quote(id))
+	}
+	found, err := h.readBuilds(ctx, env, id)
+	if err != nil {
+		return NamedBuild{}, err
+	}
+	return found[0], nil
+}
+
+// NamedBuilds returns an environment's builds, newest first.
+func (h *Hosting) NamedBuilds(ctx context.Context, env string) ([]NamedBuild, error) {
+	found, err := h.readBuilds(ctx, env, "")
+	slices.SortFunc(found, func(a, b NamedBuild) int { return cmp.Or(cmp.Compare(b.Created, a.Created), cmp.Compare(a.ID, b.ID)) })
+	return found, err
+}
+
+func (h *Hosting) readBuilds(ctx context.Context, env, id string) ([]NamedBuild, error) {
+	reply, err := h.store.DoGlobal(ctx, readBuildsScript, env, id)
+	var found []NamedBuild
+	for i := 1; i < len(reply) && err == nil; i++ {
+		var b NamedBuild
+		err = reply.Decode(i, &b)
+		b.Expired = b.Created+UploadTime.Milliseconds() <= reply.Int(0)
+		found = append(found, b)
+	}
+	return found, err
+}
+
+// DeleteBuild removes a build and its files. A deployment that was made of it keeps its own.
+func (h *Hosting) DeleteBuild(ctx context.Context, env, id string) error {
+	if !buildName.MatchString(id) {
+		return api.ErrNotFound.Errorf("there is no build %s", limits.Quote(id))
+	}
+	reply, err := h.store.DoGlobal(ctx, deleteBuildScript, store.Operation(ctx, deleteBuildScript, env, id), store.CallerOf(ctx).Actor, env, id)
+	if err == nil {
+		_ = h.builds.Shelf(env, reply.String(0)).Remove() // what stays is pruned
+	}
+	return err
+}
+
+// Shelf returns where a build's files lie.
+func (h *Hosting) Shelf(b *NamedBuild) builds.Shelf { return h.builds.Shelf(b.Env, b.Folder) }
+
+// CompleteUpload makes a build's archive of its parts, which must have these tags. A second call does nothing.
+func (h *Hosting) CompleteUpload(ctx context.Context, b *NamedBuild, tags []string) error {
+	if b.Archive != "" {
+		return nil
+	}
+	archive, err := h.Shelf(b).Join(tags)
+	if err != nil {
+		// Another call may have finished meanwhile, and taken the parts away.
+		if now, _ := h.NamedBuild(ctx, b.Env, b.ID); now.Folder == b.Folder && now.Archive != "" {
+			return nil
+		}
+		return err
+	}
+	if err = h.advanceBuild(ctx, b, "uploaded", archive.ID, ""); err == nil {
+		_ = h.Shelf(b).DropParts() // what stays is pruned
+	}
+	return err
+}
+
+// SourceFor returns what a fleet's deployment names to run a build.
+func (h *Hosting) SourceFor(b *NamedBuild, fleet string) (agentapi.Source, error) {
+	if b.Archive == "" {
+		return agentapi.Source{Image: b.Image}, nil
+	}
+	return agentapi.Source{Build: b.Archive}, h.Shelf(b).Lend(b.Archive, fleet)
+}
+
+func (h *Hosting) advanceBuild(ctx context.Context, b *NamedBuild, step, subject string, detail any) error {
+	_, err := h.store.DoGlobal(ctx, advanceBuildScript, b.Env, b.ID, b.Folder, step, subject, detail)
+	return err
+}
+
+// pruneShelves removes the parts of uploads that have expired, and the files of builds with no record.
+func (h *Hosting) pruneShelves(ctx context.Context) error {
+	shelves, failures := h.builds.Shelves()
+	records := map[string][]NamedBuild{}
+	for _, shelf := range shelves {
+		known, read := records[shelf.Env]
+		if !read {
+			var err error
+			if known, err = h.readBuilds(ctx, shelf.Env, ""); err != nil {
+				return errors.Join(failures, err)
+			}
+			records[shelf.Env] = known
+		}
+		if i := slices.IndexFunc(known, func(b NamedBuild) bool { return b.Folder == shelf.Folder }); i < 0 && shelf.IsOld() {
+			failures = errors.Join(failures, shelf.Remove())
+		} else if i >= 0 && known[i].Expired {
+			failures = errors.Join(failures, shelf.DropParts())
+		}
+	}
+	return failures
+}
