@@ -3,13 +3,15 @@
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   machine, then the id of each order that is done
 -- Reply  "ok", then for each order its id, its process, and one of: "start", the deployment
---        (lib/deployments.lua) and perhaps the first room; "open" and the room (lib/hosted.lua);
---        "remove", name and session; "stop" and the delay. Or "again"
+--        (lib/deployments.lua), the app's secret or "", and perhaps the first room; "open" and the
+--        room (lib/hosted.lua); "remove", name and session; "stop" and the delay. Or "again"
 -- Twice  it answers the same
 local args = require("lib.args")
 local deadlines = require("lib.deadlines")
 local deployments = require("lib.deployments")
+local dormant = require("lib.dormant")
 local hosted = require("lib.hosted")
+local hosting = require("lib.hosting")
 local orders = require("lib.orders")
 local processes = require("lib.processes")
 local rooms = require("lib.rooms")
@@ -34,7 +36,8 @@ end
 local function describe(p, kind, name, session)
   if kind == orders.START then
     local deployment, first = p.status == "starting" and deployments.get(p.version), room_in(p, p.first)
-    return deployment and { "start", deployments.describe(deployment), first and hosted.describe(first) or nil }
+    local secret = hosting.text("app secret") or ""
+    return deployment and { "start", deployments.describe(deployment), secret, first and hosted.describe(first) or nil }
   elseif kind == orders.OPEN then
     local room = room_in(p, name, session)
     return room and { "open", hosted.describe(room) }
@@ -44,13 +47,20 @@ local function describe(p, kind, name, session)
   return { "stop", processes.lingers(p) }
 end
 
-for _, id in ipairs(args.rest()) do
+-- An open goes out with a digest of the room's config after its id, and is done only for that config.
+local function digest(name)
+  return "#" .. string.sub(redis.sha1hex(dormant.config(name)), 1, 16)
+end
+
+for _, done in ipairs(args.rest()) do
+  local id, sent = string.match(done, "^([^#]*)(.*)$")
   local p, kind, name, session = read(id)
   local room = p and p.status == "running" and kind == orders.OPEN and room_in(p, name, session)
   if room then
     hosted.ready(room, p)
   end
-  if p then
+  local outdated = kind == orders.OPEN and sent ~= "" and sent ~= digest(name)
+  if p and not outdated then
     orders.finish(machine, id)
   end
 end
@@ -60,7 +70,7 @@ for _, id in ipairs(ids) do
   local p, kind, name, session = read(id)
   local order = p and describe(p, kind, name, session)
   if order then
-    reply[#reply + 1] = { id, p.id, unpack(order) }
+    reply[#reply + 1] = { kind == orders.OPEN and id .. digest(name) or id, p.id, unpack(order) }
   else
     orders.finish(machine, id)
   end

@@ -64,7 +64,9 @@ func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.Dep
 			"%s is not a build of this fleet; upload it first, and have all front ends share one --data-dir", limits.Quote(d.Build)))
 	}
 	needs := takes{pool.AmountsOf(d.CPU, float64(d.MemoryMB), float64(1+len(d.ExtraPorts))), maker, cmp.Or(d.Runtime, onlyRuntime(&d))}
-	reply, err := h.store.Do(ctx, deployScript, fleet, store.Operation(ctx, deployScript, &d), store.CallerOf(ctx).Actor, string(d.Activate),
+	operation := store.Operation(ctx, deployScript, &d)
+	d.CreatedBy = store.CallerOf(ctx).Actor
+	reply, err := h.store.Do(ctx, deployScript, fleet, operation, d.CreatedBy, string(d.Activate),
 		deploymentsKept, store.JSON(newRecord{policyOf(&d), needs, d.Capacity, d.Warm, d.MaxProcesses}), store.JSON(&d))
 	if err != nil {
 		return api.Deployment{}, err
@@ -126,6 +128,7 @@ func readDeployment(reply store.Reply) (d api.Deployment, err error) {
 			Error   string `json:"error"`
 		} `json:"failure"`
 	}
+	d.Labels = map[string]string{}
 	err = cmp.Or(reply.Decode(2, &state), reply.Decode(3, &d))
 	d.Status, d.Processes = api.DeploymentStatus(reply.String(0)), int(reply.Int(1))
 	d.Version, d.CreatedAt, d.ActivatedAt = state.Version, timeOf(state.Created), timeIfSet(state.Activated)

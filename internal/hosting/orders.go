@@ -111,9 +111,9 @@ func readOrder(fleet store.Fleet, reply store.Reply) (order agentapi.Order, err 
 	room := func(i int) api.HostedRoom { return record.HostedRoom(reply.List(i).String(0), reply.List(i).String(1)) }
 	switch order.Do {
 	case agentapi.DoStart:
-		order.Start = &agentapi.Start{Rooms: []api.HostedRoom{}}
-		if order.Start.Deployment, err = readDeployment(reply.List(3)); len(reply) > 4 {
-			order.Start.Rooms = append(order.Start.Rooms, room(4))
+		order.Start = &agentapi.Start{Rooms: []api.HostedRoom{}, AppSecret: reply.String(4)}
+		if order.Start.Deployment, err = readDeployment(reply.List(3)); len(reply) > 5 {
+			order.Start.Rooms = append(order.Start.Rooms, room(5))
 		}
 	case agentapi.DoOpen:
 		order.Room = new(room(3))

@@ -23,6 +23,7 @@ const (
 var (
 	getProcessScript    = store.NewScript("get_process")
 	listProcessesScript = store.NewScript("list_processes")
+	startProcessScript  = store.NewDurableScript("start_process")
 	stopProcessScript   = store.NewDurableScript("stop_process")
 
 	processCursor = regexp.MustCompile(`^[01]\.\d{13}\.\w{1,32}$`)
@@ -39,12 +40,15 @@ type process struct {
 	Policy      policy            `json:"policy"`
 	Created     int64             `json:"created"`
 	Started     int64             `json:"started"`
+	Stopping    int64             `json:"stopping"`
 	Stopped     int64             `json:"stopped"`
 	Host        string            `json:"host"`
 	Port        int               `json:"port"`
 	Extra       string            `json:"extra"`
 	Key         string            `json:"key"`
 	Connections int               `json:"connections"`
+	CPU         float64           `json:"cpu"`
+	MemoryMB    float64           `json:"memory"`
 	Rooms       int               `json:"rooms"`
 	Warm        bool              `json:"warm"`
 	Reason      *api.StopReason   `json:"reason"`
@@ -56,8 +60,9 @@ type process struct {
 func (p *process) shown() (api.Process, error) {
 	shown := api.Process{
 		ID: p.ID, Status: p.Status, Region: p.Region, Machine: p.Machine, Runtime: p.Runtime, Version: p.Version,
-		Host: p.Host, Port: p.Port, Transport: p.Policy.Transport, Rooms: p.Rooms, Connections: p.Connections, Warm: p.Warm,
-		CreatedAt: timeOf(p.Created), StartedAt: timeIfSet(p.Started), StoppedAt: timeIfSet(p.Stopped),
+		Host: p.Host, Port: p.Port, Transport: p.Policy.Transport, Rooms: p.Rooms, RoomsPerProcess: p.Policy.Rooms,
+		CPU: p.CPU, MemoryMB: p.MemoryMB, Connections: p.Connections, Warm: p.Warm,
+		CreatedAt: timeOf(p.Created), StartedAt: timeIfSet(p.Started), StoppingAt: timeIfSet(p.Stopping), StoppedAt: timeIfSet(p.Stopped),
 		ExitCode: p.ExitCode, StopReason: p.Reason, Error: p.Error, LogTail: p.LogTail,
 	}
 	return shown, store.Reply{cmp.Or(p.Extra, "[]")}.Decode(0, &shown.ExtraPorts)
@@ -129,6 +134,24 @@ func (h *Hosting) Processes(ctx context.Context, fleet store.Fleet, query api.Pr
 			return page, err
 		}
 	}
+}
+
+// StartProcess starts a process with no room. It takes rooms like any other, and stops when it has been idle.
+func (h *Hosting) StartProcess(ctx context.Context, fleet store.Fleet, request api.ProcessRequest) (api.Process, error) {
+	if err := cmp.Or(
+		fleet.Check(),
+		limits.Field("region", limits.CheckName(request.Region)),
+		limits.Field("version", limits.CheckVersion(request.Version)),
+	); err != nil {
+		return api.Process{}, err
+	}
+	var p process
+	reply, err := h.pool.Do(ctx, startProcessScript, fleet,
+		store.Operation(ctx, startProcessScript, &request), store.CallerOf(ctx).Actor, request.Region, request.Version)
+	if err := cmp.Or(err, reply.Decode(0, &p)); err != nil {
+		return api.Process{}, err
+	}
+	return p.shown()
 }
 
 // StopProcess has a process stopped. Its rooms fare as after a crash.

@@ -49,6 +49,8 @@ type (
 		Rooms       map[string]string `json:"rooms,omitempty"`
 		AgeMS       int64             `json:"age_ms"`
 		Connections int               `json:"connections"`
+		CPU         float64           `json:"cpu,omitempty"`
+		MemoryMB    float64           `json:"memory,omitempty"`
 		IdleMS      int64             `json:"idle_ms"`
 		Bound       bool              `json:"bound,omitempty"`
 		ExitCode    *int              `json:"exit_code,omitempty"`
@@ -164,6 +166,7 @@ func encodeReport(p *agentapi.ProcessReport) string {
 	report := processReport{
 		ID: p.ID, Status: p.Status, Port: p.Port, Key: p.KeyHash, Rooms: p.Rooms,
 		AgeMS: p.AgeMS, Connections: p.Connections, IdleMS: p.IdleMS,
+		CPU: measured(p.CPU, mostCPU), MemoryMB: measured(p.MemoryMB, mostMemoryMB),
 		Bound: p.Bound, ExitCode: p.ExitCode, Failure: p.Failure,
 		Error: clip(p.Error, agentapi.ErrorBytes), LogTail: clip(p.LogTail, agentapi.LogTailBytes),
 	}

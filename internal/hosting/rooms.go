@@ -18,21 +18,25 @@ const dormantPerPage = 200
 var (
 	createRoomScript  = store.NewDurableScript("create_room")
 	connectRoomScript = store.NewScript("connect_room")
+	updateRoomScript  = store.NewDurableScript("update_room")
 	suspendRoomScript = store.NewDurableScript("suspend_room")
 	scanDormantScript = store.NewScript("scan_dormant")
 )
 
 // checkPlan checks what a room is made of, but for its name.
 func checkPlan(capacity int, attributes []record.Attribute, config []byte) error {
-	var configErr error
-	if len(config) > limits.Config {
-		configErr = fmt.Errorf("takes %d bytes, and the limit is %d", len(config), limits.Config)
-	}
 	return cmp.Or(
 		limits.Field("capacity", limits.CheckRange(int64(capacity), 0, limits.Capacity)),
 		limits.Field("attributes", record.CheckAttributes(attributes)),
-		limits.Field("config", configErr),
+		checkConfig(config),
 	)
+}
+
+func checkConfig(config []byte) error {
+	if len(config) > limits.Config {
+		return limits.Field("config", fmt.Errorf("takes %d bytes, and the limit is %d", len(config), limits.Config))
+	}
+	return nil
 }
 
 // CreateRoom makes a hosted room, in a process that has space or else in a new one. The room is starting.
@@ -59,6 +63,19 @@ func (h *Hosting) CreateRoom(ctx context.Context, fleet store.Fleet, request api
 	return room, nil
 }
 
+// UpdateRoom gives a hosted room, live or suspended, another config.
+func (h *Hosting) UpdateRoom(ctx context.Context, fleet store.Fleet, name string, update api.RoomUpdate) error {
+	config := string(update.Config)
+	if config == "null" {
+		config = ""
+	}
+	err := cmp.Or(checkRoom(fleet, name), checkConfig(update.Config))
+	if err == nil {
+		_, err = h.store.Do(ctx, updateRoomScript, fleet, store.Operation(ctx, updateRoomScript, name, config), store.CallerOf(ctx).Actor, name, config)
+	}
+	return err
+}
+
 // Connection says how to reach a room, and wakes it if it is suspended. It waits for the room to be
 // active, but no longer than waitMS or than patience lasts, and not past another suspension.
 func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, name string, waitMS int) (api.Connection, error) {
@@ -73,6 +90,9 @@ func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, n
 			return false, err
 		}
 		room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
+		if room.Hosting != api.HostingExternal {
+			connection.Process = room.Instance
+		}
 		if connection.Status = room.Status; room.Status != api.StatusActive {
 			return room.Status == api.StatusSuspended, nil
 		}

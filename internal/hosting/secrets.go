@@ -2,11 +2,14 @@ package hosting
 
 import (
 	"context"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
 )
 
 // shortestSecret keeps values such as "1" or "eu" from masking half a log.
@@ -18,15 +21,24 @@ type Mask func(text string) string
 
 var processKeys = regexp.MustCompile(regexp.QuoteMeta(agentapi.ProcessKeyPrefix) + `[\w.~-]+`)
 
-// Mask returns the mask for a fleet's output: its processes' keys, and the values in its deployments' env.
+var readSecretsScript = store.NewScript("read_secrets")
+
+// Mask returns the mask for a fleet's output: its processes' keys, its app's secret, and the values in its deployments' env.
 func (h *Hosting) Mask(ctx context.Context, fleet store.Fleet) (Mask, error) {
-	deployments, err := h.Deployments(ctx, fleet)
+	if err := fleet.Check(); err != nil {
+		return nil, err
+	}
+	reply, err := h.store.Do(ctx, readSecretsScript, fleet)
+	secrets := []string{reply.String(0)}
+	for i := 1; i < len(reply) && err == nil; i++ {
+		var d api.Deployment
+		err = reply.Decode(i, &d)
+		secrets = slices.AppendSeq(secrets, maps.Values(d.Env))
+	}
 	var pairs []string
-	for _, d := range deployments {
-		for _, value := range d.Env {
-			if len(value) >= shortestSecret {
-				pairs = append(pairs, value, "***")
-			}
+	for _, secret := range secrets {
+		if len(secret) >= shortestSecret {
+			pairs = append(pairs, secret, "***")
 		}
 	}
 	values := strings.NewReplacer(pairs...)

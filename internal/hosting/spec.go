@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +18,8 @@ const (
 	mostArguments   = 256
 	mostVariables   = 256
 	mostTextBytes   = 64 << 10
+	mostLabels      = 32
+	mostLabelBytes  = 8 << 10
 	mostExtraPorts  = 16
 	mostRooms       = 10_000
 	mostWarm        = 5000
@@ -54,18 +57,21 @@ func complete(r *api.DeploymentRequest) (api.Deployment, error) {
 		StartTimeoutMS: or(r.StartTimeoutMS, 100_000), IdleTimeoutMS: or(r.IdleTimeoutMS, 300_000), StopGraceMS: or(r.StopGraceMS, 10_000),
 		OnCrash: lower(r.OnCrash, api.CrashDestroy),
 		Env:     r.Env, CPU: r.CPU, MemoryMB: r.MemoryMB, Warm: r.Warm, MaxProcesses: or(r.MaxProcesses, 100),
+		Labels: map[string]string{},
 	}
 	for _, port := range r.ExtraPorts {
 		port.Transport = lower(port.Transport, api.TransportTCP)
 		d.ExtraPorts = append(d.ExtraPorts, port)
 	}
+	maps.Copy(d.Labels, r.Labels)
 	if d.Env == nil {
 		d.Env = map[string]string{}
 	}
 	if d.Warm == nil {
 		d.Warm = map[string]int{}
 	}
-	return d, cmp.Or(checkProgram(&d), checkPorts(&d), checkNumbers(&d), limits.Field("env", checkVariables(d.Env)), limits.Field("warm", checkWarm(&d)))
+	return d, cmp.Or(checkProgram(&d), checkPorts(&d), checkNumbers(&d),
+		limits.Field("env", checkVariables(d.Env)), limits.Field("warm", checkWarm(&d)), limits.Field("labels", checkLabels(d.Labels)))
 }
 
 // onlyRuntime returns the one runtime that can run a deployment, or "" when both can.
@@ -185,6 +191,20 @@ func checkVariables(env map[string]string) error {
 	}
 	if len(env) > mostVariables || size > mostTextBytes {
 		return fmt.Errorf("has %d variables of %d bytes, and the limits are %d and %d", len(env), size, mostVariables, mostTextBytes)
+	}
+	return nil
+}
+
+func checkLabels(labels map[string]string) error {
+	size := 0
+	for name, value := range labels {
+		if name == "" || limits.CheckText(name) != nil {
+			return errors.New("a name must be 1 to 128 bytes, with no control character")
+		}
+		size += len(name) + len(value)
+	}
+	if len(labels) > mostLabels || size > mostLabelBytes {
+		return fmt.Errorf("has %d labels of %d bytes, and the limits are %d and %d", len(labels), size, mostLabels, mostLabelBytes)
 	}
 	return nil
 }

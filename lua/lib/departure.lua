@@ -21,12 +21,12 @@ local function suspends(room, p, reason)
     )
 end
 
-local function leave(p, room, reason, suspended)
+local function leave(p, room, reason, suspended, at)
   if suspended and room.marks.hosted.ready then
     p.leaving = p.leaving or {}
     p.leaving[room.name] = args.now + p.policy.grace_ms
   end
-  processes.detach(p, room)
+  processes.detach(p, room, at)
   -- A machine that is only cut off may come back with the room still in play.
   if p.status ~= "stopped" and reason ~= "lost" then
     orders.add(p, orders.REMOVE, room.name, room.session)
@@ -66,7 +66,7 @@ return function(room, reason, result, at)
     sessions.finish(room.name, room.session, suspended and "suspended" or reason, at)
   end
   if p then
-    leave(p, room, reason, suspended)
+    leave(p, room, reason, suspended, at)
     room.marks.hosted.left = p.id
   end
   empty(room, reason)

@@ -9,6 +9,7 @@ local hosting = require("lib.hosting")
 local meta = require("lib.meta")
 local record = require("lib.record")
 local signals = require("lib.signals")
+local stays = require("lib.stays")
 local text = require("lib.text")
 
 local dormant = {}
@@ -45,6 +46,7 @@ end
 function dormant.forget(room)
   dormant.take_out(room)
   dormant.set_config(room.name, "")
+  stays.forget_room(room.name)
 end
 
 -- Keeps a room that is not among the fleet's, and says so in an event.

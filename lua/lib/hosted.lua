@@ -17,6 +17,7 @@ local dormant = require("lib.dormant")
 local events = require("lib.events")
 local fleet = require("lib.fleet")
 local holds = require("lib.holds")
+local orders = require("lib.orders")
 local processes = require("lib.processes")
 local record = require("lib.record")
 local rooms = require("lib.rooms")
@@ -125,6 +126,8 @@ function hosted.revive(p, name, session)
   hosted.rouse(room)
   processes.confirm(p, name)
   hosted.assign(room, p, seats.session)
+  -- Its config may have changed since its agent last heard.
+  orders.add(p, orders.OPEN, name, room.session)
   if status == "destroyed" then
     events.room("room.created", room)
   end

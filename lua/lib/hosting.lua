@@ -5,6 +5,8 @@
 -- lib/releases.lua     "home"
 -- lib/orders.lua       order
 -- lib/dormant.lua      "r ROOM", "c ROOM"; suspended, destroyed
+-- lib/stays.lua        "h ROOM", "l ID N"
+-- lib/usage.lua        "u ID"
 -- lib/placing.lua      unplaced
 local keys = require("lib.keys")
 

@@ -75,7 +75,8 @@ function lifecycle.finish(p, reason, cause, machines_fault)
       releases.note_end(p)
     end
   end
-  p.status, p.stopped, p.connections, p.warm = "stopped", args.now, nil, nil
+  p.status, p.stopped, p.warm = "stopped", args.now, nil
+  p.connections, p.cpu, p.memory = nil, nil, nil
   for _, room in ipairs(list) do
     if not room.marks.hosted.ready and not room.marks.closing and (machines_fault or p.started) then
       placing.again(room, p, cause)
@@ -113,7 +114,7 @@ end
 -- Takes back a process that was given up as lost, and is running after all.
 function lifecycle.revive(p)
   p.stopped, p.reason, p.error, p.revivable, p.stale = nil, nil, nil, nil, nil
-  p.warm = not p.used or nil
+  p.warm = not (p.used or p.asked) or nil
   processes.count_in(p)
   lifecycle.start(p)
 end

@@ -39,13 +39,32 @@ local function with_space(deployment, region)
   return nil
 end
 
-local function obstacle(deployment, region)
+-- Returns why no process may be started in a region, if none may.
+local function obstacle(deployment, asked, offer)
+  local region = offer.machine and offer.asked == asked and offer.region or asked
   if drains.cover("", region, deployment.version) then
     return "a drain of the fleet covers " .. (region ~= "" and "region " .. region or "every region")
   elseif launch.is_at_limit(deployment) then
     return "the fleet has reached its max_processes of " .. deployment.max_processes
   end
-  return launch.backs_off(deployment, region, FAILURES_BEFORE_BACKOFF)
+  return launch.backs_off(deployment, region, FAILURES_BEFORE_BACKOFF) or launch.full(offer, asked)
+end
+
+local function no_capacity(deployment, region, offer, cause)
+  local full = region and launch.full(offer, region)
+  if full then
+    launch.record_full(offer, deployment, region, full)
+  end
+  return { "no_capacity", cause }
+end
+
+-- Returns a new process, which is not saved yet, whether or not another has space; or nil and a reply.
+function placing.new_process(deployment, region, offer)
+  local cause = obstacle(deployment, region, offer)
+  if cause then
+    return nil, no_capacity(deployment, region, offer, cause)
+  end
+  return launch.start(offer, deployment, region)
 end
 
 -- Returns a process in the first region that has space, where "" is any; or nil and a reply.
@@ -56,19 +75,15 @@ local function find(deployment, regions, offer, avoid)
     if p then
       return p
     end
-    local offered = offer.machine and offer.asked == region and offer.region or region
-    local cause = obstacle(deployment, offered) or launch.full(offer, region)
+    local cause = obstacle(deployment, region, offer)
     if not cause then
       return launch.start(offer, deployment, region, avoid)
     elseif not said[cause] then
       said[cause], causes[#causes + 1] = true, cause
     end
   end
-  local first = regions[1] and launch.full(offer, regions[1])
-  if first then
-    launch.record_full(offer, deployment, regions[1], first)
-  end
-  return nil, { "no_capacity", causes[1] and table.concat(causes, "; ") or "no region is within max_latency_ms" }
+  local cause = causes[1] and table.concat(causes, "; ") or "no region is within max_latency_ms"
+  return nil, no_capacity(deployment, regions[1], offer, cause)
 end
 
 local function announce(p, room)

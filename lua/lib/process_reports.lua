@@ -13,6 +13,7 @@ local processes = require("lib.processes")
 local rooms = require("lib.rooms")
 local sessions = require("lib.sessions")
 local timers = require("lib.timers")
+local usage = require("lib.usage")
 
 local now = args.now
 
@@ -160,7 +161,7 @@ return function(machine, report)
   if report.port then
     p.host, p.port, p.extra, p.key = machine.host, report.port, report.extra, report.key or p.key
   end
-  p.connections = report.connections
+  usage.note(p, report)
   if has_stopped then
     p.started = p.started or report.bound and now or nil
     finish(p, report)

@@ -1,15 +1,18 @@
 -- A fleet's hosted processes, as records with their indexes.
 --
--- id, version, machine, region, runtime, status, created, started, stopped
+-- id, version, machine, region, runtime, status, created, started, stopping, stopped
 -- policy     what it runs under, copied from its deployment, which may go before it does
 -- heard      its last report or beat; stale is set while it is set aside for its silence
--- host, port, extra, key, connections   from its agent. key is a hash, and extra only Go reads
+-- host, port, extra, key, connections, cpu, memory   from its agent. key is a hash, and extra only Go reads
 -- rooms      how many it has. first is the room that it was started for, and used says that it had one
 -- wanted     when it started, or a room last came or left
 -- leaving    by name, until when each suspended room waits for it to let go
 -- warm, trial, beats, drained   beats: it takes commands. drained: its machine takes no new rooms
+-- asked      it was started on request with no room, and is never warm
 -- orphan     its deployment was lost with the store, so it takes no new rooms
 -- reason, error, exit_code, log_tail, revivable   how it ended
+--
+-- lib/stays.lua and lib/usage.lua keep some more.
 local args = require("lib.args")
 local fleet = require("lib.fleet")
 local hosting = require("lib.hosting")
@@ -17,7 +20,9 @@ local keys = require("lib.keys")
 local meta = require("lib.meta")
 local orders = require("lib.orders")
 local signals = require("lib.signals")
+local stays = require("lib.stays")
 local text = require("lib.text")
+local usage = require("lib.usage")
 local windows = require("lib.windows")
 local writes = require("lib.writes")
 
@@ -119,6 +124,8 @@ end
 function processes.forget(p)
   hosting.put("p " .. p.id, nil)
   due[p.id] = false
+  stays.forget_process(p)
+  usage.forget(p)
 end
 
 -- Counts a process among those that have not stopped.
@@ -157,7 +164,7 @@ end
 
 -- Tells a process's agent to stop it. Its rooms are the caller's business.
 function processes.order_stop(p, reason, cause)
-  p.status, p.reason, p.error, p.warm = "stopping", reason, cause, nil
+  p.status, p.stopping, p.reason, p.error, p.warm = "stopping", now, reason, cause, nil
   orders.add(p, processes.lingers(p) > 0 and orders.STOP_SOON or orders.STOP)
   processes.save(p)
 end
@@ -200,13 +207,15 @@ function processes.attach(p, room)
   p.rooms, p.used, p.warm, p.wanted = p.rooms + 1, true, nil, now
   hosting.file("room " .. p.id .. " " .. room.name, true)
   hosting.file("unopened " .. p.id .. " " .. room.name, true)
+  stays.begin(p, room)
   processes.save(p)
 end
 
-function processes.detach(p, room)
+function processes.detach(p, room, at)
   p.rooms, p.wanted = p.rooms - 1, now
   hosting.file("room " .. p.id .. " " .. room.name, false)
   processes.note_opened(p.id, room.name)
+  stays.finish(p, room, at or now)
   processes.save(p)
 end
 

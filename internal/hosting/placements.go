@@ -1,0 +1,137 @@
+package hosting
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// These keep a call to a few ms. A room comes with its config, which may be large.
+const (
+	staysPerCall       = 100
+	placedRoomsPerCall = 50
+)
+
+var (
+	getPlacedRoomsScript = store.NewScript("get_placed_rooms")
+	listStaysScript      = store.NewScript("list_stays")
+)
+
+// PlacedRoom is a room with its config and its last placements, oldest first. An external room has none.
+type PlacedRoom struct {
+	api.Room
+	Placements []api.RoomPlacement
+}
+
+// readStays reads a list of lua/lib/stays.lua.
+func readStays(stays store.Reply) []api.RoomPlacement {
+	placements := make([]api.RoomPlacement, len(stays))
+	for i := range stays {
+		var words [5]string
+		copy(words[:], strings.Fields(stays.String(i)))
+		placements[i] = api.RoomPlacement{Room: words[0], Session: words[1], Process: words[2], PlacedAt: record.Time(words[3])}
+		if words[4] != "" {
+			placements[i].LeftAt = new(record.Time(words[4]))
+		}
+	}
+	return placements
+}
+
+// readPlacedRoom reads the room at a position of the reply of lua/get_placed_rooms.lua.
+func readPlacedRoom(fleet store.Fleet, reply store.Reply, position int) (PlacedRoom, error) {
+	found, err := reply.List(1 + position).Outcome()
+	if err != nil {
+		return PlacedRoom{}, err
+	}
+	room := PlacedRoom{record.Room(fleet.Name, found.String(0), reply.Int(0)), readStays(found.List(2))}
+	room.Config = record.Raw(found.String(1))
+	return room, nil
+}
+
+// PlacedRoom returns a room as it is now. It does not wake it.
+func (h *Hosting) PlacedRoom(ctx context.Context, fleet store.Fleet, name string) (PlacedRoom, error) {
+	if err := checkRoom(fleet, name); err != nil {
+		return PlacedRoom{}, err
+	}
+	reply, err := h.store.Do(ctx, getPlacedRoomsScript, fleet, name)
+	if err != nil {
+		return PlacedRoom{}, err
+	}
+	return readPlacedRoom(fleet, reply, 0)
+}
+
+// RoomPlacements returns a room's last placements, oldest first.
+func (h *Hosting) RoomPlacements(ctx context.Context, fleet store.Fleet, name string) ([]api.RoomPlacement, error) {
+	room, err := h.PlacedRoom(ctx, fleet, name)
+	return room.Placements, err
+}
+
+// ProcessPlacements returns the placements in a process, oldest first: all present ones, and the last that ended.
+func (h *Hosting) ProcessPlacements(ctx context.Context, fleet store.Fleet, id string) ([]api.RoomPlacement, error) {
+	if err := fleet.Check(); err != nil {
+		return nil, err
+	}
+	// One comes twice if it ended between two pages, or went on after its process was lost. The later word holds.
+	found := map[[2]string]api.RoomPlacement{}
+	for cursor, more := "", true; more; more = cursor != "" {
+		page, err := h.store.Do(ctx, listStaysScript, fleet, id, cursor, staysPerCall)
+		if err != nil {
+			return nil, err
+		}
+		for _, placement := range readStays(slices.Concat(page.List(1), page.List(2))) {
+			found[[2]string{placement.Room, placement.Session}] = placement
+		}
+		cursor = page.String(0)
+	}
+	placements := slices.AppendSeq([]api.RoomPlacement{}, maps.Values(found))
+	slices.SortFunc(placements, func(a, b api.RoomPlacement) int {
+		return cmp.Or(a.PlacedAt.Compare(b.PlacedAt.Time), cmp.Compare(a.Room, b.Room), cmp.Compare(a.Session, b.Session))
+	})
+	return placements, nil
+}
+
+// RoomsOfProcess returns the rooms that are in a process, or else those that have left it and are still on record.
+func (h *Hosting) RoomsOfProcess(ctx context.Context, fleet store.Fleet, id string, present bool) ([]PlacedRoom, error) {
+	placements, err := h.ProcessPlacements(ctx, fleet, id)
+	if err != nil {
+		return nil, err
+	}
+	var names []any
+	named := map[string]bool{}
+	for _, placement := range placements {
+		if (placement.LeftAt == nil) == present && !named[placement.Room] {
+			names, named[placement.Room] = append(names, placement.Room), true
+		}
+	}
+	rooms := []PlacedRoom{}
+	for some := range slices.Chunk(names, placedRoomsPerCall) {
+		reply, err := h.store.Do(ctx, getPlacedRoomsScript, fleet, some...)
+		if err != nil {
+			return nil, err
+		}
+		for i := range some {
+			// A room may have been forgotten, and its name given to one that was never here.
+			room, err := readPlacedRoom(fleet, reply, i)
+			if was, is := room.placedIn(id); err == nil && was && is == present {
+				rooms = append(rooms, room)
+			}
+		}
+	}
+	return rooms, nil
+}
+
+// placedIn reports whether a room has been in a process, and whether it is now.
+func (r *PlacedRoom) placedIn(process string) (was, is bool) {
+	for _, placement := range r.Placements {
+		if placement.Process == process {
+			was, is = true, placement.LeftAt == nil
+		}
+	}
+	return was, is
+}

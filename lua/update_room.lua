@@ -1,0 +1,34 @@
+-- Gives a hosted room another config. The agent of one that is in a process is told to open it again.
+--
+-- KEYS   the fleet's keys (lib/keys.lua)
+-- ARGV   operation, actor, room name (lib/on_room.lua); config or ""
+-- Reply  "ok"; or room_not_found, room_destroyed, room_closed or not_hosted
+-- Twice  the second run answers as the first, and leaves a later config alone
+local args = require("lib.args")
+local dormant = require("lib.dormant")
+local on_room = require("lib.on_room")
+local orders = require("lib.orders")
+local processes = require("lib.processes")
+
+local function set_config(room, log)
+  dormant.set_config(room.name, (args.take(1)))
+  log("room.update")
+end
+
+return on_room(function(room, log)
+  if not (room.marks and room.marks.hosted) then
+    return { "not_hosted", "room " .. room.name .. " is external, and only a hosted room has a config" }
+  elseif room.placement == "session_closing" then
+    return { "room_closed", "room " .. room.name .. " is closing" }
+  end
+  set_config(room, log)
+  local p = processes.get(room.instance)
+  if p then
+    orders.add(p, orders.OPEN, room.name, room.session)
+  end
+end, function(room, status, log)
+  if status == "destroyed" then
+    return dormant.refusal(room)
+  end
+  set_config(room, log)
+end)
