@@ -44,7 +44,7 @@ func TestHostingComesToRestAfterAnything(t *testing.T) {
 			}
 			var err error
 			switch step := pick(t, "step", "create", "create", "reserve", "connect", "suspend", "delete", "kick", "poll", "poll", "report", "report",
-				"settle", "sweep", "wait", "wait", "away", "slow", "exit", "stop", "beat", "beat", "deploy", "drain"); {
+				"settle", "sweep", "wait", "wait", "away", "slow", "exit", "stop", "beat", "beat", "deploy", "drain", "configure", "start"); {
 			case step == "create":
 				err = f.tryCreate(api.RoomRequest{Region: "eu", Name: name, Config: []byte(`1`)})
 			case step == "reserve":
@@ -55,6 +55,10 @@ func TestHostingComesToRestAfterAnything(t *testing.T) {
 				_, err = f.connection(name)
 			case step == "suspend":
 				err = f.host.SuspendRoom(ctx, hostedArena, name)
+			case step == "configure":
+				err = f.configure(name, pick(t, "config", "", "2", "3"))
+			case step == "start":
+				err = f.tryStart(api.ProcessRequest{Region: "eu"})
 			case step == "delete":
 				err = f.DeleteRoom(ctx, arena, name)
 			case step == "kick":
@@ -108,7 +112,7 @@ func TestHostingComesToRestAfterAnything(t *testing.T) {
 			for id, p := range a.processes {
 				running[id] = nil
 				for _, room := range p.start.Rooms {
-					running[id] = append(running[id], room.Name+" "+room.Session)
+					running[id] = append(running[id], room.Name+" "+room.Session+" "+string(room.Config))
 				}
 				slices.Sort(running[id])
 			}
@@ -119,7 +123,8 @@ func TestHostingComesToRestAfterAnything(t *testing.T) {
 		}
 		for room, err := range f.Rooms(ctx, arena) {
 			f.equal("the status of "+room.Name, []any{room.Status, err}, []any{api.StatusActive, nil})
-			recorded[room.Instance] = slices.Sorted(slices.Values(append(recorded[room.Instance], room.Name+" "+room.Session)))
+			placed := room.Name + " " + room.Session + " " + string(f.room(room.Name).Config)
+			recorded[room.Instance] = slices.Sorted(slices.Values(append(recorded[room.Instance], placed)))
 		}
 		f.equal("what runs", running, recorded)
 	})

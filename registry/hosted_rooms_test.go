@@ -27,12 +27,12 @@ func TestHostedRoomIsActiveOnceItsProcessHasBound(t *testing.T) {
 		f.equal("what the agent was told", a.processes[room.Instance].start.Rooms,
 			[]api.HostedRoom{{Name: "m", Session: room.Session, Capacity: 4, Attributes: map[string]string{"mode": "c\x1ftf"}, Config: config}})
 		connection, _ := f.connection("m")
-		f.equal("before the bind", connection, api.Connection{Status: api.StatusStarting})
+		f.equal("before the bind", connection, api.Connection{Status: api.StatusStarting, Process: room.Instance})
 
 		a.bind(room.Instance)
 		f.settle()
 		connection, _ = f.connection("m")
-		f.equal("after the bind", connection, api.Connection{Status: api.StatusActive, Transport: "udp", Host: "box.test", Port: 7001, ExtraPorts: []api.NamedPort{}})
+		f.equal("after the bind", connection, api.Connection{Status: api.StatusActive, Process: room.Instance, Transport: "udp", Host: "box.test", Port: 7001, ExtraPorts: []api.NamedPort{}})
 		f.equal("its config", f.room("m").Config, config)
 
 		f.must(f.DeleteRoom(ctx, arena, "m"))
@@ -308,6 +308,7 @@ func TestNothingOfHostingOutlastsItsRetention(t *testing.T) {
 		}
 		f.refused(f.tryCreate(api.RoomRequest{Region: "mars"}), api.ErrNoCapacity)
 		f.settle()
+		a.processes[f.room("a").Instance].MemoryMB = 64
 		f.must(f.DeleteRoom(ctx, arena, "a"))
 		a.processes[f.room("e").Instance].exit(1)
 		f.run(40 * time.Second)

@@ -305,9 +305,16 @@ func (w *world) checkHosting() {
 		switch kind, id, _ := strings.Cut(field, " "); kind {
 		case "r":
 			dormant++
-		case "c":
+		case "c", "h":
 			if live[id] == "" && records["r "+id] == "" {
-				w.t.Fatalf("the config of %s has no room", id)
+				w.t.Fatalf("%q has no room", field)
+			}
+			if kind == "h" {
+				w.checkStays(text, live[id])
+			}
+		case "l", "u":
+			if process, _, _ := strings.Cut(id, " "); records["p "+process] == "" {
+				w.t.Fatalf("%q has no process", field)
 			}
 		case "p":
 			var p struct {
@@ -336,6 +343,23 @@ func (w *world) checkHosting() {
 	w.equal("processes", []int{total("processes"), len(entries("list 0 ")), len(entries("list "))}, []int{running, running, len(ids)})
 	w.equal("dormant rooms", []int{total("suspended"), dormant}, []int{len(entries("suspended ")), len(entries("suspended ")) + len(entries("destroyed "))})
 	w.equal("processes that are watched", slices.Sorted(slices.Values(client.ZRange(ctx, key("hosting_due"), 0, -1).Val())), slices.Sorted(slices.Values(ids)))
+}
+
+// checkStays checks that of a room's stays only the one in its present process has not ended.
+func (w *world) checkStays(stays, liveRecord string) {
+	w.t.Helper()
+	var open, want []string
+	for stay := range strings.SplitSeq(stays, "\x1e") {
+		if words := strings.Fields(stay); len(words) == 4 {
+			open = append(open, words[1:3]...)
+		}
+	}
+	if liveRecord != "" {
+		if head := parseStored(liveRecord).head; head["instance"] != "" {
+			want = []string{head["session"], head["instance"]}
+		}
+	}
+	w.equal("the stays that have not ended", open, want)
 }
 
 func atOnce(count int, run func(i int)) {
