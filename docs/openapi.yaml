@@ -225,6 +225,19 @@ paths:
         "200": { $ref: "#/components/responses/Room" }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+    patch:
+      operationId: updateRoom
+      summary: Replaces a hosted room's config (matchmaker)
+      description: |
+        409 not_hosted, or 410 room_destroyed.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/RoomUpdate" } } }
+      responses:
+        "204":
+          description: The room has the config. Its process finds it in the rooms file soon after.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
     delete:
       operationId: deleteRoom
       summary: Closes a room (matchmaker)
@@ -461,8 +474,35 @@ paths:
           description: The room is suspended.
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}/placements:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }]
+    get:
+      operationId: listRoomPlacements
+      summary: Lists the processes that a hosted room has been in (viewer)
+      responses:
+        "200":
+          description: Its placements, oldest first.
+          content: { application/json: { schema: { $ref: "#/components/schemas/RoomPlacementList" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
   /v1/envs/{env}/fleets/{fleet}/processes:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    post:
+      operationId: startProcess
+      summary: Starts a process with no room (admin)
+      description: |
+        409 no_deployment, or 503 no_capacity.
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ProcessRequest" } } }
+      responses:
+        "201":
+          description: The process, which is starting.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Process" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
     get:
       operationId: listProcesses
       summary: Lists the hosted processes (viewer)
@@ -493,6 +533,28 @@ paths:
       responses:
         "202":
           description: It is stopping, or has stopped.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/processes/{id}/placements:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/id" }]
+    get:
+      operationId: listProcessPlacements
+      summary: Lists a process's rooms, present and past (viewer)
+      responses:
+        "200":
+          description: Their placements in it, oldest first.
+          content: { application/json: { schema: { $ref: "#/components/schemas/RoomPlacementList" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/processes/{id}/usage:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/id" }]
+    get:
+      operationId: getProcessUsage
+      summary: Reads a process's CPU, memory and connections over its life (viewer)
+      responses:
+        "200":
+          description: The samples, oldest first. The longer the life, the further apart they are.
+          content: { application/json: { schema: { $ref: "#/components/schemas/ProcessUsage" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
   /v1/envs/{env}/fleets/{fleet}/processes/{id}/logs:
@@ -1146,16 +1208,18 @@ components:
         memory_mb: { type: integer, minimum: 0 }
         warm: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
         max_processes: { type: integer, minimum: 1, default: 100 }
+        labels: { type: object, additionalProperties: { type: string }, description: "Your own notes on the version, which viewers see." }
     Deployment:
       type: object
       required:
-        [version, status, created_at, activated_at, processes, failure, command, activate, transport, extra_ports,
+        [version, status, created_at, created_by, activated_at, processes, failure, command, activate, transport, extra_ports,
          rooms_per_process, capacity, start_timeout_ms, idle_timeout_ms, stop_grace_ms, on_crash, cpu, memory_mb,
-         warm, max_processes]
+         warm, max_processes, labels]
       properties:
         version: { type: integer }
         status: { type: string, enum: [current, pending, failed, inactive] }
         created_at: { $ref: "#/components/schemas/Time" }
+        created_by: { type: string, description: The name of the key that made it. }
         activated_at: { type: string, format: date-time, nullable: true }
         processes: { $ref: "#/components/schemas/Count" }
         failure: { $ref: "#/components/schemas/StartFailure" }
@@ -1179,6 +1243,7 @@ components:
         memory_mb: { $ref: "#/components/schemas/DeploymentRequest/properties/memory_mb" }
         warm: { $ref: "#/components/schemas/DeploymentRequest/properties/warm" }
         max_processes: { $ref: "#/components/schemas/DeploymentRequest/properties/max_processes" }
+        labels: { $ref: "#/components/schemas/DeploymentRequest/properties/labels" }
     StartFailure:
       type: object
       nullable: true
@@ -1204,20 +1269,46 @@ components:
         attributes: { $ref: "#/components/schemas/Attributes" }
         private: { type: boolean }
         version: { type: integer, minimum: 1, description: "Holds the room to a deployment, also when it wakes." }
+    RoomUpdate:
+      type: object
+      required: [config]
+      properties:
+        config: { nullable: true, description: Any JSON up to 40 KiB. null takes the config away. }
+    RoomPlacement:
+      type: object
+      required: [room, session, process, placed_at, left_at]
+      properties:
+        room: { $ref: "#/components/schemas/RoomName" }
+        session: { type: string }
+        process: { type: string }
+        placed_at: { $ref: "#/components/schemas/Time" }
+        left_at: { type: string, format: date-time, nullable: true, description: null while the room is in the process. }
+    RoomPlacementList:
+      type: object
+      required: [placements]
+      properties:
+        placements: { type: array, items: { $ref: "#/components/schemas/RoomPlacement" } }
     Connection:
       type: object
       required: [status]
       properties:
         status: { $ref: "#/components/schemas/Status" }
+        process: { type: string, description: "A hosted room's process, once it has one." }
         transport: { type: string }
         host: { type: string }
         port: { type: integer }
         extra_ports: { type: array, items: { $ref: "#/components/schemas/NamedPort" } }
+    ProcessRequest:
+      type: object
+      required: [region]
+      properties:
+        region: { $ref: "#/components/schemas/Name" }
+        version: { type: integer, minimum: 1, description: The default is the current one. }
     Process:
       type: object
       required:
-        [id, status, region, machine, version, host, port, transport, extra_ports, rooms, connections, warm,
-         created_at, started_at, stopped_at, exit_code, stop_reason]
+        [id, status, region, machine, version, host, port, transport, extra_ports, rooms, rooms_per_process, cpu,
+         memory_mb, connections, warm, created_at, started_at, stopping_at, stopped_at, exit_code, stop_reason]
       properties:
         id: { type: string }
         status: { type: string, enum: [starting, running, stopping, stopped] }
@@ -1230,10 +1321,14 @@ components:
         transport: { $ref: "#/components/schemas/Transport" }
         extra_ports: { type: array, items: { $ref: "#/components/schemas/NamedPort" } }
         rooms: { $ref: "#/components/schemas/Count" }
+        rooms_per_process: { $ref: "#/components/schemas/Count" }
+        cpu: { type: number, description: "The cores that it uses, as last sampled." }
+        memory_mb: { type: number, description: "The memory that it uses, as last sampled." }
         connections: { $ref: "#/components/schemas/Count" }
         warm: { type: boolean }
         created_at: { $ref: "#/components/schemas/Time" }
         started_at: { type: string, format: date-time, nullable: true }
+        stopping_at: { type: string, format: date-time, nullable: true, description: When it was told to stop. }
         stopped_at: { type: string, format: date-time, nullable: true }
         exit_code: { type: integer, nullable: true }
         stop_reason: { type: string, nullable: true, enum: [exited, crashed, start_failed, start_timeout, idle, empty, operator, lost, null] }
@@ -1245,6 +1340,19 @@ components:
       properties:
         processes: { type: array, items: { $ref: "#/components/schemas/Process" } }
         next_cursor: { $ref: "#/components/schemas/Cursor" }
+    ProcessUsage:
+      type: object
+      required: [samples]
+      properties:
+        samples: { type: array, items: { $ref: "#/components/schemas/UsageSample" } }
+    UsageSample:
+      type: object
+      required: [at, cpu, memory_mb, connections]
+      properties:
+        at: { $ref: "#/components/schemas/Time" }
+        cpu: { type: number, description: In cores. }
+        memory_mb: { type: number }
+        connections: { $ref: "#/components/schemas/Count" }
     Usage:
       type: object
       required: [used, free]

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 
@@ -44,6 +45,26 @@ func (a *API) createRoom(r *request) (any, error) {
 	return a.hosting.CreateRoom(r.context(), r.target(), request)
 }
 
+func (a *API) updateRoom(r *request) (any, error) {
+	var body struct {
+		api.RoomUpdate
+		Nulls []string `json:"-" lenient:"nulls"`
+	}
+	if err := r.decode(&body); err != nil {
+		return nil, err
+	}
+	// A body that was left empty by mistake must not wipe the config.
+	if body.Config == nil && body.Nulls == nil {
+		return nil, limits.Field("config", errors.New("is required; null takes the room's config away"))
+	}
+	return nil, a.hosting.UpdateRoom(r.context(), r.target(), r.room, body.RoomUpdate)
+}
+
+func (a *API) roomPlacements(r *request) (any, error) {
+	placements, err := a.hosting.RoomPlacements(r.context(), r.target(), r.room)
+	return api.RoomPlacementList{Placements: placements}, err
+}
+
 func (a *API) connection(r *request) (any, error) {
 	var waitMS int
 	if err := r.query(params{"wait_ms": &waitMS}); err != nil {
@@ -57,6 +78,14 @@ func (a *API) suspendRoom(r *request) (any, error) {
 		return nil, err
 	}
 	return nil, a.hosting.SuspendRoom(r.context(), r.target(), r.room)
+}
+
+func (a *API) startProcess(r *request) (any, error) {
+	var request api.ProcessRequest
+	if err := r.decode(&request); err != nil {
+		return nil, err
+	}
+	return a.hosting.StartProcess(r.context(), r.target(), request)
 }
 
 func (a *API) processes(r *request) (any, error) {
@@ -78,6 +107,15 @@ func (a *API) process(r *request) (any, error) {
 		err = a.maskLogTails(r, one)
 	}
 	return one[0], err
+}
+
+func (a *API) processPlacements(r *request) (any, error) {
+	placements, err := a.hosting.ProcessPlacements(r.context(), r.target(), r.id)
+	return api.RoomPlacementList{Placements: placements}, err
+}
+
+func (a *API) usage(r *request) (any, error) {
+	return a.hosting.Usage(r.context(), r.target(), r.id)
 }
 
 // maskFor returns what hides a fleet's secrets in its output from all but an admin.

@@ -50,10 +50,15 @@ var calls = []struct{ route, body, roles string }{
 	{"POST /v1/machines/{id}/poll", `{}`, "agent"},
 	{"POST /v1/machines/{id}/logs", `{"order":"logs x"}`, "agent"},
 	{"GET R/connection", "", "matchmaker"},
+	{"PATCH R", `{"config":{"map":"docks"}}`, "matchmaker"},
 	{"POST R/suspend", "", "matchmaker"},
+	{"GET R/placements", "", "viewer matchmaker"},
 	{"GET F/processes", "", "viewer matchmaker"},
 	{"GET F/processes/{id}", "", "viewer matchmaker"},
 	{"GET F/processes/{id}/logs", "", "viewer matchmaker"},
+	{"POST F/processes", `{"region":"eu"}`, ""},
+	{"GET F/processes/{id}/placements", "", "viewer matchmaker"},
+	{"GET F/processes/{id}/usage", "", "viewer matchmaker"},
 	{"DELETE F/processes/{id}", "", ""},
 	{"GET /v1/regions", "", "anyone"},
 	{"GET /v1/machines", "", "viewer matchmaker"},
@@ -80,7 +85,7 @@ func fillIn(route, id string) string {
 	room := "m"
 	if strings.Contains(route, "/machines/") {
 		id = machineID
-	} else if route == "GET R/connection" || route == "POST R/suspend" {
+	} else if slices.Contains([]string{"GET R/connection", "PATCH R", "POST R/suspend", "GET R/placements"}, route) {
 		room = "hosted"
 	}
 	return strings.NewReplacer("{env}", "dev", "{fleet}", "arena", "{name}", room, "{player}", "p1", "{version}", "1", "{id}", id).Replace(longForm.Replace(route))
@@ -128,11 +133,13 @@ func TestEveryRouteSucceedsAsDocumented(t *testing.T) {
 			if call.route == "DELETE F" {
 				f.do("GET "+env+"/rooms?status=suspended", "").is(200, `"name":"hosted"`)
 				f.do("DELETE "+fleet+"/rooms/hosted", "").is(202)
-				f.do("GET "+fleet+"/rooms/hosted", "").is(200, `"end_reason":"deleted"`, `"config":{"map":"dust"}`)
+				f.do("GET "+fleet+"/rooms/hosted", "").is(200, `"end_reason":"deleted"`, `"config":{"map":"docks"}`)
 				f.do("GET "+fleet+"/rooms/hosted/connection", "").is(410, "room_destroyed")
-				stopping := decode[api.ProcessPage](f.do("GET "+fleet+"/processes?status=stopping", "")).Processes[0].ID
-				stopped := `{"env":"dev","fleet":"arena","id":"` + stopping + `","status":"stopped","exit_code":143}`
-				f.do(fillIn("POST /v1/machines/{id}/report", ""), machineReport(stopped), agentapi.TokenHeader, machineToken).is(200, "keep")
+				var stopped []string
+				for _, p := range decode[api.ProcessPage](f.do("GET "+fleet+"/processes?status=stopping", "")).Processes {
+					stopped = append(stopped, `{"env":"dev","fleet":"arena","id":"`+p.ID+`","status":"stopped","exit_code":143}`)
+				}
+				f.do(fillIn("POST /v1/machines/{id}/report", ""), machineReport(strings.Join(stopped, ",")), agentapi.TokenHeader, machineToken).is(200, "keep")
 				f.do("DELETE "+fleet, "").is(409, "fleet_in_use")
 				f.do("POST "+fleet+"/heartbeat", `{"instance":"pod","rooms":[{"name":"m","phase":"ended","result":[1]},{"x":1}]}`).is(200, "warnings")
 				f.do("GET "+fleet+"/events", "").is(200, `"result":[1]`)
@@ -152,6 +159,21 @@ func TestEveryRouteSucceedsAsDocumented(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestOnlyNullTakesARoomsConfigAway(t *testing.T) {
+	f, room := startFront(t, Config{}), fleet+"/rooms/hosted"
+	f.do("POST "+fleet+"/deployments", `{"command":["game"]}`).is(201)
+	f.do(fillIn("POST /v1/machines/{id}/report", ""), machineReport(""), agentapi.TokenHeader, machineToken).is(200)
+	f.do("POST "+fleet+"/rooms", `{"region":"eu","name":"hosted","config":[1]}`).is(201)
+	for _, body := range []string{"", `{}`, `{"config":""}`, `{"confg":null}`} {
+		f.do("PATCH "+room, body).is(400, "config")
+	}
+	f.do("GET "+room, "").is(200, `"config":[1]`)
+	f.do("PATCH "+room, `{"config":null}`).is(204)
+	if config := decode[api.Room](f.do("GET "+room, "")).Config; config != nil {
+		t.Errorf("the config is still %s", config)
+	}
 }
 
 func TestEveryRouteWithEveryRoleAndReach(t *testing.T) {
