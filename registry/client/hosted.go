@@ -13,6 +13,17 @@ func (c *Client) CreateRoom(ctx context.Context, fleet string, wanted api.RoomRe
 	return call[api.Room](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "rooms"), body: wanted, retry: keyed})
 }
 
+// UpdateRoom replaces a hosted room's config. Its game server goes on running.
+func (c *Client) UpdateRoom(ctx context.Context, fleet, name string, update api.RoomUpdate) error {
+	return c.do(ctx, request{method: "PATCH", path: c.roomPath(fleet, name), body: update}, nil)
+}
+
+// RoomPlacements returns a hosted room's stays in processes, oldest first.
+func (c *Client) RoomPlacements(ctx context.Context, fleet, name string) ([]api.RoomPlacement, error) {
+	list, err := get[api.RoomPlacementList](ctx, c, c.roomPath(fleet, name, "placements"), query{})
+	return list.Placements, err
+}
+
 // SuspendRoom takes a hosted room out of its process, and keeps it for [Client.Connection] to wake.
 func (c *Client) SuspendRoom(ctx context.Context, fleet, name string) error {
 	return c.do(ctx, request{method: "POST", path: c.roomPath(fleet, name, "suspend")}, nil)

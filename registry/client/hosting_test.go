@@ -49,6 +49,11 @@ func TestHostingCallsReachTheirRoutes(t *testing.T) {
 		"GET " + f + "/free-rooms?version=3":    func() error { return second(s.FreeRooms(ctx, "f", api.FreeRoomsQuery{Version: 3})) },
 		"GET " + f + "/processes/p":             func() error { return second(s.Process(ctx, "f", "p")) },
 		"DELETE " + f + "/processes/p":          func() error { return s.StopProcess(ctx, "f", "p") },
+		"PATCH " + f + "/rooms/r":               func() error { return s.UpdateRoom(ctx, "f", "r", api.RoomUpdate{}) },
+		"GET " + f + "/rooms/r/placements":      func() error { return second(s.RoomPlacements(ctx, "f", "r")) },
+		"POST " + f + "/processes":              func() error { return second(s.StartProcess(ctx, "f", api.ProcessRequest{})) },
+		"GET " + f + "/processes/p/placements":  func() error { return second(s.ProcessPlacements(ctx, "f", "p")) },
+		"GET " + f + "/processes/p/usage":       func() error { return second(s.ProcessUsage(ctx, "f", "p")) },
 		"GET /v1/machines":                      func() error { return second(s.Machines(ctx)) },
 		"POST /v1/machines/m/drain":             func() error { return s.DrainMachine(ctx, "m") },
 		"DELETE /v1/machines/m/drain":           func() error { return s.UndrainMachine(ctx, "m") },
@@ -64,6 +69,14 @@ func TestHostingCallsReachTheirRoutes(t *testing.T) {
 		if last := s.requests[s.attempts()-1]; err != nil || last.Method+" "+last.RequestURI != want {
 			t.Errorf("%s %s, want %s: %v", last.Method, last.RequestURI, want, err)
 		}
+	}
+}
+
+func TestStartThatIsSentAgainAsksForTheSameProcess(t *testing.T) {
+	s := play(t, away, answer(201, `{"id":"p"}`))
+	process, err := s.StartProcess(t.Context(), "f", api.ProcessRequest{Region: "eu"})
+	if keys := s.sent("Idempotency-Key"); err != nil || process.ID != "p" || len(keys) != 2 || keys[0] == "" || keys[0] != keys[1] {
+		t.Fatal(process, err, keys)
 	}
 }
 

@@ -12,6 +12,11 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
+// StartProcess starts a process with no room, for later rooms to go into. It does not wait for the start.
+func (c *Client) StartProcess(ctx context.Context, fleet string, wanted api.ProcessRequest) (api.Process, error) {
+	return call[api.Process](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "processes"), body: wanted, retry: keyed})
+}
+
 // Process returns a hosted process, also one that has stopped.
 func (c *Client) Process(ctx context.Context, fleet, id string) (api.Process, error) {
 	return get[api.Process](ctx, c, c.processPath(fleet, id), query{})
@@ -32,6 +37,17 @@ func (c *Client) Processes(ctx context.Context, fleet string, q api.ProcessesQue
 		page, err := c.ProcessPage(ctx, fleet, q)
 		return page.Processes, page.NextCursor, err
 	})
+}
+
+// ProcessPlacements returns the stays of a process's rooms, present and past, oldest first.
+func (c *Client) ProcessPlacements(ctx context.Context, fleet, id string) ([]api.RoomPlacement, error) {
+	list, err := get[api.RoomPlacementList](ctx, c, c.processPath(fleet, id, "placements"), query{})
+	return list.Placements, err
+}
+
+// ProcessUsage returns what a process has used over its life.
+func (c *Client) ProcessUsage(ctx context.Context, fleet, id string) (api.ProcessUsage, error) {
+	return get[api.ProcessUsage](ctx, c, c.processPath(fleet, id, "usage"), query{})
 }
 
 // StopProcess asks that a process be stopped, and does not wait for that.
