@@ -42,6 +42,10 @@ func (s *Server) takeListing(rooms []api.HostedRoom) {
 		// A room that the file never had came by a reply, and may be the newer of the two.
 		present := s.rooms[room.Name]
 		s.openHosted(room, present != nil && present.wasListed)
+		// Only the file tells of a new config, so a late reply cannot bring back an old one.
+		if present != nil && present.session == room.Session {
+			present.config = room.Config
+		}
 	}
 	for _, room := range s.rooms {
 		if h.listed[room.match()] {

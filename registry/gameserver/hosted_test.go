@@ -61,6 +61,31 @@ func TestRoomOpensOnceFromTheFileOrAReplyInEitherOrder(t *testing.T) {
 	}
 }
 
+func TestChangedConfigIsSeenWithoutOpeningTheRoomAgain(t *testing.T) {
+	h := newHost(t, "m/1").start()
+	room := h.room("m")
+	h.command("open m/1")
+	for entry, want := range map[string]string{`,"config":{"round":2}`: `{"round":2}`, ``: ``} {
+		h.write([]byte(`{"rooms":[{"name":"m","session":"1"` + entry + `}]}`))
+		testenv.Eventually(t, "the config "+want, func() bool { return string(room.Config()) == want })
+		h.settle(room)
+		if got := string(room.Config()); got != want || h.room("m") != room {
+			t.Fatalf("after a late reply the config is %s, or the room is another", got)
+		}
+	}
+	h.awaitTold("open m/1")
+}
+
+func TestLateFileDoesNotGiveANewSessionTheOldConfig(t *testing.T) {
+	h := newHost(t)
+	h.command("open m/2")
+	h.start().awaitTold("open m/2")
+	h.write([]byte(`{"rooms":[{"name":"m","session":"1","config":"old"}]}`))
+	if got := string(h.room("m").Config()); got != "[1]" {
+		t.Fatal(got)
+	}
+}
+
 func TestPlayerGetsInBeforeTheWatcherAndBeforeAnyBeat(t *testing.T) {
 	h := newHost(t)
 	// The watcher sees nothing of what happens behind a link.

@@ -27,7 +27,6 @@ type RoomOptions struct {
 type Room struct {
 	server        *Server
 	name, session string
-	config        json.RawMessage
 	// number orders the server's rooms by age.
 	number uint64
 	// opened is closed when OnOpen has returned.
@@ -36,6 +35,7 @@ type Room struct {
 	answered chan struct{}
 
 	options RoomOptions
+	config  json.RawMessage
 	// phase is the game's own choice.
 	phase api.Phase
 	// players is true for one whose kick the game has been told of.
@@ -58,8 +58,13 @@ func (r *Room) Name() string { return r.name }
 // Session returns what tells this match from others of the same name, as its events carry it.
 func (r *Room) Session() string { return r.session }
 
-// Config returns the JSON that a hosted room was made with, or nil. Without usher, it is USHER_ROOM_CONFIG.
-func (r *Room) Config() json.RawMessage { return slices.Clone(r.config) }
+// Config returns a hosted room's JSON as it is now, or nil: a matchmaker may replace it during
+// the match. Without usher, it is USHER_ROOM_CONFIG.
+func (r *Room) Config() json.RawMessage {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	return slices.Clone(r.config)
+}
 
 // Capacity returns the number of seats.
 func (r *Room) Capacity() int {
