@@ -68,6 +68,7 @@ func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 		}
 		return limits.CheckName(region)
 	})
+	d.Labels = pairsFlag(flags, "label", "note `KEY=VALUE` on the version, such as its commit; may be repeated")
 	return flags
 }
 

@@ -120,12 +120,12 @@ func TestDeployHasAFlagForEveryFieldAndTakesNoStrayVariable(t *testing.T) {
 	t.Setenv("TOKEN", "secret")
 	s.ok(`deploy --fleet arena --image i --base-image b --runtime container --activate manual --port 7777 --extra-port rcon
 		--extra-port query=27015/udp --rooms-per-process 4 --capacity 0 --start-timeout 2m --idle-timeout 0 --stop-grace 500ms
-		--on-crash suspend --var A=b=c,d --var TOKEN --cpu 0.5 --memory-mb 256 --warm eu=2 --warm us=0 --max-processes 9`)
+		--on-crash suspend --var A=b=c,d --var TOKEN --cpu 0.5 --memory-mb 256 --warm eu=2 --warm us=0 --max-processes 9 --label commit=a=b`)
 	_, got := s.sent()
 	s.has(string(must(json.Marshal(got))), `{"image":"i","base_image":"b","runtime":"container","activate":"manual","port":7777,"transport":"udp",`+
 		`"extra_ports":[{"name":"rcon"},{"name":"query","port":27015,"transport":"udp"}],"rooms_per_process":4,"capacity":0,`+
 		`"start_timeout_ms":120000,"idle_timeout_ms":0,"stop_grace_ms":500,"on_crash":"suspend","env":{"A":"b=c,d","TOKEN":"secret"},`+
-		`"cpu":0.5,"memory_mb":256,"warm":{"eu":2,"us":0},"max_processes":9}`)
+		`"cpu":0.5,"memory_mb":256,"warm":{"eu":2,"us":0},"max_processes":9,"labels":{"commit":"a=b"}}`)
 	for field, value := range reflect.ValueOf(got).Fields() {
 		if value.IsZero() && field.Name != "Command" && field.Name != "Build" {
 			t.Errorf("no flag set %s", field.Name)
@@ -142,7 +142,7 @@ func TestDeploySaysWhatIsWrongBeforeItSendsAnything(t *testing.T) {
 		"--image i -- --port 1": "start with its program", "--rollback two": "no files", "--rollback --cpu 1": "--cpu is for a new version",
 		"--rollback --activate-version 1": "not both", "--activate-version 0": "above 0", "--transport quic": "not one of",
 		"--idle-timeout 5": "500ms", "--warm eu": "REGION=N", "--var NEVER_SET_HERE": "NAME=VALUE", "--extra-port q=70000": "65535",
-		"--cpu NaN": "cores", "--fleet a/b two": "--fleet",
+		"--cpu NaN": "cores", "--label commit": "KEY=VALUE", "--fleet a/b two": "--fleet",
 	} {
 		_, stderr := s.exits(exitUsage, "deploy --fleet arena "+line)
 		s.has(stderr, want)

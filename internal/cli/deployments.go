@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,9 +39,9 @@ func listDeploymentsCommand() *cobra.Command {
 }
 
 func showDeployments(out *output, fleet string, deployments []api.Deployment) {
-	t := out.table("VERSION", "STATUS", "PROCESSES", "CREATED", "RUNS")
+	t := out.table("VERSION", "STATUS", "PROCESSES", "CREATED", "RUNS", "LABELS")
 	for _, d := range deployments {
-		t.row(strconv.Itoa(d.Version), string(d.Status), strconv.Itoa(d.Processes), formatTime(d.CreatedAt), describeProgram(d))
+		t.row(strconv.Itoa(d.Version), string(d.Status), strconv.Itoa(d.Processes), formatTime(d.CreatedAt), describeProgram(d), describeLabels(d.Labels))
 	}
 	t.flush()
 	for _, d := range deployments {
@@ -53,6 +55,14 @@ func showDeployments(out *output, fleet string, deployments []api.Deployment) {
 				d.Version, f.Count, formatTime(f.At), f.Error, fleet, f.Process)
 		}
 	}
+}
+
+func describeLabels(labels map[string]string) string {
+	var pairs remarks
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		pairs.add(true, key+"="+labels[key])
+	}
+	return pairs.String()
 }
 
 // describeProgram says what a deployment runs.

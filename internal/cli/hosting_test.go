@@ -82,12 +82,36 @@ func TestBadConfigIsNamedAndNotSent(t *testing.T) {
 	}
 }
 
+func TestUpdateTakesAConfigAwayOnlyWhenToldTo(t *testing.T) {
+	s, asked := routedShell(t, map[string]any{"PATCH F/rooms/m": nil})
+	for _, flag := range []string{"", "--config=", "--config={"} {
+		_, stderr := s.exits(exitUsage, "rooms update arena/m "+flag)
+		s.has(stderr, "config")
+	}
+	if asked.String() != "" {
+		t.Error(asked)
+	}
+	s.ok("rooms update arena/m --config", `{"round": 2}`)
+	s.ok("rooms update arena/m --config null")
+	s.has(asked.String(), `{"config":{"round":2}}`, `{"config":null}`)
+}
+
+func TestStartPrintsTheNewProcess(t *testing.T) {
+	s, asked := routedShell(t, map[string]any{"POST F/processes": api.Process{ID: "p1"}})
+	s.exits(exitUsage, "processes start arena")
+	if stdout, _ := s.exits(0, "processes start arena --region eu --version 2"); stdout != "arena/p1\n" {
+		t.Errorf("%q", stdout)
+	}
+	s.has(asked.String(), `{"region":"eu","version":2}`)
+}
+
 func TestRoomThatCouldNotStartShowsTheCauseAndItsLastOutput(t *testing.T) {
 	ended := startingRoom
 	ended.Status, ended.EndReason, ended.Error, ended.Config = api.StatusDestroyed, "start_failed", "it exited with code 2", []byte(`{"map":"a"}`)
 	s, _ := routedShell(t, map[string]any{
 		"POST F/rooms": startingRoom, "GET F/rooms/m/connection": api.ErrRoomDestroyed.Errorf("gone"), "GET F/rooms/m": ended,
-		"GET F/processes/p1": api.Process{ID: "p1", LogTail: "loading\r\n\x1b[31mno such map\n"},
+		"GET F/rooms/m/placements": api.RoomPlacementList{Placements: []api.RoomPlacement{{Process: "p0", Session: "s0"}, {Process: "p1", Session: "s1"}}},
+		"GET F/processes/p1":       api.Process{ID: "p1", LogTail: "loading\r\n\x1b[31mno such map\n"},
 	})
 	for _, line := range []string{"rooms create arena --region eu", "rooms connect arena/m --json"} {
 		stdout, stderr := s.exits(exitFailed, line)
@@ -98,7 +122,10 @@ func TestRoomThatCouldNotStartShowsTheCauseAndItsLastOutput(t *testing.T) {
 		}
 	}
 	stdout, stderr := s.exits(0, "rooms show arena/m")
-	s.has(stdout, "Hosting pooled Status destroyed End reason start_failed: it exited with code 2", `Config {"map":"a"}`)
+	s.has(stdout, "Hosting pooled Status destroyed End reason start_failed: it exited with code 2", `Config {"map":"a"}`, "PLACED LEFT arena/p0 s0", "arena/p1 s1")
+	if got := decoded[shownRoom](s, "rooms show arena/m"); got.Name != "m" || len(got.Placements) != 2 {
+		t.Error(got)
+	}
 	if strings.Contains(stdout+stderr, "takes no commands") {
 		t.Error("a room that has no server is said not to hear")
 	}
@@ -125,6 +152,7 @@ func TestConnectSaysWhyItHasNoAddress(t *testing.T) {
 func TestActionsOfHostingAreConfirmed(t *testing.T) {
 	for _, c := range []struct{ line, route, sentence string }{
 		{"rooms suspend arena/m", "POST F/rooms/m/suspend", "Suspended arena/m (environment dev)"},
+		{"rooms update arena/m --config 1", "PATCH F/rooms/m", "Updated arena/m (environment dev)"},
 		{"processes stop arena/p1", "DELETE F/processes/p1", "Stopping arena/p1 (environment dev)"},
 		{"machines drain a", "POST /v1/machines/a/drain", "Draining a"},
 		{"machines drain a --undo", "DELETE /v1/machines/a/drain", "Undid the drain of a"},
@@ -144,13 +172,13 @@ func TestProcessesAreListedPastOnePageAndShown(t *testing.T) {
 			page := api.ProcessPage{Processes: []api.Process{crashed}}
 			if !r.URL.Query().Has("cursor") {
 				page = api.ProcessPage{NextCursor: new("c"), Processes: []api.Process{
-					{ID: "p2", Status: api.ProcessRunning, Region: "eu", Version: 3, Transport: "tcp", Host: "::1", Port: 7000, Rooms: 1, Connections: 4},
+					{ID: "p2", Status: api.ProcessRunning, Region: "eu", Version: 3, Transport: "tcp", Host: "::1", Port: 7000, Rooms: 1, Connections: 4, CPU: 0.256, MemoryMB: 63.7},
 				}}
 			}
 			json.NewEncoder(w).Encode(page)
 		},
 	})
-	s.has(s.ok("processes arena --status all"), "arena/p2 running eu 3 tcp [::1]:7000 1 4", "arena/p1 stopped", "crashed, exit code 139")
+	s.has(s.ok("processes arena --status all"), "arena/p2 running eu 3 tcp [::1]:7000 1 4 0.26 64 MB", "arena/p1 stopped", "crashed, exit code 139")
 	if got := decoded[processList](s, "processes list arena --limit 1").Processes; len(got) != 1 {
 		t.Error(got)
 	}
@@ -175,7 +203,7 @@ func TestListsShowWhatIsHosted(t *testing.T) {
 		"GET /v1/envs/dev/fleets": api.FleetList{Fleets: []api.Fleet{fleet}}, "GET F": fleet,
 		"GET F/deployments": api.DeploymentList{Deployments: []api.Deployment{
 			{Version: 2, Status: api.DeploymentFailed, Image: "game:2", Failure: &api.StartFailure{Count: 3, Process: "p9", Error: "no such image"}},
-			{Version: 1, Status: api.DeploymentCurrent, Processes: 6, Build: "b1", Command: []string{"./server", "a b"}},
+			{Version: 1, Status: api.DeploymentCurrent, Processes: 6, Build: "b1", Command: []string{"./server", "a b"}, Labels: map[string]string{"commit": "f00", "by": "ci"}},
 		}},
 		"GET /v1/machines": api.MachineList{Machines: []api.Machine{{
 			ID: "m1", Heartbeat: api.HeartbeatStale, Draining: true,
@@ -186,7 +214,7 @@ func TestListsShowWhatIsHosted(t *testing.T) {
 	s.has(s.ok("fleets"), "arena 1 0 0 0 5 6 7")
 	s.has(s.ok("fleets show arena"), "5 suspended", "Processes 6 Version 7")
 	stdout, stderr := s.exits(0, "deployments arena")
-	s.has(stdout, "2 failed 0", "image game:2", "1 current 6", `build b1, ./server "a b"`)
+	s.has(stdout, "2 failed 0", "image game:2", "1 current 6", `build b1, ./server "a b" by=ci, commit=f00`)
 	s.has(stderr, "Version 2 failed to start (3 in a row", "no such image", "processes show arena/p9")
 	s.has(s.ok("machines"), "2 used, 98 free 0.3 used, 3.7 free 512 used, 2097152 free", "stale, draining")
 	s.has(s.ok("__complete machines drain m"), "m1")

@@ -13,7 +13,8 @@ import (
 )
 
 func processesCommand() *cobra.Command {
-	return group("processes", "List, show and stop a fleet's hosted processes", listProcessesCommand, showProcessCommand(), stopProcessCommand())
+	return group("processes", "List, show, start and stop a fleet's hosted processes", listProcessesCommand,
+		showProcessCommand(), startProcessCommand(), stopProcessCommand())
 }
 
 // processList is the JSON of every page together.
@@ -42,10 +43,11 @@ func listProcessesCommand() *cobra.Command {
 				return err
 			}
 			r.result(processList{processes}, func() {
-				t := r.table("PROCESS", "STATUS", "REGION", "VERSION", "ADDRESS", "ROOMS", "CONNECTIONS", "CREATED", "NOTES")
+				t := r.table("PROCESS", "STATUS", "REGION", "VERSION", "ADDRESS", "ROOMS", "CONNECTIONS", "CPU", "MEMORY", "CREATED", "NOTES")
 				for _, p := range processes {
+					cpu, memory := processUse(p)
 					t.row(fleet+"/"+p.ID, string(p.Status), p.Region, strconv.Itoa(p.Version), processAddress(p),
-						strconv.Itoa(p.Rooms), strconv.Itoa(p.Connections), formatTime(p.CreatedAt), processNotes(p))
+						strconv.Itoa(p.Rooms), strconv.Itoa(p.Connections), cpu, memory, formatTime(p.CreatedAt), processNotes(p))
 				}
 				t.flush()
 			})
@@ -65,6 +67,14 @@ func processAddress(p api.Process) string {
 		return ""
 	}
 	return describeConnect(api.Connect{Transport: string(p.Transport), Host: p.Host, Port: p.Port})
+}
+
+// processUse is empty before the first sample, and once the process has stopped.
+func processUse(p api.Process) (cpu, memory string) {
+	if p.MemoryMB == 0 || p.Status == api.ProcessStopped {
+		return "", ""
+	}
+	return fmt.Sprintf("%.2f", p.CPU), fmt.Sprintf("%.0f MB", p.MemoryMB)
 }
 
 func processNotes(p api.Process) string {
@@ -120,6 +130,9 @@ func showProcess(out *output, fleet string, p api.Process) {
 	}
 	t.row("Rooms", strconv.Itoa(p.Rooms))
 	t.row("Connections", strconv.Itoa(p.Connections))
+	cpu, memory := processUse(p)
+	t.row("CPU", cpu)
+	t.row("Memory", memory)
 	t.row("Created", formatTime(p.CreatedAt))
 	t.row("Started", formatTimeIfAny(p.StartedAt))
 	t.row("Stopped", formatTimeIfAny(p.StoppedAt))

@@ -15,7 +15,7 @@ import (
 func roomsCommand() *cobra.Command {
 	return group("rooms", "List, watch, make and act on rooms", listRoomsCommand,
 		showRoomCommand(), watchRoomsCommand(), deleteRoomCommand(), kickCommand(), drainRoomCommand(),
-		createRoomCommand(), connectRoomCommand(), suspendRoomCommand())
+		createRoomCommand(), connectRoomCommand(), updateRoomCommand(), suspendRoomCommand())
 }
 
 func listRoomsCommand() *cobra.Command {
@@ -61,7 +61,7 @@ func roomFilterFlags(cmd *cobra.Command, q *api.RoomsQuery) {
 	filterFlag(flags, &q.StudioState, "studio-state", "only rooms in this studio `STATE`")
 	filterFlag(flags, &q.Search, "search", "only rooms with this `TEXT` in their name, fleet, instance or region")
 	flags.IntVar(&q.MinFree, "min-free", 0, "only rooms with `N` free seats or more")
-	q.Attributes = attributesFlag(flags, "only rooms with the attribute `KEY=VALUE`; may be repeated")
+	q.Attributes = pairsFlag(flags, "attr", "only rooms with the attribute `KEY=VALUE`; may be repeated")
 	completeFlag(cmd, "hosting", choices("external", "pooled", "managed"))
 	completeFlag(cmd, "status", choices("starting", "active", "suspended"))
 	completeFlag(cmd, "fleet", complete(fleetNames))

@@ -77,7 +77,7 @@ func createRoomCommand() *cobra.Command {
 		wanted.Capacity = &n
 		return limits.CheckRange(int64(n), 0, limits.Capacity)
 	})
-	wanted.Attributes = attributesFlag(flags, "give the room the attribute `KEY=VALUE`; may be repeated")
+	wanted.Attributes = pairsFlag(flags, "attr", "give the room the attribute `KEY=VALUE`; may be repeated")
 	flags.BoolVar(&wanted.Private, "private", false, "offer the room only to those who know its name")
 	positiveFlag(flags, &wanted.Version, "version", "hold the room to the deployment `VERSION` (default: the current one)")
 	flags.BoolVar(&noWait, "no-wait", false, "print the room's id at once, in place of its address")

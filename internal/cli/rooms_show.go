@@ -16,16 +16,30 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
+// shownRoom is the JSON of a room, with its placements if it is hosted.
+type shownRoom struct {
+	api.Room
+	Placements []api.RoomPlacement `json:"placements,omitempty"`
+}
+
 func showRoomCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "show FLEET/NAME",
-		Short:             "Show a room and its roster",
+		Short:             "Show a room, its roster and its placements",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeFirst(roomIDs),
 		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
 			room, err := r.Room(ctx, id.fleet, id.name)
+			shown := shownRoom{Room: room}
+			if err == nil && room.Hosting != api.HostingExternal {
+				shown.Placements, err = r.RoomPlacements(ctx, id.fleet, id.name)
+			}
 			if err == nil {
-				r.result(room, func() { showRoom(r.output, room) })
+				r.result(shown, func() {
+					showRoom(r.output, room)
+					showPlacements(r.output, id.fleet, shown.Placements)
+					warnIfDeaf(r.output, room)
+				})
 			}
 			return err
 		}),
@@ -72,7 +86,18 @@ func showRoom(out *output, room api.Room) {
 		}
 		t.flush()
 	}
-	warnIfDeaf(out, room)
+}
+
+func showPlacements(out *output, fleet string, placements []api.RoomPlacement) {
+	if len(placements) == 0 {
+		return
+	}
+	out.line("")
+	t := out.table("PROCESS", "SESSION", "PLACED", "LEFT")
+	for _, p := range placements {
+		t.row(fleet+"/"+p.Process, p.Session, formatTime(p.PlacedAt), formatTimeIfAny(p.LeftAt))
+	}
+	t.flush()
 }
 
 func describeEnd(reason, cause string) string {

@@ -33,18 +33,18 @@ func positiveFlag(flags *pflag.FlagSet, target *int, name, usage string) {
 	})
 }
 
-// attributesFlag defines --attr, which fills the map that is returned.
-func attributesFlag(flags *pflag.FlagSet, usage string) map[string]string {
-	attributes := map[string]string{}
-	flags.Func("attr", usage, func(pair string) error {
+// pairsFlag defines a flag for any number of KEY=VALUE, which fill the map that is returned.
+func pairsFlag(flags *pflag.FlagSet, name, usage string) map[string]string {
+	pairs := map[string]string{}
+	flags.Func(name, usage, func(pair string) error {
 		key, value, ok := strings.Cut(pair, "=")
 		if !ok {
 			return errors.New("it is not KEY=VALUE")
 		}
-		attributes[key] = value
+		pairs[key] = value
 		return nil
 	})
-	return attributes
+	return pairs
 }
 
 func parseMS(text string) (int64, error) {
