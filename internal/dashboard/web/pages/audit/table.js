@@ -11,17 +11,25 @@ import { Ago, Clipped, None } from "../../parts/page.js";
 /** @type {Record<string, [words: string, icon: IconName, tone: Tone]>} */
 const ACTIONS = {
   "room.create": ["Created a room", "plus", "good"],
+  "room.update": ["Changed a room's config", "details", "info"],
   "room.delete": ["Deleted a room", "trash", "bad"],
   "room.drain": ["Drained a room", "clock", "warn"],
   "room.undrain": ["Undid a room's drain", "again", "info"],
   "room.suspend": ["Suspended a room", "pause", "warn"],
+  "lobby.update": ["Changed a lobby's state", "details", "info"],
   "player.remove": ["Removed a player", "players", "bad"],
   "fleet.update": ["Changed room settings", "server", "info"],
   "fleet.drain": ["Drained a game server", "clock", "warn"],
   "fleet.undrain": ["Undid a game server's drain", "again", "info"],
   "fleet.delete": ["Deleted a game server", "trash", "bad"],
+  "app.create": ["Created an app", "plus", "good"],
+  "app.update": ["Changed an app", "server", "info"],
+  "app.delete": ["Deleted an app", "trash", "bad"],
+  "build.create": ["Created a build", "up", "good"],
+  "build.delete": ["Deleted a build", "trash", "bad"],
   "deployment.create": ["Deployed a version", "up", "good"],
   "deployment.activate": ["Made a version current", "check", "info"],
+  "process.start": ["Started a process", "pulse", "good"],
   "process.stop": ["Stopped a process", "closing", "bad"],
   "machine.drain": ["Drained a machine", "clock", "warn"],
   "machine.undrain": ["Undid a machine's drain", "again", "info"],
@@ -49,14 +57,16 @@ function Target({ action, target }) {
   const toServer = html`<${Link} to=${href("servers", { fleet })} text=${fleet} />`;
   switch (action.split(".")[0]) {
     case "room":
+    case "lobby":
       return toRoom;
     case "player":
       return html`<${Link} to=${href("players", { player })} text=${player} /><span class="under"><span class="line">from ${toRoom}</span></span>`;
     case "process":
       return html`<${Clipped} text=${name} mono /><span class="under"><span class="line">of ${toServer}</span></span>`;
     case "fleet":
+    case "app":
     case "deployment":
-      return action === "fleet.delete" ? html`<${Clipped} text=${target} />` : toServer;
+      return action.endsWith(".delete") ? html`<${Clipped} text=${target} />` : toServer;
     default:
       return html`<${Clipped} text=${target} />`;
   }

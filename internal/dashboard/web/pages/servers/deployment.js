@@ -48,6 +48,7 @@ function factsOf(d) {
   const warm = Object.entries(d.warm).map(([region, n]) => `${n} in ${region}`);
   return {
     Created: dateTime(d.created_at),
+    "Created by": d.created_by,
     Activated: d.activated_at && dateTime(d.activated_at),
     Port: `${d.port || "Given by usher"}, ${d.transport}`,
     "Extra ports": d.extra_ports.map(({ name, transport }) => `${name} (${transport})`).join(", "),
@@ -78,6 +79,7 @@ function Variable({ name, value }) {
 /** @param {{fleet: Fleet, deployment: Deployment, readAt: number, onClose: () => void}} props */
 export function DeploymentDetails({ fleet, deployment, readAt, onClose }) {
   const { failure } = deployment;
+  const labels = Object.entries(deployment.labels);
   const variables = Object.entries(deployment.env ?? {});
   return html`<${Drawer} title=${`Version ${deployment.version}`} tools=${html`<${DeploymentBadge} deployment=${deployment} />`} onClose=${onClose}>
     ${
@@ -92,6 +94,15 @@ export function DeploymentDetails({ fleet, deployment, readAt, onClose }) {
       ${deployment.command.length > 0 && html`<${Fact} name="Command"><bdi class="mono exact">${commandOf(deployment)}</bdi><//>`}
       ${Object.entries(factsOf(deployment)).map(([name, text]) => text && html`<${Fact} key=${name} name=${name}>${text}<//>`)}
     </dl>
+    ${
+      labels.length > 0 &&
+      html`<section>
+        <h3>Labels</h3>
+        <dl class="facts variables">
+          ${labels.map(([name, value]) => html`<div key=${name}><dt class="mono exact">${name}</dt><dd><bdi class="mono exact">${value}</bdi></dd></div>`)}
+        </dl>
+      </section>`
+    }
     ${
       variables.length > 0 &&
       html`<section>

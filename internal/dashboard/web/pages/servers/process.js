@@ -16,6 +16,7 @@ import { Fact, Loading } from "../../parts/page.js";
 import { fleetHref, fleetPath } from "./common.js";
 import { useDeployments } from "./deployments.js";
 import { Log } from "./log.js";
+import { memory } from "./machines.js";
 
 /** @type {Record<Process["status"], Look>} */
 export const STATUSES = {
@@ -39,6 +40,10 @@ export const mayStop = ({ status }) => may("admin") && (status === "starting" ||
 
 /** @param {Process} process */
 export const addressOf = ({ host, port }) => (port ? `${host.includes(":") ? `[${host}]` : host}:${port}` : "");
+
+/** What a process uses, from its first sample until it stops. @param {Process} process */
+export const loadOf = ({ status, cpu, memory_mb }) =>
+  memory_mb > 0 && status !== "stopped" ? { cpu: `${cpu.toFixed(2)} CPU`, memory: memory(Math.ceil(memory_mb)) } : null;
 
 /** @param {{process: Process}} props */
 export function ProcessStatus({ process: { status, stop_reason, exit_code, warm } }) {
@@ -81,6 +86,7 @@ export function StopProcess({ fleet, process, onClose }) {
 function Facts({ fleet, process }) {
   const rooms = count(process.rooms, "room");
   const address = addressOf(process);
+  const load = loadOf(process);
   return html`<dl class="facts">
     <${Fact} name="Status"><${ProcessStatus} process=${process} /><//>
     <${Fact} name="Runs">
@@ -95,6 +101,7 @@ function Facts({ fleet, process }) {
             ${process.rooms > 0 ? html`<a href=${href("rooms", { fleet: fleet.name, instance: process.id })}>${rooms}</a>` : rooms}, ${count(process.connections, "connection")}
           <//>`
     }
+    ${load && html`<${Fact} name="Uses">${load.cpu}, ${load.memory}<//>`}
   </dl>`;
 }
 

@@ -6,10 +6,10 @@ import { fieldValue, html } from "../../core/html.js";
 import { usePoll } from "../../core/poll.js";
 import { hrefWith, setParams } from "../../core/route.js";
 import { Refusal } from "../../parts/notice.js";
-import { Ago, Clipped, Empty, Loading } from "../../parts/page.js";
+import { Ago, Clipped, Empty, Loading, None } from "../../parts/page.js";
 import { PAGE_SIZE, Pager, usePages } from "../../parts/pager.js";
 import { CountCell, fleetHref, fleetPath, Panel, Table } from "./common.js";
-import { addressOf, mayStop, ProcessDetails, ProcessStatus, STATUSES, StopProcess } from "./process.js";
+import { addressOf, loadOf, mayStop, ProcessDetails, ProcessStatus, STATUSES, StopProcess } from "./process.js";
 
 /** @type {Column[]} */
 const COLUMNS = [
@@ -19,6 +19,7 @@ const COLUMNS = [
   ["Version", "number"],
   ["Rooms", "number"],
   ["Connections", "number connections"],
+  ["Uses", "number load"],
   ["Created", "created"],
   ["Actions", "tools"],
 ];
@@ -29,6 +30,14 @@ const FILTERS = [
   ...Object.entries(STATUSES).map(([value, { label }]) => [value, label]),
 ];
 
+/** @param {{process: Process}} props */
+function LoadCell({ process }) {
+  const load = loadOf(process);
+  return html`<td class="number" data-label="Uses">
+    ${load ? html`${load.cpu}<span class="under">${load.memory}</span>` : html`<${None} />`}
+  </td>`;
+}
+
 /** @param {{process: Process, readAt: number, onStop: (process: Process) => void}} props */
 const Row = ({ process, readAt, onStop }) =>
   html`<tr>
@@ -38,6 +47,7 @@ const Row = ({ process, readAt, onStop }) =>
     <${CountCell} label="Version" value=${process.version} />
     <${CountCell} label="Rooms" value=${process.rooms} />
     <${CountCell} label="Connections" value=${process.connections} />
+    <${LoadCell} process=${process} />
     <td class="created quiet" data-label="Created"><${Ago} at=${process.created_at} now=${readAt} /></td>
     <td class="tools">
       ${mayStop(process) && html`<button class="button small warning" aria-label=${`Stop process ${process.id}`} onClick=${() => onStop(process)}>Stop</button>`}

@@ -24,6 +24,7 @@
  * @property {number} version
  * @property {"current" | "pending" | "failed" | "inactive"} status
  * @property {string} created_at
+ * @property {string} created_by
  * @property {string | null} activated_at
  * @property {number} processes
  * @property {{at: string, count: number, process: string, error: string} | null} failure
@@ -45,6 +46,7 @@
  * @property {number} memory_mb
  * @property {Record<string, number>} warm
  * @property {number} max_processes
+ * @property {Record<string, string>} labels
  */
 
 /**
@@ -59,6 +61,8 @@
  * @property {string} transport
  * @property {number} rooms
  * @property {number} connections
+ * @property {number} cpu
+ * @property {number} memory_mb
  * @property {boolean} warm
  * @property {string} created_at
  * @property {string | null} stopped_at
