@@ -229,7 +229,7 @@ paths:
       operationId: updateRoom
       summary: Replaces a hosted room's config (matchmaker)
       description: |
-        409 not_hosted, or 410 room_destroyed.
+        409 not_hosted or room_closed, or 410 room_destroyed.
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/RoomUpdate" } } }
@@ -481,7 +481,7 @@ paths:
       summary: Lists the processes that a hosted room has been in (viewer)
       responses:
         "200":
-          description: Its placements, oldest first.
+          description: Its last placements, oldest first.
           content: { application/json: { schema: { $ref: "#/components/schemas/RoomPlacementList" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
@@ -542,7 +542,7 @@ paths:
       summary: Lists a process's rooms, present and past (viewer)
       responses:
         "200":
-          description: Their placements in it, oldest first.
+          description: "The present placements and the last that ended, oldest first."
           content: { application/json: { schema: { $ref: "#/components/schemas/RoomPlacementList" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
@@ -553,7 +553,7 @@ paths:
       summary: Reads a process's CPU, memory and connections over its life (viewer)
       responses:
         "200":
-          description: The samples, oldest first. The longer the life, the further apart they are.
+          description: Up to 60 samples, oldest first. The longer the life, the further apart they are.
           content: { application/json: { schema: { $ref: "#/components/schemas/ProcessUsage" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
@@ -1208,7 +1208,7 @@ components:
         memory_mb: { type: integer, minimum: 0 }
         warm: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
         max_processes: { type: integer, minimum: 1, default: 100 }
-        labels: { type: object, additionalProperties: { type: string }, description: "Your own notes on the version, which viewers see." }
+        labels: { type: object, maxProperties: 32, additionalProperties: { type: string }, description: "Your own notes on the version, which viewers see. 8 KiB together." }
     Deployment:
       type: object
       required:
