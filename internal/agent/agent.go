@@ -7,6 +7,7 @@ package agent
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/agent/buildcache"
+	"github.com/usher-rooms/usher/internal/agent/relay"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/watch"
 )
@@ -35,6 +37,9 @@ type Agent struct {
 	builds  *buildcache.Cache
 	// pingPort is 0 without an echo.
 	pingPort int
+	// tls and relay are nil without a certificate.
+	tls   *tls.Config
+	relay *relay.Relay
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -57,6 +62,8 @@ type Agent struct {
 	mu        sync.Mutex
 	processes map[string]*process
 	ports     *portPool
+	// behind has the plain ports behind TLS, and is nil without a certificate.
+	behind *portPool
 	// closing is set by StopAll.
 	closing bool
 }
@@ -109,6 +116,9 @@ func (a *Agent) open(ctx context.Context, makeRuntime runtimeMaker) (err error) 
 	if err = a.load(); err != nil {
 		return err
 	}
+	if err = a.loadCertificate(); err != nil {
+		return err
+	}
 	if err = a.folder.guardRooms(a.config.Runtime); err != nil {
 		return err
 	}
@@ -140,6 +150,7 @@ func (a *Agent) begin(ctx context.Context, failed chan error) error {
 	a.tasks.Go(func() { a.reportLoop(sync.OnceFunc(func() { close(answered) }), failed) })
 	a.tasks.Go(a.pollLoop)
 	a.tasks.Go(a.lookLoop)
+	a.tasks.Go(a.sampleLoop)
 	a.tasks.Go(a.tidyLoop)
 	select {
 	case <-ctx.Done():

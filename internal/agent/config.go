@@ -38,9 +38,12 @@ type Config struct {
 	DataDir string
 	// PingListen is HOST:PORT, or "off".
 	PingListen string
-	CPU        float64
-	MemoryMB   int
-	RunAs      string
+	// PingUDPPorts are more ports of the same host for the UDP echo.
+	PingUDPPorts    []int
+	TLSCert, TLSKey string
+	CPU             float64
+	MemoryMB        int
+	RunAs           string
 	// ProcessURL is where game servers reach usher.
 	ProcessURL string
 	Log        zerolog.Logger
@@ -70,6 +73,8 @@ func (c Config) Check() error {
 		flagError("ports", portsErr),
 		flagError("runtime", limits.OneOf(c.Runtime, api.RuntimeProcess, api.RuntimeContainer)),
 		flagError("ping-listen", limits.Optional(checkPingListen, c.PingListen)),
+		flagError("ping-udp-ports", c.checkPingUDPPorts()),
+		c.checkTLS(),
 	)
 }
 
@@ -105,6 +110,14 @@ func (c *Config) fill(ctx context.Context) (err error) {
 		c.Log.Info().Msgf("players are sent to %s, this machine's address towards usher; --public-host names another", c.PublicHost)
 	}
 	return nil
+}
+
+// listenHost is where the agent listens for players: everywhere, unless they are sent to loopback.
+func (c *Config) listenHost() string {
+	if isLoopback(c.PublicHost) {
+		return c.PublicHost
+	}
+	return ""
 }
 
 func (c *Config) usherURL() *url.URL {

@@ -33,6 +33,9 @@ func (p *process) describe() agentapi.ProcessReport {
 	} else if p.running != nil && p.Bound {
 		r.Connections, r.IdleMS = p.use.connections, p.use.idle().Milliseconds()
 	}
+	if p.End == nil {
+		r.CPU, r.MemoryMB = p.sample.cores, p.sample.memoryMB
+	}
 	if !p.StartedAt.IsZero() {
 		// An age of 0 would say that it has not begun.
 		r.AgeMS = max(until.Sub(p.StartedAt).Milliseconds(), 1)

@@ -82,6 +82,8 @@ func (p *fakeProcess) exit(code int) {
 
 func (p *fakeProcess) Look() (runner.Sight, error) { return p.sight.get(), p.lookErr.get() }
 
+func (p *fakeProcess) Root() runner.Root { return runner.Root{} }
+
 func (p *fakeProcess) Stop(grace time.Duration) {
 	p.graces.update(func(all *[]time.Duration) { *all = append(*all, grace) })
 }

@@ -70,14 +70,19 @@ func (a *Agent) grant(p *process) error {
 		return fmt.Errorf("too few ports: it needs %d, and %s has %d free, with %d held by other programs (--ports)",
 			len(wanted), a.config.Ports, len(a.ports.free), len(a.ports.strangers))
 	}
+	var ports []runner.Port
 	for i, want := range wanted {
 		port := runner.Port{Name: want.Name, Public: public[i], Inside: public[i], Transport: cmp.Or(want.Transport, api.TransportTCP)}
 		if p.Runtime == api.RuntimeContainer {
 			port.Inside = cmp.Or(want.Port, port.Public)
 		}
-		p.Ports = append(p.Ports, port)
+		ports = append(ports, port)
 	}
-	p.Holding = true
+	if err := a.grantBehind(ports); err != nil {
+		a.releasePorts(ports)
+		return err
+	}
+	p.Ports, p.Holding = ports, true
 	return nil
 }
 
@@ -90,7 +95,7 @@ func (a *Agent) release(p *process) {
 	defer a.savingPorts.Unlock()
 	saved := savedPorts{Version: formatVersion}
 	a.locked(func() {
-		a.ports.release(p.Ports)
+		a.releasePorts(p.Ports)
 		p.Holding, p.Spec = false, nil
 		saved.Free = slices.Concat(a.ports.free, a.ports.strangers)
 	})

@@ -64,6 +64,7 @@ func (a *Agent) attend(p *process, running runner.Process, known func()) *ending
 	if p.lookInterval() < lookEvery {
 		a.newlyWatched.raise()
 	}
+	defer p.shutRelays()
 	defer a.locked(func() { p.running = nil })
 
 	var helpers sync.WaitGroup

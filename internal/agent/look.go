@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
@@ -52,11 +53,16 @@ func (a *Agent) look(p *process) (news bool) {
 	p.looking.Lock()
 	defer p.looking.Unlock()
 	var running runner.Process
-	if a.locked(func() { running = p.running }); running == nil {
+	var bound bool
+	if a.locked(func() { running, bound = p.running, p.Bound }); running == nil {
 		return false
 	}
 	began := time.Now()
 	sight, err := running.Look()
+	// Its TLS ports open once there is a server behind them, and before usher hears of that.
+	if a.relay != nil && (bound || err == nil && sight.Bound) {
+		err = errors.Join(err, a.openRelays(p))
+	}
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -68,7 +74,7 @@ func (a *Agent) look(p *process) (news bool) {
 	// A short failure is common: the process has just ended.
 	if err != nil && began.Sub(p.use.blindSince) > lookEvery && !p.warned {
 		p.warned = true
-		p.log.Warn().Err(err).Msg("the ports of a process cannot be watched, so it counts as in use")
+		p.log.Warn().Err(err).Msg("the ports of a process cannot be watched or served, so it counts as in use")
 	}
 	news = news || p.use.connections != before.connections
 	p.changed = p.changed || news

@@ -33,6 +33,9 @@ type process struct {
 	looking sync.Mutex
 	use     usage
 	warned  bool
+	// relays shut the TLS ports that are open. looking guards them.
+	relays []func()
+	sample sample
 
 	// changed asks for a report at once. Otherwise one may go from reportFrom, and must by reportBy.
 	changed              bool

@@ -25,6 +25,9 @@ func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == gameArgument {
 		beAGame(os.Args[2])
 	}
+	if len(os.Args) > 2 && os.Args[1] == echoArgument {
+		beAnEcho(os.Args[2:])
+	}
 	m.Run()
 }
 

@@ -2,9 +2,14 @@ package agent
 
 import (
 	"errors"
+	"math"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/usher-rooms/usher/internal/agent/proctree"
+	"github.com/usher-rooms/usher/internal/agent/runner"
 )
 
 func machineMemoryMB() int {
@@ -18,4 +23,16 @@ func bindAhead(_, _ string, conn syscall.RawConn) error {
 	var setErr error
 	err := conn.Control(func(fd uintptr) { setErr = unix.SetsockoptInt(int(fd), unix.SOL_IP, unix.IP_FREEBIND, 1) })
 	return errors.Join(err, setErr)
+}
+
+func mostDescriptors() int {
+	var limit unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // it fails only for a bad pointer
+	return int(min(limit.Cur, math.MaxInt32))
+}
+
+// takeCensus returns what tells a tree's processor time and resident bytes as they are now.
+func takeCensus() (func(runner.Root) (time.Duration, int64), error) {
+	census, err := proctree.TakeCensus()
+	return func(root runner.Root) (time.Duration, int64) { return census.Use(root.PID, !root.Shim) }, err
 }

@@ -3,8 +3,8 @@ package ping
 import (
 	"context"
 	"net"
-	"net/netip"
-	"sync"
+
+	"github.com/usher-rooms/usher/internal/crowd"
 )
 
 // door is a listener that bounds how many connections are open, and for how long.
@@ -13,14 +13,11 @@ type door struct {
 	// ctx ends every connection, also those that net/http has handed over.
 	ctx    context.Context
 	limits limits
-
-	mu       sync.Mutex
-	total    int
-	bySource map[netip.Addr]int
+	crowd  *crowd.Limit
 }
 
 func newDoor(ctx context.Context, listener *net.TCPListener, l limits) *door {
-	return &door{TCPListener: listener, ctx: ctx, limits: l, bySource: map[netip.Addr]int{}}
+	return &door{TCPListener: listener, ctx: ctx, limits: l, crowd: crowd.NewLimit(l.totalConns, l.sourceConns)}
 }
 
 func (d *door) Accept() (net.Conn, error) {
@@ -29,37 +26,17 @@ func (d *door) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		source := sourceOf(conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr())
-		if !d.enter(source) {
+		leave, admitted := d.crowd.Enter(conn)
+		if !admitted {
 			_ = conn.Close()
 			continue
 		}
 		life, end := context.WithTimeout(d.ctx, d.limits.lifetime)
 		context.AfterFunc(life, func() {
 			_ = conn.Close()
-			d.leave(source)
+			leave()
 		})
 		return guest{conn, end}, nil
-	}
-}
-
-func (d *door) enter(source netip.Addr) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.total >= d.limits.totalConns || d.bySource[source] >= d.limits.sourceConns {
-		return false
-	}
-	d.total++
-	d.bySource[source]++
-	return true
-}
-
-func (d *door) leave(source netip.Addr) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.total--
-	if d.bySource[source]--; d.bySource[source] == 0 {
-		delete(d.bySource, source)
 	}
 }
 

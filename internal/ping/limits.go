@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/usher-rooms/usher/internal/crowd"
 )
 
 // limits hold for each transport apart, so that forged packets cannot starve the WebSocket.
@@ -20,14 +22,6 @@ type limits struct {
 var defaultLimits = limits{
 	sourceRate: 50, sourceBurst: 200, totalRate: 10_000, totalBurst: 10_000,
 	sourceConns: 40, totalConns: 1000, lifetime: 30 * time.Second,
-}
-
-// sourceOf is what one subscriber holds: an IPv4 address, or an IPv6 /64.
-func sourceOf(address netip.Addr) netip.Addr {
-	if address = address.Unmap(); address.Is4() {
-		return address
-	}
-	return netip.PrefixFrom(address, 64).Masked().Addr()
 }
 
 // limiter hashes sources onto a fixed set of buckets, so that forged ones cost no memory and
@@ -48,5 +42,5 @@ func newLimiter(l limits) *limiter {
 
 // allow asks the source's bucket first, so that one flood does not spend the total.
 func (m *limiter) allow(from netip.Addr) bool {
-	return m.sources[maphash.Comparable(m.seed, sourceOf(from))%uint64(len(m.sources))].Allow() && m.total.Allow()
+	return m.sources[maphash.Comparable(m.seed, crowd.SourceOf(from))%uint64(len(m.sources))].Allow() && m.total.Allow()
 }

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/net/ipv6"
 )
 
-func echoPackets(conn *net.UDPConn, l limits) {
-	limiter, loops := newLimiter(l), &loopBreaker{seed: maphash.MakeSeed()}
+func echoPackets(conn *net.UDPConn, limiter *limiter) {
+	loops := &loopBreaker{seed: maphash.MakeSeed()}
 	ownPort := conn.LocalAddr().(*net.UDPAddr).AddrPort().Port()
 	// One byte more shows that a packet was too large.
 	packet, control := make([]byte, maxBytes+1), make([]byte, 128)

@@ -19,7 +19,7 @@ func TestReplyComesFromTheAddressThatWasAsked(t *testing.T) {
 		conn := packets.(*net.UDPConn)
 		defer conn.Close()
 		must(t, askForDestinations(conn))
-		go echoPackets(conn, defaultLimits)
+		go echoPackets(conn, newLimiter(defaultLimits))
 		// A connected socket hears only the address that it dialled.
 		exchange(t, fmt.Sprint("127.0.0.2:", conn.LocalAddr().(*net.UDPAddr).Port), 1, "a")
 	}

@@ -20,7 +20,7 @@ func must(t *testing.T, err error) {
 
 func start(t *testing.T, l limits) (e *Echo, address string) {
 	t.Helper()
-	e, err := listen("127.0.0.1:0", zerolog.Nop(), l)
+	e, err := listen("127.0.0.1:0", nil, zerolog.Nop(), l)
 	must(t, err)
 	t.Cleanup(func() { e.Close() })
 	return e, fmt.Sprint("127.0.0.1:", e.Port())

@@ -64,6 +64,8 @@ func (p *process) Look() (runner.Sight, error) {
 	return p.watcher.Look()
 }
 
+func (p *process) Root() runner.Root { return runner.Root{PID: p.record().PID} }
+
 func (p *process) unwatch() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -2,6 +2,7 @@ package container
 
 import (
 	"fmt"
+	"net/netip"
 	"path"
 	"path/filepath"
 	"slices"
@@ -58,7 +59,11 @@ func (r *Runtime) settings(spec runner.Spec, image localImage, withInit bool) (c
 			return client.ContainerCreateOptions{}, err
 		}
 		config.ExposedPorts[inside] = struct{}{}
-		host.PortBindings[inside] = append(host.PortBindings[inside], network.PortBinding{HostIP: r.publishOn, HostPort: strconv.Itoa(p.Public)})
+		binding := network.PortBinding{HostIP: r.publishOn, HostPort: strconv.Itoa(p.Public)}
+		if p.Behind != 0 {
+			binding = network.PortBinding{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), HostPort: strconv.Itoa(p.Behind)}
+		}
+		host.PortBindings[inside] = append(host.PortBindings[inside], binding)
 	}
 
 	rooms, err := filepath.Abs(spec.RoomsDir)

@@ -47,6 +47,13 @@ func (p *process) Look() (runner.Sight, error) {
 	return p.watcher.Look()
 }
 
+func (p *process) Root() runner.Root {
+	if p.watcher == nil {
+		return runner.Root{}
+	}
+	return runner.Root{PID: p.shim.PID, Shim: true}
+}
+
 // Stop is called once, so it keeps asking until the shim has heard or is gone.
 func (p *process) Stop(grace time.Duration) {
 	err := p.askToStop(grace)

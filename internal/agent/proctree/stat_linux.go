@@ -2,12 +2,14 @@ package proctree
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -26,7 +28,14 @@ type Process struct {
 	Parent, Session int
 	// Ended is set for one that only waits to be reaped.
 	Ended bool
+	// CPU is its own processor time, and ReapedCPU that of the children that it has waited for.
+	CPU, ReapedCPU time.Duration
+	// Resident is in bytes.
+	Resident int64
 }
+
+// tick is the unit of the times in /proc, whatever the kernel's own.
+const tick = 10 * time.Millisecond
 
 // Gone reports whether an error says that the process no longer exists.
 func Gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH) }
@@ -36,25 +45,48 @@ func Path(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "
 
 // Find describes the process that has a PID now.
 func Find(pid int) (Process, error) {
-	text, err := os.ReadFile(Path(pid, "stat"))
+	text, err := readStat(Path(pid, "stat"), make([]byte, 2048))
 	if err != nil {
 		return Process{}, err
 	}
 	// The name is in brackets, and may hold brackets and spaces itself.
 	from, to := bytes.IndexByte(text, '('), bytes.LastIndexByte(text, ')')
 	fields := strings.Fields(string(text[to+1:]))
-	if from < 0 || to < from || len(fields) < 20 {
+	if from < 0 || to < from || len(fields) < 22 {
 		return Process{}, fmt.Errorf("%s is not in the known format", Path(pid, "stat"))
 	}
 	const state, parent, session, threads, start = 0, 1, 3, 17, 19
 	p := Process{ID: ID{PID: pid}, Name: string(text[from+1 : to])}
 	// A process whose first thread has left shows as a zombie while the others run.
 	p.Ended = (fields[state] == "Z" || fields[state] == "X") && (fields[threads] == "1" || fields[threads] == "0")
-	var errs [3]error
+	var errs [4]error
+	number := func(field int) int64 {
+		n, err := strconv.ParseInt(fields[field], 10, 64)
+		errs[3] = cmp.Or(errs[3], err)
+		return n
+	}
+	const user, system, reapedUser, reapedSystem, pages = 11, 12, 13, 14, 21
+	p.CPU = time.Duration(number(user)+number(system)) * tick
+	p.ReapedCPU = time.Duration(number(reapedUser)+number(reapedSystem)) * tick
+	p.Resident = number(pages) * int64(os.Getpagesize())
 	p.Parent, errs[0] = strconv.Atoi(fields[parent])
 	p.Session, errs[1] = strconv.Atoi(fields[session])
 	p.Start, errs[2] = strconv.ParseUint(fields[start], 10, 64)
 	return p, errors.Join(errs[:]...)
+}
+
+// readStat makes a third of the system calls of [os.ReadFile], which tells in a census.
+func readStat(path string, into []byte) ([]byte, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer unix.Close(fd)
+	n, err := unix.Read(fd, into)
+	if err != nil {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	return into[:n], nil
 }
 
 // Open returns a pidfd of this very process, or an error for which [Gone] holds.

@@ -23,15 +23,8 @@ func Descendants(pid int) ([]Process, error) {
 }
 
 func descendByScan(pid int) ([]Process, error) {
-	all, err := All()
-	if err != nil {
-		return nil, err
-	}
-	byParent := map[int][]Process{}
-	for _, p := range all {
-		byParent[p.Parent] = append(byParent[p.Parent], p)
-	}
-	return descend(pid, func(pid int) ([]Process, error) { return byParent[pid], nil })
+	census, err := TakeCensus()
+	return census.Descendants(pid), err
 }
 
 func descend(root int, childrenOf func(pid int) ([]Process, error)) (found []Process, err error) {

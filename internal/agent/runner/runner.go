@@ -53,17 +53,21 @@ type Spec struct {
 // RoomsFile is the name of the file in [Spec.RoomsDir].
 const RoomsFile = "rooms.json"
 
-// Port is a port that the agent granted. For a plain process, Inside is Public.
+// Port is a port that the agent granted. For a plain process, Inside is Behind, or else Public.
 type Port struct {
 	Name           string
 	Public, Inside int
 	Transport      api.Transport
+	// Behind is set when the agent itself listens on Public, to end TLS. It reaches the server at this port of loopback.
+	Behind int `json:",omitempty"`
 }
 
 // Process is a game server with all its children. Its methods are safe for concurrent use.
 type Process interface {
 	// Look tells what its ports show now. After an error the agent takes it to be in use.
 	Look() (Sight, error)
+	// Root tells where its processes are to be measured.
+	Root() Root
 	// Stop sends SIGTERM, and SIGKILL after grace. It does not wait, and may be called again.
 	Stop(grace time.Duration)
 	// Wait returns when nothing of it runs and its log is complete; or [ErrGone]; or the
@@ -71,6 +75,14 @@ type Process interface {
 	Wait(ctx context.Context) (Exit, error)
 	// Remove clears away what is left after Wait, except the log.
 	Remove(ctx context.Context) error
+}
+
+// Root is the top of a game server's process tree.
+type Root struct {
+	// PID is 0 if nothing runs.
+	PID int
+	// Shim says that it is the runtime's own, and no part of the server.
+	Shim bool
 }
 
 // Sight is what a process's ports show.

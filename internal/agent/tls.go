@@ -1,0 +1,121 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strconv"
+
+	"github.com/usher-rooms/usher/internal/agent/relay"
+	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/certs"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// The plain ports behind TLS lie outside --ports, which the firewall opens, and above those
+// that Linux gives to outgoing connections.
+const lowBehind, highBehind = 61000, 65535
+
+func (c Config) checkTLS() error {
+	_, high, _ := parsePorts(c.Ports) // none is the default, and a bad range has its own error
+	switch {
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("give both --tls-cert and --tls-key, or neither")
+	case c.TLSCert != "" && high >= lowBehind:
+		return fmt.Errorf("--ports: with --tls-cert they must lie below %d, where the plain ports behind TLS begin", lowBehind)
+	}
+	return nil
+}
+
+// loadCertificate follows [Agent.load], and readies the agent to end TLS if it has a certificate.
+func (a *Agent) loadCertificate() (err error) {
+	var held []runner.Port
+	for _, p := range a.find(func(p *process) bool { return p.Holding }) {
+		held = append(held, portsBehind(p.Ports)...)
+	}
+	if a.config.TLSCert == "" {
+		if len(held) > 0 {
+			return fmt.Errorf("%s has game servers whose TLS the agent ends; keep --tls-cert and --tls-key until they have stopped", a.folder.root)
+		}
+		return nil
+	}
+	if a.tls, err = certs.Load(a.config.TLSCert, a.config.TLSKey, a.log); err != nil {
+		return flagError("tls-cert", err)
+	}
+	if served, err := a.tls.GetCertificate(nil); err == nil {
+		if err := served.Leaf.VerifyHostname(a.config.PublicHost); err != nil {
+			a.log.Warn().Err(err).Msg("players will refuse the certificate; give --public-host a name that it covers")
+		}
+	}
+	limits := relay.DefaultLimits
+	// Each takes two descriptors, and half of all are kept for the agent's other work.
+	limits.Connections = min(limits.Connections, mostDescriptors()/4)
+	a.relay = relay.New(a.tls, limits)
+	a.closers = append(a.closers, a.relay)
+
+	a.behind = newPortPool(lowBehind, highBehind, nil, held)
+	// All agents of a machine share the range, and a port looks free until its server binds it.
+	free := a.behind.free
+	rand.Shuffle(len(free), func(i, j int) { free[i], free[j] = free[j], free[i] })
+	return nil
+}
+
+// portsBehind returns the plain ports of those whose TLS the agent ends, as a pool knows them.
+func portsBehind(ports []runner.Port) (behind []runner.Port) {
+	for _, port := range ports {
+		if port.Behind != 0 {
+			behind = append(behind, runner.Port{Public: port.Behind})
+		}
+	}
+	return behind
+}
+
+// grantBehind gives a plain port to each port whose TLS the agent ends. It needs the lock.
+func (a *Agent) grantBehind(ports []runner.Port) error {
+	for i, port := range ports {
+		if a.relay == nil || port.Transport != api.TransportTLS && port.Transport != api.TransportWSS {
+			continue
+		}
+		taken := a.behind.take(1)
+		if taken == nil {
+			return fmt.Errorf("too few ports: none of %d-%d is free to stand behind TLS", lowBehind, highBehind)
+		}
+		if ports[i].Behind = taken[0]; a.config.Runtime == api.RuntimeProcess {
+			ports[i].Inside = taken[0]
+		}
+	}
+	return nil
+}
+
+// releasePorts needs the lock.
+func (a *Agent) releasePorts(ports []runner.Port) {
+	a.ports.release(ports)
+	if a.behind != nil {
+		a.behind.release(portsBehind(ports))
+	}
+}
+
+// openRelays listens on those of a process's TLS ports that are not open yet. It needs p.looking.
+func (a *Agent) openRelays(p *process) error {
+	relayed := slices.DeleteFunc(slices.Clone(p.Ports), func(port runner.Port) bool { return port.Behind == 0 })
+	for _, port := range relayed[len(p.relays):] {
+		shut, err := a.relay.Open(net.JoinHostPort(a.config.listenHost(), strconv.Itoa(port.Public)), port.Behind)
+		if err != nil {
+			return fmt.Errorf("the agent cannot listen for TLS: %w", err)
+		}
+		p.relays = append(p.relays, shut)
+	}
+	return nil
+}
+
+// shutRelays follows the end of p.running, after which no look opens them again.
+func (p *process) shutRelays() {
+	p.looking.Lock()
+	defer p.looking.Unlock()
+	for _, shut := range p.relays {
+		shut()
+	}
+	p.relays = nil
+}
