@@ -3,10 +3,12 @@
 package auth
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -39,6 +41,27 @@ type Key struct {
 // and fleet. An empty fleet asks only about the environment.
 func (k *Key) Reaches(env, fleet string) bool {
 	return (k.Env == "" || k.Env == env) && (k.Fleet == "" || fleet == "" || k.Fleet == fleet)
+}
+
+// CheckReach is [Key.Reaches] with a refusal.
+func (k *Key) CheckReach(env, fleet string) error {
+	if k.Reaches(env, fleet) {
+		return nil
+	}
+	return api.ErrForbidden.Errorf("this key is confined to environment %s and fleet %s", cmp.Or(k.Env, "(any)"), cmp.Or(k.Fleet, "(any)"))
+}
+
+// CheckRole refuses a key that is neither an admin's nor has one of the roles.
+func (k *Key) CheckRole(roles []api.Role) error {
+	if k.Role == api.RoleAdmin || slices.Contains(roles, k.Role) {
+		return nil
+	}
+	return api.ErrForbidden.Errorf("a key with the role %s cannot do this; it takes one of %v", k.Role, append(slices.Clone(roles), api.RoleAdmin))
+}
+
+// Caller returns who acts with the key.
+func (k *Key) Caller() store.Caller {
+	return store.Caller{Actor: k.Name, ID: k.ID, Confined: k.Env != "", Process: k.Process}
 }
 
 // covers reports whether the key reaches all that another does.
@@ -107,6 +130,19 @@ func (r *Keyring) Find(ctx context.Context, secret []byte) (*Key, error) {
 	}
 	key, err, _ := r.lookups.Do(sum.String(), func() (any, error) { return r.read(ctx, sum, string(secret)) })
 	return key.(*Key), err
+}
+
+// Recheck returns a check for a reply that stays open. It fails when the key that was found for a
+// secret no longer lets its holder read on in a fleet, or Redis cannot say.
+func (r *Keyring) Recheck(secret []byte, found *Key, fleet store.Fleet) func() error {
+	secret = bytes.Clone(secret)
+	return func() error {
+		key, err := r.Find(context.Background(), secret)
+		if err == nil && (key.Role != found.Role || !key.Reaches(fleet.Env, fleet.Name)) {
+			return api.ErrForbidden
+		}
+		return err
+	}
 }
 
 // look returns the key that the store has for a secret, or nil.

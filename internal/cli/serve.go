@@ -13,7 +13,9 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/usher-rooms/usher/internal/hathora"
 	"github.com/usher-rooms/usher/internal/server"
 	"github.com/usher-rooms/usher/internal/statedir"
 )
@@ -44,7 +46,19 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve TLS with the certificate chain in this PEM `FILE`")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with the certificate's private key")
 	flags.BoolVar(&config.WebhookAllowPrivate, "webhook-allow-private", false, "let webhooks go to loopback, private and link-local addresses")
+	hathoraFlags(flags, &config.Hathora)
 	return cmd
+}
+
+func hathoraFlags(flags *pflag.FlagSet, config *hathora.Config) {
+	flags.StringVar(&config.Env, "hathora-env", "", "serve Hathora's API, with its apps as fleets of this `ENV`")
+	flags.StringVar(&config.URL, "hathora-url", "", "the `URL` that Hathora's SDK is given, for links to upload builds (default: from each request)")
+	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxy", nil, "believe X-Forwarded-For from this address or `CIDR`; may be repeated")
+	flags.IntVar(&config.LoginsPerMinute, "hathora-logins-per-minute", 60, "the most logins from one address; 0 for no limit")
+	flags.IntVar(&config.LobbiesPerMinute, "hathora-lobbies-per-minute", 10, "the most new lobbies from one address, and from one player; 0 for no limit")
+	flags.IntVar(&config.LobbiesPerAddress, "hathora-lobbies-per-address", 20, "the most live lobbies of an app from one address; 0 for no limit")
+	flags.IntVar(&config.PublicLobbies, "hathora-public-lobbies", 500, "the most live public lobbies of an app; 0 for no limit")
+	flags.IntVar(&config.MaxProcesses, "hathora-max-processes", 1000, "max_processes of the deployments made through Hathora's API")
 }
 
 // chooseDataDir keeps builds for as long as the store keeps the deployments that name them.

@@ -13,14 +13,17 @@ import (
 
 // Hosting is what a store's fleets host.
 type Hosting struct {
-	store  *store.Store
-	pool   *pool.Pool
-	builds *builds.Store
+	store    *store.Store
+	pool     *pool.Pool
+	builds   *builds.Store
+	listings *store.Batcher[*[]Lobby]
 }
 
 // New returns the hosting of a store, whose machines are a pool and whose builds are files.
 func New(s *store.Store, machines *pool.Pool, files *builds.Store) *Hosting {
-	return &Hosting{store: s, pool: machines, builds: files}
+	h := &Hosting{store: s, pool: machines, builds: files}
+	h.listings = store.NewBatcher(s, mostListing, mostListing, h.readPublicLobbies)
+	return h
 }
 
 func checkRoom(fleet store.Fleet, name string) error {

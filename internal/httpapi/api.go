@@ -3,25 +3,18 @@
 package httpapi
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
-	"net/http"
-	"runtime/debug"
-	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
 
-	"github.com/goccy/go-json"
 	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/builds"
 	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/roomscan"
@@ -40,17 +33,15 @@ type API struct {
 	keys     *auth.Keyring
 	view     *roomview.View
 	log      zerolog.Logger
-	patterns []pattern
+	router   httpio.Router[Route]
 	webhooks *webhook.Sender
 	builds   *builds.Store
-	uploads  *uploads
-
-	// open lasts until EndStreams.
-	open         context.Context
-	endStreams   context.CancelFunc
-	feeds        *feeds
-	streams      atomic.Int64
-	streamLimits streamLimits
+	uploads  *httpio.Uploads
+	streams  *httpio.Streams
+	// open lasts until the streams are ended.
+	open  context.Context
+	feeds *feeds
+	pace  streamPace
 }
 
 // Parts are what an API answers from.
@@ -62,6 +53,8 @@ type Parts struct {
 	Keys     *auth.Keyring
 	Webhooks *webhook.Sender
 	Builds   *builds.Store
+	Streams  *httpio.Streams
+	Uploads  *httpio.Uploads
 	Log      zerolog.Logger
 }
 
@@ -85,16 +78,15 @@ func (s allRooms) DormantRooms(ctx context.Context, fleet registry.Fleet, status
 func New(p Parts) *API {
 	a := &API{
 		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
-		view: roomview.New(allRooms{p.Registry, p.Hosting, p.Store}), patterns: compile(Routes()),
-		uploads: newUploads(), streamLimits: defaultStreamLimits,
+		view:    roomview.New(allRooms{p.Registry, p.Hosting, p.Store}),
+		uploads: p.Uploads, streams: p.Streams, open: p.Streams.Context(), pace: defaultPace,
 	}
-	a.open, a.endStreams = context.WithCancel(context.Background())
+	for _, route := range Routes() {
+		a.router.Add(route.Method, route.Path, route)
+	}
 	a.feeds = &feeds{ctx: a.open, events: p.Registry.Events, log: p.Log, waiting: map[registry.Fleet]map[chan<- batch]string{}}
 	return a
 }
-
-// EndStreams ends the streams and the long waits, which a shutdown would sit out.
-func (a *API) EndStreams() { a.endStreams() }
 
 var requests = sync.Pool{New: func() any { return new(request) }}
 
@@ -104,7 +96,7 @@ func (a *API) Handle(ctx *fasthttp.RequestCtx) {
 	*r = request{http: ctx}
 	defer func() {
 		if cause := recover(); cause != nil {
-			a.refuse(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			a.refuse(ctx, httpio.LogPanic(a.log, cause))
 		}
 		requests.Put(r)
 	}()
@@ -115,8 +107,8 @@ func (a *API) Handle(ctx *fasthttp.RequestCtx) {
 
 func (a *API) answer(r *request) error {
 	var path string
-	path, r.rawQuery, _ = strings.Cut(target(r.http), "?")
-	route, err := a.route(r, path)
+	path, r.rawQuery = httpio.Target(r.http)
+	route, err := a.router.Find(r.http, r.http.Method(), path, r.bind)
 	if err != nil && serveDashboard(r.http, path) {
 		return nil
 	} else if err != nil {
@@ -135,38 +127,20 @@ func (a *API) answer(r *request) error {
 	if reply == nil {
 		return nil
 	}
-	return writeJSON(r.http, reply)
-}
-
-// target returns the path and query as they were sent.
-func target(ctx *fasthttp.RequestCtx) string {
-	if raw := ctx.Request.Header.RequestURI(); len(raw) > 0 && raw[0] == '/' {
-		return string(raw)
-	}
-	// A proxy may send the whole URL.
-	return string(ctx.URI().PathOriginal()) + "?" + string(ctx.URI().QueryString())
-}
-
-// bearer returns the key that a request was sent with, if any.
-func bearer(ctx *fasthttp.RequestCtx) []byte {
-	scheme, secret, _ := bytes.Cut(ctx.Request.Header.Peek("Authorization"), []byte(" "))
-	if !bytes.EqualFold(scheme, []byte("Bearer")) {
-		return nil
-	}
-	return bytes.TrimSpace(secret)
+	return httpio.WriteJSON(r.http, reply)
 }
 
 // admit finds the request's key, and checks its role and its reach.
-func (a *API) admit(r *request, route *pattern) (err error) {
-	secret := bearer(r.http)
+func (a *API) admit(r *request, route *Route) (err error) {
+	secret := httpio.Bearer(r.http)
 	if len(secret) == 0 {
 		return api.ErrUnauthorized.Errorf("send a key in the header Authorization: Bearer KEY")
 	}
 	if r.key, err = a.keys.Find(context.Background(), secret); err != nil {
 		return err
 	}
-	if r.key.Role != api.RoleAdmin && !slices.Contains(route.Roles, r.key.Role) {
-		return api.ErrForbidden.Errorf("a key with the role %s cannot do this; it takes one of %v", r.key.Role, append(slices.Clone(route.Roles), api.RoleAdmin))
+	if err := r.key.CheckRole(route.Roles); err != nil {
+		return err
 	}
 	if r.fleet.Env != "" {
 		return r.reach(r.fleet.Name)
@@ -174,40 +148,19 @@ func (a *API) admit(r *request, route *pattern) (err error) {
 	return nil
 }
 
-const jsonType = "application/json"
-
-func writeJSON(ctx *fasthttp.RequestCtx, value any) error {
-	ctx.SetContentType(jsonType)
-	encoder := json.NewEncoder(ctx)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+func (a *API) recheck(r *request) func() error {
+	return a.keys.Recheck(httpio.Bearer(r.http), r.key, r.target())
 }
 
 func (a *API) refuse(ctx *fasthttp.RequestCtx, err error) {
-	var refusal *api.Error
-	if !errors.As(err, &refusal) {
-		a.log.Error().Err(err).Msg("a request failed")
-		refusal = api.ErrInternal.Errorf("the request failed; usher's log has the cause")
-	}
-	status := statusOf(err, refusal.Code)
-	switch status {
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		ctx.Response.Header.Set("Retry-After", "1")
-	case http.StatusUnauthorized:
-		ctx.Response.Header.Set("WWW-Authenticate", "Bearer")
-	}
-	if heldLength(ctx) != 0 {
-		linger(ctx)
-	}
-	ctx.ResetBody()
-	ctx.SetStatusCode(status)
-	_ = writeJSON(ctx, refusal) // two strings always encode
+	refusal := httpio.Refusal(a.log, err)
+	httpio.Refuse(ctx, statusOf(err, refusal.Code), refusal)
 }
 
 // HandleUnread answers a request that the server could not read. The cause is
 // not repeated, because it may quote a header with a key in it.
 func (a *API) HandleUnread(ctx *fasthttp.RequestCtx, err error) {
-	linger(ctx)
+	httpio.Linger(ctx)
 	var small *fasthttp.ErrSmallBuffer
 	switch {
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):

@@ -8,27 +8,37 @@ import (
 	"os"
 	"time"
 
+	"github.com/valyala/fasthttp"
+
 	"github.com/usher-rooms/usher/internal/builds"
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
+
+// Upload is the route whose body the server must hold.
+var Upload = httpio.Upload{Method: "POST", Path: buildsPath}
 
 func (a *API) uploadBuild(r *request) (any, error) {
 	fleet := r.fleet
 	if err := builds.CheckFleet(fleet.Env, fleet.Name); err != nil {
 		return nil, err
 	}
-	if heldLength(r.http) > limits.Build {
+	if httpio.HeldLength(r.http) > limits.Build {
 		return nil, builds.ErrTooLarge
 	}
-	a.receive(r.http, func(body io.Reader) (any, error) {
+	a.uploads.Receive(r.http, func(body io.Reader, out *fasthttp.RequestCtx) error {
 		build, err := a.builds.Put(fleet.Env, fleet.Name, body)
 		if disk := new(fs.PathError); errors.As(err, &disk) {
 			a.log.Error().Err(err).Msg("a build could not be stored")
 			err = api.ErrInternal.Errorf("the front end cannot store the build: %v; see to its --data-dir", disk.Err)
 		}
-		return build, err
-	})
+		if err != nil {
+			return err
+		}
+		out.SetStatusCode(fasthttp.StatusCreated)
+		return httpio.WriteJSON(out, build)
+	}, a.refuse)
 	return nil, nil
 }
 
@@ -38,7 +48,7 @@ func (a *API) downloadBuild(r *request) (any, error) {
 		return nil, err
 	}
 	r.http.SetContentType("application/octet-stream")
-	r.http.SetBodyStream(&download{file, r.http.Conn(), a.uploads.stall}, int(size))
+	r.http.SetBodyStream(&download{file, r.http.Conn(), a.uploads.Stall}, int(size))
 	return nil, nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/goccy/go-json"
 	"github.com/rs/zerolog"
 
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -53,7 +53,7 @@ type feeds struct {
 func (f *feeds) read(fleet registry.Fleet, after string) (_ batch, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = logPanic(f.log, cause)
+			err = httpio.LogPanic(f.log, cause)
 		}
 	}()
 	page, err := f.events(f.ctx, fleet, after, 0)
@@ -77,11 +77,6 @@ func (f *feeds) readOn(fleet registry.Fleet, after string) batch {
 	b, err := f.read(fleet, after)
 	b.broken = err != nil && !errors.Is(err, api.ErrUnavailable)
 	return b
-}
-
-func logPanic(log zerolog.Logger, cause any) error {
-	log.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("an event stream failed")
-	return api.ErrInternal.Errorf("the stream failed; usher's log has the cause")
 }
 
 // await has one batch sent to a channel with room for it, once there are events after an id.

@@ -3,21 +3,19 @@ package httpapi
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/lenient"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry"
-	"github.com/usher-rooms/usher/registry/api"
 )
 
 // request is what a handler reads. It is used again when the handler returns.
@@ -32,7 +30,7 @@ type request struct {
 // context says who asks. It never ends: fasthttp cannot tell that a client has
 // left, and the store bounds every call.
 func (r *request) context() context.Context {
-	caller := store.Caller{Actor: r.key.Name, ID: r.key.ID, Confined: r.key.Env != "", Process: r.key.Process}
+	caller := r.key.Caller()
 	if r.http.IsPost() {
 		caller.IdempotencyKey = string(r.http.Request.Header.Peek("Idempotency-Key"))
 	}
@@ -43,23 +41,24 @@ func (r *request) target() store.Fleet { return store.Fleet(r.fleet) }
 
 func (r *request) keyReach() pool.Reach { return pool.Reach{Env: r.key.Env, Fleet: r.key.Fleet} }
 
-func (r *request) body() ([]byte, error) {
-	if encoding := r.http.Request.Header.ContentEncoding(); len(encoding) > 0 && isCompression(string(encoding)) {
-		return nil, limits.Field("Content-Encoding", fmt.Errorf("%s is not taken; send the JSON uncompressed", limits.Quote(string(encoding))))
+func (r *request) bind(name, value string) {
+	switch name {
+	case "{env}":
+		r.fleet.Env = value
+	case "{fleet}":
+		r.fleet.Name = value
+	case "{name}":
+		r.room = value
+	default:
+		r.id = value
 	}
-	return r.http.PostBody(), nil
-}
-
-// isCompression lets through "identity", and the character set that some clients put there.
-func isCompression(encoding string) bool {
-	return limits.OneOf(strings.ToLower(encoding), "gzip", "deflate", "br", "zstd") == nil
 }
 
 func (r *request) decode(target any) error {
 	if len(r.http.Request.Header.Peek("Idempotency-Key")) > limits.IdempotencyKey {
 		return limits.Field("Idempotency-Key", fmt.Errorf("is longer than %d bytes", limits.IdempotencyKey))
 	}
-	body, err := r.body()
+	body, err := httpio.Body(r.http)
 	if err != nil {
 		return err
 	}
@@ -67,12 +66,7 @@ func (r *request) decode(target any) error {
 }
 
 // reach refuses a key that is confined away from a fleet of the request's environment.
-func (r *request) reach(fleet string) error {
-	if r.key.Reaches(r.fleet.Env, fleet) {
-		return nil
-	}
-	return api.ErrForbidden.Errorf("this key is confined to environment %s and fleet %s", cmp.Or(r.key.Env, "(any)"), cmp.Or(r.key.Fleet, "(any)"))
-}
+func (r *request) reach(fleet string) error { return r.key.CheckReach(r.fleet.Env, fleet) }
 
 // scopedQuery is [request.query] for a route over an environment. It sets the
 // fleet that the answer is held to, by the query or by the key, or "" for all.
@@ -92,9 +86,9 @@ type params map[string]any
 // query reads the query, and refuses a name that it does not know, since a
 // filter that is misspelt would otherwise give a wrong answer silently.
 func (r *request) query(into params) error {
-	values, err := url.ParseQuery(strings.ReplaceAll(r.rawQuery, ";", "%3B"))
+	values, err := httpio.ParseQuery(r.rawQuery)
 	if err != nil {
-		return limits.Field("query", errors.New("is not percent-encoded correctly"))
+		return err
 	}
 	for name, all := range values {
 		if len(all) > 1 {

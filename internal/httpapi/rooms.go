@@ -4,11 +4,12 @@ import (
 	"context"
 	"strconv"
 
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 func (a *API) beat(r *request) (any, error) {
-	body, err := r.body()
+	body, err := httpio.Body(r.http)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +25,7 @@ func (a *API) beat(r *request) (any, error) {
 	// Nearly every reply is this one, which is not worth the encoder's time.
 	var space [96]byte
 	text := strconv.AppendInt(append(space[:0], `{"next_beat_ms":`...), reply.NextBeatMS, 10)
-	r.http.SetContentType(jsonType)
+	r.http.SetContentType(httpio.JSONType)
 	r.http.Response.AppendBody(append(text, `,"commands":[],"errors":[],"warnings":[]}`+"\n"...))
 	return nil, nil
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/httpio"
+	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -16,10 +18,18 @@ const (
 	keepAlive = ": keep-alive\n\n"
 )
 
+// streamPace has the longest time without a byte, and how often an idle stream looks at its key.
+type streamPace struct{ quiet, checkEvery time.Duration }
+
+var defaultPace = streamPace{quiet: 10 * time.Second, checkEvery: time.Second}
+
 // stream is the body of a reply that carries a fleet's events.
 type stream struct {
-	*flow
-	unsent bytes.Buffer
+	*httpio.Flow
+	api      *API
+	fleet    registry.Fleet
+	checkKey func() error
+	unsent   bytes.Buffer
 	// after is the last event taken, and behind is set while later ones are known to be there.
 	after   string
 	behind  bool
@@ -29,32 +39,32 @@ type stream struct {
 
 // openStream answers a request with a stream of the events after an id.
 func (a *API) openStream(r *request, after string) error {
-	f, err := a.newFlow(r)
+	f, err := a.streams.Open(r.http)
 	if err != nil {
 		return err
 	}
-	s := &stream{flow: f, after: after, batches: make(chan batch, 1)}
+	s := &stream{Flow: f, api: a, fleet: r.fleet, checkKey: a.recheck(r), after: after, batches: make(chan batch, 1)}
 	// The first read comes before the status, so that a bad id or an outage gets its own.
 	first, err := a.feeds.read(r.fleet, after)
 	if err != nil {
-		f.close()
+		_ = f.Close()
 		if a.open.Err() != nil {
-			return errStopping
+			return httpio.ErrStopping
 		}
 		return err
 	}
 	s.unsent.WriteString(opening)
 	s.take(first)
-	f.begin(r, streamType, s)
+	f.Begin(r.http, streamType, s)
 	return nil
 }
 
 func (s *stream) Read(p []byte) (n int, err error) {
-	defer s.recoverInto(&n, &err)
+	defer s.RecoverInto(&n, &err)
 	if s.unsent.Len() == 0 && !s.fill() {
 		return 0, io.EOF
 	}
-	if err := s.allowWrite(); err != nil {
+	if err := s.AllowWrite(); err != nil {
 		return 0, err
 	}
 	return s.unsent.Read(p)
@@ -65,7 +75,7 @@ func (s *stream) fill() bool {
 	s.unsent = bytes.Buffer{} // an idle stream does not keep the space of its largest batch
 	for since := time.Now(); s.unsent.Len() == 0; {
 		b := s.next()
-		if b.broken || s.ctx.Err() != nil {
+		if b.broken || s.Context().Err() != nil {
 			return false
 		}
 		switch err := s.checkKey(); {
@@ -77,7 +87,7 @@ func (s *stream) fill() bool {
 		default:
 			s.take(b)
 		}
-		if s.unsent.Len() == 0 && time.Since(since) >= s.api.streamLimits.quiet {
+		if s.unsent.Len() == 0 && time.Since(since) >= s.api.pace.quiet {
 			s.unsent.WriteString(keepAlive)
 		}
 	}
@@ -98,8 +108,8 @@ func (s *stream) next() batch {
 	case b := <-s.batches:
 		s.waiting = false
 		return b
-	case <-s.ctx.Done():
-	case <-time.After(s.api.streamLimits.checkEvery):
+	case <-s.Context().Done():
+	case <-time.After(s.api.pace.checkEvery):
 	}
 	return batch{}
 }
@@ -114,6 +124,5 @@ func (s *stream) take(b batch) {
 
 func (s *stream) Close() error {
 	s.api.feeds.leave(s.fleet, s.batches)
-	s.close()
-	return nil
+	return s.Flow.Close()
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry"
@@ -41,12 +42,12 @@ func newStreamRig(t *testing.T, adjust func(*streamRig)) *streamRig {
 	}
 	rooms, keys := registry.OnStore(st), auth.New(st)
 	keys.SetAdminKey("key")
-	r := &streamRig{API: New(Parts{Registry: rooms, Keys: keys}), t: t, address: listener.Addr().String()}
+	r := &streamRig{API: New(Parts{Registry: rooms, Keys: keys, Streams: httpio.NewStreams(zerolog.Nop())}), t: t, address: listener.Addr().String()}
 	r.server = &fasthttp.Server{Handler: r.Handle, Logger: new(zerolog.Nop())}
 	adjust(r)
 	go r.server.Serve(listener)
 	t.Cleanup(func() {
-		r.EndStreams()
+		r.streams.End()
 		listener.Close()
 		rooms.Close()
 	})
@@ -75,7 +76,7 @@ func (r *streamRig) awaitNoStreams() {
 	testenv.Eventually(r.t, "the streams and their polling to end", func() bool {
 		r.feeds.mu.Lock()
 		defer r.feeds.mu.Unlock()
-		return r.streams.Load() == 0 && len(r.feeds.waiting) == 0
+		return r.streams.Count() == 0 && len(r.feeds.waiting) == 0
 	})
 }
 
@@ -84,7 +85,7 @@ func endlessEvents(context.Context, registry.Fleet, string, int) (api.EventPage,
 }
 
 func TestStreamOverTheLimitIsRefusedUntilAClientLeaves(t *testing.T) {
-	r := newStreamRig(t, func(r *streamRig) { r.streamLimits.most, r.streamLimits.quiet = 1, time.Hour })
+	r := newStreamRig(t, func(r *streamRig) { r.streams.Most, r.pace.quiet = 1, time.Hour })
 	r.ask("HEAD")
 	r.awaitNoStreams()
 	first, _, conn := r.ask("GET")
@@ -98,7 +99,7 @@ func TestStreamOverTheLimitIsRefusedUntilAClientLeaves(t *testing.T) {
 
 func TestIdleStreamIsKeptAlivePastTheServersTimeouts(t *testing.T) {
 	r := newStreamRig(t, func(r *streamRig) {
-		r.streamLimits.quiet, r.streamLimits.checkEvery = 100*time.Millisecond, 100*time.Millisecond
+		r.pace.quiet, r.pace.checkEvery = 100*time.Millisecond, 100*time.Millisecond
 		r.server.ReadTimeout, r.server.WriteTimeout = 2*time.Second, 2*time.Second
 	})
 	_, body, _ := r.ask("GET")
@@ -109,16 +110,16 @@ func TestIdleStreamIsKeptAlivePastTheServersTimeouts(t *testing.T) {
 }
 
 func TestClientThatStopsReadingIsDropped(t *testing.T) {
-	r := newStreamRig(t, func(r *streamRig) { r.feeds.events, r.streamLimits.stall = endlessEvents, 100*time.Millisecond })
+	r := newStreamRig(t, func(r *streamRig) { r.feeds.events, r.streams.Stall = endlessEvents, 100*time.Millisecond })
 	r.ask("GET")
 	r.awaitNoStreams()
 }
 
 func TestClientThatStopsReadingDoesNotHoldUpShutdown(t *testing.T) {
-	r := newStreamRig(t, func(r *streamRig) { r.feeds.events, r.streamLimits.stall = endlessEvents, time.Hour })
+	r := newStreamRig(t, func(r *streamRig) { r.feeds.events, r.streams.Stall = endlessEvents, time.Hour })
 	r.ask("GET")
 	time.Sleep(500 * time.Millisecond) // for the socket to fill; if it has not, the test is only weaker
-	r.EndStreams()
+	r.streams.End()
 	r.awaitNoStreams()
 }
 
@@ -137,7 +138,8 @@ func TestPanicEndsTheStreamAndNotTheServer(t *testing.T) {
 	}
 	r.awaitNoStreams()
 
-	withoutConn := &stream{flow: &flow{api: r.API}}
+	flow, _ := r.streams.Open(new(fasthttp.RequestCtx))
+	withoutConn := &stream{Flow: flow}
 	withoutConn.unsent.WriteString(opening)
 	if _, err := withoutConn.Read(make([]byte, 1)); err == nil {
 		t.Error("a panic in the writer gave no error")

@@ -12,10 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/builds"
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry"
 )
@@ -32,14 +34,14 @@ func hastyServer(t *testing.T, stall time.Duration) func(method, path string, le
 	t.Cleanup(func() { rooms.Close() })
 	keys.SetAdminKey("key")
 	files, _ := builds.Open(t.TempDir())
-	a := New(Parts{Registry: rooms, Keys: keys, Builds: files})
-	a.uploads.stall = stall
+	a := New(Parts{Registry: rooms, Keys: keys, Builds: files, Streams: httpio.NewStreams(zerolog.Nop()), Uploads: httpio.NewUploads(zerolog.Nop())})
+	a.uploads.Stall = stall
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { listener.Close() })
-	go (&fasthttp.Server{Handler: a.Handle, HeaderReceived: HoldUpload, ReadTimeout: hastyTimeout, WriteTimeout: hastyTimeout}).Serve(listener)
+	go (&fasthttp.Server{Handler: a.Handle, HeaderReceived: httpio.Hold(Upload), ReadTimeout: hastyTimeout, WriteTimeout: hastyTimeout}).Serve(listener)
 	return func(method, path string, length int) net.Conn {
 		conn, err := net.Dial("tcp", listener.Addr().String())
 		if err != nil {

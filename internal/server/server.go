@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -15,9 +16,10 @@ import (
 
 	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/builds"
+	"github.com/usher-rooms/usher/internal/hathora"
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpapi"
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/webhook"
@@ -36,6 +38,7 @@ type Config struct {
 	TLSCert, TLSKey string
 	// WebhookAllowPrivate lets webhooks go to addresses that are not public.
 	WebhookAllowPrivate bool
+	Hathora             hathora.Config
 	Log                 zerolog.Logger
 }
 
@@ -50,7 +53,8 @@ type Server struct {
 
 	http       *fasthttp.Server
 	listener   net.Listener
-	api        *httpapi.API
+	streams    *httpio.Streams
+	uploads    *httpio.Uploads
 	registry   *registry.Registry
 	webhooks   *webhook.Sender
 	builds     *builds.Store
@@ -61,7 +65,7 @@ type Server struct {
 // Start returns once the server takes requests.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	tlsConfig, err := loadTLS(config)
-	if err != nil {
+	if err := cmp.Or(err, config.Hathora.Check()); err != nil {
 		return nil, err
 	}
 	files, err := builds.Open(config.DataDir)
@@ -72,7 +76,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{builds: files}
+	s := &Server{builds: files, streams: httpio.NewStreams(config.Log), uploads: httpio.NewUploads(config.Log)}
 	keys, err := s.openKeys(st, config)
 	if err == nil {
 		err = s.listen(ctx, config.Listen, tlsConfig)
@@ -92,10 +96,15 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	hosts := hosting.New(st, machines, s.builds)
 	keys.SetProcessKeys(hosts.ProcessKey)
 	s.background.Go(func() { hosts.KeepPruningBuilds(running) })
-	s.api = httpapi.New(httpapi.Parts{
-		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Builds: s.builds, Log: config.Log,
+	native := httpapi.New(httpapi.Parts{
+		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Builds: s.builds,
+		Streams: s.streams, Uploads: s.uploads, Log: config.Log,
 	})
-	s.http = newHTTPServer(s.api)
+	compatible := hathora.New(config.Hathora, hathora.Parts{
+		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Builds: s.builds,
+		Streams: s.streams, Uploads: s.uploads, Log: config.Log,
+	})
+	s.http = newHTTPServer(native, compatible)
 	failed := make(chan error, 1)
 	s.Failed = failed
 	s.background.Go(func() {
@@ -159,40 +168,16 @@ func (s *Server) listen(ctx context.Context, address string, tlsConfig *tls.Conf
 	return nil
 }
 
-func newHTTPServer(api *httpapi.API) *fasthttp.Server {
-	return &fasthttp.Server{
-		Handler:                      api.Handle,
-		ErrorHandler:                 api.HandleUnread,
-		HeaderReceived:               httpapi.HoldUpload,
-		MaxRequestBodySize:           limits.Body,
-		ReadBufferSize:               limits.Head,
-		ReadTimeout:                  httpapi.ClientTimeout,
-		WriteTimeout:                 httpapi.ClientTimeout,
-		LazyRequestTime:              true,
-		CloseOnShutdown:              true,
-		DisablePreParseMultipartForm: true,
-		NoDefaultServerHeader:        true,
-		NoDefaultContentType:         true,
-		SecureErrorLogMessage:        true,
-		Logger:                       discard{},
-	}
-}
-
-// discard drops fasthttp's lines about broken connections, which any client could cause at will.
-type discard struct{}
-
-func (discard) Printf(string, ...any) {}
-
 // Stop takes no new requests, answers those under way until ctx ends, and closes the store.
 func (s *Server) Stop(ctx context.Context) error {
 	s.stop()
-	s.api.EndStreams()
+	s.streams.End()
 	// Another front end can take the webhooks over while this one still answers.
 	s.background.Go(s.webhooks.Stop)
 	err := s.http.ShutdownWithContext(ctx)
 	// Serve may not have begun, in which case Shutdown knew nothing of the listener.
 	_ = s.listener.Close()
-	s.api.EndUploads(ctx)
+	s.uploads.End(ctx)
 	s.background.Wait()
 	if errors.Is(err, net.ErrClosed) {
 		err = nil

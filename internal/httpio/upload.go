@@ -1,4 +1,4 @@
-package httpapi
+package httpio
 
 import (
 	"bufio"
@@ -7,12 +7,12 @@ import (
 	"errors"
 	"io"
 	"net"
-	"net/http"
 	"net/http/httputil"
 	"os"
 	"sync"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -22,83 +22,79 @@ import (
 // while its bytes move. It outlasts the 60 s for which load balancers commonly keep a connection.
 const ClientTimeout = 75 * time.Second
 
-var errStopping = api.ErrUnavailable.Errorf("this front end is stopping")
+// ErrStopping answers what a shutdown has cut short.
+var ErrStopping = api.ErrUnavailable.Errorf("this front end is stopping")
 
-// uploads are the connections taken over from fasthttp, whose shutdown does not wait for them.
-type uploads struct {
-	stall time.Duration
+// Uploads are the connections taken over from fasthttp, whose shutdown does not wait for them.
+type Uploads struct {
+	// Stall is the longest that a client may take over a read or a write.
+	Stall time.Duration
+
+	log zerolog.Logger
 	// running is held for reading by each upload.
 	running sync.RWMutex
 	ctx     context.Context
 	cut     context.CancelFunc
 }
 
-func newUploads() *uploads {
-	u := &uploads{stall: ClientTimeout}
+// NewUploads returns uploads with the default limits.
+func NewUploads(log zerolog.Logger) *Uploads {
+	u := &Uploads{Stall: ClientTimeout, log: log}
 	u.ctx, u.cut = context.WithCancel(context.Background())
 	return u
 }
 
-// EndUploads waits for the uploads under way, cuts them when ctx ends, and refuses later ones.
-func (a *API) EndUploads(ctx context.Context) {
-	defer context.AfterFunc(ctx, a.uploads.cut)()
-	a.uploads.running.Lock()
-	defer a.uploads.running.Unlock()
-	a.uploads.cut()
+// End waits for the uploads under way, cuts them when ctx ends, and refuses later ones.
+func (u *Uploads) End(ctx context.Context) {
+	defer context.AfterFunc(ctx, u.cut)()
+	u.running.Lock()
+	defer u.running.Unlock()
+	u.cut()
 }
 
-// receive answers a request whose body was held, with 201 and what take makes of the body.
-// It does so after the handler has returned, and then closes the connection.
-func (a *API) receive(ctx *fasthttp.RequestCtx, take func(body io.Reader) (any, error)) {
-	raw, length := ctx.Conn(), heldLength(ctx)
+// Receive answers a request whose body was held. When the handler has returned, take reads the body
+// and writes the reply to out, or else refuse does. Then the connection is closed.
+func (u *Uploads) Receive(ctx *fasthttp.RequestCtx, take func(body io.Reader, out *fasthttp.RequestCtx) error, refuse func(*fasthttp.RequestCtx, error)) {
+	raw, length := ctx.Conn(), HeldLength(ctx)
 	waits := ctx.Request.Header.IsHTTP11() && bytes.EqualFold(ctx.Request.Header.Peek(heldExpectHeader), []byte("100-continue"))
-	linger(ctx)
+	Linger(ctx)
 	ctx.HijackSetNoResponse(true)
 	ctx.Hijack(func(conn net.Conn) {
 		defer func() {
 			if cause := recover(); cause != nil {
-				_ = logPanic(a.log, cause)
+				_ = LogPanic(u.log, cause)
 			}
 		}()
-		a.uploads.running.RLock()
-		defer a.uploads.running.RUnlock()
-		if a.uploads.ctx.Err() != nil {
-			a.replyOn(conn, nil, errStopping)
-			return
+		u.running.RLock()
+		defer u.running.RUnlock()
+		var out fasthttp.RequestCtx
+		var err error = ErrStopping
+		if u.ctx.Err() == nil {
+			defer context.AfterFunc(u.ctx, func() { _ = raw.SetReadDeadline(time.Now()) })()
+			if waits {
+				// On a broken connection, the first read fails too.
+				_ = conn.SetWriteDeadline(time.Now().Add(u.Stall))
+				_, _ = io.WriteString(conn, "HTTP/1.1 100 Continue\r\n\r\n")
+			}
+			err = take(newBody(patientReader{conn, u}, length), &out)
 		}
-		defer context.AfterFunc(a.uploads.ctx, func() { _ = raw.SetReadDeadline(time.Now()) })()
-		if waits {
-			// On a broken connection, the first read fails too.
-			_ = conn.SetWriteDeadline(time.Now().Add(a.uploads.stall))
-			_, _ = io.WriteString(conn, "HTTP/1.1 100 Continue\r\n\r\n")
+		if err != nil {
+			refuse(&out, err)
 		}
-		reply, err := take(newBody(patientReader{conn, a.uploads}, length))
-		a.replyOn(conn, reply, err)
+		out.SetConnectionClose()
+		_ = conn.SetWriteDeadline(time.Now().Add(u.Stall))
+		_, _ = out.Response.WriteTo(conn) // the client may have left
 	})
-}
-
-func (a *API) replyOn(conn net.Conn, reply any, err error) {
-	var out fasthttp.RequestCtx
-	if err == nil {
-		out.SetStatusCode(http.StatusCreated)
-		err = writeJSON(&out, reply)
-	}
-	if err != nil {
-		a.refuse(&out, err)
-	}
-	out.SetConnectionClose()
-	_ = conn.SetWriteDeadline(time.Now().Add(a.uploads.stall))
-	_, _ = out.Response.WriteTo(conn) // the client may have left
 }
 
 // patientReader gives each read a deadline of its own, until the uploads are cut.
 type patientReader struct {
 	conn    net.Conn
-	uploads *uploads
+	uploads *Uploads
 }
 
 func (r patientReader) Read(p []byte) (n int, err error) {
-	if err := r.conn.SetReadDeadline(time.Now().Add(r.uploads.stall)); err != nil {
+	if err := r.conn.SetReadDeadline(time.Now().Add(r.uploads.Stall)); err != nil {
 		return 0, err
 	}
 	// A cut that came before this look had its deadline replaced just now.
@@ -106,7 +102,7 @@ func (r patientReader) Read(p []byte) (n int, err error) {
 		n, err = r.conn.Read(p)
 	}
 	if r.uploads.ctx.Err() != nil {
-		return 0, errStopping
+		return 0, ErrStopping
 	}
 	return n, err
 }
@@ -128,7 +124,7 @@ func newBody(conn io.Reader, length int64) *body {
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
 	switch b.missing -= int64(n); {
-	case err == nil, errors.Is(err, errStopping), errors.Is(err, io.EOF) && b.missing <= 0:
+	case err == nil, errors.Is(err, ErrStopping), errors.Is(err, io.EOF) && b.missing <= 0:
 		return n, err
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return n, api.ErrInvalidRequest.Errorf("the body stopped coming; send it again")

@@ -1,0 +1,3 @@
+package hathora
+
+func buildRoutes() []route { return []route{} }

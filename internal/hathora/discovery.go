@@ -1,0 +1,3 @@
+package hathora
+
+func discoveryRoutes() []route { return []route{} }

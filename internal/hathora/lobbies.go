@@ -1,0 +1,163 @@
+package hathora
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/netip"
+
+	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const shortCodeLength = 100
+
+func lobbyRoutes() []route {
+	const v2, v3 = "/lobby/v2/{appId}", "/lobby/v3/{appId}"
+	return []route{
+		{"GET", v3 + "/list/public", anyone, http.StatusOK, listLobbies(lobbyAsV3)},
+		{"GET", v3 + "/info/roomid/{roomId}", anyone, http.StatusOK, oneLobby(lobbyAsV3, (*API).lobbyOfRoom)},
+		{"GET", v3 + "/info/shortcode/{shortCode}", anyone, http.StatusOK, oneLobby(lobbyAsV3, (*API).lobbyOfCode)},
+		{"POST", v3 + "/create", players, http.StatusCreated, oneLobby(lobbyAsV3, (*API).createLobbyV3)},
+
+		{"GET", v2 + "/list/public", anyone, http.StatusOK, listLobbies(lobbyAsV2)},
+		{"GET", v2 + "/info/{roomId}", anyone, http.StatusOK, oneLobby(lobbyAsV2, (*API).lobbyOfRoom)},
+		{"POST", v2 + "/create", players, http.StatusCreated, oneLobby(lobbyAsV2, createLobbyV2(""))},
+		{"POST", v2 + "/create/local", players, http.StatusCreated, oneLobby(lobbyAsV2, createLobbyV2(hosting.LobbyLocal))},
+		{"POST", v2 + "/create/private", players, http.StatusCreated, oneLobby(lobbyAsV2, createLobbyV2(hosting.LobbyPrivate))},
+		{"POST", v2 + "/create/public", players, http.StatusCreated, oneLobby(lobbyAsV2, createLobbyV2(hosting.LobbyPublic))},
+		{"POST", v2 + "/setState/{roomId}", matchmakers, http.StatusOK, oneLobby(lobbyAsV2, (*API).setLobbyState)},
+	}
+}
+
+type lobbyBase struct {
+	AppID      string             `json:"appId"`
+	RoomID     string             `json:"roomId"`
+	ShortCode  string             `json:"shortCode"`
+	Region     string             `json:"region"`
+	Visibility hosting.Visibility `json:"visibility"`
+	CreatedAt  api.Time           `json:"createdAt"`
+	CreatedBy  string             `json:"createdBy"`
+}
+
+func baseOf(r *request, l *hosting.Lobby) lobbyBase {
+	return lobbyBase{r.fleet.Name, l.Room, l.Code, l.Region, l.Visibility, l.CreatedAt, l.Player}
+}
+
+func lobbyAsV3(r *request, l *hosting.Lobby) any {
+	return struct {
+		lobbyBase
+		RoomConfig string `json:"roomConfig,omitempty"`
+	}{baseOf(r, l), agentapi.HathoraConfig(l.Config)}
+}
+
+func lobbyAsV2(r *request, l *hosting.Lobby) any {
+	return struct {
+		lobbyBase
+		Local         bool            `json:"local"`
+		InitialConfig json.RawMessage `json:"initialConfig,omitempty"`
+		State         json.RawMessage `json:"state,omitempty"`
+	}{baseOf(r, l), l.Visibility == hosting.LobbyLocal, l.Config, l.State}
+}
+
+type (
+	lobbyShape  func(*request, *hosting.Lobby) any
+	lobbySource func(*API, *request) (hosting.Lobby, error)
+)
+
+func oneLobby(shape lobbyShape, source lobbySource) func(*API, *request) (any, error) {
+	return func(a *API, r *request) (any, error) {
+		lobby, err := source(a, r)
+		return shape(r, &lobby), err
+	}
+}
+
+func listLobbies(shape lobbyShape) func(*API, *request) (any, error) {
+	return func(a *API, r *request) (any, error) {
+		lobbies, err := a.Hosting.PublicLobbies(r.context(), r.fleet)
+		list, region := []any{}, r.query.Get("region")
+		for i := range lobbies {
+			if region == "" || lobbies[i].Region == region {
+				list = append(list, shape(r, &lobbies[i]))
+			}
+		}
+		return list, err
+	}
+}
+
+func (a *API) lobbyOfRoom(r *request) (hosting.Lobby, error) {
+	return a.Hosting.Lobby(r.context(), r.fleet, r.id)
+}
+
+func (a *API) lobbyOfCode(r *request) (hosting.Lobby, error) {
+	return a.Hosting.LobbyByCode(r.context(), r.fleet, r.id)
+}
+
+func (a *API) setLobbyState(r *request) (hosting.Lobby, error) {
+	var body struct {
+		State json.RawMessage `json:"state"`
+	}
+	if err := r.decode(&body); err != nil {
+		return hosting.Lobby{}, err
+	}
+	return a.Hosting.SetLobbyState(r.context(), r.fleet, r.id, body.State)
+}
+
+func (a *API) createLobbyV3(r *request) (hosting.Lobby, error) {
+	var body struct {
+		Visibility hosting.Visibility `json:"visibility"`
+		Region     string             `json:"region"`
+		RoomConfig string             `json:"roomConfig"`
+	}
+	err := r.decode(&body)
+	config, configErr := configOf(body.RoomConfig)
+	if err := cmp.Or(err, configErr); err != nil {
+		return hosting.Lobby{}, err
+	}
+	return a.createLobby(r, hosting.Lobby{Code: r.query.Get("shortCode"), Visibility: body.Visibility, Region: body.Region, Config: config})
+}
+
+// createLobbyV2 takes the visibility from the body when the route has none.
+func createLobbyV2(visibility hosting.Visibility) lobbySource {
+	return func(a *API, r *request) (hosting.Lobby, error) {
+		var body struct {
+			Visibility    hosting.Visibility `json:"visibility"`
+			Region        string             `json:"region"`
+			InitialConfig json.RawMessage    `json:"initialConfig"`
+		}
+		if err := r.decode(&body); err != nil {
+			return hosting.Lobby{}, err
+		} else if len(body.InitialConfig) > limits.Config {
+			return hosting.Lobby{}, limits.Field("initialConfig", fmt.Errorf("takes %d bytes, and the limit is %d", len(body.InitialConfig), limits.Config))
+		}
+		return a.createLobby(r, hosting.Lobby{Visibility: cmp.Or(visibility, body.Visibility), Region: body.Region, Config: body.InitialConfig})
+	}
+}
+
+func (a *API) createLobby(r *request, lobby hosting.Lobby) (hosting.Lobby, error) {
+	lobby.Room, lobby.Player = r.query.Get("roomId"), r.player
+	if err := cmp.Or(checkRoomID(lobby.Room), checkLength("shortCode", lobby.Code, shortCodeLength), lobby.Check()); err != nil {
+		return hosting.Lobby{}, err
+	}
+	source := a.proxies.source(r.http)
+	if err := r.tooOften(a.lobbiesBySource.Take(source), "new lobbies from this address"); err != nil {
+		return hosting.Lobby{}, err
+	} else if err := r.tooOften(a.lobbiesByPlayer.Take(r.fleet.Name+"/"+r.player), "new lobbies from this player"); err != nil {
+		return hosting.Lobby{}, err
+	}
+	caps := hosting.LobbyCaps{Source: pseudonym(r.app, source), OfSource: a.config.LobbiesPerAddress, Public: a.config.PublicLobbies}
+	return a.Hosting.CreateLobby(r.context(), r.fleet, lobby, caps)
+}
+
+// pseudonym keeps players' addresses out of the store.
+func pseudonym(app *hosting.App, source netip.Addr) string {
+	mac := hmac.New(sha256.New, []byte(app.Secret))
+	mac.Write(source.AsSlice())
+	return hex.EncodeToString(mac.Sum(nil)[:8])
+}

@@ -1,0 +1,3 @@
+package hathora
+
+func processRoutes() []route { return []route{} }

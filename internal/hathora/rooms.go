@@ -1,0 +1,3 @@
+package hathora
+
+func roomRoutes() []route { return []route{} }

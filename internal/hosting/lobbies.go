@@ -1,0 +1,141 @@
+package hosting
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	lobbyStateBytes = 1 << 20
+	// mostListing is how many callers may wait for an app's public lobbies.
+	mostListing = 10_000
+)
+
+var (
+	createLobbyScript   = store.NewDurableScript("create_lobby")
+	getLobbyScript      = store.NewScript("get_lobby")
+	listLobbiesScript   = store.NewScript("list_lobbies")
+	setLobbyStateScript = store.NewDurableScript("set_lobby_state")
+)
+
+// Visibility says who finds a lobby.
+type Visibility string
+
+// The visibilities. A local lobby has no room: its server runs on a developer's own machine.
+const (
+	LobbyPublic  Visibility = "public"
+	LobbyPrivate Visibility = "private"
+	LobbyLocal   Visibility = "local"
+)
+
+// Lobby is an app's room that a player made (lua/lib/lobbies.lua).
+type Lobby struct {
+	Room string `json:"room"`
+	// Code finds it too. The default is the room's name.
+	Code       string     `json:"code"`
+	Visibility Visibility `json:"visibility"`
+	Region     string     `json:"region"`
+	Player     string     `json:"player"`
+
+	CreatedAt     api.Time        `json:"-"`
+	Config, State json.RawMessage `json:"-"`
+}
+
+// LobbyCaps bound an app's live lobbies: the public ones, and those of one source. 0 is no bound.
+type LobbyCaps struct {
+	Source   string `json:"source"`
+	OfSource int    `json:"of_source"`
+	Public   int    `json:"public"`
+}
+
+// Check checks a lobby that is to be made.
+func (l *Lobby) Check() error {
+	var codeErr error
+	if !utf8.ValidString(l.Code) || strings.ContainsFunc(l.Code, unicode.IsControl) {
+		codeErr = errors.New("must be text with no control character")
+	}
+	return cmp.Or(
+		limits.Field("visibility", cmp.Or(limits.CheckID(string(l.Visibility)), limits.OneOf(l.Visibility, LobbyPrivate, LobbyPublic, LobbyLocal))),
+		limits.Field("region", limits.CheckName(l.Region)),
+		limits.Field("roomId", limits.Optional(limits.CheckRoomName, l.Room)),
+		limits.Field("shortCode", codeErr),
+		checkPlan(0, nil, l.Config),
+	)
+}
+
+// readLobby reads what lobbies.describe wrote.
+func readLobby(reply store.Reply, err error) (l Lobby, _ error) {
+	if err != nil {
+		return l, err
+	}
+	l.CreatedAt, l.Config, l.State = timeOf(reply.Int(1)), record.Raw(reply.String(2)), record.Raw(reply.String(3))
+	return l, reply.Decode(0, &l)
+}
+
+// CreateLobby makes a lobby with its room.
+func (h *Hosting) CreateLobby(ctx context.Context, app store.Fleet, lobby Lobby, caps LobbyCaps) (Lobby, error) {
+	if err := cmp.Or(app.Check(), lobby.Check()); err != nil {
+		return Lobby{}, err
+	}
+	plan := record.NewPlan(lobby.Room, nil, lobby.Visibility != LobbyPublic)
+	lobby.Room, lobby.Code = plan.Name, cmp.Or(lobby.Code, plan.Name)
+	return readLobby(h.pool.Do(ctx, createLobbyScript, app, store.Operation(ctx, createLobbyScript, &lobby), store.CallerOf(ctx).Actor,
+		store.JSON(&lobby), store.JSON(caps), store.JSON(plan), string(lobby.Config)))
+}
+
+// Lobby returns the lobby of a room that is live or suspended.
+func (h *Hosting) Lobby(ctx context.Context, app store.Fleet, room string) (Lobby, error) {
+	return readLobby(h.store.Do(ctx, getLobbyScript, app, "roomId", room))
+}
+
+// LobbyByCode is [Hosting.Lobby] by the lobby's code.
+func (h *Hosting) LobbyByCode(ctx context.Context, app store.Fleet, code string) (Lobby, error) {
+	return readLobby(h.store.Do(ctx, getLobbyScript, app, "shortCode", code))
+}
+
+// SetLobbyState replaces what a lobby's server says of it, which is any JSON.
+func (h *Hosting) SetLobbyState(ctx context.Context, app store.Fleet, room string, state json.RawMessage) (Lobby, error) {
+	if len(state) > lobbyStateBytes {
+		return Lobby{}, limits.Field("state", fmt.Errorf("takes %d bytes, and the limit is %d", len(state), lobbyStateBytes))
+	}
+	return readLobby(h.store.Do(ctx, setLobbyStateScript, app, store.Operation(ctx, setLobbyStateScript, room), room, string(state)))
+}
+
+// PublicLobbies returns an app's live public lobbies, newest first. Anyone may ask, so callers that
+// wait together share one reading, which none may change.
+func (h *Hosting) PublicLobbies(ctx context.Context, app store.Fleet) ([]Lobby, error) {
+	list := new([]Lobby)
+	if err := h.listings.Do(ctx, app, list, 1); err != nil {
+		return nil, err
+	}
+	return *list, nil
+}
+
+func (h *Hosting) readPublicLobbies(ctx context.Context, app store.Fleet, callers []*[]Lobby) error {
+	var all []Lobby
+	for cursor := ""; ; {
+		page, err := h.store.Do(ctx, listLobbiesScript, app, cursor)
+		for i := 1; i < len(page) && err == nil; i++ {
+			var lobby Lobby
+			lobby, err = readLobby(page.List(i), nil)
+			all = append(all, lobby)
+		}
+		if cursor = page.String(0); err != nil || cursor == "" {
+			for _, list := range callers {
+				*list = all
+			}
+			return err
+		}
+	}
+}
