@@ -389,6 +389,18 @@ paths:
           content: { application/octet-stream: { schema: { type: string, format: binary } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/builds/{id}/run:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/id" }]
+    post:
+      operationId: runBuild
+      summary: Builds an upload's Dockerfile on a container machine (admin)
+      description: With no live container machine whose key reaches the fleet, the answer is 503 no_capacity.
+      responses:
+        "200":
+          description: Lines of JSON, of which the last has the result. A build that fails is also a 200.
+          content: { application/x-ndjson: { schema: { $ref: "#/components/schemas/BuildLine" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
   /v1/envs/{env}/fleets/{fleet}/deployments:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
     post:
@@ -840,6 +852,19 @@ components:
         id: { type: string }
         size: { type: integer, format: int64, minimum: 0, description: The bytes uploaded. }
         sha256: { type: string, pattern: "^[0-9a-f]{64}$", description: Of the bytes uploaded. }
+    BuildLine:
+      type: object
+      description: A line with neither field only shows that the build goes on.
+      properties:
+        output: { type: string }
+        result:
+          type: object
+          required: [succeeded, machine, image_size]
+          properties:
+            succeeded: { type: boolean }
+            machine: { type: string }
+            image_size: { type: integer, format: int64, minimum: 0, description: In bytes. }
+            error: { type: string, description: The cause of a failure. }
 
     Beat:
       type: object

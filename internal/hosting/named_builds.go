@@ -63,6 +63,11 @@ type NamedBuild struct {
 	Expired bool `json:"-"`
 }
 
+// Times returns when the build was made, and when its last run began and ended, if it has.
+func (b *NamedBuild) Times() (created api.Time, started, finished *api.Time) {
+	return timeOf(b.Created), timeIfSet(b.Started), timeIfSet(b.Finished)
+}
+
 // CreateBuild records a build. With no id, it gets a random one.
 func (h *Hosting) CreateBuild(ctx context.Context, env, id, tag string, size int64) (NamedBuild, error) {
 	b := NamedBuild{Env: env, ID: cmp.Or(id, "bld-"+builds.NewFolder()), Tag: tag, Size: size, Secret: store.RandomID(32), Folder: builds.NewFolder()}

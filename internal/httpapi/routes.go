@@ -81,6 +81,7 @@ func Routes() []Route {
 
 		{"POST", buildsPath, admins, http.StatusCreated, (*API).uploadBuild},
 		{"GET", buildsPath + "/{id}", agents, http.StatusOK, (*API).downloadBuild},
+		{"POST", buildsPath + "/{id}/run", admins, http.StatusOK, (*API).runBuild},
 		{"POST", fleetPath + "/deployments", admins, http.StatusCreated, (*API).deploy},
 		{"GET", fleetPath + "/deployments", viewers, http.StatusOK, (*API).deployments},
 		{"POST", fleetPath + "/deployments/{version}/activate", admins, http.StatusOK, (*API).activate},

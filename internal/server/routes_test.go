@@ -42,6 +42,7 @@ var calls = []struct{ route, body, roles string }{
 	{"DELETE R", "", "matchmaker"},
 	{"POST F/builds", oneBuild, ""},
 	{"GET F/builds/{id}", "", "agent"},
+	{"POST F/builds/{id}/run", "", ""},
 	{"POST F/deployments", `{"command":["game"],"env":{"TOKEN":"x"}}`, ""},
 	{"POST F/deployments/{version}/activate", "", ""},
 	{"GET F/deployments", "", "viewer matchmaker"},
@@ -143,6 +144,11 @@ func TestEveryRouteSucceedsAsDocumented(t *testing.T) {
 				f.do("DELETE "+fleet, "").is(409, "fleet_in_use")
 				f.do("POST "+fleet+"/heartbeat", `{"instance":"pod","rooms":[{"name":"m","phase":"ended","result":[1]},{"x":1}]}`).is(200, "warnings")
 				f.do("GET "+fleet+"/events", "").is(200, `"result":[1]`)
+			}
+			if call.route == "POST F/builds/{id}/run" {
+				// Its success takes a container machine, as in e2e/hosting.
+				f.do(fillIn(call.route, id), "").is(503, "no_capacity", "--runtime container")
+				continue
 			}
 			if call.route == "GET R" {
 				f.do("POST "+fleet+"/heartbeat", oneRoom).is(200, `"do":"kick","player":"p1"`, `"do":"drain","cause":"operator","closes_in_ms":`)
