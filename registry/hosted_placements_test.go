@@ -90,6 +90,7 @@ func TestProcessKnowsAllItsPresentRoomsAndTheLastThatLeft(t *testing.T) {
 			f.must(f.DeleteRoom(ctx, arena, name))
 		}
 		f.equal("present and past", [][]string{f.roomsOf(process, true), f.roomsOf(process, false)}, [][]string{names[110:], names[10:110]})
+		f.equal("one that the process has forgotten", f.placements("m000")[0].Process, process)
 		f.checkIndexes()
 		_, err := f.host.ProcessPlacements(ctx, hostedArena, "proc_none")
 		f.refused(err, api.ErrNotFound)
