@@ -1,3 +1,29 @@
 package hathora
 
-func discoveryRoutes() []route { return []route{} }
+import "net/http"
+
+func discoveryRoutes() []route {
+	return []route{
+		{"GET", "/discovery/v1/ping", anyone, http.StatusOK, (*API).listPingEndpoints},
+		{"GET", "/discovery/v2/ping", anyone, http.StatusOK, (*API).listPingEndpoints},
+	}
+}
+
+// pingEndpoint is a region's echo. It names no scheme: clients take it to be wss.
+type pingEndpoint struct {
+	Region string `json:"region"`
+	Host   string `json:"host"`
+	Port   int    `json:"port"`
+}
+
+func (a *API) listPingEndpoints(r *request) (any, error) {
+	regions, err := a.Pool.Regions(r.context())
+	if err != nil {
+		return nil, err
+	}
+	endpoints := make([]pingEndpoint, len(regions))
+	for i, region := range regions {
+		endpoints[i] = pingEndpoint{Region: region.Name, Host: region.Host, Port: region.Port}
+	}
+	return endpoints, nil
+}
