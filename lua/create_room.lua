@@ -17,11 +17,10 @@ offer, plan = cjson.decode(offer), cjson.decode(plan)
 plan.config = config
 
 local reply = kept.once(operation, function()
-  local taken, status = placing.open(plan.name)
-  if taken and status ~= "destroyed" then
-    return { "room_exists", "the fleet has a " .. (status or "live") .. " room " .. plan.name .. " already" }
+  local room, refusal = nil, placing.refusal_of_name(plan.name)
+  if not refusal then
+    room, refusal = placing.create(plan, { region }, offer)
   end
-  local room, refusal = placing.create(plan, { region }, offer)
   if not room then
     return refusal
   end

@@ -16,6 +16,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/builds"
+	"github.com/usher-rooms/usher/internal/certs"
 	"github.com/usher-rooms/usher/internal/hathora"
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpapi"
@@ -120,14 +121,7 @@ func loadTLS(config Config) (*tls.Config, error) {
 	if config.TLSCert == "" && config.TLSKey == "" {
 		return nil, nil
 	}
-	if config.TLSCert == "" || config.TLSKey == "" {
-		return nil, errors.New("--tls-cert and --tls-key go together")
-	}
-	certificate, err := tls.LoadX509KeyPair(config.TLSCert, config.TLSKey)
-	if err != nil {
-		return nil, fmt.Errorf("the TLS certificate cannot be used: %w", err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+	return certs.Load(config.TLSCert, config.TLSKey, config.Log)
 }
 
 func (s *Server) openKeys(st *store.Store, config Config) (*auth.Keyring, error) {

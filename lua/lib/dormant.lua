@@ -32,6 +32,13 @@ local function file(room, present)
   end
 end
 
+-- Has a room's lobby, if there is one, follow the room's status (lib/lobbies.lua).
+function dormant.tell_lobby(name, status)
+  if fleet.meta.app then
+    require("lib.lobbies").follow(name, status)
+  end
+end
+
 function dormant.save(room)
   hosting.put_text("r " .. room.name, record.encode(room))
 end
@@ -61,6 +68,7 @@ function dormant.put(room, status, reason, at, result)
   end
   file(room, true)
   dormant.save(room)
+  dormant.tell_lobby(room.name, status)
   signals.room(room.name)
 end
 

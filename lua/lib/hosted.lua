@@ -89,6 +89,8 @@ function hosted.create(plan, p)
   if before then
     dormant.forget(before)
   end
+  -- A local lobby may have had the name.
+  dormant.tell_lobby(plan.name, "destroyed")
   local profile = record.profile(p.id, plan.session, p.region, plan.capacity, "open", plan.private, plan.terms)
   local room = rooms.create(plan.name, profile)
   room.marks = {
@@ -108,6 +110,7 @@ function hosted.rouse(room)
     marks.operator = tostring(tonumber(marks.operator) + paused)
   end
   dormant.take_out(room)
+  dormant.tell_lobby(room.name, "live")
   marks.hosted.paused, marks.hosted.seats, marks.hosted.reason = (marks.hosted.paused or 0) + paused, nil, nil
   details.set_place(room, "", "", room.region)
   rooms.insert(room)

@@ -8,6 +8,8 @@
 -- lib/stays.lua        "h ROOM", "l ID N"
 -- lib/usage.lua        "u ID"
 -- lib/placing.lua      unplaced
+-- lib/apps.lua         "app FIELD"
+-- lib/lobbies.lua      "lobby ROOM", "code CODE", "state ROOM"; lobby, source, local
 local keys = require("lib.keys")
 
 return require("lib.ledger")(keys.hosting, keys.hosting_index)

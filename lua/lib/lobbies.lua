@@ -23,7 +23,7 @@ local function entries(lobby)
 end
 
 function lobbies.get(name)
-  return name and hosting.get("l " .. name, entries)
+  return name and hosting.get("lobby " .. name, entries)
 end
 
 function lobbies.room_of(code)
@@ -37,7 +37,7 @@ end
 function lobbies.forget(name)
   local lobby = lobbies.get(name)
   if lobby then
-    hosting.put("l " .. name, nil)
+    hosting.put("lobby " .. name, nil)
     hosting.put_text("code " .. lobby.code, nil)
     lobbies.set_state(name, "")
   end
@@ -49,7 +49,7 @@ function lobbies.add(lobby)
     lobbies.forget(string.match(hosting.range("local ", 1)[1], "%S+$"))
   end
   lobby.created = args.now
-  hosting.put("l " .. lobby.room, lobby, entries)
+  hosting.put("lobby " .. lobby.room, lobby, entries)
   hosting.put_text("code " .. lobby.code, lobby.room)
 end
 
@@ -60,11 +60,11 @@ function lobbies.follow(name, status)
     lobbies.forget(name)
   elseif lobby then
     lobby.asleep = status == "suspended" or nil
-    hosting.put("l " .. name, lobby, entries)
+    hosting.put("lobby " .. name, lobby, entries)
   end
 end
 
--- Returns the refusal for a lobby that may not become live. Waking counts too, since it needs no key.
+-- Returns the refusal for a lobby that may not become live.
 function lobbies.refusal(lobby)
   local caps = lobby and lobby.caps
   if not caps then
@@ -72,9 +72,17 @@ function lobbies.refusal(lobby)
   elseif lobby.visibility == "public" and caps.public > 0 and hosting.count("lobby ") >= caps.public then
     return { "rate_limited", "visibility: the app has its limit of " .. caps.public .. " public lobbies" }
   elseif caps.of_source > 0 and hosting.count("source " .. caps.source .. " ") >= caps.of_source then
-    return { "rate_limited", "the address that asked for this lobby has its limit of " .. caps.of_source .. " live ones" }
+    return {
+      "rate_limited",
+      "the address that asked for this lobby has its limit of " .. caps.of_source .. " live ones",
+    }
   end
   return nil
+end
+
+-- Waking needs no key, so it is held to the same caps.
+function lobbies.refusal_to_wake(name)
+  return lobbies.refusal(lobbies.get(name))
 end
 
 -- Returns up to limit entries of the public list, newest first, after an earlier one. Each ends in a room's name.
@@ -84,7 +92,7 @@ end
 
 -- Returns a lobby as Go reads it: the record, its time, its config and its state.
 function lobbies.describe(lobby, config)
-  return { hosting.text("l " .. lobby.room), lobby.created, config, hosting.text("state " .. lobby.room) or "" }
+  return { hosting.text("lobby " .. lobby.room), lobby.created, config, hosting.text("state " .. lobby.room) or "" }
 end
 
 return lobbies

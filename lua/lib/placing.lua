@@ -5,6 +5,7 @@ local deployments = require("lib.deployments")
 local details = require("lib.details")
 local dormant = require("lib.dormant")
 local drains = require("lib.drains")
+local fleet = require("lib.fleet")
 local hosted = require("lib.hosted")
 local hosting = require("lib.hosting")
 local launch = require("lib.launch")
@@ -133,8 +134,10 @@ end
 -- Wakes a suspended room. It waits with no process while the one that it left may still have it.
 -- Returns the room; or nil and a reply.
 function placing.wake(room, offer)
-  local p, reply
-  if processes.holds_back(room.marks.hosted.left, room.name) == 0 then
+  local p, reply = nil, fleet.meta.app and require("lib.lobbies").refusal_to_wake(room.name)
+  if reply then
+    return nil, reply
+  elseif processes.holds_back(room.marks.hosted.left, room.name) == 0 then
     p, reply = process_for(room, offer)
     if not p then
       return nil, reply
@@ -213,6 +216,15 @@ function placing.open(name)
     return room
   end
   return dormant.open(name)
+end
+
+-- Returns the refusal for a new room whose name a live or suspended one has.
+function placing.refusal_of_name(name)
+  local taken, status = placing.open(name)
+  if taken and status ~= "destroyed" then
+    return { "room_exists", "the fleet has a " .. (status or "live") .. " room " .. name .. " already" }
+  end
+  return nil
 end
 
 return placing
