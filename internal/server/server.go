@@ -121,7 +121,14 @@ func loadTLS(config Config) (*tls.Config, error) {
 	if config.TLSCert == "" && config.TLSKey == "" {
 		return nil, nil
 	}
-	return certs.Load(config.TLSCert, config.TLSKey, config.Log)
+	if config.TLSCert == "" || config.TLSKey == "" {
+		return nil, errors.New("--tls-cert and --tls-key go together")
+	}
+	tlsConfig, err := certs.Load(config.TLSCert, config.TLSKey, config.Log)
+	if err != nil {
+		return nil, fmt.Errorf("the TLS certificate cannot be used: %w", err)
+	}
+	return tlsConfig, nil
 }
 
 func (s *Server) openKeys(st *store.Store, config Config) (*auth.Keyring, error) {
