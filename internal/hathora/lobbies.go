@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -152,7 +153,12 @@ func (a *API) createLobby(r *request, lobby hosting.Lobby) (hosting.Lobby, error
 		return hosting.Lobby{}, err
 	}
 	caps := hosting.LobbyCaps{Source: pseudonym(r.app, source), OfSource: a.config.LobbiesPerAddress, Public: a.config.PublicLobbies}
-	return a.Hosting.CreateLobby(r.context(), r.fleet, lobby, caps)
+	made, err := a.Hosting.CreateLobby(r.context(), r.fleet, lobby, caps)
+	if errors.Is(err, api.ErrNoCapacity) {
+		// The cause may quote a game server, which is not for players.
+		err = api.ErrNoCapacity.Errorf("region: no process can take a lobby in %s just now", lobby.Region)
+	}
+	return made, err
 }
 
 // pseudonym keeps players' addresses out of the store.

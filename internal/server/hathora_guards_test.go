@@ -184,6 +184,7 @@ func TestHathoraErrorsNameTheField(t *testing.T) {
 		{player, create, `{"visibility":"secret","region":"Seattle"}`, "visibility"},
 		{player, create, `{"visibility":"public"}`, "region"},
 		{player, create, `{"visibility":"public","region":"Seattle","roomConfig":"x` + long + `"}`, "roomConfig"},
+		{player, create, `{"visibility":"public","region":"Tokyo"}`, "region"},
 		{player, create + "?roomId=a.b", body, "roomId"},
 		{player, create + "?shortCode=" + strings.Repeat("x", 101), body, "shortCode"},
 		{"", app.on("POST /auth/v1/%s/login/nickname"), `{}`, "nickname"},
