@@ -67,7 +67,7 @@ func (r *rig) echoes(url string, trust *tls.Config, message string) *websocket.C
 	r.Helper()
 	ctx, cancel := context.WithTimeout(r.Context(), time.Minute)
 	defer cancel()
-	conn, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}})
+	conn, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}}) //nolint:bodyclose // the connection has it
 	if err != nil {
 		r.Fatal(err)
 	}
@@ -79,10 +79,10 @@ func (r *rig) echoes(url string, trust *tls.Config, message string) *websocket.C
 	return conn
 }
 
-func (r *rig) comesToShow(id, what string, matches func(agentapi.ProcessReport) bool) {
+func (r *rig) comesToShow(what string, matches func(agentapi.ProcessReport) bool) {
 	r.Helper()
-	r.eventually(id+" to show "+what, func() bool {
-		history := r.usher.history(id)
+	r.eventually("the echo to show "+what, func() bool {
+		history := r.usher.history("p1")
 		return len(history) > 0 && matches(history[len(history)-1])
 	})
 }
@@ -109,11 +109,11 @@ func (r *rig) playBehindTLS(d api.Deployment, whileRunning func()) {
 	stranger := must(net.Dial("tcp", local(got.Port)))
 	defer stranger.Close()
 	ann, bob := r.echoes(url, trust, "ann"), r.echoes(url, trust, "bob")
-	r.comesToShow("p1", "two players", func(p agentapi.ProcessReport) bool { return p.Connections == 2 && p.IdleMS == 0 })
+	r.comesToShow("two players", func(p agentapi.ProcessReport) bool { return p.Connections == 2 && p.IdleMS == 0 })
 	ann.CloseNow()
 	bob.CloseNow()
-	r.comesToShow("p1", "idleness", func(p agentapi.ProcessReport) bool { return p.Connections == 0 && p.IdleMS > 0 })
-	r.comesToShow("p1", "its memory, and little work", func(p agentapi.ProcessReport) bool {
+	r.comesToShow("idleness", func(p agentapi.ProcessReport) bool { return p.Connections == 0 && p.IdleMS > 0 })
+	r.comesToShow("its memory, and little work", func(p agentapi.ProcessReport) bool {
 		return p.MemoryMB > echoMemoryMB && p.MemoryMB < 10*echoMemoryMB && p.CPU < 0.02
 	})
 
@@ -128,10 +128,10 @@ func (r *rig) playBehindTLS(d api.Deployment, whileRunning func()) {
 	fmt.Fprint(chat, "hello")
 	chat.CloseWrite()
 	r.equal("the answer after a half-close", string(must(io.ReadAll(chat))), "hello from p1")
-	r.comesToShow("p1", "a first sample", func(p agentapi.ProcessReport) bool { return p.MemoryMB > 0 })
+	r.comesToShow("a first sample", func(p agentapi.ProcessReport) bool { return p.MemoryMB > 0 })
 	before := r.later("p1").CPU
 	r.echoes(url, trust, "work")
-	r.comesToShow("p1", "its work", func(p agentapi.ProcessReport) bool { return p.CPU > before+0.02 && p.CPU < 1.5 })
+	r.comesToShow("its work", func(p agentapi.ProcessReport) bool { return p.CPU > before+0.02 && p.CPU < 1.5 })
 
 	r.order("p1", agentapi.Order{Do: agentapi.DoStop})
 	r.reaches("p1", api.ProcessStopped)
