@@ -6,6 +6,9 @@ import (
 	"bufio"
 	"crypto/tls"
 	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -40,4 +43,36 @@ func TestPlainGameIsPlayedOverTLSAlsoAfterItsAgentIsKilled(t *testing.T) {
 	a.restart()
 	s.wantUntouched(room)
 	join("bob").win()
+}
+
+func TestHathorasDiscoveryNamesEachRegionsEchoToAnyPage(t *testing.T) {
+	s := newStudio(t)
+	url := s.start([]string{"USHER_ADMIN_KEY=" + adminKey}, binary("usher"),
+		"serve", "--listen", "127.0.0.1:0", "--redis", s.redis.URL(), "--hathora-env", "dev", "--data-dir", filepath.Join(s.dir, "hathora"),
+	).await(`"url":"(http://[^"]+)"`)
+	discover := func(version string) string {
+		response, err := http.Get(url + "/discovery/" + version + "/ping")
+		must(t, err)
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK || response.Header.Get("Access-Control-Allow-Origin") != "*" {
+			t.Fatalf("got %s with %v", response.Status, response.Header)
+		}
+		body, _ := io.ReadAll(response.Body)
+		return strings.TrimSpace(string(body))
+	}
+	if got := discover("v2"); got != "[]" {
+		t.Errorf("with no machine: %s", got)
+	}
+
+	s.startAgent("--region", "Tokyo", "--ping-listen", "off")
+	s.startAgent("--region", "Sao_Paulo")
+	var regions []api.Region
+	testenv.Eventually(t, "the region", func() bool {
+		regions, _ = s.admin.Regions(s.ctx)
+		return len(regions) > 0 && discover("v2") != "[]"
+	})
+	want := fmt.Sprintf(`[{"region":"Sao_Paulo","host":"127.0.0.1","port":%d}]`, regions[0].Port)
+	if v1, v2 := discover("v1"), discover("v2"); v1 != want || v2 != want {
+		t.Errorf("got %s and %s, want %s", v1, v2, want)
+	}
 }
