@@ -76,8 +76,11 @@ func (y *yard) must(err error) {
 
 func (y *yard) pass(d time.Duration) { y.now.Add(d.Milliseconds()) }
 
+// unread is a reply whose body is left for expect, or for the end of the test.
+type unread struct{ *http.Response }
+
 // send takes "METHOD path", or "METHOD link".
-func (y *yard) send(key, line string, body io.Reader) *http.Response {
+func (y *yard) send(key, line string, body io.Reader) unread {
 	y.t.Helper()
 	method, target, _ := strings.Cut(line, " ")
 	request, err := http.NewRequestWithContext(y.t.Context(), method, y.url+strings.TrimPrefix(target, y.url), body)
@@ -90,12 +93,12 @@ func (y *yard) send(key, line string, body io.Reader) *http.Response {
 	}
 	response, err := http.DefaultClient.Do(request)
 	y.must(err)
-	return response
+	y.t.Cleanup(func() { response.Body.Close() })
+	return unread{response}
 }
 
-func (y *yard) expect(response *http.Response, status int, texts ...string) string {
+func (y *yard) expect(response unread, status int, texts ...string) string {
 	y.t.Helper()
-	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	y.must(err)
 	for _, text := range append(texts, "") {

@@ -38,7 +38,7 @@ func TestPartsMayComeAtOnceInAnyOrderAndTwice(t *testing.T) {
 }
 
 func TestUploadLinkWorksOnlyAsSignedAndUntilItExpires(t *testing.T) {
-	inYards(t, func(t *testing.T, y *yard) {
+	inYards(t, func(_ *testing.T, y *yard) {
 		links, other := y.create("b", partBytes+1), y.create("c", 1)
 		link := links.Parts[0].URL
 		bare, _, _ := strings.Cut(link, "?")

@@ -72,7 +72,7 @@ func (b *BuildRun) Next(ctx context.Context) ([]byte, *api.BuildResult, error) {
 	case errors.Is(err, api.ErrUnavailable) && asked.Sub(b.heard) < buildPatience:
 		return nil, nil, nil
 	case err != nil:
-		return nil, &api.BuildResult{Machine: b.machine, Error: "the build was lost: " + err.Error()}, nil
+		chunk = agentapi.LogChunk{Built: &api.BuildResult{Error: "the build was lost: " + err.Error()}}
 	}
 	if lost := chunk.Next - int64(len(chunk.Data)) - b.order.Logs.Offset; lost > 0 {
 		chunk.Data = append(fmt.Appendf(nil, "\nusher: %d bytes of output are left out\n", lost), chunk.Data...)
