@@ -8,15 +8,17 @@ build: ## build the programs into bin/
 
 test: ## run the tests; those that need a missing program skip and say so
 	@command -v redis-server >/dev/null || echo "redis-server is missing, so the tests on Redis are skipped"
+	@if command -v npm >/dev/null; then $(MAKE) --silent e2e/hathora/node_modules; else echo "npm is missing, so the tests with Hathora's SDK are skipped"; fi
 	go test $(TESTFLAGS) ./...
 
-lint: internal/dashboard/node_modules ## run golangci-lint, luacheck, and Biome and tsc on the dashboard
+lint: internal/dashboard/node_modules ## run golangci-lint, luacheck, Biome and tsc
 	golangci-lint run
 	luacheck --quiet lua bench/wrk
 	npm --prefix internal/dashboard run --silent lint
+	cd e2e/hathora && ../../internal/dashboard/node_modules/.bin/biome ci --error-on-warnings
 
-internal/dashboard/node_modules: internal/dashboard/package-lock.json
-	npm --prefix internal/dashboard ci --no-audit --no-fund
+%/node_modules: %/package-lock.json
+	npm --prefix $* ci --no-audit --no-fund
 	touch $@
 
 bench: build ## measure usher beside its yardsticks; needs redis-server and wrk

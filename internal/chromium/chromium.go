@@ -3,10 +3,14 @@ package chromium
 
 import (
 	"context"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 
 	"github.com/chromedp/chromedp"
 
@@ -37,7 +41,8 @@ type Browser struct {
 }
 
 // Start returns once the browser answers. It runs until Close, or until ctx ends.
-func Start(ctx context.Context) (*Browser, error) {
+// It accepts the trusted certificates, whoever has signed them.
+func Start(ctx context.Context, trusted ...*x509.Certificate) (*Browser, error) {
 	program, err := Program()
 	if err != nil {
 		return nil, err
@@ -57,6 +62,7 @@ func Start(ctx context.Context) (*Browser, error) {
 		// Each window would load the popups of its address bar as pages, which cost more than the page in it.
 		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,SpareRendererForSitePerProcess"),
 		chromedp.Flag("lang", "en-US"),
+		chromedp.Flag("ignore-certificate-errors-spki-list", keyHashes(trusted)),
 	)...)
 	end := func() {
 		cancel()
@@ -68,6 +74,15 @@ func Start(ctx context.Context) (*Browser, error) {
 		return nil, fmt.Errorf("starting %s: %w", program, err)
 	}
 	return &Browser{ctx, end}, nil
+}
+
+func keyHashes(certificates []*x509.Certificate) string {
+	var hashes []string
+	for _, certificate := range certificates {
+		hash := sha256.Sum256(certificate.RawSubjectPublicKeyInfo)
+		hashes = append(hashes, base64.StdEncoding.EncodeToString(hash[:]))
+	}
+	return strings.Join(hashes, ",")
 }
 
 // NewTab returns chromedp's context for a tab that shares no storage and no cache with any other.

@@ -1,0 +1,3 @@
+FROM scratch
+COPY gameserver /gameserver
+CMD ["/gameserver"]
