@@ -63,3 +63,13 @@ func TestBenchmarkRunsAndFindsWhatItSent(t *testing.T) {
 		t.Fatalf("%v: %s", err, out)
 	}
 }
+
+func TestHathoraIsMeasuredWithItsLobbiesInPlace(t *testing.T) {
+	t.Parallel()
+	_, bench := build(t, "Hathora")
+	out, err := bench.CombinedOutput()
+	// A busy machine may miss a target.
+	if err != nil && !strings.Contains(string(out), "\nbench: missed: ") || strings.Count(string(out), "| at most 1.5×") != 2 {
+		t.Fatalf("%v: %s", err, out)
+	}
+}

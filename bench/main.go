@@ -76,7 +76,7 @@ func run(opts options) error {
 	defer r.close()
 
 	var rows []row
-	for _, m := range slices.Concat(beatMeasures(), seatMeasures(), storageMeasures(), dashboardMeasures(), agentMeasures(), placementMeasures()) {
+	for _, m := range slices.Concat(beatMeasures(), seatMeasures(), storageMeasures(), dashboardMeasures(), agentMeasures(), placementMeasures(), hathoraMeasures()) {
 		if opts.only != nil && !opts.only.MatchString(m.name) {
 			continue
 		}

@@ -93,7 +93,7 @@ func (p *pool) populate(roomsPerProcess int) (err error) {
 		RoomsPerProcess: &roomsPerProcess, MaxProcesses: new(2 * p.size),
 	})
 	for err = cmp.Or(keyErr, fleetErr, err); err == nil && len(p.machines) < p.size/processesPerMachine; {
-		machine := p.newSimulated(key)
+		machine := p.newSimulated(key, hostedFleet)
 		p.machines[machine.id], err = machine, machine.populate(deployment)
 	}
 	if err != nil {

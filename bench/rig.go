@@ -62,15 +62,15 @@ func startRig(ctx context.Context, opts options) (*rig, error) {
 	return r, nil
 }
 
-// startFront starts a rig with no yardsticks.
-func startFront(ctx context.Context, opts options) (r *rig, err error) {
+// startFront starts a rig with no yardsticks, whose front end has these flags.
+func startFront(ctx context.Context, opts options, flags ...string) (r *rig, err error) {
 	r = &rig{options: opts, ctx: ctx, adminKey: auth.NewSecret()}
 	if r.redis, err = redisproc.Start(); err != nil {
 		return nil, fmt.Errorf("the benchmark needs redis-server: %w", err)
 	}
 	r.client = redis.NewClient(&redis.Options{Addr: r.redis.Addr, ReadTimeout: time.Minute})
 	if r.dir, err = os.MkdirTemp("", "usher-bench"); err == nil {
-		r.front, err = r.start(opts.usher, "serve", "--data-dir", filepath.Join(r.dir, "serve"))
+		r.front, err = r.start(opts.usher, append([]string{"serve", "--data-dir", filepath.Join(r.dir, "serve")}, flags...)...)
 	}
 	if err != nil {
 		r.close()

@@ -20,13 +20,13 @@ const processesPerMachine = 100
 // simulated is an agent that runs nothing, and speaks only when it is called on.
 type simulated struct {
 	*rig
-	id, token, key string
-	processes      map[string]*agentapi.ProcessReport
+	id, token, key, fleet string
+	processes             map[string]*agentapi.ProcessReport
 }
 
-func (r *rig) newSimulated(key string) *simulated {
+func (r *rig) newSimulated(key, fleet string) *simulated {
 	token := auth.NewSecret()
-	return &simulated{rig: r, id: agentapi.MachineID("simulated", token), token: token, key: key, processes: map[string]*agentapi.ProcessReport{}}
+	return &simulated{rig: r, id: agentapi.MachineID("simulated", token), token: token, key: key, fleet: fleet, processes: map[string]*agentapi.ProcessReport{}}
 }
 
 func (a *simulated) post(route string, request, reply any) error {
@@ -45,7 +45,7 @@ func (a *simulated) report(processes ...agentapi.ProcessReport) error {
 	}
 	var reply agentapi.ReportReply
 	err := a.post("/report", agentapi.Report{Processes: processes, Machine: agentapi.Machine{
-		Region: hostedRegion, Runtime: api.RuntimeProcess, Host: "203.0.113.1", Processes: len(a.processes), Fleets: []string{"bench/" + hostedFleet},
+		Region: hostedRegion, Runtime: api.RuntimeProcess, Host: "203.0.113.1", Processes: len(a.processes), Fleets: []string{"bench/" + a.fleet},
 		Ports: usage(1), CPU: usage(processCPU), MemoryMB: usage(processMB),
 	}}, &reply)
 	for i, ruling := range reply.Processes {
@@ -58,7 +58,7 @@ func (a *simulated) report(processes ...agentapi.ProcessReport) error {
 
 func (a *simulated) add(id string, rooms []api.HostedRoom) *agentapi.ProcessReport {
 	p := &agentapi.ProcessReport{
-		Env: "bench", Fleet: hostedFleet, ID: id, Status: api.ProcessStarting,
+		Env: "bench", Fleet: a.fleet, ID: id, Status: api.ProcessStarting,
 		Port: 30000 + len(a.processes), KeyHash: agentapi.Hash(id), Rooms: map[string]string{},
 	}
 	for _, room := range rooms {
