@@ -31,14 +31,14 @@ func Build(packages ...string) (dir string) {
 type Programs struct {
 	t       *testing.T
 	dir     string
-	started []*Program
+	Started []*Program
 }
 
 // NewPrograms sees to it that they end with the test, and shows their output if it has failed.
 func NewPrograms(t *testing.T) *Programs {
 	all := &Programs{t: t, dir: t.TempDir()}
 	t.Cleanup(func() {
-		for _, p := range slices.Backward(all.started) {
+		for _, p := range slices.Backward(all.Started) {
 			if p.Kill(); t.Failed() {
 				output := p.Output()
 				t.Logf("%s:\n%s", p.Cmd, output[max(0, len(output)-8000):])
@@ -74,7 +74,7 @@ func (all *Programs) Start(env []string, path string, args ...string) *Program {
 		_ = p.Cmd.Wait() // its state has the outcome
 		close(p.exited)
 	}()
-	all.started = append(all.started, p)
+	all.Started = append(all.Started, p)
 	return p
 }
 

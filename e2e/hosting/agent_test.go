@@ -4,11 +4,10 @@ package hosting
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"slices"
 
+	"github.com/usher-rooms/usher/e2e/harness"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -18,7 +17,7 @@ const agentSecret = "what-only-the-agent-knows"
 
 // agent is `usher agent` with its data folder. Its program is the one that was started last.
 type agent struct {
-	*program
+	*harness.Program
 	s *studio
 	// id is the machine's.
 	id, dir   string
@@ -32,7 +31,7 @@ func (s *studio) startAgent(flags ...string) *agent {
 	dir, err := os.MkdirTemp(s.dir, "agent")
 	must(s.t, err)
 	a := &agent{s: s, dir: dir}
-	ports := s.claimPorts()
+	ports := harness.ClaimPorts(s.t)
 	if i := slices.Index(flags, "--ports"); i >= 0 {
 		ports = flags[i+1]
 	}
@@ -48,17 +47,17 @@ func (s *studio) startAgent(flags ...string) *agent {
 // restart kills the agent, if it runs, and starts another on its data folder.
 func (a *agent) restart() {
 	a.s.t.Helper()
-	if a.program != nil {
-		a.kill()
+	if a.Program != nil {
+		a.Kill()
 	}
-	a.program = a.s.start([]string{"USHER_KEY=" + agentKey, "PATH=" + os.Getenv("PATH"), "CLOUD_SECRET=" + agentSecret}, binary("usher"), a.flags...)
-	a.id = a.await(`"machine":"([^"]+)".*the agent is running`)
+	a.Program = a.s.Start([]string{"USHER_KEY=" + agentKey, "PATH=" + os.Getenv("PATH"), "CLOUD_SECRET=" + agentSecret}, binary("usher"), a.flags...)
+	a.id = a.Await(`"machine":"([^"]+)".*the agent is running`)
 	a.awaitMachine("the machine to be heard", func(m api.Machine) bool { return m.Heartbeat == api.HeartbeatFresh })
 }
 
 func (a *agent) awaitMachine(what string, wanted func(api.Machine) bool) (found api.Machine) {
-	a.t.Helper()
-	testenv.Eventually(a.t, what, func() bool {
+	a.s.t.Helper()
+	testenv.Eventually(a.s.t, what, func() bool {
 		machines, _ := a.s.admin.Machines(a.s.ctx)
 		return slices.ContainsFunc(machines, func(m api.Machine) bool {
 			found = m
@@ -66,25 +65,4 @@ func (a *agent) awaitMachine(what string, wanted func(api.Machine) bool) (found 
 		})
 	})
 	return found
-}
-
-// The slots of ports lie below those of the other packages' tests, and those that Linux hands out.
-const firstPort, slots, slotPorts = 9000, 100, 30
-
-// claimPorts returns a free range. Holding the slot's first port keeps other tests, and other runs, out.
-func (s *studio) claimPorts() string {
-	s.t.Helper()
-	for _, slot := range rand.Perm(slots) {
-		first := firstPort + slot*slotPorts
-		claim, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", first))
-		if err != nil {
-			continue
-		}
-		s.t.Cleanup(func() { claim.Close() })
-		if low, high := first+1, first+slotPorts-1; boundPorts(low, high) == nil {
-			return fmt.Sprint(low, "-", high)
-		}
-	}
-	s.t.Fatal("no range of ports is free")
-	return ""
 }

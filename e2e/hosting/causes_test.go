@@ -53,7 +53,7 @@ func TestProgramThatCannotRunNamesItsCause(t *testing.T) {
 		wantRefusal(t, err, api.ErrRoomDestroyed, cause)
 		s.wantRecord(cause)
 		for _, args := range [][]string{{"rooms", "create", fleet, "--region", region}, {"deploy", "--fleet", fleet, "--", program}} {
-			if output, code := s.startCLI(args...).wait(); code == 0 || !strings.Contains(output, cause) {
+			if output, code := s.startCLI(args...).Wait(); code == 0 || !strings.Contains(output, cause) {
 				t.Errorf("usher %q exited with %d:\n%s", args, code, output)
 			}
 		}

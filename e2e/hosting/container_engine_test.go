@@ -8,6 +8,7 @@ import (
 	"github.com/moby/moby/api/types/container"
 	docker "github.com/moby/moby/client"
 
+	"github.com/usher-rooms/usher/e2e/harness"
 	"github.com/usher-rooms/usher/internal/engineproc"
 	"github.com/usher-rooms/usher/internal/testenv"
 )
@@ -71,7 +72,7 @@ func (e *engine) expectNoneLeft(a *agent) {
 			return
 		}
 		await(e.s, "the last container to go", func() ([]container.Summary, error) {
-			e.s.stopProcesses()
+			harness.StopProcesses(e.s.ctx, e.s.admin)
 			return e.containers("usher.machine=" + a.id)
 		}, func(left []container.Summary) bool { return len(left) == 0 })
 	})

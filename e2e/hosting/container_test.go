@@ -24,7 +24,7 @@ func TestContainerRemovedWhileTheAgentIsDownIsLostAndTheOtherPlaysOn(t *testing.
 	ann := s.join(kept, s.ticket("kept", "ann"))
 	before := e.containerOf(kept.Instance)
 
-	a.kill()
+	a.Kill()
 	_, err := e.ContainerRemove(s.ctx, e.containerOf(removed.Instance).ID, docker.ContainerRemoveOptions{Force: true})
 	must(t, err)
 	a.restart()
@@ -115,7 +115,7 @@ func TestFailedImageBuildNamesItsCause(t *testing.T) {
 		return strings.Contains(text, "the image build failed") && strings.Contains(text, "forgotten.pak")
 	}
 
-	if said, code := s.startCLI("rooms", "create", fleet+"/broken", "--region", region).wait(); code != 1 || !namesCause(said) {
+	if said, code := s.startCLI("rooms", "create", fleet+"/broken", "--region", region).Wait(); code != 1 || !namesCause(said) {
 		t.Errorf("the caller got exit code %d and %s", code, said)
 	}
 	p := s.awaitStop(s.room("broken").Instance, api.StopStartFailed)

@@ -18,7 +18,7 @@ import (
 
 // variables returns those that a server was started with, as the kernel has them.
 func (a *agent) variables(id string) map[string]string {
-	a.t.Helper()
+	a.s.t.Helper()
 	env := map[string]string{}
 	for _, pair := range a.words(id, "environ") {
 		name, value, _ := strings.Cut(pair, "=")
@@ -28,9 +28,9 @@ func (a *agent) variables(id string) map[string]string {
 }
 
 func (a *agent) words(id, file string) []string {
-	a.t.Helper()
+	a.s.t.Helper()
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", a.pid(id), file))
-	must(a.t, err)
+	must(a.s.t, err)
 	return strings.Split(strings.TrimSuffix(string(text), "\x00"), "\x00")
 }
 
@@ -64,9 +64,9 @@ func TestProcessGetsItsSettingsAsDataAndNothingOfTheAgent(t *testing.T) {
 	if err := json.Unmarshal(text, &file); err != nil || len(file.Rooms) != 1 || string(file.Rooms[0].Config) != config {
 		t.Errorf("the rooms file is %s (%v)", text, err)
 	}
-	for _, p := range s.programs {
-		if output := p.output(); strings.Contains(output, agentKey) || strings.Contains(output, env["USHER_KEY"]) {
-			t.Errorf("%s has logged a key", p.cmd)
+	for _, p := range s.Started {
+		if output := p.Output(); strings.Contains(output, agentKey) || strings.Contains(output, env["USHER_KEY"]) {
+			t.Errorf("%s has logged a key", p.Cmd)
 		}
 	}
 }

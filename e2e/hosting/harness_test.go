@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/usher-rooms/usher/e2e/harness"
 	"github.com/usher-rooms/usher/internal/redisproc"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
@@ -29,17 +30,17 @@ const (
 // studio is usher on a Redis of its own. Its frontEnd is the first one.
 type studio struct {
 	*frontEnd
+	*harness.Programs
 	t     *testing.T
 	ctx   context.Context
 	dir   string
 	redis *redisproc.Server
 
-	programs []*program
-	agents   []*agent
+	agents []*agent
 }
 
 type frontEnd struct {
-	serve *program
+	serve *harness.Program
 	url   string
 	admin *client.Client
 }
@@ -51,7 +52,7 @@ func newStudio(t *testing.T) *studio {
 	t.Parallel()
 	// The test's own context ends before the clean-up, which calls the API.
 	s := &studio{t: t, ctx: context.WithoutCancel(t.Context()), dir: t.TempDir(), redis: testenv.Redis(t)}
-	t.Cleanup(s.endPrograms)
+	s.Programs = harness.NewPrograms(t)
 	keys := fmt.Sprintf(`{"version": 1, "keys": [{"name": "pool", "role": "agent", "sha256": "%x"}]}`, sha256.Sum256([]byte(agentKey)))
 	must(t, os.WriteFile(filepath.Join(s.dir, "keys.json"), []byte(keys), 0o600))
 	s.frontEnd = s.startFrontEnd()
@@ -64,11 +65,11 @@ func newStudio(t *testing.T) *studio {
 // startFrontEnd adds one on the same Redis.
 func (s *studio) startFrontEnd() *frontEnd {
 	s.t.Helper()
-	f := &frontEnd{serve: s.start([]string{"USHER_ADMIN_KEY=" + adminKey}, binary("usher"),
+	f := &frontEnd{serve: s.Start([]string{"USHER_ADMIN_KEY=" + adminKey}, binary("usher"),
 		"serve", "--listen", "127.0.0.1:0", "--redis", s.redis.URL(),
 		"--keys-file", filepath.Join(s.dir, "keys.json"), "--data-dir", filepath.Join(s.dir, "serve"),
 	)}
-	f.url = f.serve.await(`"url":"(http://[^"]+)"`)
+	f.url = f.serve.Await(`"url":"(http://[^"]+)"`)
 	f.admin = s.client(f.url, adminKey)
 	return f
 }
@@ -88,15 +89,15 @@ func (s *studio) set(update api.FleetUpdate) {
 }
 
 // startCLI runs usher as an admin.
-func (s *studio) startCLI(args ...string) *program {
+func (s *studio) startCLI(args ...string) *harness.Program {
 	s.t.Helper()
-	return s.start([]string{"USHER_URL=" + s.url, "USHER_KEY=" + adminKey}, binary("usher"), args...)
+	return s.Start([]string{"USHER_URL=" + s.url, "USHER_KEY=" + adminKey}, binary("usher"), args...)
 }
 
 // cli returns the output of a command that has to succeed.
 func (s *studio) cli(args ...string) string {
 	s.t.Helper()
-	output, code := s.startCLI(args...).wait()
+	output, code := s.startCLI(args...).Wait()
 	if code != 0 {
 		s.t.Fatalf("usher %q exited with %d:\n%s", args, code, output)
 	}

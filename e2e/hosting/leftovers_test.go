@@ -7,13 +7,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/usher-rooms/usher/e2e/harness"
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/shim"
 	"github.com/usher-rooms/usher/registry/api"
@@ -52,22 +51,6 @@ func signalAll(processes []proctree.Process, signal syscall.Signal) {
 	}
 }
 
-// listener matches a listening TCP socket, or an unconnected UDP one, in the kernel's tables.
-var listener = regexp.MustCompile(`(?m)^ *\d+: \w+:(\w+) \w+:0000 (?:0A|07) `)
-
-// boundPorts asks the kernel, since a trial bind could take a port from a starting server.
-func boundPorts(low, high int) (bound []int) {
-	for _, table := range []string{"tcp", "tcp6", "udp", "udp6"} {
-		text, _ := os.ReadFile("/proc/net/" + table)
-		for _, found := range listener.FindAllSubmatch(text, -1) {
-			if port, _ := strconv.ParseInt(string(found[1]), 16, 32); low <= int(port) && int(port) <= high {
-				bound = append(bound, int(port))
-			}
-		}
-	}
-	return bound
-}
-
 // clearMachines stops every process through the API, and fails the test if anything outlasts that.
 func (s *studio) clearMachines() {
 	agents := s.agents
@@ -77,7 +60,7 @@ func (s *studio) clearMachines() {
 	}
 	defer func() {
 		for _, a := range agents {
-			a.kill()
+			a.Kill()
 			signalAll(append(a.servers(""), a.shims("")...), syscall.SIGKILL)
 		}
 	}()
@@ -87,13 +70,13 @@ func (s *studio) clearMachines() {
 		patience = 15 * time.Second
 	}
 	for _, a := range agents {
-		if a.thaw(); a.hasExited() && a.id != "" {
+		if a.Thaw(); a.HasExited() && a.id != "" {
 			a.restart()
 		}
 		s.admin.DrainMachine(s.ctx, a.id) // or warm processes would come back
 	}
 	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
-		left := s.stopProcesses()
+		left := harness.StopProcesses(s.ctx, s.admin)
 		for _, a := range agents {
 			left = append(left, a.leftovers()...)
 		}
@@ -107,27 +90,11 @@ func (s *studio) clearMachines() {
 	}
 }
 
-func (s *studio) stopProcesses() (left []string) {
-	fleets, err := s.admin.Fleets(s.ctx)
-	if err != nil {
-		return []string{err.Error()}
-	}
-	for _, f := range fleets {
-		for p, err := range s.admin.Processes(s.ctx, f.Name, api.ProcessesQuery{Status: "live"}) {
-			if err == nil && p.Status != api.ProcessStopping {
-				err = s.admin.StopProcess(s.ctx, f.Name, p.ID)
-			}
-			left = append(left, fmt.Sprintf("%s is %s (%v)", p.ID, p.Status, err))
-		}
-	}
-	return left
-}
-
 func (a *agent) leftovers() (left []string) {
 	for _, p := range append(a.servers(""), a.shims("")...) {
 		left = append(left, fmt.Sprintf("%s with PID %d", p.Name, p.PID))
 	}
-	for _, port := range boundPorts(a.low, a.high) {
+	for _, port := range harness.BoundPorts(a.low, a.high) {
 		left = append(left, fmt.Sprint("port ", port))
 	}
 	return left
@@ -138,15 +105,6 @@ func (s *studio) showProcesses() {
 	for _, p := range page.Processes {
 		output, err := s.readLogs(s.admin, p.ID, api.LogsQuery{Tail: new(20)})
 		s.t.Logf("process %s\nits log (%v):\n%s", show(p), err, output)
-	}
-}
-
-func (s *studio) endPrograms() {
-	for _, p := range slices.Backward(s.programs) {
-		if p.kill(); s.t.Failed() {
-			output := p.output()
-			s.t.Logf("%s:\n%s", p.cmd, output[max(0, len(output)-8000):])
-		}
 	}
 }
 

@@ -29,16 +29,16 @@ func TestLogsAreTailedAndFollowedThroughAnyFrontEndAndOverAnAgentRestart(t *test
 	}
 
 	follower := s.startCLI("logs", "--url", second.url, "--follow", "--tail", "2", room.ID)
-	follower.await("listening")
+	follower.Await("listening")
 	s.join(room, "ann")
-	follower.await(`"ann" joined`)
-	a.kill()
+	follower.Await(`"ann" joined`)
+	a.Kill()
 	s.join(room, "bob")
 	a.restart()
-	follower.await(`"bob" joined`)
+	follower.Await(`"bob" joined`)
 
 	must(t, s.admin.DeleteRoom(s.ctx, fleet, "table"))
-	followed, code := follower.wait()
+	followed, code := follower.Wait()
 	s.awaitStop(room.Instance, api.StopEmpty)
 	if all := read(api.LogsQuery{Follow: true}); code != 0 || "first\n"+followed != all || !strings.Contains(all, "ended") {
 		t.Errorf("the follower exited with %d after %q, of %q", code, followed, all)

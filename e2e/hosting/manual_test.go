@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/e2e/harness"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -61,8 +62,8 @@ func newReader(t *testing.T, runtime api.Runtime) *reader {
 	}
 
 	s := &studio{t: t, ctx: context.WithoutCancel(t.Context()), dir: t.TempDir()}
-	t.Cleanup(s.endPrograms)
-	ports := s.claimPorts()
+	s.Programs = harness.NewPrograms(t)
+	ports := harness.ClaimPorts(t)
 	r := &reader{studio: s, env: []string{
 		"PATH=" + installed() + ":" + os.Getenv("PATH"), "HOME=" + s.dir, "TMPDIR=" + s.dir,
 		"USHER_LISTEN=127.0.0.1:0", "USHER_PING_LISTEN=127.0.0.1:0", "USHER_PORTS=" + ports,
@@ -75,15 +76,15 @@ func newReader(t *testing.T, runtime api.Runtime) *reader {
 
 	// With exec, ending the shell ends the program.
 	serve := r.shell("exec " + commandsWith(t, "usher serve"))
-	key, url := serve.await(`export USHER_KEY=(\S+)\n`), serve.await(`"url":"(http://[^"]+)"`)
+	key, url := serve.Await(`export USHER_KEY=(\S+)\n`), serve.Await(`"url":"(http://[^"]+)"`)
 	s.frontEnd = &frontEnd{serve: serve, url: url, admin: s.client(url, key)}
 	r.env = append(r.env, "USHER_KEY="+key, "USHER_URL="+url)
 
 	a := &agent{s: s, dir: filepath.Join(s.dir, ".local/state/usher/agent")}
 	_, err := fmt.Sscanf(ports, "%d-%d", &a.low, &a.high)
 	must(t, err)
-	a.program = r.shell(strings.Replace(startAgent, "usher agent", "exec usher agent", 1))
-	a.id = a.await(`"machine":"([^"]+)".*the agent is running`)
+	a.Program = r.shell(strings.Replace(startAgent, "usher agent", "exec usher agent", 1))
+	a.id = a.Await(`"machine":"([^"]+)".*the agent is running`)
 	s.agents = append(s.agents, a)
 	t.Cleanup(s.clearMachines)
 	a.awaitMachine("the machine to be heard", func(m api.Machine) bool { return m.Runtime == runtime })
@@ -94,17 +95,17 @@ func newReader(t *testing.T, runtime api.Runtime) *reader {
 }
 
 // shell runs commands in the test's folder, until one fails.
-func (r *reader) shell(commands string) *program {
-	return r.start(r.env, "sh", "-ec", "cd; "+commands)
+func (r *reader) shell(commands string) *harness.Program {
+	return r.Start(r.env, "sh", "-ec", "cd; "+commands)
 }
 
 // expect waits for a shell to end well, with these patterns in its output.
-func (r *reader) expect(shell *program, patterns ...string) {
+func (r *reader) expect(shell *harness.Program, patterns ...string) {
 	r.t.Helper()
 	for _, pattern := range patterns {
-		shell.await(pattern)
+		shell.Await(pattern)
 	}
-	if output, code := shell.wait(); code != 0 {
+	if output, code := shell.Wait(); code != 0 {
 		r.t.Fatalf("exit code %d after:\n%s", code, output)
 	}
 }
@@ -119,7 +120,7 @@ func onBothRuntimes(t *testing.T, test func(*testing.T, *reader)) {
 func TestManualLeadsFromNothingToAPlayerAndAnIdleStop(t *testing.T) {
 	onBothRuntimes(t, func(t *testing.T, r *reader) {
 		must(t, os.WriteFile(filepath.Join(r.dir, "typed"), []byte("guess 0\n"), 0o600))
-		shells := map[string]*program{}
+		shells := map[string]*harness.Program{}
 		for _, name := range []string{"guess", "guess-udp"} {
 			shells[name] = r.shell("exec <typed; " + commandsWith(t, "usher deploy --fleet "+name+" "))
 		}
@@ -165,7 +166,7 @@ func TestManualDeploysADynamicallyLinkedServerWithItsData(t *testing.T) {
 		const image = "debian:stable-slim"
 		commands := commandsWith(t, "--base-image "+image)
 		if r.engine != nil {
-			said, code := r.shell(strings.Replace(commands, "--base-image "+image, "", 1)).wait()
+			said, code := r.shell(strings.Replace(commands, "--base-image "+image, "", 1)).Wait()
 			if code != 1 || !strings.Contains(said, "is dynamically linked") || !strings.Contains(said, "set base_image") {
 				t.Errorf("on the empty image: exit code %d after:\n%s", code, said)
 			}
@@ -173,7 +174,7 @@ func TestManualDeploysADynamicallyLinkedServerWithItsData(t *testing.T) {
 		}
 
 		shell := r.shell(commands)
-		conn, err := net.Dial("tcp", shell.await(`(?m)^tcp (\S+)\n`))
+		conn, err := net.Dial("tcp", shell.Await(`(?m)^tcp (\S+)\n`))
 		must(t, err)
 		defer conn.Close()
 		conn.SetDeadline(time.Now().Add(time.Minute))

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/e2e/harness"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -55,13 +56,13 @@ func TestLateCopyOfRoomThatWasPlacedElsewhereIsStopped(t *testing.T) {
 			s.deploy(api.DeploymentRequest{Command: slow.before(game())})
 			must(t, s.admin.DrainMachine(s.ctx, other.id))
 			if !begun {
-				late.freeze()
+				late.Freeze()
 			}
 			first := s.create("table")
 			ticket := s.ticket("table", "ann")
 			if begun {
 				testenv.Eventually(t, "the first copy", func() bool { return len(late.servers(first.Instance)) > 0 })
-				late.freeze()
+				late.Freeze()
 			}
 			slow.open("all")
 			must(t, s.admin.UndrainMachine(s.ctx, other.id))
@@ -75,7 +76,7 @@ func TestLateCopyOfRoomThatWasPlacedElsewhereIsStopped(t *testing.T) {
 			}
 			ann := s.join(room, ticket)
 
-			late.thaw()
+			late.Thaw()
 			late.awaitReports()
 			late.awaitGone("")
 			late.awaitCount(0)
@@ -100,7 +101,7 @@ func TestProcessThatReportsPlayersIsActiveThoughNoBindIsSeen(t *testing.T) {
 	_, said, _ := strings.Cut(s.awaitLog(room.Instance, "listening on port"), "listening on port")
 	s.awaitProcess(room.Instance, "the agent's first report", func(p api.Process) bool { return p.Port != 0 })
 	// The deadline is judged on the agent's word, so it cannot pass while the player is on the way.
-	a.freeze()
+	a.Freeze()
 	passed := time.After(deadline)
 	room.Connect = api.Connect{Transport: "tcp", Host: "127.0.0.1"}
 	_, err := fmt.Sscanf(said, "%d", &room.Connect.Port)
@@ -108,7 +109,7 @@ func TestProcessThatReportsPlayersIsActiveThoughNoBindIsSeen(t *testing.T) {
 	ann := s.join(room, ticket)
 	s.awaitStatus("table", api.StatusActive)
 
-	a.thaw()
+	a.Thaw()
 	<-passed
 	a.awaitReports()
 	s.wantUntouched(room)
@@ -120,7 +121,7 @@ func TestProcessThatReportsPlayersIsActiveThoughNoBindIsSeen(t *testing.T) {
 func TestPortThatWasFreedLongestAgoIsGivenOut(t *testing.T) {
 	s := newStudio(t)
 	var low int
-	_, err := fmt.Sscanf(s.claimPorts(), "%d-", &low)
+	_, err := fmt.Sscanf(harness.ClaimPorts(s.t), "%d-", &low)
 	must(t, err)
 	a := s.startAgent("--ports", fmt.Sprint(low, "-", low+2))
 	s.deploy(api.DeploymentRequest{Command: game("--no-sdk"), Transport: api.TransportUDP})

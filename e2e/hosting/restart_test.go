@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/usher-rooms/usher/e2e/harness"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -24,7 +25,7 @@ func TestReturningAgentReportsTheDeadAndLeavesTheSurvivor(t *testing.T) {
 	survivor, ann := s.enter(s.create("survivor").Name, "ann")
 	pid := a.pid(survivor.Instance)
 
-	a.kill()
+	a.Kill()
 	signalAll(a.servers(killed.Instance), syscall.SIGKILL)
 	a.awaitGone(killed.Instance)
 	a.crash(vanished.Instance)
@@ -38,7 +39,7 @@ func TestReturningAgentReportsTheDeadAndLeavesTheSurvivor(t *testing.T) {
 	s.awaitStop(vanished.Instance, api.StopLost)
 	s.awaitEnd("vanished", "lost")
 	a.awaitCount(1)
-	if bound := slices.Compact(boundPorts(a.low, a.high)); !slices.Equal(bound, []int{survivor.Connect.Port}) {
+	if bound := slices.Compact(harness.BoundPorts(a.low, a.high)); !slices.Equal(bound, []int{survivor.Connect.Port}) {
 		t.Errorf("the bound ports are %v, and the survivor has %d", bound, survivor.Connect.Port)
 	}
 	ann.ping()
@@ -107,11 +108,11 @@ func TestStrangerWithTheRecordedPIDGetsNoSignal(t *testing.T) {
 	a := s.startAgent()
 	s.deploy(api.DeploymentRequest{Command: game()})
 	room := s.open("table")
-	a.kill()
+	a.Kill()
 	a.crash(room.Instance)
 
 	// Like a shim, it leads a session.
-	stranger := s.start(nil, "setsid", "/bin/sleep", "600")
+	stranger := s.Start(nil, "setsid", "/bin/sleep", "600")
 	path := filepath.Join(a.dir, "processes", room.Instance, "shim.json")
 	text, err := os.ReadFile(path)
 	must(t, err)
@@ -120,7 +121,7 @@ func TestStrangerWithTheRecordedPIDGetsNoSignal(t *testing.T) {
 	if record["pid"] == nil {
 		t.Fatalf("the record has no PID: %s", text)
 	}
-	record["pid"] = fmt.Append(nil, stranger.cmd.Process.Pid)
+	record["pid"] = fmt.Append(nil, stranger.Cmd.Process.Pid)
 	must(t, os.WriteFile(path, []byte(show(record)), 0o600))
 
 	a.restart()
@@ -128,7 +129,7 @@ func TestStrangerWithTheRecordedPIDGetsNoSignal(t *testing.T) {
 	s.awaitStop(room.Instance, api.StopLost)
 	a.awaitCount(0)
 	a.awaitReports()
-	if stranger.hasExited() {
-		t.Errorf("the stranger ended: %v", stranger.cmd.ProcessState)
+	if stranger.HasExited() {
+		t.Errorf("the stranger ended: %v", stranger.Cmd.ProcessState)
 	}
 }

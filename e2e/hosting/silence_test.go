@@ -27,7 +27,7 @@ func TestRoomsOfDeadMachineAreNotOfferedAndEndAsLost(t *testing.T) {
 		free := func() ([]api.Room, error) { return s.admin.FreeRooms(s.ctx, fleet, api.FreeRoomsQuery{}) }
 		await(s, "both rooms on offer", free, func(list []api.Room) bool { return len(list) == 2 })
 
-		a.kill()
+		a.Kill()
 		a.crash("")
 		for _, room := range rooms {
 			s.awaitRoom(room.Name, "a stale room", func(r api.Room) bool { return r.Heartbeat == api.HeartbeatStale })
@@ -60,7 +60,7 @@ func TestMachineThatReturnsCountsEachRoomOnce(t *testing.T) {
 		}
 		_, ann := s.enter("table-4", "ann")
 
-		a.freeze()
+		a.Freeze()
 		signalAll(a.servers(""), syscall.SIGSTOP)
 		s.set(api.FleetUpdate{StaleAfterMS: ms(3000), RemoveAfterMS: ms(4000)})
 		for _, room := range rooms {
@@ -68,7 +68,7 @@ func TestMachineThatReturnsCountsEachRoomOnce(t *testing.T) {
 		}
 		s.set(api.FleetUpdate{StaleAfterMS: ms(never), RemoveAfterMS: ms(never)})
 		signalAll(a.servers(""), syscall.SIGCONT)
-		a.thaw()
+		a.Thaw()
 		for _, room := range rooms {
 			s.awaitStatus(room.Name, api.StatusActive)
 		}
@@ -105,7 +105,7 @@ func TestAgentThatCannotSeeItsProcessesStopsNone(t *testing.T) {
 
 	restore := a.starve()
 	defer restore()
-	a.await("cannot be watched")
+	a.Await("cannot be watched")
 	time.Sleep(idle)
 	restore()
 
@@ -119,9 +119,9 @@ func TestAgentThatCannotSeeItsProcessesStopsNone(t *testing.T) {
 // starve lets the agent open no more files.
 func (a *agent) starve() (restore func()) {
 	var limit unix.Rlimit
-	must(a.t, unix.Prlimit(a.cmd.Process.Pid, unix.RLIMIT_NOFILE, nil, &limit))
-	must(a.t, unix.Prlimit(a.cmd.Process.Pid, unix.RLIMIT_NOFILE, &unix.Rlimit{Max: limit.Max}, nil))
-	return func() { unix.Prlimit(a.cmd.Process.Pid, unix.RLIMIT_NOFILE, &limit, nil) }
+	must(a.s.t, unix.Prlimit(a.Cmd.Process.Pid, unix.RLIMIT_NOFILE, nil, &limit))
+	must(a.s.t, unix.Prlimit(a.Cmd.Process.Pid, unix.RLIMIT_NOFILE, &unix.Rlimit{Max: limit.Max}, nil))
+	return func() { unix.Prlimit(a.Cmd.Process.Pid, unix.RLIMIT_NOFILE, &limit, nil) }
 }
 
 func TestStopThatTheAgentCannotPassOnAtFirstIsNotForgotten(t *testing.T) {
@@ -134,7 +134,7 @@ func TestStopThatTheAgentCannotPassOnAtFirstIsNotForgotten(t *testing.T) {
 	restore := a.starve()
 	defer restore()
 	must(t, s.admin.StopProcess(s.ctx, fleet, room.Instance))
-	a.await("cannot ask the process's shim")
+	a.Await("cannot ask the process's shim")
 	restore()
 	s.awaitStop(room.Instance, api.StopOperator)
 }

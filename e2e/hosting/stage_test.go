@@ -50,7 +50,7 @@ func (g gate) open(id string) { must(g.t, os.WriteFile(filepath.Join(g.dir, id),
 
 // awaitReports lets usher hear the agent twice more, so that what it should not do has had its chance.
 func (a *agent) awaitReports() (last api.Machine) {
-	a.t.Helper()
+	a.s.t.Helper()
 	for range 3 {
 		before := last.LastContactAt
 		last = a.awaitMachine("a report", func(m api.Machine) bool { return m.LastContactAt != before })
@@ -60,29 +60,29 @@ func (a *agent) awaitReports() (last api.Machine) {
 
 // awaitCount waits until the machine counts so many processes, and a port for each.
 func (a *agent) awaitCount(n int) {
-	a.t.Helper()
+	a.s.t.Helper()
 	a.awaitMachine(fmt.Sprint("a count of ", n), func(m api.Machine) bool { return m.Processes == n && m.Ports.Used == float64(n) })
 }
 
 // awaitGone waits until nothing runs of a process, or with "" of any.
 func (a *agent) awaitGone(id string) {
-	a.t.Helper()
-	testenv.Eventually(a.t, "the end of the server and its shim", func() bool { return len(a.servers(id))+len(a.shims(id)) == 0 })
+	a.s.t.Helper()
+	testenv.Eventually(a.s.t, "the end of the server and its shim", func() bool { return len(a.servers(id))+len(a.shims(id)) == 0 })
 }
 
 // crash kills a process with its shim, which leaves no word of how it ended.
 func (a *agent) crash(id string) {
-	a.t.Helper()
+	a.s.t.Helper()
 	signalAll(append(a.shims(id), a.servers(id)...), syscall.SIGKILL)
 	a.awaitGone(id)
 }
 
 // pid returns that of a server which has no child.
 func (a *agent) pid(id string) int {
-	a.t.Helper()
+	a.s.t.Helper()
 	found := a.servers(id)
 	if len(found) != 1 {
-		a.t.Fatalf("process %s is %v", id, found)
+		a.s.t.Fatalf("process %s is %v", id, found)
 	}
 	return found[0].PID
 }
