@@ -89,8 +89,7 @@ func startApp(r *rig, hidden int) (*app, error) {
 		return nil, err
 	}
 	// One player at one address makes every lobby.
-	all := fmt.Sprint(listedLobbies + 2*hidden)
-	own, err := startFront(r.ctx, r.options, "--hathora-env", "bench", "--hathora-lobbies-per-minute", all, "--hathora-lobbies-per-address", all)
+	own, err := startFront(r.ctx, r.options, "--hathora-env", "bench", "--hathora-lobbies-per-minute", "0", "--hathora-lobbies-per-address", "0")
 	if err != nil {
 		return nil, err
 	}

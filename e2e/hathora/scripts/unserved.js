@@ -22,7 +22,7 @@ export const unserved = {
   },
   authV1: { instead: /JWT/, calls: { loginGoogle: [{ idToken: "token" }] } },
   billingV1: {
-    instead: /BILLING/,
+    instead: /hosting provider/,
     calls: {
       getBalance: [],
       getUpcomingInvoiceItems: [],
