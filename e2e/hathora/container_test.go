@@ -3,6 +3,7 @@
 package hathora
 
 import (
+	"crypto/rand"
 	"io"
 	"os"
 	"os/exec"
@@ -18,30 +19,39 @@ import (
 type containerStudio struct {
 	*studio
 	engine string
-	// archive is the path of the game server and its Dockerfile, packed as Hathora's CLI would.
-	archive string
 }
 
 // newContainerStudio makes a test parallel.
 func newContainerStudio(t *testing.T) containerStudio {
 	t.Helper()
 	t.Parallel()
-	s := containerStudio{newStudio(t), testenv.Engine(t), filepath.Join(t.TempDir(), "game.tgz")}
+	s := containerStudio{newStudio(t), testenv.Engine(t)}
 	s.startAgent("--runtime", "container", "--engine", s.engine)
-	if out, err := exec.Command("tar", "-czf", s.archive, "-C", "gameserver", "Dockerfile", "-C", binaries, "gameserver").CombinedOutput(); err != nil {
-		t.Fatalf("tar: %v: %s", err, out)
-	}
 	return s
 }
 
+// pack returns the path of an archive of the game server, its Dockerfile, and so many bytes that do not compress.
+func (s containerStudio) pack(assetBytes int) (path string) {
+	s.t.Helper()
+	dir, assets := s.t.TempDir(), make([]byte, assetBytes)
+	rand.Read(assets)
+	must(s.t, os.WriteFile(filepath.Join(dir, "assets"), assets, 0o600))
+	path = filepath.Join(dir, "game.tgz")
+	tar := exec.Command("tar", "-czf", path, "-C", "gameserver", "Dockerfile", "-C", dir, "assets", "-C", binaries, "gameserver")
+	if out, err := tar.CombinedOutput(); err != nil {
+		s.t.Fatalf("tar: %v: %s", err, out)
+	}
+	return path
+}
+
 // buildImage gives the engine an image of the game server, so that no registry is asked for it.
-func (s containerStudio) buildImage() (name string) {
+func (s containerStudio) buildImage(archive string) (name string) {
 	s.t.Helper()
 	name = "localhost/arena:2.0.0"
 	engine, err := docker.New(docker.WithHost(s.engine))
 	must(s.t, err)
 	defer engine.Close()
-	files, err := os.Open(s.archive)
+	files, err := os.Open(archive)
 	must(s.t, err)
 	defer files.Close()
 	answer, err := engine.ImageBuild(s.ctx, files, docker.ImageBuildOptions{Tags: []string{name}, Remove: true})

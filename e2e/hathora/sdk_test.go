@@ -5,6 +5,7 @@ package hathora
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -13,7 +14,8 @@ import (
 func TestEachOperationIsServedOrSaysWhatToUseInstead(t *testing.T) {
 	s := newContainerStudio(t)
 	var count struct{ Served, All int }
-	s.run("operations.js", &count, "ARCHIVE="+s.archive, "IMAGE="+s.buildImage())
+	archive := s.pack(0)
+	s.run("operations.js", &count, "ARCHIVE="+archive, "IMAGE="+s.buildImage(archive))
 	t.Logf("usher serves %d of the SDK's %d operations", count.Served, count.All)
 	if count.Served != 61 || count.All != 134 {
 		t.Error("docs/hathora.md says 61 of 134")
@@ -22,8 +24,14 @@ func TestEachOperationIsServedOrSaysWhatToUseInstead(t *testing.T) {
 
 func TestMatchRunsFromUploadThroughSuspensionToItsEnd(t *testing.T) {
 	s := newContainerStudio(t)
-	var match struct{ AppID, RoomID string }
-	s.run("match.js", &match, "ARCHIVE="+s.archive)
+	var match struct {
+		AppID, RoomID string
+		Parts         int
+	}
+	s.run("match.js", &match, "ARCHIVE="+s.pack(16<<20))
+	if match.Parts < 2 {
+		t.Errorf("the upload had %d parts, and should try several", match.Parts)
+	}
 
 	wantEvents := []api.EventType{api.EventRoomCreated, api.EventRoomReady, api.EventRoomSuspended, api.EventRoomReady, api.EventRoomRemoved}
 	events := slices.DeleteFunc(s.events(match.AppID, match.RoomID), func(e api.EventType) bool { return !slices.Contains(wantEvents, e) })
@@ -39,7 +47,7 @@ func TestMatchRunsFromUploadThroughSuspensionToItsEnd(t *testing.T) {
 func TestPlayersMeetInALobbyByItsShortCode(t *testing.T) {
 	s := newContainerStudio(t)
 	var lobbies struct{ AppID, Public, Private string }
-	s.run("lobby.js", &lobbies, "ARCHIVE="+s.archive)
+	s.run("lobby.js", &lobbies, "ARCHIVE="+s.pack(0))
 
 	private := map[string]bool{}
 	for room, err := range s.admin.Rooms(s.ctx, api.RoomsQuery{Fleet: lobbies.AppID, Region: region, Status: api.StatusActive}) {
@@ -48,8 +56,8 @@ func TestPlayersMeetInALobbyByItsShortCode(t *testing.T) {
 		if got := s.events(lobbies.AppID, room.Name); !slices.Contains(got, api.EventRoomCreated) {
 			t.Errorf("the events of %s are %q", room.Name, got)
 		}
-		if got := s.audit(lobbies.AppID, room.Name); len(got) != 1 {
-			t.Errorf("the audit log has %q of %s, want its creation", got, room.Name)
+		if got := s.audit(lobbies.AppID, room.Name); len(got) != 1 || !strings.HasPrefix(got[0], "player ") || !strings.HasSuffix(got[0], " room.create") {
+			t.Errorf("the audit log has %q of %s, want its creation by a player", got, room.Name)
 		}
 	}
 	if want := map[string]bool{lobbies.Public: false, lobbies.Private: true}; !maps.Equal(private, want) {

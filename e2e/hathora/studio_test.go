@@ -112,8 +112,8 @@ func (s *studio) run(script string, result any, variables ...string) {
 	case <-time.After(patience):
 		s.t.Fatalf("%s has not ended after %s", script, patience)
 	}
-	if output, code := node.Wait(); code != 0 {
-		s.t.Fatalf("%s exited with %d:\n%s", script, code, output)
+	if _, code := node.Wait(); code != 0 {
+		s.t.Fatalf("%s exited with %d; its output follows", script, code)
 	}
 	must(s.t, json.Unmarshal([]byte(node.Await(`(?m)^RESULT (.*)$`)), result))
 }

@@ -47,9 +47,9 @@ func TestPlainGameIsPlayedOverTLSAlsoAfterItsAgentIsKilled(t *testing.T) {
 
 func TestHathorasDiscoveryNamesEachRegionsEchoToAnyPage(t *testing.T) {
 	s := newStudio(t)
-	url := s.start([]string{"USHER_ADMIN_KEY=" + adminKey}, binary("usher"),
+	url := s.Start([]string{"USHER_ADMIN_KEY=" + adminKey}, binary("usher"),
 		"serve", "--listen", "127.0.0.1:0", "--redis", s.redis.URL(), "--hathora-env", "dev", "--data-dir", filepath.Join(s.dir, "hathora"),
-	).await(`"url":"(http://[^"]+)"`)
+	).Await(`"url":"(http://[^"]+)"`)
 	discover := func(version string) string {
 		response, err := http.Get(url + "/discovery/" + version + "/ping")
 		must(t, err)

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { reach, until } from "./client.js";
 import { claimsOf, developer, join, like, player, refused, region, report, ship } from "./studio.js";
 
-const { sdk, app, deployment } = await ship("arena");
+const { sdk, app, deployment, parts } = await ship("arena");
 const { appId } = app;
 const ada = player(appId);
 const { token } = await ada.authV1.loginAnonymous();
@@ -78,4 +78,4 @@ await stopOf(second.processId);
 like(await sdk.roomsV2.getRoomInfo(roomId), { status: "destroyed", currentAllocation: null });
 await refused(ada.roomsV2.getConnectionInfo(roomId), 404);
 
-report({ appId, roomId });
+report({ appId, roomId, parts });

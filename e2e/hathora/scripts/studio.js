@@ -53,7 +53,7 @@ export async function ship(appName, makeClient = developer) {
   assert.equal(build.status, "succeeded", output);
   assert.match(output, /COPY gameserver/);
   const deployment = await sdk.deploymentsV3.createDeployment({ ...settings, buildId: build.buildId });
-  return { sdk, app, build, deployment };
+  return { sdk, app, build, deployment, parts: created.uploadParts.length };
 }
 
 /** Resolves once the game server has welcomed a player. */

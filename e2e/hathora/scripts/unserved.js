@@ -5,7 +5,8 @@ const app = { appName: "old", authConfiguration };
 const tarball = { file: { fileName: "game.tgz", content: new Uint8Array(1) } };
 const auth = { playerAuth: "token" };
 const invite = { userEmail: "ada@example.com", scopes: "admin" };
-const fleet = { name: "fleet", nodeShape: "cpu-4-16", autoscalerConfig: { scaleUpThreshold: 80 } };
+const shape = "cpu-4-16";
+const fleet = { name: "fleet", nodeShape: shape, nodeShapeId: shape, autoscalerConfig: { scaleUpThreshold: 80 } };
 const fleetId = "fleet";
 const org = "org";
 
@@ -20,7 +21,7 @@ export const unserved = {
       deleteAppV1Deprecated: [],
     },
   },
-  authV1: { instead: /JWT/, calls: { loginGoogle: [{ idToken: "token" }] } },
+  authV1: { instead: /sign a player token/, calls: { loginGoogle: [{ idToken: "token" }] } },
   billingV1: {
     instead: /hosting provider/,
     calls: {
