@@ -96,7 +96,7 @@ export const unserved = {
       updateFleet: [fleetId, fleet],
       getFleetRegion: [fleetId, region],
       deprecatedUpdateFleetRegionV2: [fleetId, region, { cloudMinVcpus: 1 }],
-      updateFleetRegion: [fleetId, region, { cloudMinNodes: 1 }],
+      updateFleetRegion: [fleetId, region, { nodeBaseline: 1 }],
       getFleetMetrics: [{ fleetId }],
       getFleetRegionMetrics: [{ fleetId, region }],
     },
