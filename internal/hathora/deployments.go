@@ -57,10 +57,10 @@ func shownDeployment(r *request, fleet store.Fleet, d *api.Deployment) deploymen
 		AppID: fleet.Name, DeploymentID: id, BuildID: cmp.Or(d.Labels[labelBuildID], d.Build, d.Image, id),
 		CreatedAt: d.CreatedAt, CreatedBy: d.CreatedBy, IdleTimeout: d.IdleTimeoutMS > 0, RoomsPerProcess: d.RoomsPerProcess,
 		CPU: d.CPU, MemoryMB: d.MemoryMB, BuildTag: d.Labels[agentapi.LabelBuildTag], DeploymentTag: d.Labels[labelDeploymentTag],
-		Port: containerPort{"default", d.Port, containerTransport(d.Transport)}, ExtraPorts: []containerPort{}, Env: []envEntry{},
+		Port: containerPort{"default", d.Port, transportType(d.Transport)}, ExtraPorts: []containerPort{}, Env: []envEntry{},
 	}
 	for _, port := range d.ExtraPorts {
-		shown.ExtraPorts = append(shown.ExtraPorts, containerPort{port.Name, port.Port, containerTransport(port.Transport)})
+		shown.ExtraPorts = append(shown.ExtraPorts, containerPort{port.Name, port.Port, transportType(port.Transport)})
 	}
 	if r.isAdmin() {
 		for _, name := range slices.Sorted(maps.Keys(d.Env)) {
@@ -68,10 +68,6 @@ func shownDeployment(r *request, fleet store.Fleet, d *api.Deployment) deploymen
 		}
 	}
 	return shown
-}
-
-func containerTransport(t api.Transport) api.Transport {
-	return cmp.Or(map[api.Transport]api.Transport{api.TransportWS: api.TransportTCP, api.TransportWSS: api.TransportTLS}[t], t)
 }
 
 func (a *API) createDeployment(r *request) (any, error) {

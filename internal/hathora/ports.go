@@ -4,10 +4,10 @@ import "github.com/usher-rooms/usher/registry/api"
 
 // exposedPort is where players reach a process.
 type exposedPort struct {
-	Name          string `json:"name"`
-	Host          string `json:"host"`
-	Port          int    `json:"port"`
-	TransportType string `json:"transportType"`
+	Name          string        `json:"name"`
+	Host          string        `json:"host"`
+	Port          int           `json:"port"`
+	TransportType api.Transport `json:"transportType"`
 }
 
 func exposedPorts(host string, port int, transport api.Transport, extra []api.NamedPort) (main *exposedPort, additional []exposedPort) {
@@ -19,12 +19,12 @@ func exposedPorts(host string, port int, transport api.Transport, extra []api.Na
 }
 
 // transportType names what a WebSocket runs over, since Hathora has no word for one.
-func transportType(transport api.Transport) string {
+func transportType(transport api.Transport) api.Transport {
 	switch transport {
 	case api.TransportWS:
-		return string(api.TransportTCP)
+		return api.TransportTCP
 	case api.TransportWSS:
-		return string(api.TransportTLS)
+		return api.TransportTLS
 	}
-	return string(transport)
+	return transport
 }

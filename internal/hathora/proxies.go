@@ -9,8 +9,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/usher-rooms/usher/internal/crowd"
 	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/throttle"
 )
 
 // proxies are the networks whose word on a client is believed.
@@ -49,7 +49,7 @@ func (p proxies) source(ctx *fasthttp.RequestCtx) netip.Addr {
 		}
 		address = before
 	}
-	return throttle.Source(address)
+	return crowd.SourceOf(address)
 }
 
 // parseHop also takes an address with a port, as some load balancers write it.

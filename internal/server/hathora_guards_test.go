@@ -109,7 +109,7 @@ func TestDeveloperRoutesTakeNoPlayerNoOtherAppsKeyAndNoPage(t *testing.T) {
 	viewer := f.newKey(api.KeyRequest{Name: "v", Role: api.RoleViewer}).Key
 	otherApps := f.newKey(api.KeyRequest{Name: "o", Role: api.RoleAdmin, Env: "dev", Fleet: other.ID}).Key
 	otherEnvs := f.newKey(api.KeyRequest{Name: "e", Role: api.RoleAdmin, Env: "prod"}).Key
-	var open []string
+	forPlayers := regexp.MustCompile(`^/(auth|lobby|discovery)/|^/rooms/.*/connectioninfo/`)
 	hathoraCalls(app, func(route hathora.Route, line string) {
 		_, path, _ := strings.Cut(line, " ")
 		preflight := f.as("", "OPTIONS "+path, "", "Origin", "https://game.example", "Access-Control-Request-Method", route.Method)
@@ -123,7 +123,9 @@ func TestDeveloperRoutesTakeNoPlayerNoOtherAppsKeyAndNoPage(t *testing.T) {
 			if allowed := preflight.is(204).header.Get("Access-Control-Allow-Headers"); !strings.Contains(allowed, "Authorization, Content-Type") {
 				t.Errorf("%s allows the headers %q", line, allowed)
 			}
-			open = append(open, strings.Split(path, "/")[1]+map[bool]string{true: " connectioninfo"}[strings.Contains(path, "connectioninfo")])
+			if !forPlayers.MatchString(path) || strings.Contains(path, "setState") {
+				t.Errorf("%s is open to players", line)
+			}
 		}
 		if !route.ForDevelopers {
 			return
@@ -138,11 +140,6 @@ func TestDeveloperRoutesTakeNoPlayerNoOtherAppsKeyAndNoPage(t *testing.T) {
 			f.as(viewer, line, "").is(401)
 		}
 	})
-	for _, kind := range open {
-		if !strings.Contains(",auth,lobby,discovery,rooms connectioninfo,", ","+kind+",") {
-			t.Errorf("a route of %s is open to players", kind)
-		}
-	}
 	f.as(otherApps, "POST /apps/v2/apps", `{"appName":"c","authConfiguration":{}}`).is(401, "confined")
 	if f.as(otherApps, "GET /apps/v2/apps", "").is(200, other.Secret).has(app.ID) {
 		t.Error("a key of one app lists another")
@@ -164,7 +161,7 @@ func TestRoutesWithNoKeyReachOnlyAppsAndShowNoSecret(t *testing.T) {
 			f.as(player, line, "").is(404, "no such app")
 		}
 	})
-	hathoraCalls(app, func(route hathora.Route, line string) {
+	hathoraCalls(app, func(_ hathora.Route, line string) {
 		if reply := f.as(player, line, ""); reply.has(app.Secret) || reply.has("the-studio's-own") || reply.has("127.0.0.1:") {
 			t.Errorf("%s shows a secret: %s", line, reply.body)
 		}

@@ -2,7 +2,6 @@
 package throttle
 
 import (
-	"net/netip"
 	"sync"
 	"time"
 
@@ -57,12 +56,4 @@ func (l *Limiter[K]) bucket(caller K) *rate.Limiter {
 	}
 	l.recent[caller] = bucket
 	return bucket
-}
-
-// Source returns what one subscriber holds: an IPv4 address, or an IPv6 /64.
-func Source(address netip.Addr) netip.Addr {
-	if address = address.Unmap(); address.Is4() {
-		return address
-	}
-	return netip.PrefixFrom(address, 64).Masked().Addr()
 }
