@@ -1,9 +1,9 @@
 -- Reads how to reach a room, and may wake it if it is suspended.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   offer (lib/launch.lua), room name, "wake" or ""
+-- ARGV   offer (lib/launch.lua), room name, "wake", "capped" for a caller with no key, or ""
 -- Reply  "ok", the time, the room and its process's extra ports; "need"; or room_not_found,
---        room_destroyed, no_deployment or no_capacity
+--        room_destroyed, no_deployment, no_capacity or rate_limited
 -- Twice  the second run finds the room awake
 local args = require("lib.args")
 local dormant = require("lib.dormant")
@@ -26,6 +26,10 @@ elseif status and wake == "" then
   return marks.reason == "no_capacity" and { marks.reason, marks.error }
     or { "ok", args.now, dormant.describe(room), "" }
 elseif status then
+  local refusal = wake == "capped" and require("lib.lobbies").refusal_to_wake(name)
+  if refusal then
+    return refusal
+  end
   room, reply = placing.wake(room, offer)
   rooms.commit()
 end

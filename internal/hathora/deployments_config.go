@@ -63,6 +63,8 @@ func (c *deploymentConfig) check() error {
 		return limits.Field("requestedCPU", fmt.Errorf("%v is not from 0.01 to %d cores", c.CPU, mostCPU))
 	case len(c.Env) > mostEnvEntries:
 		return limits.Field("env", fmt.Errorf("has more than %d entries", mostEnvEntries))
+	case slices.ContainsFunc(c.Env, func(e envEntry) bool { return e.Name == "USHER_KEY" || e.Name == "USHER_URL" }):
+		return limits.Field("env", errors.New("usher sets USHER_KEY and USHER_URL itself; give your own under other names"))
 	case len(c.ExtraPorts) > mostAdditionalPorts:
 		return limits.Field("additionalContainerPorts", fmt.Errorf("has more than %d", mostAdditionalPorts))
 	}
@@ -84,7 +86,7 @@ func checkContainerTransport(t api.Transport) error {
 }
 
 func (c *deploymentConfig) checkExtraPorts() error {
-	earlier := []containerPort{{Port: c.Port, Transport: c.Transport}}
+	earlier := []containerPort{{Name: "default", Port: c.Port, Transport: c.Transport}}
 	for i, port := range c.ExtraPorts {
 		at := fmt.Sprintf("additionalContainerPorts[%d]", i)
 		if !portNameForm.MatchString(port.Name) {

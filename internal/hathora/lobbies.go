@@ -158,7 +158,7 @@ func (a *API) createLobby(r *request, lobby hosting.Lobby) (hosting.Lobby, error
 		// The cause may quote a game server, which is not for players.
 		err = api.ErrNoCapacity.Errorf("region: no process can take a lobby in %s just now", lobby.Region)
 	}
-	return made, err
+	return made, inAppWords(err, lobby.Room)
 }
 
 // pseudonym keeps players' addresses out of the store.

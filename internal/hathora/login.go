@@ -63,8 +63,8 @@ func playerOf(r *request) (string, error) {
 		return "", api.ErrUnauthorized.Errorf("Authorization: the player token has expired, or is not signed with HS256 and this app's secret")
 	}
 	id, _ := claims["id"].(string)
-	if err := limits.CheckID(id); err != nil {
-		return "", api.ErrUnauthorized.Errorf("Authorization: the player token needs a string id, which %v", err)
+	if limits.CheckID(id) != nil {
+		return "", api.ErrUnauthorized.Errorf("Authorization: the player token needs a string id of 1 to %d bytes", limits.Text)
 	}
 	return id, nil
 }

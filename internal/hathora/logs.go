@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"net/http"
+	"strings"
 
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpio"
@@ -23,7 +24,7 @@ func logRoutes() []route {
 }
 
 func (a *API) tailLog(r *request) (any, error) {
-	follow := r.query.Get("follow")
+	follow := strings.ToLower(r.query.Get("follow"))
 	lines, err := r.number("tailLines", 100, 0, math.MaxInt32)
 	if err := cmp.Or(err, limits.Field("follow", limits.OneOf(follow, "true", "false"))); err != nil {
 		return nil, err

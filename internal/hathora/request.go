@@ -46,7 +46,7 @@ func (r *request) bind(name, value string) {
 
 // context says who asks. It never ends, and the store bounds every call.
 func (r *request) context() context.Context {
-	caller := store.Caller{Actor: "anyone"}
+	caller := store.Caller{Actor: "anyone", Keyless: true}
 	if r.key != nil {
 		caller = r.key.Caller()
 	} else if r.player != "" {

@@ -128,7 +128,18 @@ func (a *API) createRoom(r *request) (api.Room, error) {
 	if request.Version != 0 && errors.Is(err, api.ErrNoDeployment) {
 		err = unknown
 	}
-	return room, err
+	return room, inAppWords(err, name)
+}
+
+// inAppWords rewords the refusals of a new room that speak of fleets.
+func inAppWords(err error, roomID string) error {
+	switch {
+	case errors.Is(err, api.ErrNoDeployment):
+		return api.ErrNoDeployment.Errorf("appId: the app has no deployment yet; createDeployment makes one")
+	case errors.Is(err, api.ErrRoomExists) && !strings.HasPrefix(err.Error(), "shortCode"):
+		return api.ErrRoomExists.Errorf("roomId: the app has a room %s already", roomID)
+	}
+	return err
 }
 
 func (a *API) createRoomV1(r *request) (any, error) {
@@ -143,14 +154,17 @@ func (a *API) createRoomV2(r *request) (any, error) {
 
 func (a *API) updateRoom(r *request) (any, error) {
 	var body struct {
-		RoomConfig *string `json:"roomConfig"`
+		RoomConfig string `json:"roomConfig"`
 	}
 	if err := r.decode(&body); err != nil {
 		return nil, err
-	} else if body.RoomConfig == nil {
+	}
+	// In a struct, "" reads as left out. Here it clears the config.
+	var given map[string]string
+	if body.RoomConfig == "" && (r.decode(&given) != nil || len(given) == 0) {
 		return nil, limits.Field("roomConfig", limits.ErrMissing)
 	}
-	config, err := configOf(*body.RoomConfig)
+	config, err := configOf(body.RoomConfig)
 	if err != nil {
 		return nil, err
 	}

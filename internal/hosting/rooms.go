@@ -84,6 +84,9 @@ func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, n
 	}
 	var connection api.Connection
 	wake := "wake"
+	if store.CallerOf(ctx).Keyless {
+		wake = "capped"
+	}
 	err := h.store.Await(patience, store.RoomTopic(fleet, name), time.Duration(waitMS)*time.Millisecond, func() (bool, error) {
 		reply, err := h.pool.Do(ctx, connectRoomScript, fleet, name, wake)
 		if wake = ""; err != nil {

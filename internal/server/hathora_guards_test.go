@@ -65,6 +65,10 @@ func TestLiveLobbiesAreCappedAlsoWhenTheyWake(t *testing.T) {
 		app.as("", app.on("GET /rooms/v2/%s/connectioninfo/a"), "").is(429, "limit of 2 public")
 		app.do(app.on("POST /rooms/v2/%s/destroy/d"), "").is(204)
 		app.as("", app.on("GET /rooms/v2/%s/connectioninfo/a"), "").is(200)
+
+		app.do(app.on("POST /rooms/v2/%s/suspend/a"), "").is(204)
+		app.lobby(player, "public", "", other...).is(201)
+		app.do(app.on("POST /rooms/v2/%s/resume/a"), "").is(200)
 	})
 }
 

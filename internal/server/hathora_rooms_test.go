@@ -118,6 +118,10 @@ func TestHathoraRoomsRefuseBadInputByName(t *testing.T) {
 		f.do(create, `{"region":"London","deploymentId":"`+id+`"}`).is(404, "deploymentId")
 	}
 	f.do("POST "+roomsV2+"/update/m", `{}`).is(422, "roomConfig")
+	f.do("POST "+roomsV2+"/update/m", `{"roomConfig":""}`).is(204)
+	if f.do("GET "+roomsV2+"/info/m", "").has("é") || f.do("GET "+fleet+"/processes", "").has("Tokyo") {
+		t.Error("the config was not cleared, or the refused room left a process")
+	}
 	f.do("POST "+roomsV2+"/destroy/none", "").is(404)
 	f.do("POST "+roomsV2+"/destroy/no%20name", "").is(404, "roomId")
 	f.do("GET "+roomsV2+"/list/none/active", "").is(404)
@@ -146,4 +150,14 @@ func TestHathoraRoomsTellACallerWithNoKeyOnlyHowToConnect(t *testing.T) {
 	}
 	f.as(viewer, "GET "+roomsV2+"/info/asleep", "").is(200)
 	f.as("", "GET "+roomsV2+"/info/asleep", "").is(401)
+}
+
+func TestBrokenReleaseDoesNotDestroyTheRoomThatAStrangerWakes(t *testing.T) {
+	t.Parallel()
+	f := startRoomsApp(t)
+	f.do("POST "+roomsV2+"/create?roomId=m", `{"region":"London"}`).is(201)
+	f.do("POST "+roomsV2+"/suspend/m", "").is(204)
+	f.as("", "GET "+roomsV2+"/connectioninfo/m", "").is(200, "starting")
+	f.exit(processOf(f.do("POST "+roomsV2+"/resume/m", "").is(200)), 1, "")
+	f.do("GET "+roomsV2+"/info/m", "").is(200, `"suspended"`)
 }

@@ -2,6 +2,7 @@
 local args = require("lib.args")
 local details = require("lib.details")
 local dormant = require("lib.dormant")
+local fleet = require("lib.fleet")
 local holds = require("lib.holds")
 local orders = require("lib.orders")
 local processes = require("lib.processes")
@@ -11,13 +12,15 @@ local stamp = require("lib.stamp")
 
 local ALWAYS_SUSPENDS = { suspended = true, idle = true }
 local AS_ON_CRASH = { crashed = true, lost = true, silent = true, operator = true }
+-- Anyone can wake an app's room, so a broken release must not destroy it.
+local FAILED_START = { start_failed = true, start_timeout = true }
 
 local function suspends(room, p, reason)
   return not room.marks.closing
     and (
       ALWAYS_SUSPENDS[reason]
       or AS_ON_CRASH[reason] and p and p.policy.on_crash == "suspend"
-      or reason == "no_capacity" and room.marks.hosted.woken
+      or (reason == "no_capacity" or FAILED_START[reason] and fleet.meta.app) and room.marks.hosted.woken
     )
 end
 

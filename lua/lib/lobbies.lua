@@ -80,7 +80,7 @@ function lobbies.refusal(lobby)
   return nil
 end
 
--- Waking needs no key, so it is held to the same caps.
+-- Whoever wakes a lobby with no key is held to the same caps.
 function lobbies.refusal_to_wake(name)
   return lobbies.refusal(lobbies.get(name))
 end

@@ -53,7 +53,8 @@ end
 
 local function no_capacity(deployment, region, offer, cause)
   local full = region and launch.full(offer, region)
-  if full then
+  -- An app's players name regions, and must not fill its list of processes.
+  if full and not fleet.meta.app then
     launch.record_full(offer, deployment, region, full)
   end
   return { "no_capacity", cause }
@@ -134,10 +135,8 @@ end
 -- Wakes a suspended room. It waits with no process while the one that it left may still have it.
 -- Returns the room; or nil and a reply.
 function placing.wake(room, offer)
-  local p, reply = nil, fleet.meta.app and require("lib.lobbies").refusal_to_wake(room.name)
-  if reply then
-    return nil, reply
-  elseif processes.holds_back(room.marks.hosted.left, room.name) == 0 then
+  local p, reply
+  if processes.holds_back(room.marks.hosted.left, room.name) == 0 then
     p, reply = process_for(room, offer)
     if not p then
       return nil, reply
