@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -52,5 +53,5 @@ func (r *Room) admitLocal(player string) (api.Admission, error) {
 	if _, listed := r.players[player]; !listed && len(r.players) >= r.options.Capacity {
 		return api.Admission{}, api.ErrRoomFull.Errorf("room %q is full", r.name)
 	}
-	return api.Admission{Player: player, Config: r.Config()}, nil
+	return api.Admission{Player: player, Config: slices.Clone(r.config)}, nil
 }
