@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -77,6 +78,9 @@ func (s *Store) call(ctx context.Context, script *Script, fleet Fleet, listed bo
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 
+	if s.observe != nil {
+		defer func(began time.Time) { s.observe(script.name, time.Since(began)) }(time.Now())
+	}
 	source, sha := script.linked()
 	args := make([]any, 0, 5+len(fleetKeyNames)+len(own))
 	args = appendKeys(append(args, "evalsha", sha), fleet)
@@ -102,6 +106,9 @@ const replicaWaitMS = 1000
 var errNoReplica = errors.New("no replica confirmed the write in time")
 
 func (s *Store) send(ctx context.Context, script *Script, args []any) (Reply, error) {
+	if s.embedded != nil {
+		return s.sendEmbedded(ctx, script, args)
+	}
 	if !script.durable || !s.hasReplicas.Load() {
 		return s.client.Do(ctx, args...).Slice()
 	}

@@ -7,14 +7,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
 	"github.com/rs/zerolog"
@@ -28,7 +26,11 @@ const callTimeout = 3 * time.Second
 type Options struct {
 	// URL is redis://, rediss:// or unix://. Empty means the embedded store.
 	URL string
-	Log zerolog.Logger
+	// DataDir is where the embedded store keeps its data. Without it, that ends with the store.
+	DataDir string
+	Log     zerolog.Logger
+	// Observe, if set, is told of each script call.
+	Observe func(script string, took time.Duration)
 	// Clock, if set, replaces Redis's clock. It is for tests.
 	Clock func() time.Time
 }
@@ -36,7 +38,8 @@ type Options struct {
 // Store is a connection to Redis.
 type Store struct {
 	client   redis.UniversalClient
-	embedded *miniredis.Miniredis
+	embedded *embedded
+	observe  func(script string, took time.Duration)
 	address  string
 	log      zerolog.Logger
 	clock    func() time.Time
@@ -61,17 +64,17 @@ var silence = sync.OnceFunc(func() { redis.SetLogger(silent{}) })
 // usher's keys, or written by a later usher.
 func Open(ctx context.Context, opts Options) (*Store, error) {
 	silence()
-	s := &Store{log: opts.Log, clock: opts.Clock, address: "the embedded store"}
+	s := &Store{log: opts.Log, clock: opts.Clock, observe: opts.Observe, address: "the embedded store"}
 	options := &redis.Options{}
+	var err error
 	if opts.URL == "" {
-		s.embedded = miniredis.NewMiniRedis()
-		options.Dialer = func(context.Context, string, string) (net.Conn, error) { return s.embedded.Dial() }
-	} else {
-		var err error
-		if options, err = parseURL(opts.URL); err != nil {
-			return nil, err
-		}
+		s.embedded, err = openEmbedded(opts)
+		options.Dialer = s.embedded.dial
+	} else if options, err = parseURL(opts.URL); err == nil {
 		s.address = "Redis at " + options.Addr
+	}
+	if err != nil {
+		return nil, err
 	}
 	s.client = redis.NewClient(tuned(options))
 
@@ -144,7 +147,7 @@ func (s *Store) Close() error {
 	err := s.client.Close()
 	s.stopped.Wait()
 	if s.embedded != nil {
-		s.embedded.Close()
+		err = errors.Join(err, s.embedded.close())
 	}
 	return err
 }
