@@ -21,7 +21,27 @@ type Batcher[J any] struct {
 
 	mu     sync.Mutex
 	queues map[Fleet]*queue[J]
+	stats  BatcherStats
 	spare  sync.Pool
+}
+
+// BatcherStats counts what a batcher has done, over all fleets.
+type BatcherStats struct {
+	// Calls were made, with so many Jobs of so much Weight in all. Refused jobs were never sent.
+	Calls, Jobs, Weight, Refused uint64
+	// Waiting is the weight that waits now.
+	Waiting int
+}
+
+// Stats returns the counts so far.
+func (b *Batcher[J]) Stats() BatcherStats {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	stats := b.stats
+	for _, q := range b.queues {
+		stats.Waiting += q.weight
+	}
+	return stats
 }
 
 // mostInFlight is how many calls a fleet has under way when whole batches wait:
@@ -63,6 +83,7 @@ func (b *Batcher[J]) Do(ctx context.Context, fleet Fleet, job J, weight int) err
 		q = new(queue[J])
 		b.queues[fleet] = q
 	} else if q.weight+weight > b.waitWeight {
+		b.stats.Refused++
 		b.mu.Unlock()
 		return api.ErrUnavailable.Errorf("too many requests wait for fleet %s; try again shortly", fleet.Name)
 	}
@@ -100,6 +121,7 @@ func (b *Batcher[J]) drain(fleet Fleet, q *queue[J]) {
 		if errors.Is(err, api.ErrUnavailable) {
 			// Those behind have waited as long, and would each wait as long again.
 			b.mu.Lock()
+			b.stats.Refused += uint64(len(q.waiting))
 			batch = append(batch, q.waiting...)
 			q.waiting, q.weight = nil, 0
 			b.mu.Unlock()
@@ -144,6 +166,9 @@ func (b *Batcher[J]) take(fleet Fleet, q *queue[J]) []*waiter[J] {
 		}
 		return nil
 	}
+	b.stats.Calls++
+	b.stats.Jobs += uint64(n)
+	b.stats.Weight += uint64(weight)
 	batch := q.waiting[:n:n]
 	q.waiting, q.weight = q.waiting[n:], q.weight-weight
 	return batch
