@@ -28,6 +28,17 @@ paths:
         "200": { $ref: "#/components/responses/Ok" }
         "503": { $ref: "#/components/responses/Error" }
 
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Gives the figures of metrics.md, as far as the key reaches (viewer)
+      responses:
+        "200":
+          description: Prometheus's text format.
+          content: { text/plain: { schema: { type: string } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+
   /v1/keys:
     post:
       operationId: createKey

@@ -16,6 +16,7 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/metrics"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/roomscan"
 	"github.com/usher-rooms/usher/internal/roomview"
@@ -35,6 +36,7 @@ type API struct {
 	log      zerolog.Logger
 	router   httpio.Router[Route]
 	webhooks *webhook.Sender
+	metrics  *metrics.Metrics
 	builds   *builds.Store
 	uploads  *httpio.Uploads
 	streams  *httpio.Streams
@@ -52,6 +54,7 @@ type Parts struct {
 	Pool     *pool.Pool
 	Keys     *auth.Keyring
 	Webhooks *webhook.Sender
+	Metrics  *metrics.Metrics
 	Builds   *builds.Store
 	Streams  *httpio.Streams
 	Uploads  *httpio.Uploads
@@ -79,7 +82,7 @@ func New(p Parts) *API {
 	a := &API{
 		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
 		view:    roomview.New(allRooms{p.Registry, p.Hosting, p.Store}),
-		uploads: p.Uploads, streams: p.Streams, open: p.Streams.Context(), pace: defaultPace,
+		uploads: p.Uploads, streams: p.Streams, open: p.Streams.Context(), pace: defaultPace, metrics: p.Metrics,
 	}
 	for _, route := range Routes() {
 		a.router.Add(route.Method, route.Path, route)

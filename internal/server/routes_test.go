@@ -25,6 +25,7 @@ var calls = []struct{ route, body, roles string }{
 	{"POST R/drain", `{"closes_in_ms":600000}`, ""},
 	{"POST F/drain", `{"region":"eu"}`, ""},
 	{"DELETE R/players/{player}", "", ""},
+	{"GET /metrics", "", "viewer matchmaker"},
 	{"GET R", "", "viewer matchmaker"},
 	{"GET F/free-rooms", "", "viewer matchmaker"},
 	{"GET F/events", "", "viewer matchmaker"},

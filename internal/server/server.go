@@ -21,6 +21,7 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpapi"
 	"github.com/usher-rooms/usher/internal/httpio"
+	"github.com/usher-rooms/usher/internal/metrics"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/webhook"
@@ -98,7 +99,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	keys.SetProcessKeys(hosts.ProcessKey)
 	s.background.Go(func() { hosts.KeepPruningBuilds(running) })
 	native := httpapi.New(httpapi.Parts{
-		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Builds: s.builds,
+		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Metrics: metrics.New(), Builds: s.builds,
 		Streams: s.streams, Uploads: s.uploads, Log: config.Log,
 	})
 	compatible := hathora.New(config.Hathora, hathora.Parts{
