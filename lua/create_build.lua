@@ -9,6 +9,7 @@ local audit = require("lib.audit")
 local builds = require("lib.named_builds")
 local format = require("lib.format")
 local keys = require("lib.global_keys")
+local memory = require("lib.memory")
 local writes = require("lib.writes")
 
 local actor, limit, env, id, record = args.take(5)
@@ -21,6 +22,8 @@ elseif existing then
   return { "invalid_request", "buildId: there is a build " .. id .. " already" }
 elseif redis.call("HLEN", keys.builds) >= tonumber(limit) then
   return { "invalid_request", "there are " .. limit .. " builds already; delete one first" }
+elseif memory.refusal() then
+  return memory.refusal()
 end
 build.status, build.created, build.created_by = "created", args.now, actor
 builds.put(env, id, build)

@@ -9,6 +9,7 @@ local audit = require("lib.audit")
 local format = require("lib.format")
 local kept = require("lib.global_kept")
 local keys = require("lib.global_keys")
+local memory = require("lib.memory")
 local writes = require("lib.writes")
 
 local operation, actor, limit, hash, description = args.take(5)
@@ -17,6 +18,8 @@ format.check(redis.call("GET", keys.format))
 local reply = kept.once(operation, function()
   if redis.call("HLEN", keys.api_keys) >= tonumber(limit) then
     return { "too_many_keys", "there are " .. limit .. " keys already; revoke one first" }
+  elseif memory.refusal() then
+    return memory.refusal()
   end
   local key = cjson.decode(description)
   key.created = tostring(args.now)

@@ -13,6 +13,7 @@ local kept = require("lib.fleet_kept")
 local keys = require("lib.keys")
 local launch = require("lib.launch")
 local lobbies = require("lib.lobbies")
+local memory = require("lib.memory")
 local open_lobby = require("lib.open_lobby")
 local placing = require("lib.placing")
 local rooms = require("lib.rooms")
@@ -33,7 +34,7 @@ local function place()
 end
 
 local reply = kept.once(operation, function()
-  local refusal = not fleet.meta.app and apps.NOT_FOUND or placing.refusal_of_name(plan.name)
+  local refusal = not fleet.meta.app and apps.NOT_FOUND or placing.refusal_of_name(plan.name) or memory.refusal()
   if refusal then
     return refusal
   elseif lobbies.get(plan.name) then

@@ -12,6 +12,7 @@ local fleet = require("lib.fleet")
 local hosting = require("lib.hosting")
 local kept = require("lib.fleet_kept")
 local keys = require("lib.keys")
+local memory = require("lib.memory")
 local meta = require("lib.meta")
 local releases = require("lib.releases")
 local signals = require("lib.signals")
@@ -39,6 +40,9 @@ local function prune()
 end
 
 local reply = kept.once(operation, function()
+  if memory.refusal() then
+    return memory.refusal()
+  end
   local deployment = cjson.decode(record)
   deployment.version, deployment.created = fleet.number("last_version") + 1, args.now
   meta.set("last_version", deployment.version)

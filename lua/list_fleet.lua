@@ -7,6 +7,7 @@
 local args = require("lib.args")
 local format = require("lib.format")
 local keys = require("lib.global_keys")
+local memory = require("lib.memory")
 
 local env, name, max_envs, max_fleets = args.take(4)
 format.check(redis.call("GET", keys.format))
@@ -19,6 +20,8 @@ if fleets == 0 and redis.call("HLEN", keys.envs) >= tonumber(max_envs) then
   return { "too_many_fleets", "there are " .. max_envs .. " environments already; delete the fleets of one first" }
 elseif fleets >= tonumber(max_fleets) then
   return { "too_many_fleets", "environment " .. env .. " has " .. max_fleets .. " fleets already; delete one first" }
+elseif memory.refusal() then
+  return memory.refusal()
 end
 redis.call("ZADD", keys.fleets, 0, env .. "/" .. name)
 redis.call("HINCRBY", keys.envs, env, 1)

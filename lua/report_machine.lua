@@ -9,6 +9,7 @@ local args = require("lib.args")
 local format = require("lib.format")
 local keys = require("lib.global_keys")
 local machines = require("lib.machines")
+local memory = require("lib.memory")
 local writes = require("lib.writes")
 
 local most, record = args.take(2)
@@ -21,6 +22,7 @@ if before then
 elseif redis.call("HLEN", keys.machines) >= tonumber(most) then
   return { "too_many_machines", "there are " .. most .. " machines already; one that is silent for a day is forgotten" }
 else
+  memory.unlock()
   redis.call("SET", keys.format, format.VERSION)
 end
 for _, id in ipairs(machine.claims and args.rest() or {}) do

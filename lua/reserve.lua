@@ -14,6 +14,7 @@ local choose = require("lib.choose")
 local deadlines = require("lib.deadlines")
 local fleet = require("lib.fleet")
 local kept = require("lib.fleet_kept")
+local memory = require("lib.memory")
 local placement = require("lib.placement")
 local player_index = require("lib.player_index")
 local rooms = require("lib.rooms")
@@ -63,7 +64,7 @@ local function reserve(party)
       end
     end
   end
-  local reply = seats.given(party)
+  local reply = seats.given(party) or memory.refusal()
   if reply then
     return reply
   end

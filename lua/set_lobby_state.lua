@@ -7,6 +7,7 @@
 local args = require("lib.args")
 local kept = require("lib.fleet_kept")
 local lobbies = require("lib.lobbies")
+local memory = require("lib.memory")
 local open_lobby = require("lib.open_lobby")
 local rooms = require("lib.rooms")
 
@@ -14,6 +15,8 @@ local operation, name, state = args.take(3)
 local lobby = open_lobby(name)
 if not lobby then
   return { "room_not_found", "roomId: the app has no such lobby" }
+elseif #state > #lobby[4] and memory.refusal() then
+  return memory.refusal()
 end
 kept.once(operation, function()
   lobbies.set_state(name, state)

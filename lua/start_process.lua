@@ -10,6 +10,7 @@ local deployments = require("lib.deployments")
 local kept = require("lib.fleet_kept")
 local keys = require("lib.keys")
 local launch = require("lib.launch")
+local memory = require("lib.memory")
 local placing = require("lib.placing")
 local processes = require("lib.processes")
 local rooms = require("lib.rooms")
@@ -18,6 +19,9 @@ local offer, operation, actor, region, version = args.take(5)
 offer = cjson.decode(offer)
 
 local reply = kept.once(operation, function()
+  if memory.refusal() then
+    return memory.refusal()
+  end
   local deployment, refusal = deployments.choose(version ~= "0" and version or nil)
   if not deployment then
     return refusal

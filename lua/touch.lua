@@ -43,7 +43,8 @@ for run = args.FIRST + 1, #ARGV, 2 do
     end
   end
 end
-if moves > 0 then
+if moves > 0 and type(redis.pcall("HSET", keys.beats, unpack(moved))) == "table" then
+  require("lib.memory").unlock()
   redis.call("HSET", keys.beats, unpack(moved))
 end
 return reply

@@ -6,12 +6,18 @@
 -- Twice  the second run answers as the first, and leaves a later config alone
 local args = require("lib.args")
 local dormant = require("lib.dormant")
+local memory = require("lib.memory")
 local on_room = require("lib.on_room")
 local orders = require("lib.orders")
 local processes = require("lib.processes")
 
+-- Returns a refusal or nothing.
 local function set_config(room, log)
-  dormant.set_config(room.name, (args.take(1)))
+  local config = args.take(1)
+  if #config > #dormant.config(room.name) and memory.refusal() then
+    return memory.refusal()
+  end
+  dormant.set_config(room.name, config)
   log("room.update")
 end
 
@@ -21,14 +27,14 @@ return on_room(function(room, log)
   elseif room.placement == "session_closing" then
     return { "room_closed", "room " .. room.name .. " is closing" }
   end
-  set_config(room, log)
-  local p = processes.get(room.instance)
-  if p then
+  local refusal, p = set_config(room, log), processes.get(room.instance)
+  if p and not refusal then
     orders.add(p, orders.OPEN, room.name, room.session)
   end
+  return refusal
 end, function(room, status, log)
   if status == "destroyed" then
     return dormant.refusal(room)
   end
-  set_config(room, log)
+  return set_config(room, log)
 end)

@@ -5,6 +5,7 @@ local drains = require("lib.drains")
 local events = require("lib.events")
 local fleet = require("lib.fleet")
 local keys = require("lib.keys")
+local memory = require("lib.memory")
 local meta = require("lib.meta")
 local record = require("lib.record")
 local rooms = require("lib.rooms")
@@ -125,7 +126,7 @@ function deadlines.refusal_of_new_room()
     rooms.commit()
     deadlines.reap(50)
   end
-  return is_full() and { "too_many_rooms", "the fleet has reached its max_rooms of " .. limit } or nil
+  return is_full() and { "too_many_rooms", "the fleet has reached its max_rooms of " .. limit } or memory.refusal()
 end
 
 -- Has every room judged again, because the fleet's timers, drains or version have changed. Until that is

@@ -3,6 +3,7 @@
 local args = require("lib.args")
 local fleet = require("lib.fleet")
 local keys = require("lib.keys")
+local memory = require("lib.memory")
 local text = require("lib.text")
 
 local webhook = {}
@@ -41,6 +42,7 @@ local function encode(hook)
 end
 
 function webhook.save(hook)
+  memory.unlock()
   redis.call("HSET", keys.meta, "webhook", encode(hook))
 end
 

@@ -1,6 +1,8 @@
 -- Writes wait here until the script flushes them. So a script that refuses or fails has written
 -- nothing, a script that only reads can judge deadlines with the same code as one that writes, and
 -- a batch of rooms costs one command for each key.
+local memory = require("lib.memory")
+
 local writes = {}
 
 -- How many arguments one command gets. Even, and below what unpack can take on either store.
@@ -11,6 +13,7 @@ local buffers, commands = {}, {}
 -- Writes at once, for a list of any length.
 local function call_in_runs(command, key, list)
   for from = 1, #list, RUN do
+    memory.unlock()
     redis.call(command, key, unpack(list, from, math.min(from + RUN - 1, #list)))
   end
 end
@@ -37,6 +40,7 @@ end
 local flush_hash, flush_sorted = flusher("HSET", "HDEL"), flusher("ZADD", "ZREM", true)
 
 local function flush_counters(key, pending)
+  memory.unlock()
   for field, change in pairs(pending) do
     if change ~= 0 and redis.call("HINCRBY", key, field, change) == 0 then
       redis.call("HDEL", key, field)
@@ -103,6 +107,7 @@ function writes.flush()
     flush_buffer(entry)
   end
   for _, write in ipairs(commands) do
+    memory.unlock()
     write()
   end
   commands = {}
