@@ -18,6 +18,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/throttle"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -86,6 +87,9 @@ type Keyring struct {
 	mu      sync.RWMutex
 	cache   map[hash]cached
 	lookups singleflight.Group
+
+	rate        *throttle.Limiter[string]
+	rateLimited atomic.Uint64
 }
 
 type cached struct {
@@ -127,6 +131,10 @@ func (r *Keyring) Find(ctx context.Context, secret []byte) (*Key, error) {
 	}
 	if !strings.HasPrefix(string(secret), secretPrefix) {
 		return nil, errUnknownKey
+	}
+	// A flood of keys that are made up must not keep those in use from being read again.
+	if known.key == nil {
+		ctx = store.ForStranger(ctx)
 	}
 	key, err, _ := r.lookups.Do(sum.String(), func() (any, error) { return r.read(ctx, sum, string(secret)) })
 	return key.(*Key), err

@@ -46,6 +46,10 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve TLS with the certificate chain in this PEM `FILE`")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with the certificate's private key")
 	flags.BoolVar(&config.WebhookAllowPrivate, "webhook-allow-private", false, "let webhooks go to loopback, private and link-local addresses")
+	flags.IntVar(&config.Limits.Connections, "max-connections", 0, "the most open connections; one more gets a 503 (default: 50000, or what fits the limit on open files)")
+	flags.IntVar(&config.Limits.Streams, "max-streams", 0, "the most open streams of events, logs and build output (default: 1000, or a quarter of the connections)")
+	flags.IntVar(&config.Limits.KeyRate, "key-rate-limit", 0, "the most requests a second with one key; more get a 429 (default: no limit)")
+	flags.StringVar(&config.PprofListen, "pprof-listen", "", "serve Go's profiles on this `HOST:PORT`, with no key (default: off)")
 	hathoraFlags(flags, &config.Hathora)
 	return cmd
 }

@@ -53,6 +53,9 @@ func (a *API) admitDeveloper(r *request, allowed []api.Role) (err error) {
 	if r.key, err = a.Keys.Find(context.Background(), secret); err != nil {
 		return err
 	}
+	if err := httpio.TooOften(r.http, a.Keys.Throttle(r.key), "requests with this key"); err != nil {
+		return err
+	}
 	if err := r.key.CheckRole(allowed); err != nil {
 		return err
 	}

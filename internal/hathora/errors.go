@@ -2,10 +2,7 @@ package hathora
 
 import (
 	"cmp"
-	"math"
 	"net/http"
-	"strconv"
-	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -35,14 +32,4 @@ var statuses = map[api.Code]int{
 func (a *API) refuse(ctx *fasthttp.RequestCtx, err error) {
 	refusal := httpio.Refusal(a.Log, err)
 	httpio.Refuse(ctx, cmp.Or(statuses[refusal.Code], http.StatusUnprocessableEntity), map[string]string{"message": refusal.Message})
-}
-
-// tooOften returns the refusal for a caller who must wait, or nil when there is no wait.
-func (r *request) tooOften(wait time.Duration, what string) error {
-	if wait == 0 {
-		return nil
-	}
-	seconds := int(math.Ceil(wait.Seconds()))
-	r.http.Response.Header.Set("Retry-After", strconv.Itoa(seconds))
-	return api.ErrRateLimited.Errorf("too many %s; try again in %d s", what, seconds)
 }

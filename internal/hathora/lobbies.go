@@ -13,6 +13,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -147,9 +148,9 @@ func (a *API) createLobby(r *request, lobby hosting.Lobby) (hosting.Lobby, error
 		return hosting.Lobby{}, err
 	}
 	source := a.proxies.source(r.http)
-	if err := r.tooOften(a.lobbiesBySource.Take(source), "new lobbies from this address"); err != nil {
+	if err := httpio.TooOften(r.http, a.lobbiesBySource.Take(source), "new lobbies from this address"); err != nil {
 		return hosting.Lobby{}, err
-	} else if err := r.tooOften(a.lobbiesByPlayer.Take(r.fleet.Name+"/"+r.player), "new lobbies from this player"); err != nil {
+	} else if err := httpio.TooOften(r.http, a.lobbiesByPlayer.Take(r.fleet.Name+"/"+r.player), "new lobbies from this player"); err != nil {
 		return hosting.Lobby{}, err
 	}
 	caps := hosting.LobbyCaps{Source: pseudonym(r.app, source), OfSource: a.config.LobbiesPerAddress, Public: a.config.PublicLobbies}

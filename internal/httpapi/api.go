@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"os"
 	"sync"
 
 	"github.com/rs/zerolog"
@@ -40,6 +41,7 @@ type API struct {
 	builds   *builds.Store
 	uploads  *httpio.Uploads
 	streams  *httpio.Streams
+	waits    *httpio.Waits
 	// open lasts until the streams are ended.
 	open  context.Context
 	feeds *feeds
@@ -57,6 +59,7 @@ type Parts struct {
 	Metrics  *metrics.Metrics
 	Builds   *builds.Store
 	Streams  *httpio.Streams
+	Waits    *httpio.Waits
 	Uploads  *httpio.Uploads
 	Log      zerolog.Logger
 }
@@ -82,7 +85,7 @@ func New(p Parts) *API {
 	a := &API{
 		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
 		view:    roomview.New(allRooms{p.Registry, p.Hosting, p.Store}),
-		uploads: p.Uploads, streams: p.Streams, open: p.Streams.Context(), pace: defaultPace, metrics: p.Metrics,
+		uploads: p.Uploads, streams: p.Streams, waits: p.Waits, open: p.Streams.Context(), pace: defaultPace, metrics: p.Metrics,
 	}
 	for _, route := range Routes() {
 		a.router.Add(route.Method, route.Path, route)
@@ -133,7 +136,7 @@ func (a *API) answer(r *request) error {
 	return httpio.WriteJSON(r.http, reply)
 }
 
-// admit finds the request's key, and checks its role and its reach.
+// admit finds the request's key, and checks its rate, its role and its reach.
 func (a *API) admit(r *request, route *Route) (err error) {
 	secret := httpio.Bearer(r.http)
 	if len(secret) == 0 {
@@ -141,6 +144,9 @@ func (a *API) admit(r *request, route *Route) (err error) {
 	}
 	if r.key, err = a.keys.Find(context.Background(), secret); err != nil {
 		return err
+	}
+	if wait := a.keys.Throttle(r.key); wait > 0 {
+		return httpio.TooOften(r.http, wait, "requests with this key")
 	}
 	if err := r.key.CheckRole(route.Roles); err != nil {
 		return err
@@ -166,11 +172,16 @@ func (a *API) HandleUnread(ctx *fasthttp.RequestCtx, err error) {
 	httpio.Linger(ctx)
 	var small *fasthttp.ErrSmallBuffer
 	switch {
+	case errors.Is(err, api.ErrUnavailable):
+		a.refuse(ctx, err)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		// By this status, a client that has not used its connection yet knows to open another.
+		a.refuse(ctx, statusError{api.ErrInvalidRequest.Errorf("the request came too slowly; send it again"), fasthttp.StatusRequestTimeout})
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):
 		a.refuse(ctx, api.ErrTooLarge.Errorf("the body is over the limit of %d bytes", limits.Body))
 	case errors.As(err, &small):
 		a.refuse(ctx, api.ErrTooLarge.Errorf("the URL and headers are over the limit of %d bytes", limits.Head))
 	default:
-		a.refuse(ctx, api.ErrInvalidRequest.Errorf("the request is not valid HTTP/1.1, or came too slowly"))
+		a.refuse(ctx, api.ErrInvalidRequest.Errorf("the request is not valid HTTP/1.1"))
 	}
 }

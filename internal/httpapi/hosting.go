@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -70,7 +71,16 @@ func (a *API) connection(r *request) (any, error) {
 	if err := r.query(params{"wait_ms": &waitMS}); err != nil {
 		return nil, err
 	}
-	return a.hosting.Connection(r.context(), a.open, r.target(), r.room, waitMS)
+	if waitMS == 0 {
+		return a.hosting.Connection(r.context(), a.open, r.target(), r.room, 0)
+	}
+	patience, leave, admitted := a.waits.Enter(a.open, r.target().String())
+	defer leave()
+	connection, err := a.hosting.Connection(r.context(), patience, r.target(), r.room, waitMS)
+	if err == nil && !admitted && connection.Status == api.StatusStarting {
+		err = httpio.ErrNoWait
+	}
+	return connection, err
 }
 
 func (a *API) suspendRoom(r *request) (any, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -60,7 +61,13 @@ func (a *API) pollMachine(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.hosting.Poll(r.context(), a.open, agent, &poll)
+	patience, leave, admitted := a.waits.Enter(a.open, "agents")
+	defer leave()
+	orders, err := a.hosting.Poll(r.context(), patience, agent, &poll)
+	if err == nil && !admitted && len(orders.Orders) == 0 {
+		err = httpio.ErrNoWait
+	}
+	return orders, err
 }
 
 func (a *API) answerLogs(r *request) (any, error) {

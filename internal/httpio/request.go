@@ -6,9 +6,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"runtime/debug"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/goccy/go-json"
 	"github.com/rs/zerolog"
@@ -96,6 +99,16 @@ func Refuse(ctx *fasthttp.RequestCtx, status int, body any) {
 	ctx.ResetBody()
 	ctx.SetStatusCode(status)
 	_ = WriteJSON(ctx, body) // strings always encode
+}
+
+// TooOften returns the refusal for a caller who must wait, or nil when there is no wait.
+func TooOften(ctx *fasthttp.RequestCtx, wait time.Duration, what string) error {
+	if wait == 0 {
+		return nil
+	}
+	seconds := int(math.Ceil(wait.Seconds()))
+	ctx.Response.Header.Set("Retry-After", strconv.Itoa(seconds))
+	return api.ErrRateLimited.Errorf("too many %s; try again in %d s", what, seconds)
 }
 
 // LogPanic logs what was recovered, and returns the error for the client.

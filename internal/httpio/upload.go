@@ -18,7 +18,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// ClientTimeout is how long a client may be idle, or take to send or to read. A build may take longer
+// ClientTimeout is how long a client may be idle, or take to read a reply. A build may take longer
 // while its bytes move. It outlasts the 60 s for which load balancers commonly keep a connection.
 const ClientTimeout = 75 * time.Second
 

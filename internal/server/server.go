@@ -40,8 +40,11 @@ type Config struct {
 	TLSCert, TLSKey string
 	// WebhookAllowPrivate lets webhooks go to addresses that are not public.
 	WebhookAllowPrivate bool
-	Hathora             hathora.Config
-	Log                 zerolog.Logger
+	// PprofListen is where Go's profiles are served, if anywhere.
+	PprofListen string
+	Limits      Limits
+	Hathora     hathora.Config
+	Log         zerolog.Logger
 }
 
 // Server is a front end that is running.
@@ -54,7 +57,10 @@ type Server struct {
 	Failed <-chan error
 
 	http       *fasthttp.Server
-	listener   net.Listener
+	listener   *listener
+	stopPprof  func()
+	bodies     *httpio.Bodies
+	waits      *httpio.Waits
 	streams    *httpio.Streams
 	uploads    *httpio.Uploads
 	registry   *registry.Registry
@@ -67,9 +73,10 @@ type Server struct {
 // Start returns once the server takes requests.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	tlsConfig, err := loadTLS(config)
-	if err := cmp.Or(err, config.Hathora.Check()); err != nil {
+	if err := cmp.Or(err, config.Hathora.Check(), config.Limits.check()); err != nil {
 		return nil, err
 	}
+	config.Limits = config.Limits.withDefaults(openFileLimit(), config.Log)
 	files, err := builds.Open(config.DataDir)
 	if err != nil {
 		return nil, err
@@ -79,9 +86,10 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{builds: files, streams: httpio.NewStreams(config.Log), uploads: httpio.NewUploads(config.Log)}
+	s.streams.Most, s.waits = config.Limits.Streams, httpio.NewWaits(config.Limits.waits())
 	keys, err := s.openKeys(st, config)
 	if err == nil {
-		err = s.listen(ctx, config.Listen, tlsConfig)
+		err = s.listen(ctx, config, tlsConfig)
 	}
 	if err != nil {
 		return nil, errors.Join(err, st.Close())
@@ -100,13 +108,13 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s.background.Go(func() { hosts.KeepPruningBuilds(running) })
 	native := httpapi.New(httpapi.Parts{
 		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Metrics: metrics.New(), Builds: s.builds,
-		Streams: s.streams, Uploads: s.uploads, Log: config.Log,
+		Streams: s.streams, Waits: s.waits, Uploads: s.uploads, Log: config.Log,
 	})
 	compatible := hathora.New(config.Hathora, hathora.Parts{
 		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Builds: s.builds,
 		Streams: s.streams, Uploads: s.uploads, Log: config.Log,
 	})
-	s.http = newHTTPServer(native, compatible)
+	s.setUpHTTP(native, compatible, config.Limits)
 	failed := make(chan error, 1)
 	s.Failed = failed
 	s.background.Go(func() {
@@ -134,6 +142,7 @@ func loadTLS(config Config) (*tls.Config, error) {
 
 func (s *Server) openKeys(st *store.Store, config Config) (*auth.Keyring, error) {
 	keys := auth.New(st)
+	keys.SetRateLimit(config.Limits.KeyRate)
 	if config.KeysFile != "" {
 		if err := keys.LoadFile(config.KeysFile); err != nil {
 			return nil, err
@@ -152,19 +161,22 @@ func (s *Server) openKeys(st *store.Store, config Config) (*auth.Keyring, error)
 	return keys, nil
 }
 
-func (s *Server) listen(ctx context.Context, address string, tlsConfig *tls.Config) error {
-	tcp, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+func (s *Server) listen(ctx context.Context, config Config, tlsConfig *tls.Config) error {
+	tcp, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; --listen takes another HOST:PORT", err)
+	}
+	if s.stopPprof, err = servePprof(ctx, config); err != nil {
+		return errors.Join(err, tcp.Close())
 	}
 	bound := tcp.Addr().(*net.TCPAddr)
 	host := bound.IP.String()
 	if bound.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	s.listener, s.URL = listener{tcp}, "http://"
+	s.listener, s.URL = &listener{Listener: tcp, tls: tlsConfig, most: config.Limits.Connections, spare: config.Limits.spare}, "http://"
 	if tlsConfig != nil {
-		s.listener, s.URL = tls.NewListener(s.listener, tlsConfig), "https://"
+		s.URL = "https://"
 	}
 	s.URL += net.JoinHostPort(host, strconv.Itoa(bound.Port))
 	return nil
@@ -172,6 +184,7 @@ func (s *Server) listen(ctx context.Context, address string, tlsConfig *tls.Conf
 
 // Stop takes no new requests, answers those under way until ctx ends, and closes the store.
 func (s *Server) Stop(ctx context.Context) error {
+	defer s.stopPprof()
 	s.stop()
 	s.streams.End()
 	// Another front end can take the webhooks over while this one still answers.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -48,6 +49,10 @@ func (b *Batcher[J]) Stats() BatcherStats {
 // Redis works on one while the other's reply is read and its successor written.
 const mostInFlight = 2
 
+// longestQueued is how long a job may wait behind other calls. Its client has given up soon after, and
+// a queue that held more would keep the fleet slow when the load has ended.
+const longestQueued = 2 * time.Second
+
 // queue exists while a goroutine drains it.
 type queue[J any] struct {
 	drains  int
@@ -59,6 +64,10 @@ type waiter[J any] struct {
 	job    J
 	weight int
 	done   chan error
+	// ctx is nil if it cannot end.
+	ctx context.Context
+	// passedOver is when a call first left without the job. Reading the clock for each job would cost more.
+	passedOver time.Time
 }
 
 // NewBatcher returns a batcher that hands jobs to run, which writes each job's
@@ -75,7 +84,11 @@ func (b *Batcher[J]) Do(ctx context.Context, fleet Fleet, job J, weight int) err
 	if w == nil {
 		w = &waiter[J]{done: make(chan error, 1)}
 	}
-	w.job, w.weight = job, weight
+	*w = waiter[J]{job: job, weight: weight, done: w.done}
+	done := ctx.Done()
+	if done != nil {
+		w.ctx = ctx
+	}
 
 	b.mu.Lock()
 	q := b.queues[fleet]
@@ -85,7 +98,7 @@ func (b *Batcher[J]) Do(ctx context.Context, fleet Fleet, job J, weight int) err
 	} else if q.weight+weight > b.waitWeight {
 		b.stats.Refused++
 		b.mu.Unlock()
-		return api.ErrUnavailable.Errorf("too many requests wait for fleet %s; try again shortly", fleet.Name)
+		return errCrowded(fleet)
 	}
 	q.waiting, q.weight = append(q.waiting, w), q.weight+weight
 	if q.drains == 0 || q.drains < mostInFlight && q.weight > b.callWeight {
@@ -95,7 +108,7 @@ func (b *Batcher[J]) Do(ctx context.Context, fleet Fleet, job J, weight int) err
 	b.mu.Unlock()
 
 	var err error
-	if done := ctx.Done(); done == nil {
+	if done == nil {
 		err = <-w.done
 	} else {
 		select {
@@ -105,7 +118,7 @@ func (b *Batcher[J]) Do(ctx context.Context, fleet Fleet, job J, weight int) err
 		}
 	}
 	var none J
-	w.job = none
+	w.job, w.ctx = none, nil
 	b.spare.Put(w)
 	return err
 }
@@ -139,7 +152,7 @@ func (b *Batcher[J]) call(fleet Fleet, jobs []J) (err error) {
 			err = api.ErrInternal.Errorf("a batch failed; usher's log has the cause")
 		}
 	}()
-	return b.run(context.Background(), fleet, jobs)
+	return b.run(batched, fleet, jobs)
 }
 
 // take returns the next batch. With none, the calling goroutine must end.
@@ -154,6 +167,7 @@ func (b *Batcher[J]) take(fleet Fleet, q *queue[J]) []*waiter[J] {
 		runtime.Gosched()
 		b.mu.Lock()
 	}
+	b.shed(fleet, q)
 	n, weight := 0, 0
 	for n < len(q.waiting) && (n == 0 || weight+q.waiting[n].weight <= b.callWeight) {
 		weight += q.waiting[n].weight
@@ -171,5 +185,30 @@ func (b *Batcher[J]) take(fleet Fleet, q *queue[J]) []*waiter[J] {
 	b.stats.Weight += uint64(weight)
 	batch := q.waiting[:n:n]
 	q.waiting, q.weight = q.waiting[n:], q.weight-weight
+	if len(q.waiting) > 0 {
+		now := time.Now()
+		for i := len(q.waiting) - 1; i >= 0 && q.waiting[i].passedOver.IsZero(); i-- {
+			q.waiting[i].passedOver = now
+		}
+	}
 	return batch
+}
+
+// shed answers the jobs at the head of a queue that have waited too long, or whose callers have left.
+func (b *Batcher[J]) shed(fleet Fleet, q *queue[J]) {
+	for len(q.waiting) > 0 {
+		w := q.waiting[0]
+		var err error
+		switch {
+		case w.ctx != nil && w.ctx.Err() != nil:
+			err = w.ctx.Err()
+		case !w.passedOver.IsZero() && time.Since(w.passedOver) > longestQueued:
+			err = errCrowded(fleet)
+			b.stats.Refused++
+		default:
+			return
+		}
+		q.waiting, q.weight = q.waiting[1:], q.weight-w.weight
+		w.done <- err
+	}
 }

@@ -41,6 +41,11 @@ func NewDurableScript(name string) *Script {
 
 // Run runs a fleet's script. Its error is an [*api.Error], or the context's.
 func (s *Store) Run(ctx context.Context, script *Script, fleet Fleet, args ...any) (Reply, error) {
+	endTurn, err := s.turns.take(ctx, script, fleet)
+	if err != nil {
+		return nil, err
+	}
+	defer endTurn()
 	reply, err := s.call(ctx, script, fleet, false, args)
 	if err != nil && strings.Contains(err.Error(), "USHER_UNLISTED") {
 		if err := s.list(ctx, fleet); err != nil {

@@ -48,6 +48,7 @@ type Store struct {
 	hasReplicas atomic.Bool
 	listings    listings
 	signals     signals
+	turns       turns
 
 	stop    context.CancelFunc
 	stopped sync.WaitGroup

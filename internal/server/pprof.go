@@ -1,0 +1,40 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/pprof"
+
+	"github.com/usher-rooms/usher/internal/httpio"
+)
+
+// servePprof serves Go's profiles on a listener of their own, if the config names one, until stop is called.
+func servePprof(ctx context.Context, config Config) (stop func(), err error) {
+	if config.PprofListen == "" {
+		return func() {}, nil
+	}
+	tcp, err := new(net.ListenConfig).Listen(ctx, "tcp", config.PprofListen)
+	if err != nil {
+		return nil, fmt.Errorf("%w; --pprof-listen takes another HOST:PORT", err)
+	}
+	if !tcp.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		config.Log.Warn().Msg("--pprof-listen is not a loopback address, and pprof asks for no key; let only operators reach it")
+	}
+	config.Log.Info().Str("url", "http://"+tcp.Addr().String()+"/debug/pprof/").Msg("pprof is on")
+
+	// There is no cmdline, which may hold the admin key and Redis's password.
+	mux := http.NewServeMux()
+	mux.HandleFunc("/debug/pprof/", pprof.Index)
+	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
+	mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
+	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: config.Limits.requestTime, IdleTimeout: httpio.ClientTimeout}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(tcp) }()
+	return func() {
+		_ = server.Close() // nothing is lost with a profile
+		<-served
+	}, nil
+}

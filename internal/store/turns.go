@@ -1,0 +1,156 @@
+package store
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// A call that is not batched waits for a turn among its fleet's calls of the same script, and then among
+// all of its fleet's. So a flood queues behind itself, and leaves connections to other scripts and fleets.
+const (
+	turnsOfScript = 8
+	turnsOfFleet  = 12
+	// mostInLine is how many calls may wait in one line.
+	mostInLine = 2048
+	// longestInLine and callTimeout together stay under the 5 s in which a request is answered.
+	longestInLine = 1500 * time.Millisecond
+)
+
+type (
+	batchedKey  struct{}
+	strangerKey struct{}
+)
+
+// batched is the context of a batcher's calls, which take no turn: it makes only a few at once.
+var batched = context.WithValue(context.Background(), batchedKey{}, true)
+
+// ForStranger returns a context for looking up what anyone could have made up, such as a key. All such
+// calls have the turns of one fleet between them, whichever fleets they name.
+func ForStranger(ctx context.Context) context.Context {
+	return context.WithValue(ctx, strangerKey{}, true)
+}
+
+type turns struct {
+	mu      sync.Mutex
+	lines   map[lineName]*line
+	waiting atomic.Int64
+	refused atomic.Uint64
+}
+
+// lineName has no script for the line of a whole fleet.
+type lineName struct {
+	fleet     Fleet
+	script    *Script
+	strangers bool
+}
+
+// line exists while calls have its turns or wait for them.
+type line struct {
+	name  lineName
+	taken chan struct{}
+	calls int
+}
+
+// CallsWaiting returns how many calls that are not batched wait for a turn now.
+func (s *Store) CallsWaiting() int { return int(s.turns.waiting.Load()) }
+
+// CallsRefused returns how many calls that are not batched got no turn.
+func (s *Store) CallsRefused() uint64 { return s.turns.refused.Load() }
+
+// take waits for a call's turn, which lasts until end is called.
+func (t *turns) take(ctx context.Context, script *Script, fleet Fleet) (end func(), err error) {
+	if ctx.Value(batchedKey{}) != nil {
+		return func() {}, nil
+	}
+	whole := lineName{fleet: fleet}
+	if ctx.Value(strangerKey{}) != nil {
+		whole = lineName{strangers: true}
+	}
+	part, until := whole, time.Now().Add(longestInLine)
+	part.script = script
+	first, err := t.enter(ctx, part, turnsOfScript, until)
+	if err != nil {
+		return nil, err
+	}
+	second, err := t.enter(ctx, whole, turnsOfFleet, until)
+	if err != nil {
+		t.leave(first)
+		return nil, err
+	}
+	return func() {
+		t.leave(second)
+		t.leave(first)
+	}, nil
+}
+
+func (t *turns) enter(ctx context.Context, name lineName, atOnce int, until time.Time) (*line, error) {
+	l := t.join(name, atOnce)
+	if l == nil {
+		return nil, t.refuse(name)
+	}
+	select {
+	case l.taken <- struct{}{}:
+		return l, nil
+	default:
+	}
+	t.waiting.Add(1)
+	defer t.waiting.Add(-1)
+	select {
+	case l.taken <- struct{}{}:
+		return l, nil
+	case <-ctx.Done():
+		t.forget(l)
+		return nil, ctx.Err()
+	case <-time.After(time.Until(until)):
+		t.forget(l)
+		return nil, t.refuse(name)
+	}
+}
+
+// join returns nil when the line is full.
+func (t *turns) join(name lineName, atOnce int) *line {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	l := t.lines[name]
+	if l == nil {
+		if t.lines == nil {
+			t.lines = map[lineName]*line{}
+		}
+		l = &line{name: name, taken: make(chan struct{}, atOnce)}
+		t.lines[name] = l
+	}
+	if l.calls == atOnce+mostInLine {
+		return nil
+	}
+	l.calls++
+	return l
+}
+
+func (t *turns) leave(l *line) {
+	<-l.taken
+	t.forget(l)
+}
+
+func (t *turns) forget(l *line) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if l.calls--; l.calls == 0 {
+		delete(t.lines, l.name)
+	}
+}
+
+func (t *turns) refuse(name lineName) error {
+	t.refused.Add(1)
+	return errCrowded(name.fleet)
+}
+
+func errCrowded(fleet Fleet) error {
+	if fleet.Name == "" {
+		return api.ErrUnavailable.Errorf("too many requests wait for the store; try again shortly")
+	}
+	return api.ErrUnavailable.Errorf("too many requests wait for fleet %s; try again shortly", fleet.Name)
+}
