@@ -1,4 +1,4 @@
-// Package crowd bounds the connections that strangers hold open, in all and for each of them.
+// Package crowd bounds what many callers hold at once, such as connections, in all and for each of them.
 package crowd
 
 import (

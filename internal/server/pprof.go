@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/http/pprof"
 
+	"github.com/rs/zerolog"
+
 	"github.com/usher-rooms/usher/internal/httpio"
 )
 
@@ -19,10 +21,7 @@ func servePprof(ctx context.Context, config Config) (stop func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; --pprof-listen takes another HOST:PORT", err)
 	}
-	if !tcp.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		config.Log.Warn().Msg("--pprof-listen is not a loopback address, and pprof asks for no key; let only operators reach it")
-	}
-	config.Log.Info().Str("url", "http://"+tcp.Addr().String()+"/debug/pprof/").Msg("pprof is on")
+	announcePprof(config.Log, tcp.Addr().(*net.TCPAddr))
 
 	// There is no cmdline, which may hold the admin key and Redis's password.
 	mux := http.NewServeMux()
@@ -37,4 +36,11 @@ func servePprof(ctx context.Context, config Config) (stop func(), err error) {
 		_ = server.Close() // nothing is lost with a profile
 		<-served
 	}, nil
+}
+
+func announcePprof(log zerolog.Logger, address *net.TCPAddr) {
+	log.Info().Str("url", "http://"+address.String()+"/debug/pprof/").Msg("pprof is on")
+	if !address.IP.IsLoopback() {
+		log.Warn().Msg("--pprof-listen is not a loopback address, and pprof asks for no key; let only operators reach it")
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -83,5 +84,45 @@ func TestOutageAnswersThoseWhoWaitToo(t *testing.T) {
 				t.Fatalf("got %v", err)
 			}
 		}
+	})
+}
+
+func TestJobThatWaitedTooLongIsRefusedAndNeverSent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGated(1, 10)
+		g.add("a", 1, 2, 3, 4, 5)
+		g.expect(t, 1)
+		g.expect(t, 2)
+		g.results <- nil
+		g.expect(t, 3)
+		time.Sleep(longestQueued + time.Millisecond)
+		g.add("a", 6)
+		close(g.results)
+		g.expect(t, 6)
+		refused := 0
+		for range 6 {
+			if errors.Is(<-g.done, api.ErrUnavailable) {
+				refused++
+			}
+		}
+		if got, want := g.Stats(), (BatcherStats{Calls: 4, Jobs: 4, Weight: 4, Refused: 2}); refused != 2 || got != want {
+			t.Fatalf("%d were refused, with %+v", refused, got)
+		}
+	})
+}
+
+func TestJobWhoseCallerLeftIsNotSent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGated(10, 10)
+		g.add("a", 1)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		if err := g.Do(ctx, Fleet{"dev", "a"}, 2, 1); !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatalf("got %v", err)
+		}
+		g.add("a", 3)
+		close(g.results)
+		g.expect(t, 1)
+		g.expect(t, 3)
 	})
 }

@@ -1,0 +1,109 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// stuckCalls are calls that keep their turns until the test lets them end.
+type stuckCalls struct {
+	turns
+	running atomic.Int64
+	end     chan struct{}
+}
+
+func (c *stuckCalls) add(ctx context.Context, script *Script, fleet string, count int) {
+	for range count {
+		go func() {
+			if end, err := c.take(ctx, script, Fleet{"dev", fleet}); err == nil {
+				c.running.Add(1)
+				<-c.end
+				end()
+			}
+		}()
+	}
+	synctest.Wait()
+}
+
+func (c *stuckCalls) expect(t *testing.T, running, waiting, refused int) {
+	t.Helper()
+	synctest.Wait()
+	if got, want := fmt.Sprint(c.running.Load(), c.waiting.Load(), c.refused.Load()), fmt.Sprint(running, waiting, refused); got != want {
+		t.Errorf("ran, waiting and refused are %s, want %s", got, want)
+	}
+}
+
+func withStuckCalls(t *testing.T, test func(*testing.T, *stuckCalls)) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &stuckCalls{end: make(chan struct{})}
+		test(t, c)
+		close(c.end)
+		if synctest.Wait(); len(c.lines) != 0 {
+			t.Errorf("%d lines are left", len(c.lines))
+		}
+	})
+}
+
+func TestFloodLeavesTurnsToOtherScriptsAndFleets(t *testing.T) {
+	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
+		read, other := new(Script), new(Script)
+		c.add(t.Context(), read, "flooded", 100)
+		c.expect(t, turnsOfScript, 100-turnsOfScript, 0)
+		c.add(t.Context(), other, "flooded", 100)
+		c.expect(t, turnsOfFleet, 200-turnsOfFleet, 0)
+		c.add(t.Context(), read, "calm", 1)
+		c.add(batched, read, "flooded", 1)
+		c.expect(t, turnsOfFleet+2, 200-turnsOfFleet, 0)
+	})
+}
+
+func TestLineIsBoundedInLengthAndTime(t *testing.T) {
+	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
+		c.add(t.Context(), new(Script), "a", turnsOfScript+mostInLine+1)
+		c.expect(t, turnsOfScript, mostInLine, 1)
+		time.Sleep(longestInLine)
+		c.expect(t, turnsOfScript, 0, mostInLine+1)
+	})
+}
+
+func TestStrangersShareTurnsWhicheverFleetsTheyName(t *testing.T) {
+	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
+		read := new(Script)
+		for i := range 100 {
+			c.add(ForStranger(t.Context()), read, fmt.Sprint(i), 1)
+		}
+		c.add(t.Context(), read, "0", 1)
+		c.expect(t, turnsOfScript+1, 100-turnsOfScript, 0)
+	})
+}
+
+func TestRunWaitsForATurnUnlessItIsBatched(t *testing.T) {
+	t.Parallel()
+	s, err := Open(t.Context(), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	for range turnsOfScript {
+		if _, err := s.turns.take(t.Context(), readDirectory, Fleet{}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	read := func(ctx context.Context, _ Fleet, _ []int) error {
+		_, err := s.Fleets(ctx, "")
+		return err
+	}
+	if err := read(t.Context(), Fleet{}, nil); !errors.Is(err, api.ErrUnavailable) || s.CallsRefused() != 1 {
+		t.Fatalf("got %v, with %d refused", err, s.CallsRefused())
+	}
+	if err := NewBatcher(s, 1, 1, read).Do(t.Context(), Fleet{}, 0, 1); err != nil {
+		t.Fatal(err)
+	}
+}
