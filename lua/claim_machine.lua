@@ -2,8 +2,8 @@
 --
 -- KEYS   the global keys (lib/global_keys.lua)
 -- ARGV   operation (lib/kept.lua), the process's id, environment, fleet, the need (lib/fit.lua)
--- Reply  "ok", the machine, its region and its runtime; or "full", the cause, and 1 when that may
---        change in a moment
+-- Reply  "ok", the machine, its region and its runtime; or "full", the cause, 1 when that may
+--        change in a moment, and 1 when the region has machines
 -- Twice  the second run answers as the first
 local args = require("lib.args")
 local fit = require("lib.fit")
@@ -19,7 +19,7 @@ local reply = kept.once(operation, function()
   local machine, takes = fit.choose(need), need.takes
   if not machine then
     local cause, unsure = fit.explain(need)
-    return { "full", cause, unsure and 1 or 0 }
+    return { "full", cause, unsure and 1 or 0, #machines.ledger.range("region " .. need.region .. " ", 1) }
   end
   machine.claims = machine.claims or {}
   machine.claims[process] =

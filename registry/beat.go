@@ -85,6 +85,7 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 	}
 	run.beat.Release()
 	beatRuns.Put(run)
+	r.store.Tally().Beats.Add(1)
 	return reply, nil
 }
 
@@ -164,7 +165,8 @@ func (r *Registry) runTouches(ctx context.Context, fleet store.Fleet, jobs []*to
 		}
 		start += job.count
 	}
-	if len(reply)-1 < count {
+	if hits := count - (len(reply) - 1); hits > 0 {
+		r.store.Tally().DigestHits.Add(uint64(hits))
 		r.store.Relist(ctx, fleet)
 	}
 	return nil
@@ -228,6 +230,7 @@ func (r *Registry) runReports(ctx context.Context, fleet store.Fleet, jobs []*re
 	if err != nil {
 		return err
 	}
+	r.store.Tally().Decoded.Add(uint64(count))
 	next, start := 2, 0
 	for _, job := range jobs {
 		job.intervalMS = reply.Int(0)

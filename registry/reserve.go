@@ -20,6 +20,22 @@ var reserveScript = store.NewDurableScript("reserve")
 // Reserve finds a room and holds a seat in it for every player, or for none. It
 // gives up the players' earlier holds in the fleet.
 func (r *Registry) Reserve(ctx context.Context, fleet Fleet, request api.ReservationRequest) (api.Reservation, error) {
+	reservation, err := r.reserve(ctx, fleet, request)
+	r.store.Tally().CountReservation(outcomeOf(err))
+	return reservation, err
+}
+
+func outcomeOf(err error) string {
+	if err == nil {
+		return "ok"
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		return string(refusal.Code)
+	}
+	return string(api.ErrInternal)
+}
+
+func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.ReservationRequest) (api.Reservation, error) {
 	target, fleetErr := fleet.check()
 	attributes := record.Attributes(request.Attributes)
 	if err := cmp.Or(

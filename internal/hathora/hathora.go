@@ -21,6 +21,7 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/metrics"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/throttle"
@@ -66,6 +67,7 @@ func (c *Config) Check() error {
 
 // Parts are what an API answers from.
 type Parts struct {
+	Answers  *metrics.Answers
 	Store    *store.Store
 	Registry *registry.Registry
 	Hosting  *hosting.Hosting
@@ -121,7 +123,8 @@ func Owns(ctx *fasthttp.RequestCtx) bool {
 	}
 	path, _ := httpio.Target(ctx)
 	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
-	return namespaces[first]
+	// Hathora has routes below /metrics, and usher has that one.
+	return namespaces[first] && path != "/metrics"
 }
 
 // Handle answers one request.
@@ -130,6 +133,7 @@ func (a *API) Handle(ctx *fasthttp.RequestCtx) {
 		if cause := recover(); cause != nil {
 			a.refuse(ctx, httpio.LogPanic(a.Log, cause))
 		}
+		a.Answers.Count(ctx.Response.StatusCode())
 	}()
 	if err := a.answer(&request{http: ctx}); err != nil {
 		a.refuse(ctx, err)

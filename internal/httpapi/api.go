@@ -35,9 +35,10 @@ type API struct {
 	keys     *auth.Keyring
 	view     *roomview.View
 	log      zerolog.Logger
-	router   httpio.Router[Route]
+	router   httpio.Router[countedRoute]
 	webhooks *webhook.Sender
 	metrics  *metrics.Metrics
+	unrouted *metrics.Answers
 	builds   *builds.Store
 	uploads  *httpio.Uploads
 	streams  *httpio.Streams
@@ -85,10 +86,11 @@ func New(p Parts) *API {
 	a := &API{
 		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
 		view:    roomview.New(allRooms{p.Registry, p.Hosting, p.Store}),
-		uploads: p.Uploads, streams: p.Streams, waits: p.Waits, open: p.Streams.Context(), pace: defaultPace, metrics: p.Metrics,
+		uploads: p.Uploads, streams: p.Streams, waits: p.Waits, open: p.Streams.Context(), pace: defaultPace,
+		metrics: p.Metrics, unrouted: p.Metrics.Route(metrics.Other),
 	}
 	for _, route := range Routes() {
-		a.router.Add(route.Method, route.Path, route)
+		a.router.Add(route.Method, route.Path, countedRoute{route, p.Metrics.Route(route.Method + " " + route.Path)})
 	}
 	a.feeds = &feeds{ctx: a.open, events: p.Registry.Events, log: p.Log, waiting: map[registry.Fleet]map[chan<- batch]string{}}
 	return a
@@ -99,11 +101,12 @@ var requests = sync.Pool{New: func() any { return new(request) }}
 // Handle answers one request.
 func (a *API) Handle(ctx *fasthttp.RequestCtx) {
 	r := requests.Get().(*request)
-	*r = request{http: ctx}
+	*r = request{http: ctx, answers: a.unrouted}
 	defer func() {
 		if cause := recover(); cause != nil {
 			a.refuse(ctx, httpio.LogPanic(a.log, cause))
 		}
+		r.answers.Count(ctx.Response.StatusCode())
 		requests.Put(r)
 	}()
 	if err := a.answer(r); err != nil {
@@ -120,8 +123,9 @@ func (a *API) answer(r *request) error {
 	} else if err != nil {
 		return err
 	}
+	r.answers = route.answers
 	if route.Roles != nil {
-		if err := a.admit(r, route); err != nil {
+		if err := a.admit(r, &route.Route); err != nil {
 			return err
 		}
 	}
@@ -170,6 +174,7 @@ func (a *API) refuse(ctx *fasthttp.RequestCtx, err error) {
 // not repeated, because it may quote a header with a key in it.
 func (a *API) HandleUnread(ctx *fasthttp.RequestCtx, err error) {
 	httpio.Linger(ctx)
+	defer func() { a.unrouted.Count(ctx.Response.StatusCode()) }()
 	var small *fasthttp.ErrSmallBuffer
 	switch {
 	case errors.Is(err, api.ErrUnavailable):

@@ -2,7 +2,13 @@ package httpapi
 
 import "github.com/usher-rooms/usher/internal/metrics"
 
+// countedRoute is a route with the counts of its answers.
+type countedRoute struct {
+	Route
+	answers *metrics.Answers
+}
+
 func (a *API) scrape(r *request) (any, error) {
 	r.http.SetContentType(metrics.ContentType)
-	return nil, a.metrics.Write(r.http)
+	return nil, a.metrics.Write(r.http, r.keyReach())
 }

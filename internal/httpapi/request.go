@@ -13,6 +13,7 @@ import (
 	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/lenient"
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/metrics"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry"
@@ -25,6 +26,7 @@ type request struct {
 	fleet    registry.Fleet
 	room, id string
 	rawQuery string
+	answers  *metrics.Answers
 }
 
 // context says who asks. It never ends: fasthttp cannot tell that a client has

@@ -35,6 +35,8 @@ type Offer struct {
 	Asked   string `json:"asked"`
 
 	Full map[string]string `json:"full,omitempty"`
+	// Manned tells which of the full regions have machines at all.
+	Manned map[string]bool `json:"manned,omitempty"`
 }
 
 // Needs reports whether a script's reply asks for a machine.
@@ -56,8 +58,10 @@ func (p *Pool) Do(ctx context.Context, script *store.Script, fleet store.Fleet, 
 // The script makes its whole change at once, on a machine that was claimed before. A claim that is
 // left behind runs out, and the agent has the last word on what fits.
 func (p *Pool) Place(ctx context.Context, fleet store.Fleet, run func(*Offer) (store.Reply, error)) (store.Reply, error) {
-	session, full := record.NewSession(), map[string]string{}
-	plain := func() *Offer { return &Offer{Process: record.NewProcessID(), Session: session, Full: full} }
+	session, full, manned := record.NewSession(), map[string]string{}, map[string]bool{}
+	plain := func() *Offer {
+		return &Offer{Process: record.NewProcessID(), Session: session, Full: full, Manned: manned}
+	}
 	reply, err := run(plain())
 	if err != nil || !Needs(reply) {
 		return reply, err
@@ -111,7 +115,7 @@ func (p *Pool) claim(ctx context.Context, fleet store.Fleet, need store.Reply, o
 	}
 	offer.Version, offer.Asked = asked.Version, asked.Region
 	if reply.String(0) == "full" {
-		offer.Full[asked.Region] = reply.String(1)
+		offer.Full[asked.Region], offer.Manned[asked.Region] = reply.String(1), reply.Int(3) == 1
 		return reply.Int(2) == 1, nil
 	}
 	offer.Machine, offer.Region, offer.Runtime = reply.String(1), reply.String(2), reply.String(3)

@@ -81,7 +81,8 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	st, err := store.Open(ctx, store.Options{URL: config.RedisURL, Log: config.Log})
+	figures := metrics.New()
+	st, err := store.Open(ctx, store.Options{Observe: figures.ObserveScript, URL: config.RedisURL, Log: config.Log})
 	if err != nil {
 		return nil, err
 	}
@@ -103,16 +104,17 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	}
 	s.webhooks = webhook.Start(st, s.registry, config.WebhookAllowPrivate)
 	machines := pool.New(st)
+	figures.Watch(st, machines, s.load(keys, config.Limits))
 	hosts := hosting.New(st, machines, s.builds)
 	keys.SetProcessKeys(hosts.ProcessKey)
 	s.background.Go(func() { hosts.KeepPruningBuilds(running) })
 	native := httpapi.New(httpapi.Parts{
-		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Metrics: metrics.New(), Builds: s.builds,
+		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Metrics: figures, Builds: s.builds,
 		Streams: s.streams, Waits: s.waits, Uploads: s.uploads, Log: config.Log,
 	})
 	compatible := hathora.New(config.Hathora, hathora.Parts{
 		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Builds: s.builds,
-		Streams: s.streams, Uploads: s.uploads, Log: config.Log,
+		Streams: s.streams, Uploads: s.uploads, Answers: figures.Route("(hathora)"), Log: config.Log,
 	})
 	s.setUpHTTP(native, compatible, config.Limits)
 	failed := make(chan error, 1)

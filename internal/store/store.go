@@ -46,6 +46,7 @@ type Store struct {
 
 	away        atomic.Bool
 	hasReplicas atomic.Bool
+	tally       Tally
 	listings    listings
 	signals     signals
 	turns       turns

@@ -7,6 +7,7 @@
 -- lib/dormant.lua      "r ROOM", "c ROOM"; suspended, destroyed
 -- lib/stays.lua        "h ROOM", "l ID N"
 -- lib/usage.lua        "u ID"
+-- lib/tally.lua        "tally"
 -- lib/placing.lua      unplaced
 -- lib/apps.lua         "app FIELD"
 -- lib/lobbies.lua      "lobby ROOM", "code CODE", "state ROOM"; lobby, source, local

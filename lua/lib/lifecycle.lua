@@ -10,6 +10,7 @@ local processes = require("lib.processes")
 local releases = require("lib.releases")
 local rooms = require("lib.rooms")
 local signals = require("lib.signals")
+local tally = require("lib.tally")
 local timers = require("lib.timers")
 
 local lifecycle =
@@ -27,6 +28,10 @@ end
 
 -- Takes the news that a process has bound its port. A room is active once the agent has it too.
 function lifecycle.start(p)
+  -- One that is registered again was created just now, and one that is revived has started before.
+  if not p.started and p.created < args.now then
+    tally.start(args.now - p.created)
+  end
   p.status, p.started, p.wanted = "running", p.started or args.now, args.now
   events.add("process.started", { "instance", p.id })
   releases.note_start(p)
@@ -62,6 +67,7 @@ function lifecycle.stop(p, reason, cause)
   end
   processes.order_stop(p, reason, cause)
   if reason == "start_timeout" then
+    tally.crash(p, reason)
     releases.note_end(p)
   end
 end
@@ -71,6 +77,10 @@ function lifecycle.finish(p, reason, cause, machines_fault)
   local list = lifecycle.rooms(p)
   if processes.is_up(p) then
     p.reason, p.error = reason, cause
+    -- A start that a machine refuses is tried elsewhere, and is no crash.
+    if reason ~= "exited" and not (reason == "start_failed" and machines_fault) then
+      tally.crash(p, reason)
+    end
     if not machines_fault then
       releases.note_end(p)
     end

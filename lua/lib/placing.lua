@@ -14,6 +14,7 @@ local processes = require("lib.processes")
 local rooms = require("lib.rooms")
 local sessions = require("lib.sessions")
 local signals = require("lib.signals")
+local tally = require("lib.tally")
 
 local placing = {}
 
@@ -57,6 +58,7 @@ local function no_capacity(deployment, region, offer, cause)
   if full and not fleet.meta.app then
     launch.record_full(offer, deployment, region, full)
   end
+  tally.no_capacity(region or "", offer.manned and offer.manned[region] or deployment.warm and deployment.warm[region])
   return { "no_capacity", cause }
 end
 
@@ -159,6 +161,7 @@ function placing.again(room, p, cause)
   local marks = room.marks.hosted
   marks.tries, marks.avoid, marks.error = (marks.tries or 0) + 1, not p.started and p.machine or nil, cause
   if marks.tries >= MOST_TRIES then
+    tally.no_capacity(p.region, true)
     rooms.remove(room, "no_capacity")
     return
   end

@@ -21,6 +21,7 @@ local meta = require("lib.meta")
 local orders = require("lib.orders")
 local signals = require("lib.signals")
 local stays = require("lib.stays")
+local tally = require("lib.tally")
 local text = require("lib.text")
 local usage = require("lib.usage")
 local windows = require("lib.windows")
@@ -135,6 +136,7 @@ function processes.count_in(p)
   end
   meta.add("processes", 1)
   meta.set("hosting", 1)
+  tally.new_process(p)
   p.heard, p.wanted = now, now
 end
 

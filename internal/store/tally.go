@@ -1,0 +1,63 @@
+package store
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// Tally is what this process has sent through a store. The registry counts into it and /metrics reads
+// it, so that neither knows the other.
+type Tally struct {
+	// Beats were taken. Their rooms were either DigestHits or Decoded.
+	Beats, DigestHits, Decoded atomic.Uint64
+
+	mu           sync.Mutex
+	reservations map[string]uint64
+	queues       []Queue
+}
+
+// Queue is a batcher as /metrics sees it.
+type Queue struct {
+	Name  string
+	Stats func() BatcherStats
+	// CallWeight is the weight of a full call.
+	CallWeight int
+}
+
+// Tally returns the store's counts.
+func (s *Store) Tally() *Tally { return &s.tally }
+
+// Named has a batcher shown in its store's tally.
+func (b *Batcher[J]) Named(name string) *Batcher[J] {
+	t := b.store.Tally()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.queues = append(t.queues, Queue{name, b.Stats, b.callWeight})
+	return b
+}
+
+// Queues returns the batchers that were named.
+func (t *Tally) Queues() []Queue {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.queues)
+}
+
+// CountReservation counts one under its outcome, which must be one of a fixed set.
+func (t *Tally) CountReservation(outcome string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.reservations == nil {
+		t.reservations = map[string]uint64{}
+	}
+	t.reservations[outcome]++
+}
+
+// Reservations returns their number by outcome.
+func (t *Tally) Reservations() map[string]uint64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return maps.Clone(t.reservations)
+}
