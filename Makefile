@@ -1,4 +1,4 @@
-.PHONY: help build test lint bench
+.PHONY: help build test lint bench fuzz limits
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,3 +24,14 @@ lint: internal/dashboard/node_modules ## run golangci-lint, luacheck, Biome and 
 bench: build ## measure usher beside its yardsticks; needs redis-server and wrk
 	go build -o bin/ ./bench
 	bin/bench $(BENCHFLAGS)
+
+FUZZTIME ?= 3m
+
+fuzz: ## run each fuzzer for FUZZTIME; one that finds something leaves it in its package's testdata/fuzz
+	@failed=; for found in $$(grep -roE --include='*_test.go' --exclude-dir=node_modules '^func Fuzz\w+' . | sed 's/:func /:/'); do \
+		echo "$$found"; \
+		go test -run '^$$' -fuzz "^$${found#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s $(FUZZFLAGS) "$$(dirname "$$found")" || failed="$$failed $$found"; \
+	done; [ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
+
+limits: ## reach the limits that take thousands of requests; needs redis-server
+	USHER_ALL_LIMITS=1 go test -timeout 30m -run 'TestEachCountIsReached|TestFleetKeepsItsNewest' -v ./internal/server
