@@ -18,7 +18,7 @@ import (
 // and once all are back, the agents run exactly what the store says.
 func TestHostingComesToRestAfterAnything(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, testenv.Redis(t).URL())
+	w := newWorld(t, testenv.RedisURL(t))
 	w.loseReplies()
 	rapid.Check(t, func(t *rapid.T) {
 		w.t = t

@@ -244,7 +244,12 @@ func TestReservationCostsTheSameAtAnyNumberOfRooms(t *testing.T) { // S7
 
 // work returns the commands that the store has run, those of scripts too, and on Redis its bytes in and out.
 func (w *world) work() (counts [2]int) {
-	stats := w.store.Client().Info(ctx, "stats").Val()
+	stats := ""
+	for _, client := range w.store.Clients() {
+		if client.Exists(ctx, key("meta")).Val() == 1 {
+			stats = client.Info(ctx, "stats").Val()
+		}
+	}
 	for _, found := range regexp.MustCompile(`total_(commands_processed|net_input_bytes|net_output_bytes):(\d+)`).FindAllStringSubmatch(stats, -1) {
 		n, _ := strconv.Atoi(found[2])
 		counts[map[bool]int{true: 1}[strings.HasPrefix(found[1], "net")]] += n

@@ -77,7 +77,7 @@ func TestRoomThatChangesWhileItIsListedIsShownWhole(t *testing.T) {
 	eachWorld(t, func(t *testing.T, w *world) {
 		w.beat(api.Report{Name: "grows", Capacity: 1}, api.Report{Name: "ends"}, api.Report{Name: "stays"})
 		w.pass(time.Second)
-		w.store.Client().AddHook(afterScan{func() {
+		w.addHook(afterScan{func() {
 			reports := []api.Report{{Name: "grows", Capacity: 2}, {Name: "ends", Phase: api.PhaseEnded}}
 			if _, err := w.Beat(ctx, arena, api.Beat{Instance: "pod", Region: "eu", Rooms: reports}); err != nil {
 				t.Error(err)

@@ -258,10 +258,16 @@ func (hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPip
 	return next
 }
 
+func (w *world) addHook(h redis.Hook) {
+	for _, client := range w.store.Clients() {
+		client.AddHook(h)
+	}
+}
+
 // loseReplies has every script but the beat's run twice, as when its first reply is lost.
 func (w *world) loseReplies() {
 	beat := redis.NewScript(lua.Source("beat")).Hash()
-	w.store.Client().AddHook(hook(func(next redis.ProcessHook) redis.ProcessHook {
+	w.addHook(hook(func(next redis.ProcessHook) redis.ProcessHook {
 		return func(ctx context.Context, cmd redis.Cmder) error {
 			if cmd.Name() == "evalsha" && cmd.Args()[1] != beat {
 				next(ctx, redis.NewCmd(ctx, cmd.Args()...))

@@ -62,7 +62,7 @@ func TestKeyOfOneFleetSeesItsRooms(t *testing.T) {
 }
 
 func TestOutageIsToldMarksDataAsOldAndEnds(t *testing.T) {
-	s := newStudio(t, func(config *server.Config) { config.RedisURL = testenv.Redis(t).URL() })
+	s := newStudio(t, func(config *server.Config) { config.RedisURL = testenv.RedisURL(t) })
 	s.beat("arena", report("before", 1, 2))
 	p := s.open(adminKey, "")
 	p.expectFailed("net::ERR_")

@@ -74,6 +74,15 @@ sentinel failover-timeout %[3]s 4000
 	return os.WriteFile(file, []byte(text), 0o600)
 }
 
+// StartLoneSentinel runs a sentinel whose arguments say what it watches.
+func StartLoneSentinel(args ...string) (*Server, error) {
+	return start(func(s *Server) error {
+		file := filepath.Join(s.dir, "sentinel.conf")
+		s.args = append([]string{file, "--sentinel", "--bind", "127.0.0.1", "--port", s.port(), "--dir", s.dir}, args...)
+		return os.WriteFile(file, nil, 0o600)
+	})
+}
+
 // URL returns the addresses of the sentinels and the master's name, as usher takes them.
 func (g *Sentinel) URL() string {
 	url := g.Sentinels[0].URL() + "?master_name=" + masterName

@@ -51,7 +51,7 @@ func TestLobbyFollowsItsRoom(t *testing.T) {
 
 func TestPublicListHasEveryLobbyOnceAcrossPages(t *testing.T) {
 	t.Parallel()
-	app := startHathora(t, testenv.Redis(t).URL(), hathora.Config{}).newApp("a")
+	app := startHathora(t, testenv.RedisURL(t), hathora.Config{}).newApp("a")
 	player, want := app.player(), []string{}
 	for i := range 230 {
 		want = append(want, fmt.Sprintf("r%03d", i))

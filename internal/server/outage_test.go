@@ -128,9 +128,9 @@ func TestOurOutageIsNotTheirDeath(t *testing.T) { // R5
 
 func TestSettingsWaitForAReplica(t *testing.T) {
 	t.Parallel()
-	master := testenv.Redis(t, "--repl-diskless-sync-delay", "0")
+	master := testenv.Standalone(t)
 	host, port, _ := strings.Cut(master.Addr, ":")
-	replica := testenv.Redis(t, "--replicaof", host, port)
+	replica := testenv.Standalone(t, "--replicaof", host, port)
 	client := redis.NewClient(&redis.Options{Addr: master.Addr})
 	defer client.Close()
 	testenv.Eventually(t, "the replica", func() bool { return strings.Contains(client.Info(t.Context(), "replication").Val(), "state=online") })

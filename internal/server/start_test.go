@@ -39,7 +39,7 @@ func selfSigned(t *testing.T) (certFile, keyFile string, roots *x509.CertPool) {
 func TestServesTLSFromARedisWithTLSAndAnACLUser(t *testing.T) {
 	cert, key, roots := selfSigned(t)
 	port, _ := redisproc.FreePort()
-	testenv.Redis(t, "--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no",
+	testenv.Standalone(t, "--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no",
 		"--user", "default", "off", "--user", "usher", "on", ">p@ss/word", "~usher:*", "+@all")
 	url := "rediss://usher:p%40ss%2Fword@127.0.0.1:" + port + "/2"
 	if _, err := Start(t.Context(), Config{RedisURL: url}); err == nil || !strings.Contains(err.Error(), "certificate") {

@@ -122,7 +122,7 @@ func TestStuckReceiverHoldsUpNoOtherFleetNorShutdown(t *testing.T) {
 func TestTwoFrontEndsSendInOrderAndOneGoesOnWhenTheOtherStops(t *testing.T) {
 	t.Parallel()
 	receiver := newHookReceiver(t, func(*http.Request) int { return 200 })
-	config := Config{RedisURL: testenv.Redis(t).URL(), WebhookAllowPrivate: true}
+	config := Config{RedisURL: testenv.RedisURL(t), WebhookAllowPrivate: true}
 	first := startFront(t, config)
 	first.keepRoomsFresh()
 	first.do("PATCH "+fleet, hookSetting(receiver.url, hookSecret)).is(200)

@@ -18,6 +18,9 @@ var (
 // which lies in another hash slot and so cannot change together with it.
 const relistEvery = 10 * time.Second
 
+// relistWait is the longest that a beat waits for its fleet to be listed again.
+const relistWait = 500 * time.Millisecond
+
 // listings remembers which fleets were listed lately.
 type listings struct {
 	mu     sync.Mutex
@@ -45,8 +48,22 @@ func (s *Store) list(ctx context.Context, fleet Fleet) error {
 
 // Relist lists a fleet that is known to exist, unless that was done lately.
 func (s *Store) Relist(ctx context.Context, fleet Fleet) {
-	if s.listings.add(fleet) {
+	if !s.listings.add(fleet) {
+		return
+	}
+	if s.embedded != nil {
 		_ = s.list(ctx, fleet) // the next period tries again
+		return
+	}
+	// The directory may be on a master that is down, or wait for a replica, while the fleet's is well.
+	listed := make(chan struct{})
+	go func() {
+		defer close(listed)
+		_ = s.list(context.WithoutCancel(ctx), fleet) // the next period tries again
+	}()
+	select {
+	case <-listed:
+	case <-time.After(relistWait):
 	}
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/limits"
@@ -32,13 +33,44 @@ var fleetKeyNames, globalKeyNames = lua.FleetKeys(), lua.GlobalKeys()
 
 func (f Fleet) prefix() string { return "usher:{" + f.Env + "/" + f.Name + "}:" }
 
+const (
+	lastSlot = 16383
+	// markKey never exists between scripts. A Cluster therefore refuses a script that names it for as long
+	// as its slot moves, and not halfway, when the script has emptied a key. [withMark] writes to it.
+	markKey = "mark"
+)
+
+// slotOf returns the hash slot of a fleet's keys: the CRC-16 (XMODEM) of what is between their braces.
+func (s *Store) slotOf(fleet Fleet) int {
+	if !s.clustered {
+		return 0
+	}
+	tag := [...]string{fleet.Env, "/", fleet.Name}
+	if fleet == (Fleet{}) {
+		tag = [...]string{"global", "", ""}
+	}
+	var crc uint16
+	for _, part := range tag {
+		for i := range len(part) {
+			crc ^= uint16(part[i]) << 8
+			for range 8 {
+				crc = crc<<1 ^ crc>>15*0x1021
+			}
+		}
+	}
+	return int(crc & lastSlot)
+}
+
 // appendKeys adds the number of keys and the keys, as EVAL takes them. The
 // braces put all of a fleet's keys in one hash slot, and a name can hold
 // neither a brace nor the slash that tells a fleet's tag from the global one.
-func appendKeys(args []any, fleet Fleet) []any {
+func appendKeys(args []any, fleet Fleet, marked bool) []any {
 	prefix, names := "usher:{global}:", globalKeyNames
 	if fleet != (Fleet{}) {
 		prefix, names = fleet.prefix(), fleetKeyNames
+	}
+	if marked {
+		names = append(slices.Clip(names), markKey)
 	}
 	args = append(args, len(names))
 	for _, name := range names {

@@ -10,8 +10,8 @@ import (
 // next cursor, which is 0 at first and at the end. Only a script checks the fleet's format,
 // so one must have run before.
 func (s *Store) ScanRooms(ctx context.Context, fleet Fleet, cursor uint64, count int64) (rooms []string, next uint64, err error) {
-	err = s.read(ctx, func(ctx context.Context) error {
-		rooms, next, err = s.client.HScan(ctx, fleet.prefix()+"rooms", cursor, "", count).Result()
+	err = s.read(ctx, fleet, func(ctx context.Context, client *redis.Client) error {
+		rooms, next, err = client.HScan(ctx, fleet.prefix()+"rooms", cursor, "", count).Result()
 		return err
 	})
 	return rooms, next, err
@@ -19,8 +19,8 @@ func (s *Store) ScanRooms(ctx context.Context, fleet Fleet, cursor uint64, count
 
 // StampsAndCounts returns the stamp under each field, and the number of rooms of each instance.
 func (s *Store) StampsAndCounts(ctx context.Context, fleet Fleet, fields, instances []string) (stamps, counts Reply, err error) {
-	err = s.read(ctx, func(ctx context.Context) error {
-		pipe := s.client.Pipeline()
+	err = s.read(ctx, fleet, func(ctx context.Context, client *redis.Client) error {
+		pipe := client.Pipeline()
 		get := func(key string, fields []string) *redis.SliceCmd {
 			if len(fields) == 0 {
 				return new(redis.SliceCmd)
@@ -35,11 +35,11 @@ func (s *Store) StampsAndCounts(ctx context.Context, fleet Fleet, fields, instan
 	return stamps, counts, err
 }
 
-// read gives plain commands the time limit and the errors of a script.
-func (s *Store) read(ctx context.Context, commands func(context.Context) error) error {
-	bounded, cancel := context.WithTimeout(ctx, callTimeout)
+// read gives plain commands the master, the time limit, the retries and the errors of a script.
+func (s *Store) read(ctx context.Context, fleet Fleet, commands func(context.Context, *redis.Client) error) error {
+	call, cancel := bounded(ctx)
 	defer cancel()
-	err := commands(bounded)
+	err := s.onMaster(call, fleet, func(m *master) error { return commands(call, m.client) })
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}

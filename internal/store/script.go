@@ -21,21 +21,27 @@ type Script struct {
 	// linked returns the source and its hash. The same binary is also started for each game server,
 	// which must not wait for every script to be joined.
 	linked func() (source, sha string)
+	// marked is the same for [withMark].
+	marked func() (source, sha string)
 }
 
 // NewScript returns the operation in lua/NAME.lua.
 func NewScript(name string) *Script {
-	return &Script{name: name, linked: sync.OnceValues(func() (string, string) {
-		source := lua.Source(name)
-		return source, redis.NewScript(source).Hash()
-	})}
+	return &Script{name: name, linked: hashed(func() string { return lua.Source(name) })}
+}
+
+func hashed(source func() string) func() (string, string) {
+	return sync.OnceValues(func() (string, string) {
+		text := source()
+		return text, redis.NewScript(text).Hash()
+	})
 }
 
 // NewDurableScript is [NewScript] for an operation whose writes no beat can
-// rebuild. Where Redis has replicas, its answer waits for one of them.
+// rebuild. Where Redis has replicas, its answer waits for them.
 func NewDurableScript(name string) *Script {
 	script := NewScript(name)
-	script.durable = true
+	script.durable, script.marked = true, hashed(func() string { return withMark(lua.Source(name)) })
 	return script
 }
 
@@ -80,15 +86,36 @@ func (s *Store) DoGlobal(ctx context.Context, script *Script, args ...any) (Repl
 }
 
 func (s *Store) call(ctx context.Context, script *Script, fleet Fleet, listed bool, own []any) (Reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := bounded(ctx)
 	defer cancel()
 
 	if s.observe != nil {
 		defer func(began time.Time) { s.observe(script.name, time.Since(began)) }(time.Now())
 	}
-	source, sha := script.linked()
-	args := make([]any, 0, 5+len(fleetKeyNames)+len(own))
-	args = appendKeys(append(args, "evalsha", sha), fleet)
+	if s.embedded != nil {
+		return s.send(ctx, nil, script, fleet, listed, own)
+	}
+	var reply Reply
+	failure := s.onMaster(ctx, fleet, func(m *master) (err error) {
+		reply, err = s.send(ctx, m, script, fleet, listed, own)
+		return err
+	})
+	return reply, failure
+}
+
+// send makes one attempt at a script, on a master or else on the embedded store.
+func (s *Store) send(ctx context.Context, m *master, script *Script, fleet Fleet, listed bool, own []any) (reply Reply, err error) {
+	version, replicas := script.linked, 0
+	if script.durable && m != nil {
+		if replicas, err = s.replicasNeeded(ctx, m); err != nil {
+			return nil, err
+		} else if replicas > 0 {
+			version = script.marked
+		}
+	}
+	source, sha := version()
+	args := make([]any, 0, 6+len(fleetKeyNames)+len(own))
+	args = appendKeys(append(args, "evalsha", sha), fleet, s.clustered || replicas > 0)
 	var now, flag any = "", ""
 	if s.clock != nil {
 		now = s.clock().UnixMilli()
@@ -98,44 +125,26 @@ func (s *Store) call(ctx context.Context, script *Script, fleet Fleet, listed bo
 	}
 	args = append(append(args, now, flag), own...)
 
-	reply, err := s.send(ctx, script, args)
-	if redis.HasErrorPrefix(err, "NOSCRIPT") {
+	run := func() (Reply, error) {
+		switch {
+		case m == nil:
+			return s.sendEmbedded(ctx, script, args)
+		case replicas > 0:
+			return sendAndWait(ctx, m, replicas, args)
+		}
+		return m.client.Do(ctx, args...).Slice()
+	}
+	// A restart or a failover empties the cache of scripts.
+	if reply, err = run(); redis.HasErrorPrefix(err, "NOSCRIPT") {
 		args[0], args[1] = "eval", source
-		reply, err = s.send(ctx, script, args)
+		return run()
 	}
 	return reply, err
 }
 
-const replicaWaitMS = 1000
-
-var errNoReplica = errors.New("no replica confirmed the write in time")
-
-func (s *Store) send(ctx context.Context, script *Script, args []any) (Reply, error) {
-	if s.embedded != nil {
-		return s.sendEmbedded(ctx, script, args)
-	}
-	if !script.durable || !s.hasReplicas.Load() {
-		return s.client.Do(ctx, args...).Slice()
-	}
-	// WAIT covers only the writes of its own connection, which a pipeline shares.
-	pipe := s.client.Pipeline()
-	result, wait := pipe.Do(ctx, args...), pipe.Do(ctx, "wait", 1, replicaWaitMS)
-	if _, err := pipe.Exec(ctx); err != nil {
-		return nil, err
-	}
-	if confirmed, _ := wait.Int(); confirmed == 0 {
-		return nil, errNoReplica
-	}
-	return result.Slice()
-}
-
-// judge turns an error from Redis into one for the caller, and logs when Redis
-// goes away and when it is back, not each call between.
+// judge turns an error from Redis into one for the caller.
 func (s *Store) judge(operation string, err error) error {
 	if err == nil {
-		if s.away.Load() && s.away.Swap(false) {
-			s.log.Info().Msgf("%s answers again", s)
-		}
 		return nil
 	}
 	text := err.Error()
@@ -148,12 +157,19 @@ func (s *Store) judge(operation string, err error) error {
 		s.log.Error().Err(err).Str("operation", operation).Msg("a script failed")
 		return api.ErrInternal.Errorf("the operation %s failed; usher's log has the cause", operation)
 	}
-	if !s.away.Swap(true) {
-		s.log.Warn().Err(err).Msgf("%s cannot be used; requests get 503 until it can", s)
+	// A master that is absent is logged when it goes. A refusal can come among answers for a long time.
+	absent := troubleOf(err) == absent
+	if !absent || s.embedded != nil && s.background.Err() == nil {
+		s.refusals.Do(func() {
+			s.log.Warn().Err(err).Str("operation", operation).Msgf("%s cannot be used for some requests, which get 503; this is said once a minute", s)
+		})
 	}
-	// What Redis said helps the caller. A network error would only show addresses.
+	// What Redis said helps the caller. A network error or a redirect would only show addresses.
 	var said redis.Error
-	if errors.As(err, &said) || errors.Is(err, errNoReplica) {
+	switch {
+	case troubleOf(err) == moved, strings.HasPrefix(text, "ASK "), strings.HasPrefix(text, "TRYAGAIN "):
+		return api.ErrUnavailable.Errorf("Redis is moving this data to another master")
+	case !absent || errors.As(err, &said):
 		return api.ErrUnavailable.Errorf("Redis cannot be used just now: %v", err)
 	}
 	return api.ErrUnavailable.Errorf("Redis does not answer; usher's log has the cause")

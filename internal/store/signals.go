@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -99,11 +100,36 @@ func (g *signals) deliver(message string) {
 	}
 }
 
-// receiveSignals runs until ctx ends. go-redis subscribes again after an outage.
-func (s *Store) receiveSignals(ctx context.Context) {
-	subscription := s.client.Subscribe(ctx, signalChannel)
-	defer context.AfterFunc(ctx, func() { _ = subscription.Close() })()
-	for message := range subscription.Channel() {
-		s.signals.deliver(message.Payload)
+// receiveSignals runs until the store is closed. A Cluster passes each signal to all of its nodes,
+// so any master that answers will do.
+func (s *Store) receiveSignals() {
+	for {
+		all := s.masters.all()
+		if i := slices.IndexFunc(all, func(m *master) bool { return !m.down.Load() }); i >= 0 {
+			s.receiveFrom(all[i])
+		}
+		select {
+		case <-s.background.Done():
+			return
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+// receiveFrom runs until a master is down or retired. go-redis subscribes again after a shorter break.
+func (s *Store) receiveFrom(m *master) {
+	subscription := m.client.Subscribe(m.retired, signalChannel)
+	defer func() { _ = subscription.Close() }() // it has nothing to finish
+	for messages, look := subscription.Channel(), time.Tick(lookAgain); !m.down.Load(); {
+		select {
+		case message, open := <-messages:
+			if !open {
+				return
+			}
+			s.signals.deliver(message.Payload)
+		case <-look:
+		case <-m.retired.Done():
+			return
+		}
 	}
 }

@@ -4,18 +4,14 @@ package store
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
-	"net/url"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/maintnotifications"
 	"github.com/rs/zerolog"
+	"golang.org/x/time/rate"
 )
 
 // callTimeout bounds a script call with its retries. A request waits for at most
@@ -24,7 +20,8 @@ const callTimeout = 3 * time.Second
 
 // Options says which Redis to use.
 type Options struct {
-	// URL is redis://, rediss:// or unix://. Empty means the embedded store.
+	// URL is redis://, rediss:// or unix://: one server, a node of a Cluster, or with
+	// ?master_name= a sentinel. Empty means the embedded store.
 	URL string
 	// DataDir is where the embedded store keeps its data. Without it, that ends with the store.
 	DataDir string
@@ -37,22 +34,31 @@ type Options struct {
 
 // Store is a connection to Redis.
 type Store struct {
-	client   redis.UniversalClient
+	// client is the embedded store's.
+	client   *redis.Client
 	embedded *embedded
 	observe  func(script string, took time.Duration)
 	address  string
 	log      zerolog.Logger
 	clock    func() time.Time
 
-	away        atomic.Bool
-	hasReplicas atomic.Bool
-	tally       Tally
-	listings    listings
-	signals     signals
-	turns       turns
+	target    *target
+	clustered bool
+	masters   masters
+	witnesses witnesses
+	opened    atomic.Bool
+	refusals  rate.Sometimes
+	listings  listings
+	signals   signals
+	turns     turns
+	tally     Tally
 
-	stop    context.CancelFunc
-	stopped sync.WaitGroup
+	forTests     sync.Once
+	wholeCluster *redis.ClusterClient
+
+	background context.Context
+	stop       context.CancelFunc
+	stopped    sync.WaitGroup
 }
 
 // go-redis would log each failed dial to stderr. Each reaches usher as an error too.
@@ -67,61 +73,33 @@ var silence = sync.OnceFunc(func() { redis.SetLogger(silent{}) })
 func Open(ctx context.Context, opts Options) (*Store, error) {
 	silence()
 	s := &Store{log: opts.Log, clock: opts.Clock, observe: opts.Observe, address: "the embedded store"}
-	options := &redis.Options{}
+	s.masters.byAddr, s.refusals.Interval = map[string]*master{}, time.Minute
 	var err error
 	if opts.URL == "" {
 		s.embedded, err = openEmbedded(opts)
-		options.Dialer = s.embedded.dial
-	} else if options, err = parseURL(opts.URL); err == nil {
-		s.address = "Redis at " + options.Addr
+	} else {
+		s.target, err = parseURL(opts.URL)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.client = redis.NewClient(tuned(options))
-
-	var background context.Context
-	background, s.stop = context.WithCancel(context.Background())
-	if err := s.inspect(ctx); err != nil {
+	s.background, s.stop = context.WithCancel(context.Background())
+	if s.embedded == nil {
+		err = s.connect(ctx)
+	} else {
+		s.client = redis.NewClient(tuned(&redis.Options{Dialer: s.embedded.dial}))
+		s.masterAt("", s.client)
+		s.adopt([]share{{0, lastSlot, ""}})
+	}
+	if err == nil {
+		err = s.inspect(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.stopped.Go(func() { s.receiveSignals(background) })
-	if s.embedded == nil {
-		s.stopped.Go(func() { s.watchReplicas(background) })
-	}
+	s.opened.Store(true)
+	s.stopped.Go(s.receiveSignals)
 	return s, nil
-}
-
-// parseURL never repeats the URL in an error, since it may hold a password.
-func parseURL(raw string) (*redis.Options, error) {
-	const form = "the form is redis://[user:password@]host:port[/db], or rediss:// for TLS, with the password percent-encoded"
-	parsed, err := url.Parse(raw)
-	if err != nil || !strings.Contains(raw, "://") || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") {
-		return nil, errors.New("the Redis URL cannot be read: " + form)
-	}
-	options, err := redis.ParseURL(raw)
-	if err != nil {
-		return nil, fmt.Errorf("the Redis URL cannot be used (%w): %s", err, form)
-	}
-	return options, nil
-}
-
-func tuned(o *redis.Options) *redis.Options {
-	o.Protocol = 2
-	o.DisableIdentity = true
-	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	o.ContextTimeoutEnabled = true
-	o.DialerRetries = 1
-	if o.DialTimeout == 0 {
-		o.DialTimeout = callTimeout
-	}
-	if o.PoolSize == 0 {
-		o.PoolSize = 32
-	}
-	if o.TLSConfig != nil {
-		o.TLSConfig.MinVersion = tls.VersionTLS12
-	}
-	return o
 }
 
 // Embedded reports whether the store lives inside this process.
@@ -133,20 +111,36 @@ func (s *Store) String() string { return s.address }
 // Log returns the logger that the store was opened with.
 func (s *Store) Log() *zerolog.Logger { return &s.log }
 
-// Ping returns unavailable while Redis is away.
-func (s *Store) Ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	return s.judge("ping", s.client.Ping(ctx).Err())
+// Client returns a connection that reaches every key, for tests that look at what is stored.
+func (s *Store) Client() redis.UniversalClient {
+	if !s.clustered {
+		return s.Clients()[0]
+	}
+	s.forTests.Do(func() {
+		s.wholeCluster = redis.NewClusterClient(&redis.ClusterOptions{Addrs: s.target.seeds, NewClient: func(o *redis.Options) *redis.Client {
+			return redis.NewClient(s.target.optionsFor(o.Addr))
+		}})
+		context.AfterFunc(s.background, func() { _ = s.wholeCluster.Close() })
+	})
+	return s.wholeCluster
 }
 
-// Client returns the connection, for tests that look at what is stored.
-func (s *Store) Client() redis.UniversalClient { return s.client }
+// Clients returns the connection to each master, for tests that watch or disturb the store's calls.
+func (s *Store) Clients() (clients []*redis.Client) {
+	for _, m := range s.masters.all() {
+		clients = append(clients, m.client)
+	}
+	return clients
+}
 
-// Close ends the connection, and with it the embedded store.
-func (s *Store) Close() error {
+// Close ends the connections, and with them the embedded store.
+func (s *Store) Close() (err error) {
+	s.masters.mu.Lock()
 	s.stop()
-	err := s.client.Close()
+	s.masters.mu.Unlock()
+	for _, client := range s.Clients() {
+		_ = client.Close() // it may have been closed as its master retired
+	}
 	s.stopped.Wait()
 	if s.embedded != nil {
 		err = errors.Join(err, s.embedded.close())

@@ -67,7 +67,7 @@ func TestRoomsShareABeatUpToItsLimits(t *testing.T) {
 		"4 MiB": {rooms: 200, padding: 4000, most: 172},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, testenv.Redis(t).URL(), 1000)
+			w := newWorld(t, testenv.RedisURL(t), 1000)
 			g := w.newGame()
 			g.cut()
 			for i := range c.rooms {

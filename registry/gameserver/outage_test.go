@@ -16,7 +16,7 @@ import (
 func TestRoomOutlastsThreeWindowsWithoutAFrontEnd(t *testing.T) { // R5
 	t.Parallel()
 	const window = 3 * time.Second
-	w := newWorld(t, testenv.Redis(t).URL(), 100)
+	w := newWorld(t, testenv.RedisURL(t), 100)
 	g := w.newGame()
 	room := g.add("m", "ada")
 	before := w.awaitSession(room)
