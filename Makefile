@@ -1,7 +1,7 @@
-.PHONY: help build test lint bench fuzz limits
+.PHONY: help build test test-cluster test-redis8 test-valkey lint bench fuzz limits
 
 help: ## list the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## build the programs into bin/
 	go build -o bin/ ./cmd/...
@@ -10,6 +10,28 @@ test: ## run the tests; those that need a missing program skip and say so
 	@command -v redis-server >/dev/null || echo "redis-server is missing, so the tests on Redis are skipped"
 	@if command -v npm >/dev/null; then $(MAKE) --silent e2e/hathora/node_modules; else echo "npm is missing, so the tests with Hathora's SDK are skipped"; fi
 	go test $(TESTFLAGS) ./...
+
+test-cluster: ## run the tests with a Redis Cluster as the store
+	USHER_TEST_STORES=cluster $(MAKE) test
+
+SERVERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/usher-servers
+REDIS8 ?= $(SERVERS)/redis-server-8.8/bin/redis-server
+VALKEY ?= $(SERVERS)/valkey-server-9.1/bin/valkey-server
+
+test-redis8: $(REDIS8) ## run them on Redis 8, alone and as a Cluster: the path in REDIS8, or conda-forge's
+test-valkey: $(VALKEY) ## the same on Valkey: the path in VALKEY, or conda-forge's
+test-redis8 test-valkey:
+	USHER_TEST_REDIS_SERVER=$(abspath $<) USHER_TEST_STORES=redis,cluster $(MAKE) test
+
+$(SERVERS)/%/bin/redis-server:
+	$(call install_server,redis-server=8.8,REDIS8)
+$(SERVERS)/%/bin/valkey-server:
+	$(call install_server,valkey-server=9.1,VALKEY)
+
+define install_server
+@command -v micromamba >/dev/null || { echo "set $(2) to the server's path, or install micromamba"; exit 1; }
+micromamba create --yes --quiet --prefix $(SERVERS)/$* --override-channels --channel conda-forge $(1)
+endef
 
 lint: internal/dashboard/node_modules ## run golangci-lint, luacheck, Biome and tsc
 	golangci-lint run

@@ -18,6 +18,8 @@ const dormantPerPage = 200
 var (
 	createRoomScript  = store.NewDurableScript("create_room")
 	connectRoomScript = store.NewScript("connect_room")
+	// Only the first look for a connection can wake the room, which no report would do again.
+	wakeRoomScript    = store.NewDurableScript("connect_room")
 	updateRoomScript  = store.NewDurableScript("update_room")
 	suspendRoomScript = store.NewDurableScript("suspend_room")
 	scanDormantScript = store.NewScript("scan_dormant")
@@ -83,13 +85,13 @@ func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, n
 		return api.Connection{}, err
 	}
 	var connection api.Connection
-	wake := "wake"
+	script, wake := wakeRoomScript, "wake"
 	if store.CallerOf(ctx).Keyless {
 		wake = "capped"
 	}
 	err := h.store.Await(patience, store.RoomTopic(fleet, name), time.Duration(waitMS)*time.Millisecond, func() (bool, error) {
-		reply, err := h.pool.Do(ctx, connectRoomScript, fleet, name, wake)
-		if wake = ""; err != nil {
+		reply, err := h.pool.Do(ctx, script, fleet, name, wake)
+		if script, wake = connectRoomScript, ""; err != nil {
 			return false, err
 		}
 		room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
