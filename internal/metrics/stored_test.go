@@ -57,9 +57,10 @@ func TestReaperLagIsTheAgeOfTheOldestDeadline(t *testing.T) {
 		st, err := store.Open(t.Context(), store.Options{
 			URL: url, Clock: func() time.Time { return time.UnixMilli(now.Load()) },
 			Observe: func(script string, _ time.Duration) {
-				if script == "read_metrics" {
+				switch script {
+				case "read_metrics":
 					readings.Add(1)
-				} else if script == "sweep" {
+				case "sweep":
 					select {
 					case held <- struct{}{}:
 					default:
