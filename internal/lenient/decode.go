@@ -2,6 +2,7 @@ package lenient
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -82,21 +83,44 @@ func decode(v Value, into reflect.Value) (path string, err error) {
 	panic("lenient: cannot decode into " + into.Type().String())
 }
 
+// mostEntries is far above every field's own limit, which is checked only once it has been built.
+const mostEntries = 100_000
+
+// entries counts those of a list or an object.
+func entries(v Value) (count int, err error) {
+	for range v.Items() {
+		count++
+	}
+	for range v.Fields() {
+		count++
+	}
+	if count > mostEntries {
+		return 0, fmt.Errorf("has %d entries, which is far more than it may", count)
+	}
+	return count, nil
+}
+
 func decodeList(v Value, into reflect.Value) (string, error) {
-	into.Set(reflect.MakeSlice(into.Type(), 0, 0))
+	count, err := entries(v)
+	if err := cmp.Or(v.WantList(), err); err != nil {
+		return "", err
+	}
+	into.Set(reflect.MakeSlice(into.Type(), count, count))
 	for i, item := range v.Items() {
-		into.Grow(1)
-		into.SetLen(i + 1)
 		if path, err := decode(item, into.Index(i)); err != nil {
 			return "[" + strconv.Itoa(i) + "]" + path, err
 		}
 	}
-	return "", v.WantList()
+	return "", nil
 }
 
 // decodeMap leaves keys as they are, and keeps a number or boolean in a map of strings as its text.
 func decodeMap(v Value, into reflect.Value) (string, error) {
-	into.Set(reflect.MakeMap(into.Type()))
+	count, err := entries(v)
+	if err := cmp.Or(v.WantObject(), err); err != nil {
+		return "", err
+	}
+	into.Set(reflect.MakeMapWithSize(into.Type(), count))
 	for key, value := range v.Fields() {
 		name, err := key.Text()
 		if err != nil {
@@ -118,7 +142,7 @@ func decodeMap(v Value, into reflect.Value) (string, error) {
 		}
 		into.SetMapIndex(reflect.ValueOf(string(name)), item)
 	}
-	return "", v.WantObject()
+	return "", nil
 }
 
 func decodeStruct(v Value, into reflect.Value) (string, error) {

@@ -9,6 +9,7 @@ package lenient
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"unicode/utf16"
 
 	"github.com/usher-rooms/usher/internal/limits"
@@ -48,6 +49,9 @@ func (d *Doc) Parse(body []byte) (Value, error) {
 	}
 	// Engines that keep C strings send the final NUL too.
 	d.src, d.tokens = bytes.TrimRight(toUTF8(body), "\x00"), d.tokens[:0]
+	if len(d.src) > largeBody {
+		d.reserve()
+	}
 	at := d.value(d.space(0), 0)
 	if at >= 0 {
 		if at = d.space(at); at == len(d.src) {
@@ -59,6 +63,18 @@ func (d *Doc) Parse(body []byte) (Value, error) {
 	line := bytes.Count(d.src[:at], []byte("\n")) + 1
 	column := at - bytes.LastIndexByte(d.src[:at], '\n')
 	return Value{}, api.ErrInvalidRequest.Errorf("body: at line %d, column %d, %s", line, column, d.fault)
+}
+
+// largeBody is a size past which growing the tokens step by step costs many times their memory.
+const largeBody = 256 << 10
+
+// reserve makes room for every token at once. Each but the first follows one of four marks.
+func (d *Doc) reserve() {
+	most := 1
+	for _, mark := range []byte(",:[{") {
+		most += bytes.Count(d.src, []byte{mark})
+	}
+	d.tokens = slices.Grow(d.tokens, min(most, len(d.src)/2+limits.Nesting))
 }
 
 // Release lets go of the body, and of the memory that a very large one needed.

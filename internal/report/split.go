@@ -3,7 +3,6 @@
 package report
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -23,9 +22,14 @@ type Beat struct {
 	doc              lenient.Doc
 	instance, region string
 	reports          []lenient.Value
-	unknown          []warning
 	digests          []byte
+	// unknown holds the first of unknownCount fields.
+	unknown      []warning
+	unknownCount int
 }
+
+// mostUnknown bounds the memory of a beat that is all unknown fields.
+const mostUnknown = 1000
 
 // warning is a field that was ignored. position is its report's, or -1 for the envelope.
 type warning struct {
@@ -45,7 +49,7 @@ func (b *Beat) Split(body []byte) error {
 	if err := top.WantObject(); err != nil {
 		return limits.Field("body", err)
 	}
-	b.unknown = b.unknown[:0]
+	b.unknown, b.unknownCount = b.unknown[:0], 0
 	var fields [4]lenient.Value
 	b.sort(top, envelopeFields, fields[:], -1, "")
 
@@ -77,7 +81,7 @@ func (b *Beat) sort(object lenient.Value, names []string, into []lenient.Value, 
 	for key, value := range object.Fields() {
 		if i := key.Match(names); i >= 0 {
 			into[i] = value
-		} else {
+		} else if b.unknownCount++; len(b.unknown) < mostUnknown {
 			b.unknown = append(b.unknown, warning{position, parent, key})
 		}
 	}
@@ -125,13 +129,13 @@ func (b *Beat) WithRepeats(changed []int, end int) []int {
 	if len(changed) == 0 || changed[0]+len(changed) == end {
 		return changed
 	}
-	var space [16][]byte
-	names, count := space[:0], len(changed)
+	// A hash that two names share only has a report decoded for nothing.
+	names, next, count := map[uint64]bool{}, 0, len(changed)
 	for position := changed[0]; position < end; position++ {
-		name := firstName(b.reports[position])
-		if len(names) < count && changed[len(names)] == position {
-			names = append(names, name)
-		} else if slices.ContainsFunc(names, func(n []byte) bool { return bytes.Equal(n, name) }) {
+		name := xxh3.Hash(firstName(b.reports[position]))
+		if next < count && changed[next] == position {
+			names[name], next = true, next+1
+		} else if names[name] {
 			changed = append(changed, position)
 		}
 	}
@@ -154,7 +158,7 @@ func (b *Beat) Warnings(most int) []string {
 	var warnings []string
 	for i, w := range b.unknown {
 		if i == most {
-			return append(warnings, fmt.Sprintf("and %d more unknown fields", len(b.unknown)-most))
+			return append(warnings, fmt.Sprintf("and %d more unknown fields", b.unknownCount-most))
 		}
 		place := "body"
 		if w.position >= 0 {
@@ -166,12 +170,7 @@ func (b *Beat) Warnings(most int) []string {
 }
 
 // Release lets go of the body.
-func (b *Beat) Release() {
-	b.doc.Release()
-	if cap(b.unknown) > limits.RoomsInBeat {
-		b.unknown = nil
-	}
-}
+func (b *Beat) Release() { b.doc.Release() }
 
 func checked(value lenient.Value, check func(string) error) (string, error) {
 	raw, err := value.ID()
