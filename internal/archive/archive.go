@@ -71,8 +71,10 @@ func walk(r io.Reader, visit func(entry, io.Reader) error) (*tree, error) {
 	}
 	// gzip's checksum comes after the end of the tar, and padding after that.
 	for _, rest := range []io.Reader{stream, in} {
-		if _, err := io.Copy(io.Discard, rest); err != nil || in.err != nil {
+		if n, err := io.Copy(io.Discard, io.LimitReader(rest, maxPadding+1)); err != nil || in.err != nil {
 			return nil, in.blame(err)
+		} else if n > maxPadding {
+			return nil, invalid("the archive goes on for more than %d MiB after its end; pack it again", maxPadding>>20)
 		}
 	}
 	return t, t.finish()

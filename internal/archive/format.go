@@ -16,6 +16,7 @@ import (
 const (
 	blockSize  = 512
 	bufferSize = 64 << 10
+	maxPadding = 64 << 20
 	gzipMagic  = "\x1f\x8b"
 	howToPack  = "give the folder or the program to usher deploy, or pack it with tar -czf build.tar.gz -C FOLDER ."
 )

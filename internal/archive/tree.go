@@ -2,6 +2,8 @@ package archive
 
 import (
 	"archive/tar"
+	"bytes"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -15,11 +17,15 @@ const (
 	maxNameBytes = 32 << 20
 	maxPath      = 1024
 	maxSegment   = 255
+	// maxFollowed bounds the time, since a short path can pass through long links.
+	maxFollowed = 32 << 20
 	// maxHops is how many links Linux follows in one path.
 	maxHops = 40
 )
 
 var errTooLarge = invalid("the archive unpacks to more than the limit of %d GiB; leave out what the server does not need", limits.Unpacked>>30)
+
+var errTangled = invalid("the archive's paths pass through more than the limit of %d MiB of links; pack the files themselves, with tar -h", maxFollowed>>20)
 
 // entry is something to make, at a path that passes through no link.
 type entry struct {
@@ -38,6 +44,8 @@ type tree struct {
 	entries, names int
 	size           int64
 	hasFile        bool
+	// followed counts the bytes of the links that paths have passed through.
+	followed int
 }
 
 func newTree() *tree {
@@ -82,7 +90,9 @@ func (t *tree) add(h *tar.Header) (e entry, err error) {
 }
 
 func (t *tree) count(name string) error {
-	t.entries++
+	if t.entries++; t.followed > maxFollowed {
+		return errTangled
+	}
 	if t.names += len(name); t.entries > maxEntries || t.names > maxNameBytes {
 		return invalid("the archive has more than the limit of %d entries, or of %d MiB of names; leave out what the server does not need", maxEntries, maxNameBytes>>20)
 	}
@@ -127,22 +137,30 @@ func (t *tree) place(name string) (string, error) {
 // resolve follows a path as the kernel would, and reports whether it stays inside.
 // Cleaning would not do: after a link, ".." is the parent of the link's target.
 func (t *tree) resolve(name string) (string, bool) {
-	at := "."
+	// Each segment of at has a slash before it. It changes in place, or a deep path would cost its square.
+	at := make([]byte, 0, maxPath+maxSegment+2)
 	for hops := 0; name != ""; {
 		var segment string
-		segment, name, _ = strings.Cut(name, "/")
-		next := path.Join(at, segment)
-		target, isLink := t.links[next]
-		switch {
-		case next == ".." || len(next) > maxPath || len(segment) > maxSegment || path.IsAbs(target) || hops > maxHops:
+		switch segment, name, _ = strings.Cut(name, "/"); {
+		case segment == "" || segment == ".":
+		case segment == ".." && len(at) == 0, len(segment) > maxSegment:
 			return "", false
-		case isLink:
-			name, hops = target+"/"+name, hops+1
+		case segment == "..":
+			at = at[:bytes.LastIndexByte(at, '/')]
 		default:
-			at = next
+			next := append(append(at, '/'), segment...)
+			target, isLink := t.links[string(next[1:])]
+			if !isLink {
+				at = next
+			} else {
+				name, hops, t.followed = target+"/"+name, hops+1, t.followed+len(target)
+			}
+			if len(next)-1 > maxPath || path.IsAbs(target) || hops > maxHops {
+				return "", false
+			}
 		}
 	}
-	return at, true
+	return cmp.Or(strings.TrimPrefix(string(at), "/"), "."), true
 }
 
 // finish checks the links, since a later one can change where an earlier one leads.
@@ -150,6 +168,8 @@ func (t *tree) finish() error {
 	for name, target := range t.links {
 		if _, ok := t.resolve(name); !ok {
 			return invalid("the link %s to %s leads outside the archive's folder, or in a circle; put the file itself in its place", limits.Quote(name), limits.Quote(target))
+		} else if t.followed > maxFollowed {
+			return errTangled
 		}
 	}
 	if !t.hasFile {
