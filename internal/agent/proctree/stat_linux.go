@@ -49,6 +49,10 @@ func Find(pid int) (Process, error) {
 	if err != nil {
 		return Process{}, err
 	}
+	return parseStat(pid, text)
+}
+
+func parseStat(pid int, text []byte) (Process, error) {
 	// The name is in brackets, and may hold brackets and spaces itself.
 	from, to := bytes.IndexByte(text, '('), bytes.LastIndexByte(text, ')')
 	fields := strings.Fields(string(text[to+1:]))

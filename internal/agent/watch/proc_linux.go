@@ -80,6 +80,14 @@ func (d procDir) sockets(k kind) (table, error) {
 	if err != nil {
 		return nil, err
 	}
+	found, err := parseTable(text, k)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not in the known format: %w", proctree.Path(d.pid, "net/"+name), err)
+	}
+	return found, nil
+}
+
+func parseTable(text string, k kind) (table, error) {
 	found := table{}
 	for line := range strings.Lines(text) {
 		const local, state, queues, inode = 1, 3, 4, 9
@@ -98,7 +106,7 @@ func (d procDir) sockets(k kind) (table, error) {
 			found[port] = append(found[port], socket{inode: uint32(number(inode, 10)), unread: uint32(number(queues, 16)), loopback: isLoopback(fields[local])})
 		}
 		if bad != nil {
-			return nil, fmt.Errorf("%s is not in the known format: %w", proctree.Path(d.pid, "net/"+name), bad)
+			return nil, bad
 		}
 	}
 	return found, nil
