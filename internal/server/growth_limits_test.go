@@ -1,3 +1,5 @@
+//go:build unix
+
 package server
 
 import (
@@ -9,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -67,7 +70,7 @@ type meter struct {
 }
 
 func newMeter(tb testing.TB) *meter {
-	store := testenv.Redis(tb)
+	store := testenv.Standalone(tb)
 	m := &meter{TB: tb, url: startBare(tb, store.URL()).URL, redis: redis.NewClient(&redis.Options{Addr: store.Addr})}
 	tb.Cleanup(func() { m.redis.Close() })
 	m.send("PATCH "+fleet, `{"stale_after_ms":600000,"remove_after_ms":600000,"hold_ms":600000}`)
@@ -78,12 +81,11 @@ func newMeter(tb testing.TB) *meter {
 	return m
 }
 
-func (m *meter) send(line, body string) time.Duration {
+func (m *meter) send(line, body string) {
 	method, path, _ := strings.Cut(line, " ")
 	request, _ := http.NewRequest(method, m.url+path, strings.NewReader(body))
 	request.Header.Set("Authorization", "Bearer "+adminKey)
 	request.Header.Set(agentapi.TokenHeader, "token")
-	start := time.Now()
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		m.Fatal(err)
@@ -92,7 +94,6 @@ func (m *meter) send(line, body string) time.Duration {
 	if reply, _ := io.ReadAll(response.Body); response.StatusCode > 299 || strings.Contains(string(reply), `"code"`) {
 		m.Fatalf("%s: %d %.300s", line, response.StatusCode, reply)
 	}
-	return time.Since(start)
 }
 
 // next returns a request that differs from the last.
@@ -151,6 +152,27 @@ func TestTenTimesTheInputCostsTenTimesAtMost(t *testing.T) {
 	}
 }
 
+// processorTime is that of this process and of Redis, which a busy machine changes less than the clock's.
+func (m *meter) processorTime() time.Duration {
+	var own syscall.Rusage
+	syscall.Getrusage(syscall.RUSAGE_SELF, &own)
+	total := time.Duration(own.Utime.Nano() + own.Stime.Nano())
+	for _, name := range []string{"used_cpu_user", "used_cpu_sys"} {
+		used, _ := time.ParseDuration(m.redis.InfoMap(m.Context(), "cpu").Item("CPU", name) + "s")
+		total += used
+	}
+	return total
+}
+
+// timed sends a size twice, since the first request takes over from another size.
+func (m *meter) timed(s sized, n int) time.Duration {
+	m.send(m.next(s, n))
+	line, body := m.next(s, n)
+	before := m.processorTime()
+	m.send(line, body)
+	return m.processorTime() - before
+}
+
 // BenchmarkTenTimesTheInput reports the time for each unit at the larger size, over that at the smaller.
 func BenchmarkTenTimesTheInput(b *testing.B) {
 	for _, g := range growths {
@@ -158,11 +180,7 @@ func BenchmarkTenTimesTheInput(b *testing.B) {
 			m := newMeter(b)
 			var small, large []time.Duration
 			for b.Loop() {
-				// The first of each pair takes the room from the other size.
-				m.send(m.next(g.sized, g.size))
-				small = append(small, m.send(m.next(g.sized, g.size)))
-				m.send(m.next(g.sized, 10*g.size))
-				large = append(large, m.send(m.next(g.sized, 10*g.size)))
+				small, large = append(small, m.timed(g.sized, g.size)), append(large, m.timed(g.sized, 10*g.size))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(slices.Min(small).Microseconds()), "µs/small")
