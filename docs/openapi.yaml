@@ -724,6 +724,34 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/AuditPage" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+  /v1/export:
+    get:
+      operationId: exportBackup
+      summary: Streams a backup of every environment (an admin that is not confined)
+      description: It holds secrets. After a failure on the way the body is cut off, and an import refuses it.
+      responses:
+        "200":
+          description: The backup, which ends in the SHA-256 of all before it.
+          content: { application/octet-stream: { schema: { type: string, format: binary } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/import:
+    post:
+      operationId: importBackup
+      summary: Takes a backup in (an admin that is not confined)
+      description: |
+        Nothing is written for a file that is cut off, damaged or of a later format (400), or one of whose fleets
+        exists (409 fleet_exists). The answer comes when all is in the store. After a 503, the same file completes the import.
+      requestBody:
+        required: true
+        description: What an export gave, up to 1 TiB.
+        content: { application/octet-stream: { schema: { type: string, format: binary } } }
+      responses:
+        "200":
+          description: What the backup held.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Backup" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
 
 components:
   securitySchemes:
@@ -824,6 +852,7 @@ components:
         - ticket_expired
         - ticket_used
         - room_exists
+        - fleet_exists
         - no_deployment
         - no_capacity
         - room_destroyed
@@ -856,6 +885,17 @@ components:
       properties:
         keys: { type: array, items: { $ref: "#/components/schemas/Key" } }
 
+    Backup:
+      type: object
+      required: [fleets, rooms, deployments, keys, builds, missing_builds, sha256]
+      properties:
+        fleets: { $ref: "#/components/schemas/Count" }
+        rooms: { $ref: "#/components/schemas/Count" }
+        deployments: { $ref: "#/components/schemas/Count" }
+        keys: { $ref: "#/components/schemas/Count" }
+        builds: { $ref: "#/components/schemas/Count" }
+        missing_builds: { type: array, maxItems: 100, items: { type: string }, description: Builds whose files the front end that exported did not have. }
+        sha256: { type: string }
     Build:
       type: object
       required: [id, size, sha256]

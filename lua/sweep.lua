@@ -20,6 +20,9 @@ local limit = tonumber((args.take(1)))
 local now, settings = args.now, fleet.settings
 if not fleet.exists then
   return { EMPTY_WAIT, -1 }
+elseif fleet.number("import_until") > now then
+  -- It is only partly there (import_fleet.lua).
+  return { LONGEST_WAIT, 1, 0 }
 end
 
 local more = deadlines.reap(limit) or deadlines.review(limit)

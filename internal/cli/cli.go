@@ -41,6 +41,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(deploymentsCommand(), processesCommand(), logsCommand(), machinesCommand(), regionsCommand())
 	root.AddCommand(serveCommand(), roomsCommand(), fleetsCommand(), keysCommand(), versionCommand())
 	root.AddCommand(runCommand())
+	root.AddCommand(exportCommand(), importCommand())
 	root.AddCommand(agentCommand())
 	root.AddCommand(deployCommand())
 	root.AddCommand(demoCommand(), demoGameCommand())

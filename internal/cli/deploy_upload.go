@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -23,7 +24,7 @@ type sendBuild func(ctx context.Context, r *remote, fleet string) (api.Build, er
 // sendPacked packs as it sends, so a build needs no space on this machine.
 func sendPacked(contents *archive.Contents) sendBuild {
 	return func(ctx context.Context, r *remote, fleet string) (api.Build, error) {
-		bar := uploadBar(r.stderr, contents.Size)
+		bar := transferBar(r.stderr, "Uploading", contents.Size)
 		defer bar.Finish() //nolint:errcheck // it only clears the line
 		body, packed := io.Pipe()
 		sum, done := sha256.New(), make(chan struct{})
@@ -54,7 +55,7 @@ func sendArchive(name string) sendBuild {
 		if err != nil {
 			return api.Build{}, err
 		}
-		bar := uploadBar(r.stderr, size)
+		bar := transferBar(r.stderr, "Uploading", size)
 		defer bar.Finish() //nolint:errcheck // it only clears the line
 		build, err := r.UploadBuild(ctx, fleet, io.NewSectionReader(shownFile{file, bar}, 0, size), size)
 		if err != nil {
@@ -83,14 +84,14 @@ func (f shownFile) ReadAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
-// uploadBar draws only on a terminal, and leaves no trace.
-func uploadBar(stderr io.Writer, size int64) *progressbar.ProgressBar {
+// transferBar draws only on a terminal, and leaves no trace. A size of -1 is unknown.
+func transferBar(stderr io.Writer, doing string, size int64) *progressbar.ProgressBar {
 	if file, ok := stderr.(*os.File); !ok || !isatty.IsTerminal(file.Fd()) {
 		stderr = io.Discard
 	}
-	return progressbar.NewOptions64(max(size, 1),
+	return progressbar.NewOptions64(cmp.Or(size, 1),
 		progressbar.OptionSetWriter(stderr),
-		progressbar.OptionSetDescription("Uploading"),
+		progressbar.OptionSetDescription(doing),
 		progressbar.OptionSetWidth(20),
 		progressbar.OptionShowBytes(true),
 		progressbar.OptionShowCount(),

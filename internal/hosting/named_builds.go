@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	mostNamedBuilds = 1000
+	// MostNamedBuilds is the limit for all environments together.
+	MostNamedBuilds = 1000
 	// UploadTime is how long after its making a named build takes parts.
 	UploadTime = 6 * time.Hour
 )
@@ -74,7 +75,7 @@ func (h *Hosting) CreateBuild(ctx context.Context, env, id, tag string, size int
 	if !buildName.MatchString(b.ID) {
 		return NamedBuild{}, limits.Field("buildId", fmt.Errorf("%s is not 1 to 100 of A-Z a-z 0-9 _ . -, starting with a letter or digit", limits.Quote(id)))
 	}
-	reply, err := h.store.DoGlobal(ctx, createBuildScript, store.CallerOf(ctx).Actor, mostNamedBuilds, env, b.ID, store.JSON(&b))
+	reply, err := h.store.DoGlobal(ctx, createBuildScript, store.CallerOf(ctx).Actor, MostNamedBuilds, env, b.ID, store.JSON(&b))
 	if err == nil {
 		err = reply.Decode(0, &b)
 	}

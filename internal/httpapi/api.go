@@ -13,6 +13,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/backup"
 	"github.com/usher-rooms/usher/internal/builds"
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpio"
@@ -40,6 +41,7 @@ type API struct {
 	metrics  *metrics.Metrics
 	unrouted *metrics.Answers
 	builds   *builds.Store
+	backups  *backup.Backups
 	uploads  *httpio.Uploads
 	streams  *httpio.Streams
 	waits    *httpio.Waits
@@ -85,6 +87,7 @@ func (s allRooms) DormantRooms(ctx context.Context, fleet registry.Fleet, status
 func New(p Parts) *API {
 	a := &API{
 		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
+		backups: backup.New(p.Store, p.Hosting, p.Builds),
 		view:    roomview.New(allRooms{p.Registry, p.Hosting, p.Store}),
 		uploads: p.Uploads, streams: p.Streams, waits: p.Waits, open: p.Streams.Context(), pace: defaultPace,
 		metrics: p.Metrics, unrouted: p.Metrics.Route(metrics.Other),

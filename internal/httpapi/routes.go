@@ -101,6 +101,9 @@ func Routes() []Route {
 		{"GET", "/v1/keys/self", everyRole, http.StatusOK, (*API).ownKey},
 		{"DELETE", "/v1/keys/{id}", admins, http.StatusNoContent, (*API).revokeKey},
 
+		{"GET", "/v1/export", admins, http.StatusOK, (*API).exportBackup},
+		{"POST", "/v1/import", admins, http.StatusOK, (*API).importBackup},
+
 		{"GET", "/metrics", viewers, http.StatusOK, (*API).scrape},
 		{"GET", "/healthz", anyone, http.StatusOK, (*API).health},
 		{"GET", "/readyz", anyone, http.StatusOK, (*API).ready},

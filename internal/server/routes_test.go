@@ -70,6 +70,8 @@ var calls = []struct{ route, body, roles string }{
 	{"GET /v1/keys", "", ""},
 	{"GET /v1/keys/self", "", "viewer server matchmaker agent"},
 	{"DELETE /v1/keys/{id}", "", ""},
+	{"GET /v1/export", "", ""},
+	{"POST /v1/import", emptyBackup, ""},
 	{"DELETE F", "", ""},
 }
 
@@ -193,6 +195,8 @@ func TestEveryRouteWithEveryRoleAndReach(t *testing.T) {
 				switch _, path, _ := strings.Cut(call.route, " "); {
 				case call.roles == "anyone":
 					allowed = true
+				case path == "/v1/export" || path == "/v1/import":
+					allowed = allowed && reach == [2]string{}
 				case path[0] == 'E':
 					allowed = allowed && reach[0] != "prod"
 				case path[0] != '/' || call.route == "POST /v1/keys":

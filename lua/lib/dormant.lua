@@ -43,6 +43,12 @@ function dormant.save(room)
   hosting.put_text("r " .. room.name, record.encode(room))
 end
 
+-- Adds a room from a backup.
+function dormant.restore(room)
+  file(room, true)
+  dormant.save(room)
+end
+
 -- Takes a room out, to make it live again or to free its name. Its config stays.
 function dormant.take_out(room)
   file(room, false)

@@ -25,6 +25,20 @@ local function mark(id)
   end
 end
 
+local function append(wanted_id, entry, size)
+  writes.later(function()
+    local id = redis.call("XADD", keys.events, "MAXLEN", "~", MAX_EVENTS, wanted_id, unpack(entry))
+    bytes = bytes + size
+    if bytes >= MIB then
+      mark(id)
+    end
+    if not counting then
+      counting = true
+      writes.later(save_bytes)
+    end
+  end)
+end
+
 -- Adds an event. fields holds names and values in turn, and empty values are left out.
 function events.add(type, fields)
   local entry, size = { "type", type, "at", now }, 40
@@ -35,17 +49,12 @@ function events.add(type, fields)
       size = size + #fields[i] + #fields[i + 1]
     end
   end
-  writes.later(function()
-    local id = redis.call("XADD", keys.events, "MAXLEN", "~", MAX_EVENTS, "*", unpack(entry))
-    bytes = bytes + size
-    if bytes >= MIB then
-      mark(id)
-    end
-    if not counting then
-      counting = true
-      writes.later(save_bytes)
-    end
-  end)
+  append("*", entry, size)
+end
+
+-- Adds an event from a backup, whose id is after the last.
+function events.restore(id, entry)
+  append(id, entry, #table.concat(entry))
 end
 
 -- Adds an event about a room, with more names and values after it.

@@ -11,4 +11,5 @@ return {
   machines = KEYS[9], -- hash: machine -> record (lib/machines.lua)
   machine_index = KEYS[10], -- sorted set, read by lexical range: their indexes, and orders for logs
   builds = KEYS[11], -- hash: "env/id" -> record (lib/named_builds.lua)
+  merged_audit = KEYS[12], -- stream: the audit log to be, while an import runs (import_audit.lua)
 }

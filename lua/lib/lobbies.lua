@@ -48,7 +48,7 @@ function lobbies.add(lobby)
   if lobby.visibility == "local" and hosting.count("local ") >= MOST_LOCAL then
     lobbies.forget(string.match(hosting.range("local ", 1)[1], "%S+$"))
   end
-  lobby.created = args.now
+  lobby.created = lobby.created or args.now
   hosting.put("lobby " .. lobby.room, lobby, entries)
   hosting.put_text("code " .. lobby.code, lobby.room)
 end

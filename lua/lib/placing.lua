@@ -129,7 +129,8 @@ local function process_for(room, offer)
   return find(deployment, { room.region }, offer, marks.avoid)
 end
 
-local function queue(room)
+-- Has a live room with no process wait for one.
+function placing.queue(room)
   hosting.file("unplaced " .. room.name .. " " .. (room.marks.hosted.left or ""), true)
   signals.fleet()
 end
@@ -151,7 +152,7 @@ function placing.wake(room, offer)
     announce(p, room)
   else
     rooms.update(room)
-    queue(room)
+    placing.queue(room)
   end
   return room
 end
@@ -171,7 +172,7 @@ function placing.again(room, p, cause)
   rooms.move(room, function()
     details.set_place(room, "", "", room.region)
   end)
-  queue(room)
+  placing.queue(room)
 end
 
 local function place(room, offer)

@@ -114,6 +114,19 @@ function rooms.insert(room)
   meta.add("rooms", 1)
 end
 
+-- Adds a room from a backup, with its seats and its last beat.
+function rooms.restore(room, beat)
+  room.digest = stamp.NO_DIGEST
+  rooms.insert(room)
+  room.beat = stamp.time(beat) <= args.now and beat or room.beat
+  rooms.watch(room, windows.start(stamp.time(room.beat)))
+  meta.add("players", tonumber(room.players))
+  meta.add("held", tonumber(room.held))
+  due[room.name] = room.due ~= "" and room.due
+  roster.remember(room)
+  rooms.update(room)
+end
+
 function rooms.create(name, profile)
   local room = record.new(name, args.now)
   record.set_profile(room, profile)

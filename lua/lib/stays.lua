@@ -84,4 +84,13 @@ function stays.forget_process(p)
   end
 end
 
+-- Gives a process the past of a backup. The caller saves it.
+function stays.restore_past(p, list)
+  stays.forget_process(p)
+  p.departures = #list
+  for i, field in ipairs(past_fields(p)) do
+    hosting.put_text(field, list[i])
+  end
+end
+
 return stays

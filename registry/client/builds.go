@@ -13,30 +13,36 @@ import (
 //
 // A body of known size that can be read again, such as a file, is retried. Any other is sent once.
 func (c *Client) UploadBuild(ctx context.Context, fleet string, body io.Reader, size int64) (api.Build, error) {
-	prepared, err := c.prepare(ctx, request{method: "POST", path: c.fleetPath(fleet, "builds"), retry: keyed})
-	if err != nil {
+	var build api.Build
+	if err := c.upload(ctx, request{method: "POST", path: c.fleetPath(fleet, "builds"), retry: keyed}, "the build", body, size, &build); err != nil {
 		return api.Build{}, err
+	}
+	return build, nil
+}
+
+func (c *Client) upload(ctx context.Context, r request, what string, body io.Reader, size int64, reply any) error {
+	prepared, err := c.prepare(ctx, r)
+	if err != nil {
+		return err
 	}
 	prepared.Header.Set("Content-Type", "application/octet-stream")
 	// A refusal then comes before the upload, and is not lost in a broken pipe.
 	prepared.Header.Set("Expect", "100-continue")
 	prepared.ContentLength, prepared.GetBody = size, nil
 
-	var build api.Build
 	open, retry := rereadable(body, size)
-	err = c.repeat(ctx, retry, func() *failure {
+	if r.retry == never {
+		retry = never
+	}
+	return c.repeat(ctx, retry, func() *failure {
 		sent, archive := prepared.Clone(ctx), &source{Reader: open()}
 		sent.Body = io.NopCloser(archive)
-		f := c.exchange(&c.stream, sent, &build)
+		f := c.exchange(&c.stream, sent, reply)
 		if cause := archive.err.Load(); f != nil && cause != nil && ctx.Err() == nil {
-			return &failure{err: caused{api.ErrInvalidRequest.Errorf("the build cannot be read: %v", *cause), *cause}}
+			return &failure{err: caused{api.ErrInvalidRequest.Errorf("%s cannot be read: %v", what, *cause), *cause}}
 		}
 		return f
 	})
-	if err != nil {
-		return api.Build{}, err
-	}
-	return build, nil
 }
 
 // rereadable gives each attempt a reader of its own, since net/http may still be reading the last one's.

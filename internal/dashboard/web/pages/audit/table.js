@@ -35,6 +35,8 @@ const ACTIONS = {
   "machine.undrain": ["Undid a machine's drain", "again", "info"],
   "key.create": ["Made a key", "key", "good"],
   "key.revoke": ["Revoked a key", "key", "bad"],
+  "backup.import": ["Imported a backup", "up", "good"],
+  "fleet.import": ["Imported a game server", "up", "good"],
 };
 
 /** A later usher may record actions that this page has no words for. @param {{action: string}} props */

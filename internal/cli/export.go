@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/mattn/go-isatty"
+	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/internal/backup"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func exportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export [FILE]",
+		Short: "Write a backup of every environment",
+		Long: "Write a backup of every environment to FILE, or with - to standard output. The default is usher-TIME.backup.\n" +
+			"It takes an admin key that is not confined. The file holds secrets, and gets its name only when it is whole.",
+		Args: cobra.MaximumNArgs(1),
+		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
+			name := "usher-" + time.Now().UTC().Format("20060102-150405") + ".backup"
+			if len(args) > 0 {
+				name = args[0]
+			}
+			if name == "-" {
+				return exportToOutput(ctx, r)
+			}
+			held, err := exportToFile(ctx, r, name)
+			if err == nil {
+				r.result(struct {
+					File string `json:"file"`
+					api.Backup
+				}{name, held}, func() { r.line("Wrote " + name + ": " + describeBackup(held)) })
+				warnOfMissing(r, held)
+			}
+			return err
+		}),
+	}
+	remoteFlags(cmd)
+	return cmd
+}
+
+func exportToOutput(ctx context.Context, r *remote) error {
+	if file, ok := r.stdout.(*os.File); ok && isatty.IsTerminal(file.Fd()) {
+		return usagef("a backup is not for a terminal; name a file, or redirect the output")
+	}
+	held, err := download(ctx, r, r.stdout)
+	if err == nil {
+		warnOfMissing(r, held)
+	}
+	return err
+}
+
+func exportToFile(ctx context.Context, r *remote, name string) (api.Backup, error) {
+	if info, err := os.Stat(name); name == "" || err == nil && !info.Mode().IsRegular() {
+		return api.Backup{}, usagef("%q is not a file; - writes to standard output", name)
+	}
+	// Only its owner can read a temporary file.
+	file, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)+".partial-")
+	if err != nil {
+		return api.Backup{}, fmt.Errorf("%s cannot be written: %w", name, errors.Unwrap(err))
+	}
+	defer os.Remove(file.Name()) //nolint:errcheck // after a success it is gone
+	held, err := download(ctx, r, file)
+	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		return held, err
+	}
+	return held, os.Rename(file.Name(), name)
+}
+
+// download checks the backup as an import would, so that a bad one is known before it is needed.
+func download(ctx context.Context, r *remote, to io.Writer) (api.Backup, error) {
+	body, err := r.Export(ctx)
+	if err != nil {
+		return api.Backup{}, err
+	}
+	defer body.Close()
+	bar := transferBar(r.stderr, "Exporting", -1)
+	defer bar.Finish() //nolint:errcheck // it only clears the line
+	return backup.Verify(io.TeeReader(body, io.MultiWriter(to, bar)))
+}
+
+func describeBackup(b api.Backup) string {
+	return fmt.Sprintf("fleets %d, rooms %d, deployments %d, builds %d, keys %d", b.Fleets, b.Rooms, b.Deployments, b.Builds, b.Keys)
+}
+
+func warnOfMissing(r *remote, b api.Backup) {
+	for _, what := range b.MissingBuilds {
+		r.notef("The backup lacks the file of %s, which the front end did not have.", what)
+	}
+}

@@ -1,0 +1,19 @@
+package api
+
+// ErrFleetExists refuses an import into a store that has one of the backup's fleets.
+const ErrFleetExists Code = "fleet_exists"
+
+// Backup says what a backup holds.
+type Backup struct {
+	Fleets int `json:"fleets"`
+	// Rooms counts live, suspended and destroyed ones.
+	Rooms       int `json:"rooms"`
+	Deployments int `json:"deployments"`
+	Keys        int `json:"keys"`
+	// Builds counts the files of builds.
+	Builds int `json:"builds"`
+	// MissingBuilds names up to 100 builds whose files the front end that exported did not have.
+	MissingBuilds []string `json:"missing_builds"`
+	// SHA256 is the checksum at the file's end, which covers all before it.
+	SHA256 string `json:"sha256"`
+}
