@@ -44,7 +44,7 @@ func TestFleetIsDeletedOnlyWithoutRooms(t *testing.T) {
 		w.must(w.DeleteFleet(ctx, arena))
 		_, err := w.Fleet(ctx, arena)
 		w.refused(err, api.ErrNotFound)
-		w.equal("keys", w.store.Client().Keys(ctx, "*dev/arena*").Val(), []string{})
+		w.equal("keys", w.keys("*dev/arena*"), []string{})
 		listed, err := w.store.Fleets(ctx, "")
 		w.must(err)
 		w.equal("directory", listed, []store.Fleet(nil))

@@ -145,7 +145,7 @@ func TestProcessesAreRegisteredAgainAfterTheStoreIsEmptied(t *testing.T) {
 		f.must(f.tryCreate(api.RoomRequest{Region: "eu", Name: "m", Config: []byte(`{"a":[]}`), Attributes: map[string]string{"k": "v"}}))
 		f.settle()
 		before := f.room("m")
-		f.must(f.store.Client().FlushAll(ctx).Err())
+		f.wipe()
 		f.equal("an early beat makes no room", f.serve(before, api.Report{}).Errors[0].Code, api.ErrUnavailable)
 		f.settle()
 		f.equal("the room", f.room("m"), before)

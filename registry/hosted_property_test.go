@@ -22,7 +22,7 @@ func TestHostingComesToRestAfterAnything(t *testing.T) {
 	w.loseReplies()
 	rapid.Check(t, func(t *rapid.T) {
 		w.t = t
-		w.must(w.store.Client().FlushAll(ctx).Err())
+		w.wipe()
 		f := newFarm(w)
 		f.addAgent("one", "eu", 2)
 		f.addAgent("two", "eu", 3)

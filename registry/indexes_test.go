@@ -114,7 +114,7 @@ func (w *world) checkIndexes() {
 // sizes returns the number of entries in each key that is not a capped stream or part of one.
 func (w *world) sizes() map[string]int64 {
 	client, sizes := w.store.Client(), map[string]int64{}
-	for _, name := range client.Keys(ctx, "*").Val() {
+	for _, name := range w.keys("*") {
 		switch client.Type(ctx, name).Val() {
 		case "hash":
 			sizes[name] = client.HLen(ctx, name).Val()

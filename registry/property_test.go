@@ -184,7 +184,7 @@ func TestRegistryAgreesWithTheModel(t *testing.T) {
 				return
 			}
 			w.t = t
-			w.must(w.store.Client().FlushAll(ctx).Err())
+			w.wipe()
 			s := &machine{w: w, m: &model{now: w.now.Load(), rooms: map[string]*modelRoom{}, ended: map[[2]string]endedSession{}, drains: map[string]int64{}}}
 			s.settings(t)
 			steps := map[string]func(*rapid.T){

@@ -211,8 +211,7 @@ func TestReservationCostsTheSameAtAnyNumberOfRooms(t *testing.T) { // S7
 	testenv.BothStores(t, func(t *testing.T, url string) {
 		cost := func(rooms int) (costs []int) {
 			w := newWorld(t, url)
-			client := w.store.Client()
-			client.FlushAll(ctx)
+			w.wipe()
 			w.beatMany(rooms, func(i int) api.Report {
 				return api.Report{Name: fmt.Sprintf("m%05d", i), Capacity: 4 * min(1, i%4), Private: i%4 == 1, Attributes: map[string]string{"mode": "duel"}}
 			})

@@ -258,6 +258,23 @@ func (hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPip
 	return next
 }
 
+// keys returns the keys of every master. A Cluster's client would ask only one.
+func (w *world) keys(pattern string) []string {
+	keys := []string{}
+	for _, client := range w.store.Clients() {
+		found, err := client.Keys(ctx, pattern).Result()
+		w.must(err)
+		keys = append(keys, found...)
+	}
+	return keys
+}
+
+func (w *world) wipe() {
+	for _, client := range w.store.Clients() {
+		w.must(client.FlushAll(ctx).Err())
+	}
+}
+
 func (w *world) addHook(h redis.Hook) {
 	for _, client := range w.store.Clients() {
 		client.AddHook(h)

@@ -144,7 +144,7 @@ func (s *Store) watch(m *master) {
 			}
 		}
 		cancel()
-		if err == nil {
+		if troubleOf(err) != absent {
 			failingSince, pause = time.Time{}, time.Second
 			s.markUp(m)
 			continue

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
 const (
@@ -79,7 +81,7 @@ func (r *replicas) state() (needed int, known bool, vouched time.Time) {
 func (s *Store) readReplicas(ctx context.Context, m *master) error {
 	// A server that refuses INFO is taken to have no replicas.
 	info, err := readInfo(ctx, m.client, "replication")
-	if troubleOf(err) != settled {
+	if err != nil && !redis.HasErrorPrefix(err, "NOPERM") && !redis.HasErrorPrefix(err, "unknown command") {
 		return err
 	}
 	missed, givenUp := m.replicas.note(info, s.witnesses.doubts != nil)

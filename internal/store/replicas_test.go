@@ -142,6 +142,8 @@ func TestSentinelsAndMasterOverTLSWithPasswordsOfTheirOwn(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer sentinel.Close()
+	// A sentinel listens before it has written its file, and answers only after.
+	testenv.Eventually(t, "the sentinel", func() bool { return troubleOf(sentinel.Do("ping").Err()) == settled })
 	url := "rediss://:data@127.0.0.1:" + sentinelPort + "?master_name=main&sentinel_password=watch"
 	if _, err := Open(t.Context(), Options{URL: url}); err == nil || !strings.Contains(err.Error(), "certificate") || strings.Contains(err.Error(), "watch") {
 		t.Fatalf("an unknown certificate gave %v", err)

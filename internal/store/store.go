@@ -112,6 +112,7 @@ func (s *Store) String() string { return s.address }
 func (s *Store) Log() *zerolog.Logger { return &s.log }
 
 // Client returns a connection that reaches every key, for tests that look at what is stored.
+// On a Cluster, a command without a key may go to only one master.
 func (s *Store) Client() redis.UniversalClient {
 	if !s.clustered {
 		return s.Clients()[0]

@@ -55,12 +55,16 @@ func (s *Store) keepSurveying() {
 		case <-s.background.Done():
 			return
 		case <-s.witnesses.doubts:
-			time.Sleep(50 * time.Millisecond) // many calls doubt together
 		case <-time.After(every):
 		}
 		ctx, cancel := context.WithTimeout(s.background, time.Second)
 		_ = s.survey(ctx) // without a witness, the masters stay as they are
 		cancel()
+		// Calls doubt without pause while a master is down.
+		select {
+		case <-s.background.Done():
+		case <-time.After(250 * time.Millisecond):
+		}
 	}
 }
 
