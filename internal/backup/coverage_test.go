@@ -27,6 +27,7 @@ const (
 
 	ledgerExported = "v d p u l r c h lobby state home app"
 	ledgerRebuilt  = "code"
+	ledgerLeftOut  = "tally"
 )
 
 // inScripts returns the first group of each match in the Lua files.
@@ -56,7 +57,7 @@ func TestAllThatIsStoredIsExportedOrKnownNotToBe(t *testing.T) {
 		"a fleet's keys":  {lua.FleetKeys(), fleetKeysExported + " " + fleetKeysRebuilt},
 		"the global keys": {lua.GlobalKeys(), globalKeysExported + " " + globalKeysRebuilt + " " + globalKeysLeftOut},
 		"a fleet's hash":  {meta, strings.Join(slices.Collect(maps.Keys(settings)), " ") + " " + metaRebuilt + " " + metaLeftOut},
-		"the ledger":      {inScripts(t, "*.lua", `hosting\.put(?:_text)?\(\s*"(\w+)`), ledgerExported + " " + ledgerRebuilt},
+		"the ledger":      {inScripts(t, "*.lua", `hosting\.put(?:_text)?\(\s*"(\w+)`), ledgerExported + " " + ledgerRebuilt + " " + ledgerLeftOut},
 		// A field whose kind is in a variable would slip past the search above.
 		"the ledger's computed fields": {inScripts(t, "*.lua", `hosting\.put(?:_text)?\(\s*([^"\s][^)]*)`), "field,nil field,list[i]"},
 		"an app's fields":              {strings.Split(strings.Join(inScripts(t, "apps.lua", `FIELDS = \{ "(.*)" \}`), ""), `", "`), "by secret name auth service"},

@@ -161,7 +161,7 @@ func comparable(a answer) (value any) {
 
 func TestExportFromEmbeddedGivesTheSameAnswersFromRedisAndGoesOnThere(t *testing.T) {
 	t.Parallel()
-	url := testenv.Redis(t).URL()
+	url := testenv.RedisURL(t)
 	before := newStudio(t, "")
 	after := *before
 	after.front = startFront(t, Config{RedisURL: url, Hathora: hathora.Config{Env: "dev"}})
