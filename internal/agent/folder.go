@@ -71,6 +71,10 @@ func openFolder(dir string) (*folder, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("another agent is using %s; stop it, or give this one its own --data-dir and --ports", root)
 	}
+	// A newer usher's folder is left as it is.
+	if err := readState(f.path(machineFile), new(identity)); errors.Is(err, errNewerFormat) {
+		return nil, errors.Join(err, f.Close())
+	}
 	err = errors.Join(os.RemoveAll(f.path(draftsDir)), makeDir(f.path(draftsDir), closed), makeDir(f.path(recordsDir), closed),
 		makeDir(f.path(processesDir), passable), makeDir(f.path(roomsDir), closed))
 	if err == nil {

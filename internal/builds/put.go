@@ -58,11 +58,18 @@ func (s *Store) put(dir string, body io.Reader) (api.Build, error) {
 	if err := os.Rename(file.Name(), filepath.Join(dir, id)); err != nil && !touch(filepath.Join(dir, id)) {
 		return api.Build{}, err
 	}
-	if folder, err := os.Open(dir); err == nil {
-		_ = folder.Sync() // not every system can
-		_ = folder.Close()
-	}
+	s.syncNames(dir)
 	return api.Build{ID: id, Size: s.most + 1 - limited.N, SHA256: id}, nil
+}
+
+// syncNames makes the way to a folder's files outlast a power cut, as the deployment that names one does.
+func (s *Store) syncNames(dir string) {
+	for _, name := range []string{dir, filepath.Dir(dir), s.dir, filepath.Dir(s.dir), s.data} {
+		if folder, err := os.Open(name); err == nil {
+			_ = folder.Sync() // not every system can
+			_ = folder.Close()
+		}
+	}
 }
 
 func (s *Store) createPartial(dir string) (file *os.File, err error) {

@@ -58,6 +58,7 @@ func (s Shelf) Lend(id, fleet string) error {
 	}
 	defer file.Close()
 	if os.MkdirAll(dir, 0o700) == nil && os.Link(file.Name(), filepath.Join(dir, id)) == nil && s.store.Has(s.Env, fleet, id) {
+		s.store.syncNames(dir)
 		return nil
 	}
 	_, err = s.store.Put(s.Env, fleet, file) // not every file system has links

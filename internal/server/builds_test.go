@@ -33,7 +33,7 @@ func tarOf(name, content string) string {
 
 func filesUnder(dir string) (files []string) {
 	filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() {
+		if err == nil && !d.IsDir() && filepath.Dir(file) != filepath.Join(dir, "store") {
 			files = append(files, file)
 		}
 		return nil
@@ -162,9 +162,9 @@ func TestFailedUploadLeavesNothing(t *testing.T) {
 }
 
 func TestUploadNamesAFolderThatCannotBeUsed(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "file")
-	os.WriteFile(file, nil, 0o600)
-	startFront(t, Config{DataDir: file}).do("POST "+fleet+"/builds", oneBuild).is(500, "not a directory", "--data-dir")
+	dir := t.TempDir()
+	os.WriteFile(filepath.Join(dir, "uploads"), nil, 0o600)
+	startFront(t, Config{DataDir: dir}).do("POST "+fleet+"/builds", oneBuild).is(500, "not a directory", "--data-dir")
 }
 
 func TestStopFinishesUploadsInTimeAndCutsTheRest(t *testing.T) {

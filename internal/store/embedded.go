@@ -8,17 +8,45 @@ import (
 )
 
 // embedded is the store inside this process.
-type embedded struct{ redis *miniredis.Miniredis }
+type embedded struct {
+	redis *miniredis.Miniredis
+	// keeper is nil when there is no data folder.
+	keeper *keeper
+}
 
-func openEmbedded(Options) (*embedded, error) { return &embedded{miniredis.NewMiniRedis()}, nil }
+func openEmbedded(opts Options) (e *embedded, err error) {
+	e = &embedded{redis: miniredis.NewMiniRedis()}
+	if opts.DataDir != "" {
+		if e.keeper, err = openKeeper(e.redis, opts.DataDir, opts.Log); err != nil {
+			e.redis.Close()
+			return nil, err
+		}
+	}
+	return e, nil
+}
 
-func (e *embedded) dial(context.Context, string, string) (net.Conn, error) { return e.redis.Dial() }
+func (e *embedded) dial(context.Context, string, string) (net.Conn, error) {
+	if e.keeper != nil {
+		return e.keeper.dial(), nil
+	}
+	return e.redis.Dial()
+}
 
 func (e *embedded) close() error {
-	e.redis.Close()
+	defer e.redis.Close()
+	if e.keeper != nil {
+		return e.keeper.close()
+	}
 	return nil
 }
 
-func (s *Store) sendEmbedded(ctx context.Context, _ *Script, args []any) (Reply, error) {
-	return s.client.Do(ctx, args...).Slice()
+func (s *Store) sendEmbedded(ctx context.Context, script *Script, args []any) (Reply, error) {
+	reply, err := s.client.Do(ctx, args...).Slice()
+	// A second run writes nothing, but answers for the first, so it waits too.
+	if err == nil && script.durable && s.embedded.keeper != nil {
+		if err := s.client.Do(ctx, syncCommand).Err(); err != nil {
+			return nil, err
+		}
+	}
+	return reply, err
 }

@@ -1,0 +1,21 @@
+package agent
+
+import (
+	"errors"
+	"os"
+	"testing"
+)
+
+func TestEachFileOfANewerFormatIsRefusedAndKept(t *testing.T) {
+	const newer = `{"version":2,"id":{},"free":"new"}`
+	for _, name := range []string{machineFile, portsFile, recordsDir + "/p1.json"} {
+		r := newRig(t).start()
+		r.agent.Stop()
+		path := r.agent.folder.path(name)
+		os.WriteFile(path, []byte(newer), secret)
+		if _, err := r.tryStart(); !errors.Is(err, errNewerFormat) {
+			t.Errorf("%s: got %v", name, err)
+		}
+		r.equal(name, string(must(os.ReadFile(path))), newer)
+	}
+}

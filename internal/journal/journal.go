@@ -1,0 +1,176 @@
+// Package journal keeps a store's changes in one file: a snapshot, and the records appended since.
+// It tells an append that a crash cut short, which it drops, from damage, which it refuses.
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+// What the folder holds.
+const (
+	fileName  = "journal"
+	draftName = "journal.new"
+	lockName  = "lock"
+)
+
+// ErrLocked refuses a folder that another journal has open.
+var ErrLocked = errors.New("is in use by another usher")
+
+// Journal is an open file. Sync and Err may be called at any time, and the other methods one at a time.
+//
+// Once a write has failed, the file's end is unknown: Append and Sync fail until a Rewrite has succeeded.
+type Journal struct {
+	dir  string
+	lock *flock.Flock
+
+	// syncing is held while waiting for the disk, during which appends go on. It comes before mu.
+	syncing sync.Mutex
+	mu      sync.Mutex
+	file    file
+	failure error
+	// The offsets at which the snapshot ends, the disk has confirmed, and the file ends.
+	snapshotEnd, synced, end int64
+	// rewriteAt is the size from which a rewrite pays.
+	rewriteAt int64
+}
+
+// file lets tests play a disk that fails or loses power.
+type file interface {
+	WriteAt(data []byte, offset int64) (int, error)
+	Sync() error
+	Close() error
+}
+
+// Exists reports whether a folder has a journal.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, fileName))
+	return err == nil
+}
+
+// Open locks a folder, which it makes if need be, and gives each record in it to apply.
+// It changes no file that it refuses.
+func Open(dir string, apply func(Record) error) (*Journal, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	j := &Journal{dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
+	if locked, err := j.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("%s %w", dir, ErrLocked)
+	}
+	if err := j.load(apply); err != nil {
+		return nil, errors.Join(err, j.Close())
+	}
+	return j, nil
+}
+
+func (j *Journal) path() string { return filepath.Join(j.dir, fileName) }
+
+func (j *Journal) load(apply func(Record) error) error {
+	data, err := os.ReadFile(j.path())
+	if errors.Is(err, fs.ErrNotExist) {
+		return j.create()
+	} else if err != nil {
+		return err
+	}
+	snapshotEnd, end, err := decode(data, apply)
+	if err != nil {
+		return fmt.Errorf("%s %w", j.path(), err)
+	}
+	_ = os.Remove(filepath.Join(j.dir, draftName)) // or else the next rewrite replaces it
+	return j.resume(snapshotEnd, end)
+}
+
+func (j *Journal) create() error {
+	err := j.Rewrite(func(func(Record) bool) {})
+	// The folder and the one above it may be new. The user need not be able to read their parents.
+	_ = syncFolder(filepath.Dir(j.dir))
+	_ = syncFolder(filepath.Dir(filepath.Dir(j.dir)))
+	return err
+}
+
+// resume opens the file for appends. It waits for the disk, since the last writer may not have.
+func (j *Journal) resume(snapshotEnd, end int64) error {
+	opened, err := os.OpenFile(j.path(), os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(opened.Truncate(end), opened.Sync(), syncFolder(j.dir)); err != nil {
+		return errors.Join(err, opened.Close())
+	}
+	j.file, j.snapshotEnd, j.synced, j.end = opened, snapshotEnd, end, end
+	j.rewriteAt = snapshotEnd + j.allowance()
+	return nil
+}
+
+// Append writes a record, which then outlasts this process. After [Journal.Sync] it outlasts a power cut.
+func (j *Journal) Append(record Record) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.failure != nil {
+		return j.failure
+	}
+	data := encodeRecord(record, j.end)
+	if _, j.failure = j.file.WriteAt(data, j.end); j.failure == nil {
+		j.end += int64(len(data))
+	}
+	return j.failure
+}
+
+// Sync returns once the disk has every record appended so far. Callers that wait together share one flush.
+func (j *Journal) Sync() error {
+	j.mu.Lock()
+	written, wanted := j.file, j.end
+	j.mu.Unlock()
+
+	j.syncing.Lock()
+	defer j.syncing.Unlock()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	// A file that has been replaced meanwhile is in the snapshot.
+	if j.failure != nil || j.file != written || j.synced >= wanted {
+		return j.failure
+	}
+	end := j.end
+	j.mu.Unlock()
+	err := written.Sync()
+	j.mu.Lock()
+	if err != nil {
+		j.failure = err
+		return err
+	}
+	j.synced = end
+	return nil
+}
+
+// Err returns the failure that only a rewrite can mend, or nil.
+func (j *Journal) Err() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.failure
+}
+
+// Close frees the folder. It does not wait for the disk.
+func (j *Journal) Close() error {
+	j.syncing.Lock()
+	defer j.syncing.Unlock()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.failure = fs.ErrClosed
+	return errors.Join(j.closeFile(), j.lock.Close())
+}
+
+func (j *Journal) closeFile() (err error) {
+	if j.file != nil {
+		err, j.file = j.file.Close(), nil
+	}
+	return err
+}

@@ -1,0 +1,157 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/alicebob/miniredis/v2"
+	"github.com/alicebob/miniredis/v2/server"
+	"github.com/rs/zerolog"
+
+	"github.com/usher-rooms/usher/internal/journal"
+)
+
+// syncCommand is answered once the disk has every change that was answered before it.
+const syncCommand = "USHER.SYNC"
+
+// mendEvery is the least time between two tries at a disk that has failed.
+const mendEvery = time.Second
+
+// keeper stands between the connections and miniredis. It runs one command or script at a time, and
+// puts what that wrote in the journal before anyone sees it. While the journal lacks something that
+// memory has, every command is refused.
+type keeper struct {
+	front *server.Server
+	log   zerolog.Logger
+
+	mu      sync.Mutex
+	memory  *memory
+	journal *journal.Journal
+	clocks  clocks
+	// changed says that something was written since the store was opened.
+	changed bool
+	mendAt  time.Time
+}
+
+func journalDir(dataDir string) string { return filepath.Join(dataDir, "store") }
+
+// HasEmbeddedData reports whether an embedded store has used a data folder.
+func HasEmbeddedData(dataDir string) bool {
+	return dataDir != "" && journal.Exists(journalDir(dataDir))
+}
+
+func openKeeper(redis *miniredis.Miniredis, dataDir string, log zerolog.Logger) (*keeper, error) {
+	memory, err := newMemory(redis)
+	if err != nil {
+		return nil, err
+	}
+	k := &keeper{front: server.NewServerConn(), log: log, memory: memory, clocks: clocks{}}
+	// The journal's own folder is private, but an agent that shares this one must let other users through.
+	if err = os.MkdirAll(dataDir, 0o755); err == nil {
+		k.journal, err = journal.Open(journalDir(dataDir), memory.replay)
+	}
+	switch {
+	case errors.Is(err, journal.ErrLocked):
+		return nil, fmt.Errorf("%w; stop it, or give this one its own --data-dir. To share data, front ends need --redis", err)
+	case errors.Is(err, journal.ErrNewer):
+		return nil, fmt.Errorf("%w; run a later usher, or give another --data-dir", err)
+	case errors.Is(err, journal.ErrDamaged):
+		return nil, fmt.Errorf("%w. It is left as it is: put a copy back, or move it away to start empty and 'usher import' a backup", err)
+	case err != nil:
+		return nil, fmt.Errorf("--data-dir cannot be used: %w", err)
+	}
+	k.front.SetPreHook(k.serve)
+	return k, nil
+}
+
+func (k *keeper) dial() net.Conn {
+	client, served := net.Pipe()
+	k.front.ServeConn(served)
+	return client
+}
+
+func (k *keeper) serve(peer *server.Peer, name string, args ...string) (done bool) {
+	var reply string
+	var err error
+	if name == syncCommand {
+		reply, err = "+OK\r\n", k.journal.Sync()
+	} else {
+		reply, err = k.run(peer, append([]string{name}, args...))
+	}
+	if err == nil {
+		peer.WriteRaw(reply)
+		return true
+	}
+	// The cause reaches callers, to whom the folder's path is nothing.
+	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = onPath.Err
+	}
+	peer.WriteError("MISCONF the embedded store cannot write to its --data-dir: " + err.Error())
+	return true
+}
+
+func (k *keeper) run(peer *server.Peer, command []string) (reply string, err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if command[0] == "SUBSCRIBE" {
+		k.memory.server.Dispatch(peer, command) // messages go straight to the connection
+		return "", nil
+	}
+	if err := k.mend(); err != nil {
+		return "", err
+	}
+	reply, written := k.memory.run(peer, command)
+	k.changed = k.changed || len(written) > 0
+	if k.clocks.absorb(written) {
+		return reply, nil
+	}
+	if err := k.journal.Append(append(k.clocks.take(), written...)); err != nil {
+		return "", err
+	}
+	if k.journal.Outgrown() {
+		if err := k.rewrite(); err != nil {
+			k.log.Warn().Err(err).Msg("the embedded store cannot shorten its journal, which grows meanwhile; see to --data-dir")
+		}
+	}
+	return reply, nil
+}
+
+// mend brings the disk up to memory after a failed write. So the change that failed takes effect
+// then, as one may whose answer was lost.
+func (k *keeper) mend() error {
+	err := k.journal.Err()
+	if err == nil || time.Now().Before(k.mendAt) {
+		return err
+	}
+	err = k.rewrite()
+	k.mendAt = time.Now().Add(mendEvery)
+	return err
+}
+
+func (k *keeper) rewrite() error {
+	err := k.journal.Rewrite(k.memory.snapshot)
+	if err == nil {
+		clear(k.clocks)
+	}
+	return err
+}
+
+// close leaves a snapshot alone, which has the clocks too, and in which any cut is noticed.
+func (k *keeper) close() (err error) {
+	k.front.Close()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.changed {
+		if err = k.rewrite(); err != nil {
+			err = fmt.Errorf("the embedded store cannot write its last snapshot, so the next start reads its journal: %w", errors.Join(err, k.journal.Sync()))
+		}
+		k.changed = false
+	}
+	return errors.Join(err, k.journal.Close())
+}
