@@ -18,6 +18,7 @@ import (
 	"github.com/usher-rooms/usher/internal/hathora"
 	"github.com/usher-rooms/usher/internal/server"
 	"github.com/usher-rooms/usher/internal/statedir"
+	"github.com/usher-rooms/usher/internal/store"
 )
 
 const shutdownGrace = 10 * time.Second
@@ -40,7 +41,7 @@ func serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:8470", "the `HOST:PORT` to listen on")
 	flags.StringVar(&config.RedisURL, "redis", "", "the `URL` of Redis: redis://[user:password@]host:port[/db], or rediss:// for TLS (default: embedded)")
-	flags.StringVar(&config.DataDir, "data-dir", "", "the `FOLDER` for builds, which front ends on one Redis must share (default: a temporary one, or with --redis ~/.local/state/usher/serve)")
+	flags.StringVar(&config.DataDir, "data-dir", "", "the `FOLDER` that keeps the embedded store and builds; front ends on one Redis must share it (default: nothing is kept, or with --redis ~/.local/state/usher/serve)")
 	flags.StringVar(&config.AdminKey, "admin-key", "", "the admin `KEY` (default: one is made and shown, unless the keys file has one)")
 	flags.StringVar(&config.KeysFile, "keys-file", "", "a `FILE` of keys that outlast the loss of Redis; see 'usher keys create'")
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve TLS with the certificate chain in this PEM `FILE`")
@@ -92,9 +93,7 @@ func serve(ctx context.Context, config server.Config, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if config.RedisURL == "" {
-		config.Log.Warn().Msg("the embedded store suits a laptop or a small game, up to about 2,000 rooms, and keeps nothing when usher stops; use --redis for more")
-	}
+	sayWhatIsKept(config, s.MadeAdminKey != "")
 	if s.MadeAdminKey != "" {
 		greet(stdout, s)
 	}
@@ -109,6 +108,23 @@ func serve(ctx context.Context, config server.Config, stdout io.Writer) error {
 		err = errors.Join(err, stopErr)
 	}
 	return err
+}
+
+func sayWhatIsKept(config server.Config, madeAdminKey bool) {
+	const limit = "the embedded store suits a laptop or a small game, up to about 2,000 rooms (use --redis for more), and "
+	switch {
+	case config.RedisURL != "":
+		if store.HasEmbeddedData(config.DataDir) {
+			config.Log.Warn().Msgf("%s has an embedded store's data, which is not used with --redis; to move it, serve it without --redis and run 'usher export', then 'usher import' here", config.DataDir)
+		}
+	case config.DataDir == "":
+		config.Log.Warn().Msg(limit + "keeps nothing when usher stops; set --data-dir to keep its data")
+	default:
+		config.Log.Info().Msg(limit + "keeps its data in " + config.DataDir)
+		if madeAdminKey {
+			config.Log.Warn().Msg("the admin key that usher made is not kept in --data-dir, and the next start makes another; set USHER_ADMIN_KEY, or run 'usher keys create'")
+		}
+	}
 }
 
 // greet goes to standard output and not to the log, because it shows a key.

@@ -32,7 +32,7 @@ import (
 type Config struct {
 	Listen   string
 	RedisURL string
-	// DataDir holds the builds. Without it, they last until Stop.
+	// DataDir holds the builds, and the embedded store. Without it, they last until Stop.
 	DataDir string
 	// AdminKey is made when it is empty and the keys file has no admin either.
 	AdminKey        string
@@ -82,7 +82,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	figures := metrics.New()
-	st, err := store.Open(ctx, store.Options{Observe: figures.ObserveScript, URL: config.RedisURL, Log: config.Log})
+	st, err := store.Open(ctx, store.Options{Observe: figures.ObserveScript, URL: config.RedisURL, DataDir: config.DataDir, Log: config.Log})
 	if err != nil {
 		return nil, err
 	}
