@@ -53,13 +53,17 @@ func newStudio(t *testing.T) *studio {
 	// The test's own context ends before the clean-up, which calls the API.
 	s := &studio{t: t, ctx: context.WithoutCancel(t.Context()), dir: t.TempDir(), redis: testenv.Redis(t)}
 	s.Programs = harness.NewPrograms(t)
-	keys := fmt.Sprintf(`{"version": 1, "keys": [{"name": "pool", "role": "agent", "sha256": "%x"}]}`, sha256.Sum256([]byte(agentKey)))
-	must(t, os.WriteFile(filepath.Join(s.dir, "keys.json"), []byte(keys), 0o600))
+	s.writeKeysFile()
 	s.frontEnd = s.startFrontEnd()
 	s.set(api.FleetUpdate{
 		BeatIntervalMS: ms(200), StaleAfterMS: ms(never), RemoveAfterMS: ms(never), HoldMS: ms(never), AdmitMS: ms(never),
 	})
 	return s
+}
+
+func (s *studio) writeKeysFile() {
+	keys := fmt.Sprintf(`{"version": 1, "keys": [{"name": "pool", "role": "agent", "sha256": "%x"}]}`, sha256.Sum256([]byte(agentKey)))
+	must(s.t, os.WriteFile(filepath.Join(s.dir, "keys.json"), []byte(keys), 0o600))
 }
 
 // startFrontEnd adds one on the same Redis.
