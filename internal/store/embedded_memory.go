@@ -16,7 +16,7 @@ import (
 var (
 	// journaled are the writes that give the same store when they are run again, and whose
 	// kinds of key [memory.snapshot] knows. A store with a data folder refuses any other.
-	journaled = []string{"HSET", "HDEL", "HINCRBY", "ZADD", "ZREM", "SET", "DEL", "UNLINK", "RPUSH", "LPOP", "XADD", "XTRIM"}
+	journaled = []string{"HSET", "HDEL", "HINCRBY", "ZADD", "ZREM", "SET", "DEL", "UNLINK", "RENAME", "RPUSH", "LPOP", "XADD", "XTRIM"}
 	// harmless are the commands that write nothing themselves, but which miniredis does not mark so.
 	harmless = []string{"EVAL", "EVALSHA", "SCRIPT", "TIME", "PUBLISH", "SUBSCRIBE", "UNSUBSCRIBE", "PING", "HELLO", "INFO"}
 )

@@ -99,6 +99,8 @@ func drawWrite(t *rapid.T) []any {
 		return []any{name, key("format"), word()}
 	case "DEL", "UNLINK":
 		return []any{name, key("meta", "beats", "fresh", "format", "marks", "events"), key("due", "none")}
+	case "RENAME":
+		return []any{name, key("rooms", "due", "events", "marks"), key("beats", "fresh", "format")}
 	case "RPUSH":
 		return []any{name, key("marks"), word(), word()}
 	case "LPOP":
