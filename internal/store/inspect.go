@@ -74,7 +74,7 @@ func modeOf(ctx context.Context, client *redis.Client) string {
 	switch {
 	case info["redis_mode"] == "sentinel", info["server_mode"] == "sentinel":
 		return "sentinel"
-	case info["cluster_enabled"] == "1", err != nil && client.ClusterSlots(ctx).Err() == nil:
+	case info["cluster_enabled"] == "1", err != nil && client.ClusterSlots(ctx).Err() == nil: //nolint:staticcheck // see ask
 		return "cluster"
 	}
 	return "standalone"

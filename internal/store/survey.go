@@ -157,7 +157,7 @@ func (s *Store) ask(ctx context.Context, witness *redis.Client, v *view) error {
 	if !s.clustered {
 		return askSentinel(ctx, witness, s.target.masterName, v)
 	}
-	ranges, err := witness.ClusterSlots(ctx).Result()
+	ranges, err := witness.ClusterSlots(ctx).Result() //nolint:staticcheck // unlike SHARDS, it gives the very address that a redirect gives
 	for _, r := range ranges {
 		for i, node := range r.Nodes {
 			addr := onHostOf(v.witness, node.Addr)
