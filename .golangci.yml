@@ -41,7 +41,7 @@ linters:
             - pkg: github.com/usher-rooms/usher/registry$
               desc: the agent is a client
         redis:
-          files: ["$all", "!$test", "!**/internal/store/*.go", "!**/bench/*.go"]
+          files: ["$all", "!$test", "!**/internal/store/*.go", "!**/internal/redisproc/*.go", "!**/bench/*.go"]
           deny:
             - pkg: github.com/redis/go-redis
               desc: only the store talks to Redis
