@@ -13,7 +13,6 @@ local memory = require("lib.memory")
 local writes = require("lib.writes")
 
 local actor, limit, env, id, record = args.take(5)
-format.check(redis.call("GET", keys.format))
 
 local build, existing = cjson.decode(record), builds.get(env, id)
 if existing and existing.folder == build.folder then

@@ -13,7 +13,6 @@ local memory = require("lib.memory")
 local writes = require("lib.writes")
 
 local operation, actor, limit, hash, description = args.take(5)
-format.check(redis.call("GET", keys.format))
 
 local reply = kept.once(operation, function()
   if redis.call("HLEN", keys.api_keys) >= tonumber(limit) then

@@ -10,7 +10,6 @@ local keys = require("lib.global_keys")
 local memory = require("lib.memory")
 
 local env, name, max_envs, max_fleets = args.take(4)
-format.check(redis.call("GET", keys.format))
 if redis.call("ZSCORE", keys.fleets, env .. "/" .. name) then
   return { "ok" }
 end

@@ -5,14 +5,12 @@
 -- Reply  "ok", then "env/fleet" in order
 -- Twice  it answers the same
 local args = require("lib.args")
-local format = require("lib.format")
 local kept = require("lib.global_kept")
 local keys = require("lib.global_keys")
 local machines = require("lib.machines")
 local writes = require("lib.writes")
 
 local env, after, size = args.take(3)
-format.check(redis.call("GET", keys.format))
 kept.expire(200)
 machines.expire()
 writes.flush()

@@ -13,7 +13,6 @@ local memory = require("lib.memory")
 local writes = require("lib.writes")
 
 local most, record = args.take(2)
-format.check(redis.call("GET", keys.format))
 
 local machine = cjson.decode(record)
 local before = machines.get(machine.id)

@@ -17,7 +17,7 @@ func (a *API) health(*request) (any, error) {
 func (a *API) ready(*request) (any, error) {
 	// Anyone may ask, so the answer does not say where Redis is.
 	if a.registry.Ping(context.Background()) != nil {
-		return nil, api.ErrUnavailable.Errorf("Redis is away")
+		return nil, api.ErrUnavailable.Errorf("the store cannot be used; usher's log has the cause")
 	}
 	return status{"ok"}, nil
 }

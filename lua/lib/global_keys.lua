@@ -1,4 +1,8 @@
 -- The keys that belong to no fleet. Go reads this list to build KEYS, so it is the only one.
+local format = require("lib.format")
+
+format.check(redis.call("GET", KEYS[1]))
+
 return {
   format = KEYS[1], -- string: the version of this layout
   fleets = KEYS[2], -- sorted set, read by lexical range: "env/fleet"
