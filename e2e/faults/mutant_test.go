@@ -1,0 +1,47 @@
+//go:build linux
+
+package faults
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/usher-rooms/usher/internal/testenv"
+)
+
+// mutant builds usher with one piece of one file replaced.
+func mutant(t *testing.T, file, rule, broken string) (program string) {
+	t.Helper()
+	path, err := filepath.Abs("../../" + file)
+	must(t, err)
+	source, err := os.ReadFile(path)
+	must(t, err)
+	if strings.Count(string(source), rule) != 1 {
+		t.Fatalf("%s no longer has %q once", file, rule)
+	}
+	dir := t.TempDir()
+	changed, overlay := filepath.Join(dir, "changed"), filepath.Join(dir, "overlay.json")
+	must(t, os.WriteFile(changed, []byte(strings.Replace(string(source), rule, broken, 1)), 0o600))
+	must(t, os.WriteFile(overlay, []byte(show(map[string]any{"Replace": map[string]string{path: changed}})), 0o600))
+	build := exec.Command("go", "build", "-overlay", overlay, "-o", dir, "../../cmd/usher")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("go build: %v\n%s", err, out)
+	}
+	return filepath.Join(dir, "usher")
+}
+
+func TestCheckRejectsUsherThatSellsOneSeatTooMany(t *testing.T) {
+	parallel(t)
+	url := testenv.Standalone(t).URL()
+	usher := mutant(t, "lua/lib/seats.lua", "needed > tonumber(room.free)", "needed > tonumber(room.free) + 1")
+	l := newStudioOf(t, usher, url, url).startLoad()
+	l.work()
+	found, _ := l.finish()
+	if t.Logf("of %d histories, %d were rejected", len(l.histories), found.rejected); found.rejected == 0 || found.soldTwice == 0 {
+		t.Errorf("the check found only %+v", found)
+	}
+}
