@@ -1,4 +1,4 @@
-.PHONY: help build test test-cluster test-redis8 test-valkey lint bench fuzz limits
+.PHONY: help build test test-cluster test-redis8 test-valkey lint bench fuzz limits faults soak
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -57,3 +57,12 @@ fuzz: ## run each fuzzer for FUZZTIME; one that finds something leaves it in its
 
 limits: ## reach the limits that take thousands of requests; needs redis-server
 	USHER_ALL_LIMITS=1 go test -timeout 30m -run 'TestEachCountIsReached|TestFleetKeepsItsNewest' -v ./internal/server
+
+OPERATIONS ?= 1000000
+SOAK ?= 20m
+
+faults: ## break things under load until OPERATIONS are checked; needs redis-server
+	cd e2e/faults && USHER_FAULTS_OPERATIONS=$(OPERATIONS) go test -v -timeout 40m
+
+soak: ## churn for SOAK, and fail unless memory, goroutines and Redis end flat; needs redis-server
+	cd e2e/faults && USHER_SOAK=$(SOAK) go test -v -timeout 0 -run TestSoak
