@@ -38,11 +38,15 @@ func (s *studio) startChurn() *churn {
 	s.deployGame(api.CrashDestroy)
 	c := &churn{crew: s.newCrew(), s: s}
 	// The pace is the clock's, so that a slow minute does not look like shrinking.
-	began, made := time.Now(), 0
+	began, made, places := time.Now(), 0, make(chan struct{}, 16)
 	c.repeat(100*time.Millisecond, func(int) {
-		for ; made < int(time.Since(began).Seconds()*roomsPerSecond); made++ {
+		for ; made < int(time.Since(began).Seconds()*roomsPerSecond) && !c.stopping.Load(); made++ {
 			n := made
-			c.Go(func() { c.externalRoom(n) })
+			places <- struct{}{}
+			c.Go(func() {
+				defer func() { <-places }()
+				c.externalRoom(n)
+			})
 		}
 	})
 	c.repeat(2*time.Second, c.hostedRoom)

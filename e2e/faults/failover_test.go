@@ -49,7 +49,9 @@ func (l *load) failOver(slot string, nodes []*redisproc.Server, master func() *r
 		must(t, replica.Process().Signal(syscall.SIGSTOP))
 		defer replica.Process().Signal(syscall.SIGCONT)
 		// What fits in the sockets would still reach the replica, so ballast fills them. The witness comes after.
-		must(t, old.Do("setrange", slot+"ballast", 0, make([]byte, 48*mb)).Err())
+		for range 16 {
+			must(t, old.Do("set", slot+"ballast", make([]byte, mb)).Err())
+		}
 		must(t, old.Do("set", slot+"witness", "no replica has this").Err())
 		// By then a request has waited for the replica in vain, and has been sent again.
 		time.Sleep(1300 * time.Millisecond)

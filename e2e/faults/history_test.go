@@ -214,6 +214,14 @@ func (c caller) learn(what action, r request, a answer) outcome {
 			who, _ := strconv.Atoi(strings.TrimPrefix(entry.Player, c.name+"-"))
 			o.seats[who] = entry.Seat
 		}
+		// A roster leaves out held seats, so each player is asked for until those are found.
+		for who, held := 0, 0; who < players && held < room.Held; who++ {
+			found, _ := c.l.insist(who, request{method: "GET", path: "/v1/envs/dev/players/" + c.player(who)})
+			if seats := decode[api.Player](found).Seats; len(seats) == 1 && seats[0].Seat == api.SeatHeld {
+				o.seats[who] = api.SeatHeld
+				held++
+			}
+		}
 		return o
 	}
 	return outcome{}

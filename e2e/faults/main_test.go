@@ -4,6 +4,7 @@ package faults
 
 import (
 	"cmp"
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -11,6 +12,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/usher-rooms/usher/e2e/harness"
 	// The test cache sees only what a test imports, and not what it builds.
@@ -32,6 +35,7 @@ func TestMain(m *testing.M) {
 	flag.Set("test.parallel", "6")
 	seed, wanted = setting("USHER_FAULTS_SEED", uint64(rand.Uint32())), setting("USHER_FAULTS_OPERATIONS", 0)
 	fmt.Printf("USHER_FAULTS_SEED=%d\n", seed)
+	redis.SetLogger(quiet{})
 	binaries = harness.Build("../../cmd/usher", "../../cmd/examplegame")
 	code := m.Run()
 	os.RemoveAll(binaries)
@@ -41,6 +45,11 @@ func TestMain(m *testing.M) {
 	}
 	os.Exit(code)
 }
+
+// quiet keeps go-redis from logging each dial of a node that a test has killed.
+type quiet struct{}
+
+func (quiet) Printf(context.Context, string, ...any) {}
 
 func setting(variable string, fallback uint64) uint64 {
 	n, err := strconv.ParseUint(cmp.Or(os.Getenv(variable), fmt.Sprint(fallback)), 10, 64)

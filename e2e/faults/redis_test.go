@@ -18,6 +18,8 @@ func TestFrozenRedisGives503AndCostsNoRoom(t *testing.T) {
 	redis := testenv.Standalone(t)
 	s := newStudio(t, redis.URL())
 	servers, match, _ := s.startRooms(s.fronts[0].address)
+	unused, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: "not yet looked up", Role: api.RoleViewer})
+	must(t, err)
 	l := s.startLoad()
 
 	l.through(1, func(int) {
@@ -33,7 +35,7 @@ func TestFrozenRedisGives503AndCostsNoRoom(t *testing.T) {
 					onRoom("GET", steadyFleet, "steady-0-0", ""),
 					onRoom("DELETE", seatsFleet, "none", "/players/ann"),
 					onRoom("GET", hostedFleet, match.room.Name, "/connection"),
-					{method: "GET", path: "/v1/envs/dev/rooms", key: "a-key-that-must-be-looked-up"},
+					{method: "GET", path: "/v1/envs/dev/rooms", key: unused.Key},
 					{method: "GET", path: "/readyz"},
 				} {
 					asking.Go(func() {

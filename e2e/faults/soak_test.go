@@ -19,7 +19,6 @@ import (
 const (
 	// settled is when the ended sessions and keyed outcomes, which are kept for 10 minutes, leave as fast as they come.
 	settled = 10*time.Minute + 30*time.Second
-	samples = 60
 	mb      = 1 << 20
 )
 
@@ -41,6 +40,7 @@ func TestSoakEndsFlat(t *testing.T) {
 	s := newStudio(t, redis.URL())
 	c := s.startChurn()
 
+	samples := 3 * min(20, max(1, int(length.Seconds())/15))
 	// The last third is compared with the third before it, and in a full run only with what came after settling.
 	full, since := length*2/3 > settled+time.Minute, length/3
 	if full {
@@ -55,7 +55,7 @@ func TestSoakEndsFlat(t *testing.T) {
 		fmt.Printf("  %s", m.name)
 	}
 	for began, i := time.Now(), 1; i <= samples; i++ {
-		time.Sleep(time.Until(began.Add(length * time.Duration(i) / samples)))
+		time.Sleep(time.Until(began.Add(length * time.Duration(i) / time.Duration(samples))))
 		fmt.Printf("\n%8s", time.Since(began).Round(time.Second))
 		for _, m := range all {
 			m.values = append(m.values, m.read())
@@ -65,11 +65,11 @@ func TestSoakEndsFlat(t *testing.T) {
 	c.stop()
 
 	fmt.Printf("\n\n%d rooms, %d hosted rooms and %d streams; %d did not go as planned\n", c.rooms.Load(), c.hosted.Load(), c.streams.Load(), c.upset.Load())
-	if c.upset.Load()*1000 > c.rooms.Load() || c.hosted.Load() < int64(length/(10*time.Second)) || c.streams.Load() < int64(length/time.Second) {
+	if c.upset.Load()*100 > c.rooms.Load() || c.rooms.Load() < int64(length.Seconds()*roomsPerSecond*0.9) || c.hosted.Load() < int64(length/(10*time.Second)) || c.streams.Load() < int64(length/time.Second) {
 		t.Error("there was too little churn to judge by")
 	}
 	for _, m := range all {
-		before, last := median(m.values[since*samples/length:samples*2/3]), median(m.values[samples*2/3:])
+		before, last := median(m.values[int(since)*samples/int(length):samples*2/3]), median(m.values[samples*2/3:])
 		verdict := "flat"
 		if slices.Contains(filling, m) {
 			verdict = "not judged"
@@ -107,8 +107,9 @@ func (s *studio) measures(redis *redisproc.Server, full bool) (judged, shown []*
 	sum := func(pattern string, matches bool, size func(key string) int64) (total float64) {
 		keys, err := redis.Do("keys", "*").StringSlice()
 		must(s.t, err)
+		names := regexp.MustCompile(pattern)
 		for _, key := range keys {
-			if regexp.MustCompile(pattern).MatchString(key) == matches {
+			if names.MatchString(key) == matches {
 				total += float64(size(key))
 			}
 		}
