@@ -300,7 +300,7 @@ func TestNothingOfHostingOutlastsItsRetention(t *testing.T) {
 			return sizes
 		}
 		before := forget()
-		before[key("hosting")]++ // where the fleet last ran
+		before[key("hosting")] += 2 // where the fleet last ran, and its counts for metrics
 		a := f.addAgent("box", "eu", 10)
 		for _, name := range strings.Fields("a b c d e") {
 			f.must(f.tryCreate(api.RoomRequest{Region: "eu", Name: name, Config: []byte(`1`)}))

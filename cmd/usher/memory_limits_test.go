@@ -127,7 +127,7 @@ func TestInputFarPastTheLimitsIsRefusedUnderAMemoryCap(t *testing.T) {
 	spaces, mebibyte := endless(strings.Repeat(" ", 4096)), zipped(make([]byte, 1<<20))
 
 	check("heartbeat", declared(1<<40), spaces, 413, "the body is over")
-	check("heartbeat", chunked, endless("1000\r\n"+spaces+"\r\n"), 413, "the body is over")
+	check("heartbeat", chunked, "1000\r\n"+spaces+"\r\n", 413, "the body is over")
 	check("heartbeat", chunked, io.MultiReader(strings.NewReader("7fffffffff\r\n"), spaces), 413, "the body is over")
 	check("heartbeat", "X-Pad: "+strings.Repeat("x", 32<<10), spaces, 413, "headers are over")
 	check("builds", declared(9<<30), spaces, 413, "8 GiB")

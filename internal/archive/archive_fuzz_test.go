@@ -67,7 +67,7 @@ func checkAndUnpack(t *testing.T, data []byte) {
 	os.WriteFile(outside, []byte("mine"), 0o600)
 
 	checked, unpacked := Check(bytes.NewReader(data)), Unpack(bytes.NewReader(data), dir)
-	if (checked == nil) != (unpacked == nil) || checked != nil && !(errors.As(checked, new(Error)) && errors.As(unpacked, new(Error))) {
+	if (checked == nil) != (unpacked == nil) || checked != nil && (!errors.As(checked, new(Error)) || !errors.As(unpacked, new(Error))) {
 		t.Fatalf("Check says %v, and Unpack says %v", checked, unpacked)
 	}
 	beside, _ := os.ReadDir(parent)

@@ -24,6 +24,7 @@ import (
 	"github.com/usher-rooms/usher/internal/builds"
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpio"
+	"github.com/usher-rooms/usher/internal/metrics"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/testenv"
@@ -52,7 +53,7 @@ func inYards(t *testing.T, test func(*testing.T, *yard)) {
 		keys.SetAdminKey(yardKey)
 		y.API = New(Config{Env: "live", MaxProcesses: 7}, Parts{
 			Store: st, Hosting: hosting.New(st, machines, files), Pool: machines, Keys: keys, Builds: files,
-			Streams: httpio.NewStreams(zerolog.Nop()), Uploads: httpio.NewUploads(zerolog.Nop()),
+			Streams: httpio.NewStreams(zerolog.Nop()), Uploads: httpio.NewUploads(zerolog.Nop()), Answers: new(metrics.Answers),
 		})
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		y.must(err)
