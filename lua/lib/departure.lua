@@ -60,7 +60,9 @@ end
 
 return function(room, reason, result, at)
   local p = processes.get(room.instance)
-  if reason == "silent" and p and processes.is_stale(p) then
+  -- Where the two windows are close, a room can run out just before its cut-off process is stale.
+  local quiet_ms = math.max(fleet.settings.remove_after_ms / 2, 2 * fleet.settings.beat_interval_ms)
+  if reason == "silent" and p and (processes.is_stale(p) or args.now - p.heard > quiet_ms) then
     reason = "lost"
     room.marks.hosted.error = "machine " .. p.machine .. " went silent"
   end
