@@ -1,7 +1,8 @@
 -- Reads how to reach a room, and may wake it if it is suspended.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   offer (lib/launch.lua), room name, "wake", "capped" for a caller with no key, or ""
+-- ARGV   offer (lib/launch.lua), room name, and for a suspended room: "wake"; "capped", which
+--        is that for a caller with no key; "peek"; or "", which also tells why it failed to wake
 -- Reply  "ok", the time, the room and its process's extra ports; "need"; or room_not_found,
 --        room_destroyed, no_deployment, no_capacity or rate_limited
 -- Twice  the second run finds the room awake
@@ -21,9 +22,9 @@ if not room then
   return rooms.not_found(name)
 elseif status == "destroyed" then
   return dormant.refusal(room)
-elseif status and wake == "" then
+elseif status and (wake == "" or wake == "peek") then
   local marks = room.marks.hosted
-  return marks.reason == "no_capacity" and { marks.reason, marks.error }
+  return wake == "" and marks.reason == "no_capacity" and { marks.reason, marks.error }
     or { "ok", args.now, dormant.describe(room), "" }
 elseif status then
   local refusal = wake == "capped" and require("lib.lobbies").refusal_to_wake(name)

@@ -40,7 +40,7 @@ func serveCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:8470", "the `HOST:PORT` to listen on")
-	flags.StringVar(&config.RedisURL, "redis", "", "the `URL` of Redis: redis://[user:password@]host:port[/db], or rediss:// for TLS (default: embedded)")
+	flags.StringVar(&config.RedisURL, "redis", "", "the `URL` of Redis: redis://[user:password@]host:port[/db], or rediss:// for TLS; a Cluster is detected, and ?master_name=NAME means Sentinel (default: embedded)")
 	flags.StringVar(&config.DataDir, "data-dir", "", "the `FOLDER` that keeps the embedded store and builds; front ends on one Redis must share it (default: nothing is kept, or with --redis ~/.local/state/usher/serve)")
 	flags.StringVar(&config.AdminKey, "admin-key", "", "the admin `KEY` (default: one is made and shown, unless the keys file has one)")
 	flags.StringVar(&config.KeysFile, "keys-file", "", "a `FILE` of keys that outlast the loss of Redis; see 'usher keys create'")

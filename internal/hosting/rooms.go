@@ -18,7 +18,7 @@ const dormantPerPage = 200
 var (
 	createRoomScript  = store.NewDurableScript("create_room")
 	connectRoomScript = store.NewScript("connect_room")
-	// Only the first look for a connection can wake the room, which no report would do again.
+	// Only a look that wakes the room waits for replicas.
 	wakeRoomScript    = store.NewDurableScript("connect_room")
 	updateRoomScript  = store.NewDurableScript("update_room")
 	suspendRoomScript = store.NewDurableScript("suspend_room")
@@ -85,16 +85,18 @@ func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, n
 		return api.Connection{}, err
 	}
 	var connection api.Connection
-	script, wake := wakeRoomScript, "wake"
-	if store.CallerOf(ctx).Keyless {
-		wake = "capped"
-	}
+	intent := "peek"
 	err := h.store.Await(patience, store.RoomTopic(fleet, name), time.Duration(waitMS)*time.Millisecond, func() (bool, error) {
-		reply, err := h.pool.Do(ctx, script, fleet, name, wake)
-		if script, wake = connectRoomScript, ""; err != nil {
+		room, reply, err := h.lookAtRoom(ctx, connectRoomScript, fleet, name, intent)
+		if err == nil && intent != "" && room.Status == api.StatusSuspended {
+			if intent = "wake"; store.CallerOf(ctx).Keyless {
+				intent = "capped"
+			}
+			room, reply, err = h.lookAtRoom(ctx, wakeRoomScript, fleet, name, intent)
+		}
+		if intent = ""; err != nil {
 			return false, err
 		}
-		room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
 		if room.Hosting != api.HostingExternal {
 			connection.Process = room.Instance
 		}
@@ -108,6 +110,14 @@ func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, n
 		return true, err
 	})
 	return connection, err
+}
+
+func (h *Hosting) lookAtRoom(ctx context.Context, script *store.Script, fleet store.Fleet, name, intent string) (api.Room, store.Reply, error) {
+	reply, err := h.pool.Do(ctx, script, fleet, name, intent)
+	if err != nil {
+		return api.Room{}, nil, err
+	}
+	return record.Room(fleet.Name, reply.String(1), reply.Int(0)), reply, nil
 }
 
 // SuspendRoom takes a hosted room out of its process, and keeps it to be woken.
