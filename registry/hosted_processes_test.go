@@ -160,3 +160,22 @@ func TestAppSecretGoesToItsProcessesAndIsMasked(t *testing.T) {
 		f.equal("masked", mask("secret opensesame"), "secret ***")
 	})
 }
+
+func TestMatchReturnsWithAMachineThatWasCutOffJustAfterItsServerBeat(t *testing.T) {
+	eachFarm(t, func(_ *testing.T, f *farm) {
+		f.set(api.FleetUpdate{StaleAfterMS: ms(30 * time.Second), RemoveAfterMS: ms(30 * time.Second)})
+		a := f.addAgent("box", "eu", 1)
+		f.deploy(api.DeploymentRequest{})
+		room := f.openRoom("m")
+		f.serve(room, api.Report{Name: "m", Session: room.Session, Capacity: 8})
+		// The agent is heard once more, so the room runs out before its process does.
+		f.pass(2 * time.Second)
+		a.report()
+		a.away = true
+		f.run(29 * time.Second)
+		f.is("m", "destroyed lost")
+		a.away = false
+		f.settle()
+		f.equal("the match", []any{f.room("m").Status, f.room("m").Instance}, []any{api.StatusActive, room.Instance})
+	})
+}

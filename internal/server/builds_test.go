@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -83,7 +84,7 @@ func (u upload) reply() answer {
 func lengthOf(body string) string { return fmt.Sprint("Content-Length: ", len(body)) }
 
 func TestBuildComesBackFromAnotherFrontEndOnTheSameFolder(t *testing.T) {
-	config := Config{DataDir: t.TempDir()}
+	config := Config{DataDir: t.TempDir(), RedisURL: testenv.RedisURL(t)}
 	a, b := startFront(t, config), startFront(t, config)
 	large := tarOf("data", strings.Repeat("0123456789", 1<<20))
 	build := decode[api.Build](a.do("POST "+fleet+"/builds", large).is(201))
