@@ -10,6 +10,14 @@ groups:
           summary: "Front end {{ $labels.instance }} cannot be scraped"
           description: "Check that it runs, and read its log. A 503 means that Redis is away and the scraper's key is not in the keys file."
 
+      - alert: UsherStoreFull
+        expr: max(usher_store_full) == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "Redis is out of memory"
+          description: "Matches go on, but new rooms and seats are refused. Raise Redis's maxmemory."
+
       - alert: UsherStoreAway
         expr: usher_store_up == 0
         for: 1m

@@ -29,7 +29,8 @@ func TestExportThatIsNotWholeLeavesTheEarlierFile(t *testing.T) {
 	s, dir := fakeShell(t, func() (int, any) { return 200, "usher backup 1" }), t.TempDir()
 	file := filepath.Join(dir, "b")
 	os.WriteFile(file, []byte("earlier"), 0o600)
-	s.exits(exitFailed, "export", file)
+	s.exits(exitUsage, "export", file)
+	s.exits(exitFailed, "export --force", file)
 	if left := must(os.ReadDir(dir)); len(left) != 1 || string(must(os.ReadFile(file))) != "earlier" {
 		t.Errorf("the folder has %v", left)
 	}

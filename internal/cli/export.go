@@ -18,6 +18,7 @@ import (
 )
 
 func exportCommand() *cobra.Command {
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "export [FILE]",
 		Short: "Write a backup of every environment",
@@ -32,6 +33,9 @@ func exportCommand() *cobra.Command {
 			if name == "-" {
 				return exportToOutput(ctx, r)
 			}
+			if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !force {
+				return usagef("%q exists; --force replaces it", name)
+			}
 			held, err := exportToFile(ctx, r, name)
 			if err == nil {
 				r.result(struct {
@@ -43,6 +47,7 @@ func exportCommand() *cobra.Command {
 			return err
 		}),
 	}
+	cmd.Flags().BoolVar(&force, "force", false, "replace a file that exists")
 	remoteFlags(cmd)
 	return cmd
 }

@@ -30,7 +30,7 @@ func (a *API) exportBackup(r *request) (any, error) {
 		return nil, err
 	}
 	// Once the reply has begun, a failure can only cut it off.
-	if err := a.registry.Ping(r.context()); err != nil {
+	if _, err := a.registry.Fleets(r.context(), ""); err != nil {
 		return nil, err
 	}
 	actor, recheck := r.key.Name, a.recheck(r)

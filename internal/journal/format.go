@@ -10,7 +10,7 @@ import (
 
 // The file is a header, the records of a snapshot, and the records appended since.
 //
-//	header  magic, version (4 bytes), the offset at which the snapshot ends (8), checksum (4)
+//	header  magic, version (4 bytes), the offset up to which the disk has confirmed the file (8), checksum (4)
 //	record  the body's length (4), its checksum (4), a checksum of those two and the record's offset (4),
 //	        the body, endMark
 //	body    for each command its number of words, and each word after its length, all as uvarints
@@ -47,8 +47,8 @@ func headChecksum(head []byte, offset int64) uint32 {
 	return crc32.Update(checksum(head[:8]), castagnoli, order.AppendUint64(nil, uint64(offset)))
 }
 
-func encodeHeader(version uint32, snapshotEnd int64) []byte {
-	header := order.AppendUint64(order.AppendUint32([]byte(magic), version), uint64(snapshotEnd))
+func encodeHeader(version uint32, confirmed int64) []byte {
+	header := order.AppendUint64(order.AppendUint32([]byte(magic), version), uint64(confirmed))
 	return order.AppendUint32(header, checksum(header))
 }
 
@@ -77,10 +77,10 @@ func seal(data []byte, offset int64) []byte {
 	return append(data, endMark)
 }
 
-// decode gives each record of a file to apply, and returns where the snapshot and the last whole record end.
-// What follows that is an append that a crash cut short.
-func decode(file []byte, apply func(Record) error) (snapshotEnd, end int64, err error) {
-	if snapshotEnd, err = decodeHeader(file); err != nil {
+// decode gives each record of a file to apply, and returns the header's offset and where the last whole record ends.
+// What follows that is an append that a crash cut short, unless the disk had confirmed it.
+func decode(file []byte, apply func(Record) error) (confirmed, end int64, err error) {
+	if confirmed, err = decodeHeader(file); err != nil {
 		return 0, 0, err
 	}
 	stored := int64(len(bytes.TrimRight(file, "\x00")))
@@ -106,21 +106,21 @@ func decode(file []byte, apply func(Record) error) (snapshotEnd, end int64, err 
 		}
 		end = mark + 1
 	}
-	if end < snapshotEnd {
-		return 0, 0, fmt.Errorf("%w: it is cut off after byte %d of at least %d", ErrDamaged, end, snapshotEnd)
+	if end < confirmed {
+		return 0, 0, fmt.Errorf("%w: it is cut off after byte %d of at least %d", ErrDamaged, end, confirmed)
 	}
-	return snapshotEnd, end, nil
+	return confirmed, end, nil
 }
 
-func decodeHeader(file []byte) (snapshotEnd int64, err error) {
+func decodeHeader(file []byte) (confirmed int64, err error) {
 	if len(file) >= headerSize {
-		stored, snapshotEnd := order.Uint32(file[len(magic):]), int64(order.Uint64(file[len(magic)+4:]))
-		whole := bytes.HasPrefix(file, encodeHeader(stored, snapshotEnd))
+		stored, confirmed := order.Uint32(file[len(magic):]), int64(order.Uint64(file[len(magic)+4:]))
+		whole := bytes.HasPrefix(file, encodeHeader(stored, confirmed))
 		if whole && stored > version {
 			return 0, fmt.Errorf("%w: it has format %d, and this one knows up to %d", ErrNewer, stored, version)
 		}
-		if whole && stored == version && snapshotEnd >= int64(headerSize) {
-			return snapshotEnd, nil
+		if whole && stored == version && confirmed >= int64(headerSize) {
+			return confirmed, nil
 		}
 	}
 	return 0, fmt.Errorf("%w: it does not start with a whole header", ErrDamaged)

@@ -3,6 +3,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -81,12 +82,13 @@ func (j *Journal) load(apply func(Record) error) error {
 	} else if err != nil {
 		return err
 	}
-	snapshotEnd, end, err := decode(data, apply)
+	_, end, err := decode(data, apply)
 	if err != nil {
 		return fmt.Errorf("%s %w", j.path(), err)
 	}
 	_ = os.Remove(filepath.Join(j.dir, draftName)) // or else the next rewrite replaces it
-	return j.resume(snapshotEnd, end)
+	// The file does not say how much of it is snapshot, so a large one is rewritten soon.
+	return j.resume(int64(headerSize), end)
 }
 
 func (j *Journal) create() error {
@@ -147,8 +149,11 @@ func (j *Journal) Sync() error {
 		j.failure = err
 		return err
 	}
+	// The header needs no flush of its own: an older one only claims less.
 	j.synced = end
-	return nil
+	_, err = written.WriteAt(encodeHeader(version, end), 0)
+	j.failure = cmp.Or(j.failure, err)
+	return err
 }
 
 // Err returns the failure that only a rewrite can mend, or nil.

@@ -101,6 +101,17 @@ func TestCutSnapshotIsRefusedAndCutAppendIsDropped(t *testing.T) {
 	}
 }
 
+func TestCutIntoWhatWasAnsweredIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	j, _ := open(t, dir)
+	must(t, errors.Join(j.Append(appended[0]), j.Append(appended[1]), j.Sync(), j.Close()))
+	data, err := os.ReadFile(filepath.Join(dir, fileName))
+	must(t, err)
+	for cut := range data {
+		refuses(t, cut, dir, data[:cut], ErrDamaged)
+	}
+}
+
 func TestAppendsGoOnAfterATornRecord(t *testing.T) {
 	data, ends := sample(t)
 	dir := t.TempDir()
@@ -178,7 +189,7 @@ func (d *disk) WriteAt(data []byte, offset int64) (int, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.written = offset + int64(len(data))
+	d.written = max(d.written, offset+int64(len(data)))
 	return d.file.WriteAt(data, offset)
 }
 

@@ -30,6 +30,7 @@ var (
 // The store's figures. Every front end shows the same.
 var (
 	storeUp      = &figure{"usher_store_up", "", "1 if the store answered this front end's last reading."}
+	storeFull    = &figure{"usher_store_full", "", "1 while a Redis master is at its maxmemory."}
 	unreadFleets = &figure{"usher_unread_fleets", "", "Fleets that the last reading lacks."}
 	rooms        = &figure{"usher_rooms", "env fleet state", "Rooms that are fresh, stale or suspended."}
 	players      = &figure{"usher_players", "env fleet", "Players in rooms."}

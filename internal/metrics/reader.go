@@ -36,7 +36,7 @@ type reader struct {
 
 // reading is the store at one time. It is empty unless up is set.
 type reading struct {
-	up       bool
+	up, full bool
 	machines []api.Machine
 	// fleets is in order of name, so that all front ends give a label to the same ones.
 	fleets []fleetReading
@@ -88,5 +88,5 @@ func (r *reader) read() *reading {
 		}
 	}
 	_ = group.Wait() // one node of a Cluster that is away must not hide the fleets of the others
-	return &reading{up: true, machines: machines, fleets: fleets}
+	return &reading{up: true, full: r.store.Full(), machines: machines, fleets: fleets}
 }

@@ -51,6 +51,11 @@ func (r *reading) show(s *sheet, reach pool.Reach) {
 		return
 	}
 	s.add(storeUp, 1)
+	if r.full {
+		s.add(storeFull, 1)
+	} else {
+		s.add(storeFull, 0)
+	}
 	s.add(unreadFleets, 0)
 	v := view{s, newQuota[store.Fleet](mostFleets), newQuota[string](mostRegions), newQuota[[3]string](mostFleetRegions)}
 	// Machines go first, so that no deployment can take the label of a region that has some.

@@ -69,6 +69,10 @@ func TestFullRedisRefusesWhatIsNewAndGoesOnWithTheRest(t *testing.T) {
 	}
 	f.do("GET "+fleet, "").is(200, `"rooms":1,`)
 
+	testenv.Eventually(t, "the operator to be told", func() bool {
+		return strings.Contains(f.log.String(), full) && f.do("GET /metrics", "").has("usher_store_full 1")
+	})
+
 	admin.ConfigSet(t.Context(), "maxmemory", "0")
 	f.do("POST "+fleet+"/reservations", `{"players":["late"]}`).is(201)
 }

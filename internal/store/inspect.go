@@ -56,6 +56,8 @@ func reach(ctx context.Context, client *redis.Client) error {
 	switch {
 	case err == nil:
 		return nil
+	case !errors.As(err, &refused) && client.Options().TLSConfig != nil:
+		return fmt.Errorf("%s is unreachable with TLS, which rediss:// asks for: %w", name, err)
 	case !errors.As(err, &refused):
 		return fmt.Errorf("%s is unreachable: %w", name, err)
 	case troubleOf(err) != settled:

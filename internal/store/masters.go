@@ -23,9 +23,9 @@ type master struct {
 	retire  context.CancelFunc
 
 	// down is set while the server is known not to answer, and trying while a call tests that.
-	down, trying atomic.Bool
-	inspected    atomic.Bool
-	replicas     replicas
+	down, trying    atomic.Bool
+	inspected, full atomic.Bool
+	replicas        replicas
 }
 
 // share is a range of slots and the address of their master. Outside a Cluster, one has them all.

@@ -80,10 +80,11 @@ func (r *replicas) state() (needed int, known bool, vouched time.Time) {
 
 func (s *Store) readReplicas(ctx context.Context, m *master) error {
 	// A server that refuses INFO is taken to have no replicas.
-	info, err := readInfo(ctx, m.client, "replication")
+	info, err := readInfo(ctx, m.client, "replication", "memory")
 	if err != nil && !redis.HasErrorPrefix(err, "NOPERM") && !redis.HasErrorPrefix(err, "unknown command") {
 		return err
 	}
+	s.noteMemory(m, info)
 	missed, givenUp := m.replicas.note(info, s.witnesses.doubts != nil)
 	if missed {
 		s.doubt()

@@ -28,6 +28,9 @@ func parseURL(raw string) (*target, error) {
 	if err != nil || !strings.Contains(raw, "://") || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") {
 		return nil, errors.New("the Redis URL cannot be read: " + form)
 	}
+	if strings.Contains(parsed.Host, ",") {
+		return nil, errors.New("the Redis URL has a list of hosts; give each but the first as addr: " + form)
+	}
 	query := parsed.Query()
 	take := func(name string) string {
 		defer query.Del(name)
