@@ -168,7 +168,7 @@ func TestConfinedKeyScrapesOnlyWhatItReaches(t *testing.T) {
 	f.as(agent, fillIn("POST /v1/machines/{id}/report", ""), machineReport(""), agentapi.TokenHeader, machineToken).is(200)
 	f.do("GET /metrics", "").is(200, `env="prod"`, `fleet="kart"`, `region="eu"`)
 	got := f.scrape(f.newKey(api.KeyRequest{Name: "k", Role: api.RoleViewer, Env: "dev", Fleet: "arena"}).Key)
-	own := regexp.MustCompile(`^usher_(store_up|unread_fleets|players|held_seats|reaper_lag_seconds|rooms\{state=\w+\})$`)
+	own := regexp.MustCompile(`^usher_(store_up|store_full|unread_fleets|players|held_seats|reaper_lag_seconds|rooms\{state=\w+\})$`)
 	for name := range got {
 		if !own.MatchString(name) {
 			t.Errorf("the key sees %s", name)
