@@ -96,14 +96,14 @@ func parseTable(text string, k kind) (table, error) {
 			continue
 		}
 		var bad error
-		number := func(field, base int) uint64 {
-			n, err := strconv.ParseUint(fields[field][strings.IndexByte(fields[field], ':')+1:], base, 64)
+		number := func(field, base, bits int) uint64 {
+			n, err := strconv.ParseUint(fields[field][strings.IndexByte(fields[field], ':')+1:], base, bits)
 			bad = errors.Join(bad, err)
 			return n
 		}
-		if k.states&(1<<number(state, 16)) != 0 {
-			port := int(number(local, 16))
-			found[port] = append(found[port], socket{inode: uint32(number(inode, 10)), unread: uint32(number(queues, 16)), loopback: isLoopback(fields[local])})
+		if k.states&(1<<number(state, 16, 8)) != 0 {
+			port := int(number(local, 16, 16))
+			found[port] = append(found[port], socket{inode: uint32(number(inode, 10, 64)), unread: uint32(number(queues, 16, 64)), loopback: isLoopback(fields[local])})
 		}
 		if bad != nil {
 			return nil, bad
