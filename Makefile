@@ -49,10 +49,11 @@ bench: build ## measure usher beside its yardsticks; needs redis-server and wrk
 
 FUZZTIME ?= 3m
 
+# Minimising is bounded by count: at a time limit Go kills its worker, and waits for that one's Redis.
 fuzz: ## run each fuzzer for FUZZTIME; one that finds something leaves it in its package's testdata/fuzz
 	@failed=; for found in $$(grep -roE --include='*_test.go' --exclude-dir=node_modules '^func Fuzz\w+' . | sed 's/:func /:/'); do \
 		echo "$$found"; \
-		go test -run '^$$' -fuzz "^$${found#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s $(FUZZFLAGS) "$$(dirname "$$found")" || failed="$$failed $$found"; \
+		go test -run '^$$' -fuzz "^$${found#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $(FUZZFLAGS) "$$(dirname "$$found")" || failed="$$failed $$found"; \
 	done; [ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 
 limits: ## reach the limits that take thousands of requests; needs redis-server

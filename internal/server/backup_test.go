@@ -151,7 +151,7 @@ var (
 	importEntry = regexp.MustCompile(`\{"at":"[^"]*","actor":"admin","action":"\w+\.import"[^}]*\},`)
 )
 
-func comparable(a answer) (value any) {
+func timeless(a answer) (value any) {
 	text := importEntry.ReplaceAll(clockwork.ReplaceAll(a.body, []byte(`"$1":0`)), nil)
 	if json.Unmarshal(text, &value) != nil {
 		value = string(text)
@@ -177,11 +177,11 @@ func TestExportFromEmbeddedGivesTheSameAnswersFromRedisAndGoesOnThere(t *testing
 		var was, is answer
 		// A machine may go silent between two looks.
 		for range 3 {
-			if was, is = before.do(line, ""), after.do(line, ""); reflect.DeepEqual(comparable(was), comparable(is)) {
+			if was, is = before.do(line, ""), after.do(line, ""); reflect.DeepEqual(timeless(was), timeless(is)) {
 				break
 			}
 		}
-		if !reflect.DeepEqual(comparable(was), comparable(is)) {
+		if !reflect.DeepEqual(timeless(was), timeless(is)) {
 			t.Errorf("%s:\nbefore %d %.2000s\n after %d %.2000s", line, was.status, was.body, is.status, is.body)
 		}
 		if was.status == 200 {

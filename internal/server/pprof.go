@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"sync"
 
 	"github.com/rs/zerolog"
 
@@ -30,11 +31,11 @@ func servePprof(ctx context.Context, config Config) (stop func(), err error) {
 	mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
 	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: config.Limits.requestTime, IdleTimeout: httpio.ClientTimeout}
-	served := make(chan error, 1)
-	go func() { served <- server.Serve(tcp) }()
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(tcp) }) // it ends by being closed
 	return func() {
 		_ = server.Close() // nothing is lost with a profile
-		<-served
+		serving.Wait()
 	}, nil
 }
 
