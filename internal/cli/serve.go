@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -85,10 +84,7 @@ func chooseDataDir(config *server.Config) error {
 }
 
 func serve(ctx context.Context, config server.Config, stdout io.Writer) error {
-	// The live heap is a few MB, so at the default the collector would run many times a second.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
-	}
+	go paceCollector(ctx)
 	s, err := server.Start(ctx, config)
 	if err != nil {
 		return err
