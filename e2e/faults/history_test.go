@@ -202,7 +202,8 @@ func (c caller) learn(what action, r request, a answer) outcome {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.given = append(c.given, given{what.reservation, what.party, r, seats.ID, seats.Tickets})
-		return outcome{taken: seats.Room.Players + seats.Room.Held}
+		// With no key, a script that runs twice answers with the same tickets, and the room as it is by then.
+		return outcome{taken: seats.Room.Players + seats.Room.Held, later: c.keyless()}
 	case admit:
 		if decode[api.Admission](a).Player != c.player(what.party[0]) {
 			return outcome{refusal: "the wrong player"}

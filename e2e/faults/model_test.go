@@ -44,7 +44,9 @@ type outcome struct {
 	// refusal is "" for a success.
 	refusal api.Code
 	// A reservation and a look tell how many seats are taken, and a look tells the rest.
-	taken   int
+	taken int
+	// later is set when the count may be of a later moment than the seats were given.
+	later   bool
 	closing bool
 	seats   [players]api.Seat
 }
@@ -141,7 +143,7 @@ func (r room) step(a action, o outcome) (possible bool, next room) {
 		}
 		return o.closing == r.closing && o.taken == r.taken(), r
 	}
-	return a.verb != reserve && a.verb != search || o.taken == next.taken(), next
+	return a.verb != reserve && a.verb != search || o.taken == next.taken() || o.later && o.taken <= capacity, next
 }
 
 var model = porcupine.Model{
