@@ -17,7 +17,6 @@ local writes = require("lib.writes")
 local HOUR_MS = 3600000
 
 local most_keys, most_machines, most_builds = args.take(3)
-format.check(redis.call("GET", keys.format))
 
 local take, added = {}, {}
 local descriptions, hashes = writes.hash(keys.api_keys), writes.hash(keys.api_key_ids)

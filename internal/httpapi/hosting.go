@@ -131,7 +131,7 @@ func (a *API) usage(r *request) (any, error) {
 // maskFor returns what hides a fleet's secrets in its output from all but an admin.
 func (a *API) maskFor(r *request) (hosting.Mask, error) {
 	if r.key.Role == api.RoleAdmin {
-		return func(text string) string { return text }, nil
+		return hosting.Unmasked, nil
 	}
 	return a.hosting.Mask(r.context(), r.target())
 }

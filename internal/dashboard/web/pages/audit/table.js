@@ -16,7 +16,6 @@ const ACTIONS = {
   "room.drain": ["Drained a room", "clock", "warn"],
   "room.undrain": ["Undid a room's drain", "again", "info"],
   "room.suspend": ["Suspended a room", "pause", "warn"],
-  "lobby.update": ["Changed a lobby's state", "details", "info"],
   "player.remove": ["Removed a player", "players", "bad"],
   "fleet.update": ["Changed room settings", "server", "info"],
   "fleet.drain": ["Drained a game server", "clock", "warn"],
