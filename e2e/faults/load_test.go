@@ -56,9 +56,7 @@ func (s *studio) startLoad() *load {
 }
 
 func (l *load) insist(front int, r request) (answer, int) {
-	a, vain := l.s.insist(front, r)
-	l.unanswered.Add(int64(vain))
-	return a, vain
+	return l.s.insist(front, r, &l.unanswered)
 }
 
 func (l *load) makeKey(n int) {

@@ -5,6 +5,7 @@ package faults
 import (
 	"cmp"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -69,11 +70,14 @@ func (s *studio) send(front int, r request) answer {
 }
 
 // insist repeats a request, on each front end in turn, until its outcome is known. It also
-// returns how many attempts were in vain.
-func (s *studio) insist(front int, r request) (a answer, vain int) {
+// returns how many attempts were in vain, and adds each to the tallies as it fails.
+func (s *studio) insist(front int, r request, tallies ...*atomic.Int64) (a answer, vain int) {
 	for deadline := time.Now().Add(patience); ; time.Sleep(min(time.Duration(vain-1)*20*time.Millisecond, 200*time.Millisecond)) {
 		if a = s.send(front+vain, r); !a.unknown() {
 			return a, vain
+		}
+		for _, tally := range tallies {
+			tally.Add(1)
 		}
 		if vain++; time.Now().After(deadline) {
 			s.t.Errorf("%s %s was never answered: %s", r.method, r.path, a)
