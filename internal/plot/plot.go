@@ -30,7 +30,7 @@ type Point struct{ X, Y, Min, Max float64 }
 // Sizes are in pixels.
 const (
 	width, plotHeight = 720, 250
-	left, right, top  = 76, width - 28, 46
+	left, right, top  = 76, width - 36, 46
 	bottom            = top + plotHeight
 	legendTop         = bottom + 68
 	legendRow         = 20
@@ -49,6 +49,7 @@ const style = `.plot{--bg:#fff;--ink:#1f2328;--dim:#59636e;--grid:#e3e6ea;` +
 	`.plot .bg{fill:var(--bg)}.plot text{fill:var(--dim)}.plot .ink{fill:var(--ink)}.plot .title{font-size:15px;font-weight:600}` +
 	`.plot .grid{stroke:var(--grid)}.plot .line{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round}` +
 	`.plot .dashed{stroke-dasharray:6 4}.plot .bar{stroke:currentColor;stroke-width:1.2}.plot .mark{fill:currentColor}` +
+	`.plot .hollow{fill:var(--bg);stroke:currentColor;stroke-width:1.5}` +
 	`.plot .c0{color:var(--c0)}.plot .c1{color:var(--c1)}.plot .c2{color:var(--c2)}` +
 	`.plot .c3{color:var(--c3)}.plot .c4{color:var(--c4)}.plot .c5{color:var(--c5)}`
 
@@ -104,9 +105,9 @@ func (c *canvas) axes() {
 func (c *canvas) lines(all []Series) int {
 	x, y, colour := float64(left), legendTop, -1
 	for _, series := range all {
-		class := "line"
+		class, mark := "line", "mark"
 		if series.Dashed {
-			class += " dashed"
+			class, mark = "line dashed", "hollow"
 		}
 		if !series.Dashed || colour < 0 {
 			colour = (colour + 1) % colours
@@ -116,10 +117,10 @@ func (c *canvas) lines(all []Series) int {
 			x, y = left, y+legendRow
 		}
 		c.add(`<g class="c%d">`, colour)
-		c.line(series, class, shapes[colour])
+		c.line(series, class, mark, shapes[colour])
 		c.add(`<path class="%s" d="M%.1f %dh26"/>`, class, x, y-4)
-		if len(series.Points) <= mostMarked && !series.Dashed {
-			c.add(`<path class="mark" d="M%.1f %d%s"/>`, x+13, y-4, shapes[colour])
+		if len(series.Points) <= mostMarked {
+			c.add(`<path class="%s" d="M%.1f %d%s"/>`, mark, x+13, y-4, shapes[colour])
 		}
 		c.add(`<text class="ink" x="%.1f" y="%d">%s</text></g>`, x+32, y, escape(series.Name))
 		x += entry
@@ -127,11 +128,11 @@ func (c *canvas) lines(all []Series) int {
 	return y + 16
 }
 
-func (c *canvas) line(series Series, class, shape string) {
+func (c *canvas) line(series Series, class, mark, shape string) {
 	shown := func(i int) bool {
 		return i >= 0 && i < len(series.Points) && c.x.shows(series.Points[i].X) && c.y.shows(series.Points[i].Y)
 	}
-	var path strings.Builder
+	var path, marks strings.Builder
 	for i, p := range series.Points {
 		if !shown(i) {
 			continue
@@ -146,11 +147,11 @@ func (c *canvas) line(series Series, class, shape string) {
 		}
 		// A point between two gaps has no line to show it.
 		if len(series.Points) <= mostMarked || !shown(i-1) && !shown(i+1) {
-			c.add(`<path class="mark" d="M%.1f %.1f%s"><title>%s</title></path>`, x, y, shape,
+			fmt.Fprintf(&marks, `<path class="%s" d="M%.1f %.1f%s"><title>%s</title></path>`, mark, x, y, shape,
 				escape(series.Name+": "+c.y.format(p.Y)+" at "+c.x.format(p.X)))
 		}
 	}
-	c.add(`<path class="%s" d="%s"/>`, class, path.String())
+	c.add(`<path class="%s" d="%s"/>%s`, class, path.String(), marks.String())
 }
 
 // escape also replaces the characters that XML forbids.
