@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxReportBytes is far above the report of a day's run.
@@ -22,6 +25,8 @@ func (r *Report) WriteJSON(w io.Writer) error {
 
 // Read takes a report of this version or an earlier one.
 func Read(from io.Reader) (*Report, error) {
+	// A redirection in PowerShell writes UTF-16.
+	from = transform.NewReader(from, unicode.BOMOverride(transform.Nop))
 	text, err := io.ReadAll(io.LimitReader(from, maxReportBytes+1))
 	if err != nil {
 		return nil, err
@@ -43,6 +48,11 @@ func Read(from io.Reader) (*Report, error) {
 	}
 	if r.Version < 1 || r.Setup.Scenario == "" {
 		return nil, errors.New("it is no JSON report of usher load: it lacks version or setup.scenario")
+	}
+	for i, op := range r.Operations {
+		if _, err := decode(op.Histogram); op.Histogram != "" && err != nil {
+			return nil, fmt.Errorf("operations[%d].histogram is damaged: %w", i, err)
+		}
 	}
 	return &r, nil
 }

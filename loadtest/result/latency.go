@@ -37,6 +37,8 @@ func Encode(h *hdrhistogram.Histogram) string {
 	return string(text)
 }
 
+func decode(text string) (*hdrhistogram.Histogram, error) { return hdrhistogram.Decode([]byte(text)) }
+
 // ThisMachine describes where the process runs.
 func ThisMachine() Machine {
 	m := Machine{OS: runtime.GOOS, Arch: runtime.GOARCH, Cores: runtime.GOMAXPROCS(0)}
