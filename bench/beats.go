@@ -5,13 +5,8 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"reflect"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -28,17 +23,27 @@ type beating struct {
 	least     float64
 }
 
+const singleName, batchName = "1 room a request", "20 rooms a request"
+
 func beatMeasures() []measure {
-	var measures []measure
-	for _, b := range []beating{
-		{name: "1 room a request", size: 1, period: 10, yardstick: "ceiling", least: 0.6},
-		{name: "20 rooms a request", size: 20, period: 10, yardstick: "baseline", least: 6},
-		{name: "1 room a request, with seq", size: 1, period: 10, seq: true, yardstick: "ceiling"},
-		{name: "20 rooms a request, with seq", size: 20, period: 10, seq: true, yardstick: "baseline"},
-		{name: "1 room a request, every report changed", size: 1, period: 1, yardstick: "baseline", least: 1},
-		{name: "20 rooms a request, every report changed", size: 20, period: 1, yardstick: "baseline", least: 1},
-		{name: "20 rooms a request, each change alters the free seats", size: 20, period: 10, guest: true, yardstick: "baseline"},
-	} {
+	return measuresOf(
+		beating{name: singleName, size: 1, period: 10, yardstick: "ceiling", least: 0.75},
+		beating{name: batchName, size: 20, period: 10, yardstick: "baseline", least: 10},
+		beating{name: "1 room a request, with seq", size: 1, period: 10, seq: true, yardstick: "ceiling"},
+		beating{name: "20 rooms a request, with seq", size: 20, period: 10, seq: true, yardstick: "baseline"},
+	)
+}
+
+func changeMeasures() []measure {
+	return measuresOf(
+		beating{name: "1 room a request, every report changed", size: 1, period: 1, yardstick: "baseline", least: 1},
+		beating{name: "20 rooms a request, every report changed", size: 20, period: 1, yardstick: "baseline", least: 1},
+		beating{name: "20 rooms a request, each change alters the free seats", size: 20, period: 10, guest: true, yardstick: "baseline"},
+	)
+}
+
+func measuresOf(loads ...beating) (measures []measure) {
+	for _, b := range loads {
 		measures = append(measures, measure{b.name, b.measure})
 	}
 	return measures
@@ -70,14 +75,12 @@ func (b beating) prepare(r *rig, yardsticks ...string) (*beatLoad, error) {
 
 // run returns the rooms that a server took each second.
 func (b *beatLoad) run(address string) (float64, error) {
-	l, err := b.rig.wrk("beats.lua", address, b.fleet.path()+"/heartbeat", b.key, b.file, b.size, b.period, b.seq, b.guest, b.sent[address])
+	l, err := b.rig.wrk("beats.lua", address, b.fleet.path(), b.key, b.file, b.size, b.period, b.seq, b.guest, b.sent[address], b.fleet.split)
 	if b.sent[address] += l.sent; l.refused > 0 {
 		return 0, fmt.Errorf("%d beats were refused", l.refused)
 	}
 	return l.rate() * float64(b.size), err
 }
-
-func (b *beatLoad) checkRooms() error { return b.check(b.rig, b.fleet, b.sent[b.rig.front], b.began) }
 
 func (b beating) measure(r *rig) ([]row, error) {
 	yardstick, filled := r.ceiling, []string{}
@@ -93,68 +96,4 @@ func (b beating) measure(r *rig) ([]row, error) {
 		return nil, err
 	}
 	return []row{rateRow(b.name, b.yardstick, ours, theirs, b.least)}, load.checkRooms()
-}
-
-// lastChange returns the round in which a room's report last changed, after so
-// many requests, and whether the room was beaten at all.
-func (b beating) lastChange(f fleet, room, requests int) (round int, beaten bool) {
-	servers := f.rooms / f.size
-	rounds := (max(0, requests) + servers - 1 - room/f.size) / servers
-	return max(0, rounds-(rounds+room)%b.period), rounds > 0
-}
-
-// check compares every room with what was last sent for it. A request that was
-// under way when wrk stopped may or may not have been taken.
-func (b beating) check(r *rig, f fleet, sent int, began time.Time) error {
-	rooms, err := registry.Open(r.ctx, registry.Options{RedisURL: r.redis.URL()})
-	if err != nil {
-		return err
-	}
-	defer rooms.Close()
-	arena, found := registry.Fleet{Env: "bench", Name: "arena"}, 0
-	for got, err := range rooms.Rooms(r.ctx, arena) {
-		if err != nil {
-			return err
-		}
-		found++
-		room, _ := strconv.Atoi(strings.TrimPrefix(got.Name, "match-"))
-		newest, _ := b.lastChange(f, room, sent)
-		oldest, beaten := b.lastChange(f, room, sent-4*connections)
-		if got.Instance != f.instance(room) || got.Region != f.region(room) || got.Players < 4 || got.Capacity != f.capacity ||
-			got.Connect != connect(room) || !reflect.DeepEqual(got.Attributes, attributes(room)) ||
-			beaten && got.BeatAgeMS > time.Since(began).Milliseconds() {
-			return fmt.Errorf("a room is not as it was sent: %+v", got)
-		}
-		// Reading a roster takes a call of its own. 7 shares no factor with the load's periods.
-		if room%7 == 0 {
-			if err := b.checkRoster(r, rooms, arena, room, oldest, newest); err != nil {
-				return err
-			}
-		}
-	}
-	if found != f.rooms {
-		return fmt.Errorf("the registry holds %d rooms of %d", found, f.rooms)
-	}
-	return nil
-}
-
-func (b beating) checkRoster(r *rig, rooms *registry.Registry, arena registry.Fleet, room, oldest, newest int) error {
-	got, err := rooms.Room(r.ctx, arena, roomName(room))
-	if err != nil {
-		return err
-	}
-	var roster, want []string
-	for _, entry := range got.Roster {
-		roster = append(roster, entry.Player)
-	}
-	for round := oldest; round <= newest; round++ {
-		want = players(room, round)
-		if b.guest && (round+b.period-1)/b.period%2 == 1 {
-			want = append(want, fmt.Sprintf("guest-%06d", room))
-		}
-		if slices.Equal(roster, want) && got.Players == len(want) {
-			return nil
-		}
-	}
-	return fmt.Errorf("room %s holds %v, and was last sent %v", got.Name, roster, want)
 }

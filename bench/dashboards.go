@@ -40,7 +40,6 @@ const watchedName = "Dashboard: beats with five open"
 // measureWatchedBeats alternates windows of whole refresh periods, with dashboards and without.
 func measureWatchedBeats(r *rig) ([]row, error) {
 	// The cost is less than the noise of one pair, so there are more pairs.
-	defer func(was options) { r.options = was }(r.options)
 	r.duration, r.runs = refreshesInWindow*refreshEvery, 2*r.runs-1
 
 	load, err := beating{size: 20, period: 10}.prepare(r)

@@ -29,17 +29,35 @@ type fleet struct {
 	rooms, size int
 	capacity    int
 	seq, guest  bool
+	// extra is how many players a room has beside the usual four.
+	extra int
+	// split deals the servers out to so many fleets, whose names end in a number.
+	split int
 }
 
 func (f fleet) path() string { return "/v1/envs/bench/fleets/" + cmp.Or(f.name, "arena") }
+
+// pathOf returns the path of a server's fleet.
+func (f fleet) pathOf(server int) string {
+	if f.split == 0 {
+		return f.path()
+	}
+	return f.path() + strconv.Itoa(server%f.split)
+}
+
+func (f fleet) servers() int { return f.rooms / f.size }
 
 func roomName(room int) string { return fmt.Sprintf("match-%06d", room) }
 
 // players returns a room's players. The last is replaced whenever the report
 // changes, and is named for the round in which that happened.
-func players(room, round int) []string {
+func (f fleet) players(room, round int) []string {
 	prefix := fmt.Sprintf("user-%06d-", room)
-	return []string{prefix + "a", prefix + "b", prefix + "c", fmt.Sprintf("%sr%04d", prefix, round)}
+	names := []string{prefix + "a", prefix + "b", prefix + "c"}
+	for i := range f.extra {
+		names = append(names, fmt.Sprintf("%sp%03d", prefix, i))
+	}
+	return append(names, fmt.Sprintf("%sr%04d", prefix, round%10_000))
 }
 
 func (f fleet) instance(room int) string { return fmt.Sprintf("pod-%06d", room/f.size) }
@@ -70,7 +88,7 @@ func (f fleet) body(server int) []byte {
 		a, c := attributes(room), connect(room)
 		body = fmt.Appendf(body,
 			`{"name":%q,"session":"%08x","capacity":%d,"players":["%s"%s],"attributes":{"mode":%q,"map":%q},"connect":{"host":%q,"port":%d,"transport":%q}},`,
-			roomName(room), uint32(room)*2654435761, f.capacity, strings.Join(players(room, 0), `","`), space,
+			roomName(room), uint32(room)*2654435761, f.capacity, strings.Join(f.players(room, 0), `","`), space,
 			a["mode"], a["map"], c.Host, c.Port, c.Transport)
 	}
 	return append(body[:len(body)-1], "]}"...)
@@ -79,7 +97,7 @@ func (f fleet) body(server int) []byte {
 // writeFile writes each server's beat as a line, and returns the file's path.
 func (f fleet) writeFile(dir string) (string, error) {
 	var lines []byte
-	for server := range f.rooms / f.size {
+	for server := range f.servers() {
 		lines = append(append(lines, f.body(server)...), '\n')
 	}
 	path := filepath.Join(dir, "beats.jsonl")
@@ -90,8 +108,8 @@ func (f fleet) writeFile(dir string) (string, error) {
 func (r *rig) fill(f fleet, address, key string) error {
 	group, ctx := errgroup.WithContext(r.ctx)
 	group.SetLimit(connections)
-	for server := 0; server < f.rooms/f.size && ctx.Err() == nil; server++ {
-		group.Go(func() error { return r.call("POST", address+f.path()+"/heartbeat", key, f.body(server), nil) })
+	for server := 0; server < f.servers() && ctx.Err() == nil; server++ {
+		group.Go(func() error { return r.call("POST", address+f.pathOf(server)+"/heartbeat", key, f.body(server), nil) })
 	}
 	return group.Wait()
 }
@@ -99,7 +117,7 @@ func (r *rig) fill(f fleet, address, key string) error {
 // beatSteadily beats every room unchanged at the default interval, until stop is called.
 func (r *rig) beatSteadily(f fleet, key string) (stop func() error) {
 	const interval, senders = 5 * time.Second, 10
-	bodies := make([][]byte, f.rooms/f.size)
+	bodies := make([][]byte, f.servers())
 	for server := range bodies {
 		bodies[server] = f.body(server)
 	}

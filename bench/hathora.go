@@ -84,10 +84,6 @@ func measureLobbyList(r *rig) ([]row, error) {
 
 // startApp gives an app a Redis and a front end, and beside the listed lobbies so many private and so many ended ones.
 func startApp(r *rig, hidden int) (*app, error) {
-	// The rooms of earlier measures would keep a reaper busy.
-	if err := r.client.FlushAll(r.ctx).Err(); err != nil {
-		return nil, err
-	}
 	// One player at one address makes every lobby.
 	own, err := startFront(r.ctx, r.options, "--hathora-env", "bench", "--hathora-lobbies-per-minute", "0", "--hathora-lobbies-per-address", "0")
 	if err != nil {

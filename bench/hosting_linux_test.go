@@ -16,16 +16,7 @@ func TestHostingIsMeasuredAndNothingIsLeft(t *testing.T) {
 	dir, bench := build(t, "(new plain|running) process, SDK on|warm process, SDK off|idle processes, TCP|Placement")
 	temporary := t.TempDir()
 	bench.Env = append(os.Environ(), "TMPDIR="+temporary)
-	out, err := bench.CombinedOutput()
-	// A busy machine may miss a target.
-	if err != nil && !strings.Contains(string(out), "\nbench: missed: ") {
-		t.Fatalf("%v: %s", err, out)
-	}
-	for text, rows := range map[string]int{"| the game alone ": 1, "| at most 10 ms": 2, "% of a core": 2, "| at 100 processes ": 4} {
-		if strings.Count(string(out), text) != rows {
-			t.Errorf("%q is not in %d rows:\n%s", text, rows, out)
-		}
-	}
+	expectRows(t, bench, map[string]int{"| the game alone ": 1, "| at most 10 ms": 2, "% of a core": 2, "| at 100 processes ": 4})
 	if left, err := os.ReadDir(temporary); err != nil || len(left) > 0 {
 		t.Errorf("files are left: %v %v", left, err)
 	}

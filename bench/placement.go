@@ -40,10 +40,6 @@ type pool struct {
 }
 
 func measurePlacement(r *rig, name string, roomsPerProcess int) ([]row, error) {
-	// The rooms of earlier measures would keep a reaper busy.
-	if err := r.client.FlushAll(r.ctx).Err(); err != nil {
-		return nil, err
-	}
 	var pools [2]*pool
 	for i, size := range []int{r.processes, r.processes / 10} {
 		own, err := startFront(r.ctx, r.options)

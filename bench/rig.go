@@ -11,10 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -38,6 +36,9 @@ type rig struct {
 	client   *redis.Client
 	http     fasthttp.Client
 	children []*exec.Cmd
+	// connections is how many wrk opens.
+	connections int
+	frozenAt    time.Time
 
 	adminKey string
 	// The addresses of the front end and of the two yardsticks.
@@ -63,14 +64,21 @@ func startRig(ctx context.Context, opts options) (*rig, error) {
 }
 
 // startFront starts a rig with no yardsticks, whose front end has these flags.
-func startFront(ctx context.Context, opts options, flags ...string) (r *rig, err error) {
-	r = &rig{options: opts, ctx: ctx, adminKey: auth.NewSecret()}
+func startFront(ctx context.Context, opts options, flags ...string) (*rig, error) {
+	return startServer(ctx, opts, func(r *rig) (string, error) {
+		return r.start(opts.usher, append([]string{"serve", "--data-dir", filepath.Join(r.dir, "serve")}, flags...)...)
+	})
+}
+
+// startServer starts a Redis, and then what stands in front of it.
+func startServer(ctx context.Context, opts options, front func(*rig) (string, error)) (r *rig, err error) {
+	r = &rig{options: opts, ctx: ctx, adminKey: auth.NewSecret(), connections: connections}
 	if r.redis, err = redisproc.Start(); err != nil {
 		return nil, fmt.Errorf("the benchmark needs redis-server: %w", err)
 	}
 	r.client = redis.NewClient(&redis.Options{Addr: r.redis.Addr, ReadTimeout: time.Minute})
 	if r.dir, err = os.MkdirTemp("", "usher-bench"); err == nil {
-		r.front, err = r.start(opts.usher, append([]string{"serve", "--data-dir", filepath.Join(r.dir, "serve")}, flags...)...)
+		r.front, err = front(r)
 	}
 	if err != nil {
 		r.close()
@@ -87,14 +95,14 @@ func (r *rig) start(program string, args ...string) (string, error) {
 	}
 	address := "127.0.0.1:" + port
 	cmd := exec.Command(program, args...)
-	cmd.Env = append(os.Environ(), "USHER_LISTEN="+address, "USHER_REDIS="+r.redis.URL(), "USHER_ADMIN_KEY="+r.adminKey)
+	cmd.Env = append(os.Environ(), "USHER_LISTEN="+address, "USHER_REDIS="+r.redis.URL(), "USHER_ADMIN_KEY="+r.adminKey, "NODE_ENV=production")
 	var log strings.Builder
 	cmd.Stderr = &log
 	if err := cmd.Start(); err != nil {
 		return "", err
 	}
 	r.children = append(r.children, cmd)
-	for range 500 {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && r.ctx.Err() == nil; {
 		if conn, err := net.Dial("tcp", address); err == nil {
 			return address, conn.Close()
 		}
@@ -119,34 +127,6 @@ func (r *rig) close() {
 	_ = r.client.Close()
 	r.redis.Close()
 	_ = os.RemoveAll(r.dir)
-}
-
-// frozen stops the front end while a yardstick runs, so that all its background work falls in its own runs.
-func (r *rig) frozen(run func() (float64, error)) func() (float64, error) {
-	front := r.children[0].Process
-	return func() (float64, error) {
-		stopErr := front.Signal(syscall.SIGSTOP)
-		rate, err := run()
-		return rate, cmp.Or(stopErr, front.Signal(syscall.SIGCONT), err)
-	}
-}
-
-// inTurn runs the yardstick and usher one after the other, again and again, so
-// that each pair meets the machine in about the same state.
-func (r *rig) inTurn(usher, yardstick func() (float64, error)) (ours, theirs []float64, err error) {
-	for range r.runs {
-		their, err := yardstick()
-		if err != nil {
-			return nil, nil, fmt.Errorf("yardstick: %w", err)
-		}
-		our, err := usher()
-		if err != nil {
-			return nil, nil, err
-		}
-		fmt.Fprintf(os.Stderr, "  usher %s, yardstick %s\n", thousands(our), thousands(their))
-		ours, theirs = append(ours, our), append(theirs, their)
-	}
-	return ours, theirs, nil
 }
 
 // reset empties Redis, so that no run pays for another's rooms, and returns a
@@ -208,10 +188,4 @@ func (r *rig) info(section, field string) (float64, error) {
 		return 0, info.Err()
 	}
 	return strconv.ParseFloat(info.Item(section, field), 64)
-}
-
-func (r *rig) describe() string {
-	return fmt.Sprintf("%s rooms, %d connections, median of %d runs of %v. %d cores, Redis %s, %s.",
-		thousands(float64(r.rooms)), connections, r.runs, r.duration, runtime.NumCPU(),
-		r.client.InfoMap(r.ctx, "Server").Item("Server", "redis_version"), runtime.Version())
 }

@@ -10,9 +10,11 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
+const reservationsName = "Reservations"
+
 func seatMeasures() []measure {
 	return []measure{
-		{"Reservations", func(r *rig) ([]row, error) { return measureReservations(r, "Reservations", false, 0.2) }},
+		{reservationsName, func(r *rig) ([]row, error) { return measureReservations(r, reservationsName, false, 0.3) }},
 		{"Reservations, keyed", func(r *rig) ([]row, error) {
 			return measureReservations(r, "Reservations, each with an Idempotency-Key", true, 0)
 		}},
@@ -23,8 +25,12 @@ func seatMeasures() []measure {
 // prepare fills a fleet whose rooms stay fresh with no beats.
 func (r *rig) prepare(f fleet, holdMS int64) error {
 	hour := time.Hour.Milliseconds()
-	err := r.admin("PATCH", f.path(), api.FleetUpdate{StaleAfterMS: &hour, RemoveAfterMS: &hour, HoldMS: &holdMS}, nil)
-	return cmp.Or(err, r.fill(f, r.front, r.adminKey))
+	for i := range max(1, f.split) {
+		if err := r.admin("PATCH", f.pathOf(i), api.FleetUpdate{StaleAfterMS: &hour, RemoveAfterMS: &hour, HoldMS: &holdMS}, nil); err != nil {
+			return err
+		}
+	}
+	return r.fill(f, r.front, r.adminKey)
 }
 
 func (r *rig) reserve(address string, f fleet, key, fields string, keyed bool) (load, error) {
@@ -59,14 +65,19 @@ func measureReservations(r *rig, name string, keyed bool, least float64) ([]row,
 	return []row{rateRow(name, "ceiling", ours, theirs, least)}, nil
 }
 
-// checkHeld compares the seats that a fleet holds with those given in its first run.
+// checkHeld compares the seats that a fleet holds with those given by a load, of which none has run out.
 func (r *rig) checkHeld(f fleet, l load) error {
 	var got api.Fleet
 	if err := r.admin("GET", f.path(), nil, &got); err != nil {
 		return err
 	}
-	if given := l.answered - l.refused; got.Held < given || got.Held > min(l.sent, f.rooms*(f.capacity-4)) {
-		return fmt.Errorf("%d seats were given of %d asked for, and %d are held", given, l.sent, got.Held)
+	return l.checkSeats(got.Held, f.rooms*(f.capacity-4))
+}
+
+// checkSeats allows for requests that were under way when wrk stopped.
+func (l load) checkSeats(held, free int) error {
+	if given := l.answered - l.refused; held < given || held > min(l.sent-l.refused, free) {
+		return fmt.Errorf("%d seats were given of %d asked for, and %d are held", given, l.sent, held)
 	}
 	return nil
 }
@@ -107,9 +118,7 @@ func measureReservationCost(r *rig) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		row := rateRow("Cost of a reservation: "+search.name, "at "+thousands(float64(small.rooms))+" rooms", ours, theirs, 0)
-		cost, text := ratios(theirs, ours)
-		row.result, row.target, row.missed = text, fmt.Sprintf("at most %g×", most), !(cost <= most)
+		row := growthRow("Cost of a reservation: "+search.name, atRooms(small.rooms), ours, theirs, most)
 		rows = append(rows, row)
 	}
 	return rows, nil

@@ -3,13 +3,10 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 )
 
@@ -19,25 +16,36 @@ type row struct {
 	missed                                    bool
 }
 
-// printTable writes Markdown, and returns an error that names each miss.
-func printTable(out io.Writer, rows []row) error {
-	if len(rows) == 0 {
-		return errors.New("no measure was run")
+const (
+	tableHead  = "| Measure | usher | Yardstick | Result | Must reach |\n| --- | --- | --- | --- | --- |\n"
+	missedMark = ": MISSED"
+)
+
+// String is the row in Markdown.
+func (r row) String() string {
+	if r.missed {
+		r.target += missedMark
 	}
-	w := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
-	fmt.Fprintln(w, "| Measure\t| usher\t| Yardstick\t| Result\t| Must reach\t|")
-	fmt.Fprintln(w, "| ---\t| ---\t| ---\t| ---\t| ---\t|")
-	var misses []string
+	line := "|"
+	for _, cell := range []string{r.measure, r.usher, r.yardstick, r.result, r.target} {
+		// The cause of a skip may be any text.
+		line += strings.Join(slices.Concat([]string{""}, strings.Fields(strings.ReplaceAll(cell, "|", "/")), []string{"|"}), " ")
+	}
+	return line
+}
+
+// misses returns an error that names each row which missed its target.
+func misses(rows []row) error {
+	var names []string
 	for _, r := range rows {
 		if r.missed {
-			misses, r.target = append(misses, r.measure), r.target+": MISSED"
+			names = append(names, r.measure)
 		}
-		fmt.Fprintf(w, "| %s\t| %s\t| %s\t| %s\t| %s\t|\n", r.measure, r.usher, r.yardstick, r.result, r.target)
 	}
-	if err := w.Flush(); err != nil || misses == nil {
-		return err
+	if names == nil {
+		return nil
 	}
-	return fmt.Errorf("missed: %s", strings.Join(misses, "; "))
+	return fmt.Errorf("missed: %s", strings.Join(names, "; "))
 }
 
 func median(values []float64) float64 {
@@ -58,10 +66,18 @@ func ratios(values, yardstick []float64) (float64, string) {
 // rateRow compares rates, of which usher's must be at least so many times the yardstick's.
 func rateRow(name, yardstick string, ours, theirs []float64, least float64) row {
 	ratio, text := ratios(ours, theirs)
-	r := row{measure: name, usher: thousands(median(ours)) + "/s", yardstick: yardstick + " " + thousands(median(theirs)) + "/s", result: text}
+	r := row{measure: name, usher: spread(ours, thousands, "/s"), yardstick: yardstick + " " + spread(theirs, thousands, "/s"), result: text}
 	if least > 0 {
 		r.target, r.missed = fmt.Sprintf("%g×", least), ratio < least
 	}
+	return r
+}
+
+// growthRow compares the rates at two sizes, as the cost at the first over that at the second.
+func growthRow(name, yardstick string, ours, theirs []float64, most float64) row {
+	r := rateRow(name, yardstick, ours, theirs, 0)
+	cost, text := ratios(theirs, ours)
+	r.result, r.target, r.missed = text, fmt.Sprintf("at most %g×", most), !(cost <= most)
 	return r
 }
 
@@ -96,6 +112,15 @@ func skipped(name string, why error) []row {
 }
 
 func msSince(began time.Time) float64 { return time.Since(began).Seconds() * 1000 }
+
+// spread writes the median with its unit, and then the lowest and highest.
+func spread(values []float64, write func(float64) string, unit string) string {
+	return fmt.Sprintf("%s%s (%s–%s)", write(median(values)), unit, write(slices.Min(values)), write(slices.Max(values)))
+}
+
+func tenths(n float64) string { return strconv.FormatFloat(n, 'f', 1, 64) }
+
+func atRooms(rooms int) string { return "at " + thousands(float64(rooms)) + " rooms" }
 
 func thousands(n float64) string {
 	digits := strconv.FormatFloat(n, 'f', 0, 64)

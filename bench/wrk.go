@@ -38,7 +38,7 @@ func (r *rig) wrk(script, address, path, key string, args ...any) (load, error) 
 		return load{}, err
 	}
 	command := []string{
-		"--threads", "1", "--connections", strconv.Itoa(connections), "--timeout", "10s",
+		"--threads", "1", "--connections", strconv.Itoa(r.connections), "--timeout", "10s",
 		"--duration", strconv.Itoa(int(r.duration.Seconds())), "--script", file, "http://" + address, "--", key, path,
 	}
 	for _, arg := range args {

@@ -4,8 +4,9 @@
 -- The requests lie ready in one buffer, and only what changes is written into them, so that wrk
 -- takes as little as it can from the cores that it shares.
 --
--- Arguments: key, path, the file of bodies (fleet.go), rooms in a request, a report changes once
--- in so many rounds, whether seq is sent, whether a guest comes and goes, and the requests so far.
+-- Arguments: key, the fleet's path, the file of bodies (fleet.go), rooms in a request, a report
+-- changes once in so many rounds, whether seq is sent, whether a guest comes and goes, the requests
+-- so far, and to how many fleets the servers are dealt out (0 for one with no number).
 local ffi = require("ffi")
 
 local size, period, with_seq, with_guest, first
@@ -30,11 +31,13 @@ end
 function init(args)
   size, period, first = tonumber(args[4]), tonumber(args[5]), tonumber(args[8])
   with_seq, with_guest = args[6] == "true", args[7] == "true"
-  local head = ("POST %s HTTP/1.1\r\nHost: usher\r\nAuthorization: Bearer %s\r\n"):format(args[2], args[1])
+  local split = tonumber(args[9])
+  local head = ("/heartbeat HTTP/1.1\r\nHost: usher\r\nAuthorization: Bearer %s\r\n"):format(args[1])
     .. "Content-Type: application/json\r\nContent-Length: "
   local requests = {}
   for body in io.lines(args[3]) do
-    local text, start, from = head .. #body .. "\r\n\r\n" .. body, starts[servers], 1
+    local path = args[2] .. (split > 0 and servers % split or "")
+    local text, start, from = "POST " .. path .. head .. #body .. "\r\n\r\n" .. body, starts[servers], 1
     seq_at[servers] = with_seq and start + select(2, text:find('"seq":1', 1, true))
     for room = servers * size, (servers + 1) * size - 1 do
       from = select(2, text:find('-r0000"', from, true))

@@ -1,0 +1,216 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/usher-rooms/usher/loadtest/result"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	heldName  = "Most rooms held"
+	waitName  = "p99 of a reservation, with beats at half their top rate"
+	heldEvery = 5 * time.Second
+)
+
+func scheduledMeasures() []measure {
+	return []measure{{heldName, measureHeld}, {waitName, measureWait}}
+}
+
+// steady runs "usher load steady" against a front end and a Redis of its own.
+func (r *rig) steady(rooms int, interval, duration time.Duration, reservations int) (*result.Report, error) {
+	own, err := startFront(r.ctx, r.options)
+	if err != nil {
+		return nil, err
+	}
+	defer own.close()
+	file := filepath.Join(own.dir, "report.json")
+	cmd := exec.CommandContext(r.ctx, r.usher, "load", "steady", "--url", "http://"+own.front, "--json", file,
+		"--rooms", fmt.Sprint(rooms), "--rooms-per-beat", "20", "--interval", interval.String(), "--duration", duration.String(),
+		"--reservations", fmt.Sprint(reservations), "--connections", fmt.Sprint(connections))
+	cmd.Env = append(os.Environ(), "USHER_KEY="+own.adminKey)
+	// It also fails when a check does, which the report tells.
+	out, runErr := cmd.CombinedOutput()
+	if err := r.ctx.Err(); err != nil {
+		return nil, err
+	}
+	text, err := os.ReadFile(file)
+	if err != nil || len(text) == 0 {
+		return nil, fmt.Errorf("usher load gave no report: %w: %s", cmp.Or(runErr, err, io.EOF), out[max(0, len(out)-500):])
+	}
+	return result.Read(bytes.NewReader(text))
+}
+
+// fault says what went wrong in a run, if anything did.
+func fault(report *result.Report) string {
+	for _, check := range report.Checks {
+		if !check.Passed {
+			return check.Name + ": " + check.Detail
+		}
+	}
+	for _, op := range report.Operations {
+		if op.Failed() > 0 {
+			return fmt.Sprintf("%d of %d %s requests failed", op.Failed(), op.Count, op.Name)
+		}
+	}
+	if _, beaten := report.Operation("beat"); !beaten || report.Interrupted {
+		return "the run was cut short"
+	}
+	return ""
+}
+
+// measureHeld steps down from ten times -rooms. A short trial spares a size that cannot hold its long run.
+func measureHeld(r *rig) ([]row, error) {
+	baseline, err := r.topRates(r.baseline)
+	if err != nil {
+		return nil, err
+	}
+	for i := range baseline {
+		baseline[i] *= heldEvery.Seconds()
+	}
+	held := row{measure: heldName, yardstick: "at the baseline's top rate " + spread(baseline, thousands, " rooms")}
+	durations := []time.Duration{time.Duration(r.runs) * r.hold}
+	if trial := 6 * heldEvery; durations[0] > 2*trial {
+		durations = slices.Insert(durations, 0, trial)
+	}
+	var why string
+	for _, times := range []int{10, 8, 6, 5, 4, 3, 2, 1} {
+		rooms := times * r.rooms
+		report, failure, err := r.tryHolding(rooms, durations)
+		if err != nil {
+			return nil, err
+		}
+		if failure != "" {
+			why = fmt.Sprintf("; %s: %s", atRooms(rooms), failure)
+			fmt.Fprintln(os.Stderr, " ", why[2:])
+			continue
+		}
+		beats, _ := report.Operation("beat")
+		held.usher = fmt.Sprintf("p99 %.1f ms; in each run at most %s", beats.Latency.P99, spread(p99s(beats.Series, r.runs), tenths, " ms"))
+		held.result = thousands(float64(rooms)) + " rooms" + why
+		return []row{held}, nil
+	}
+	held.result, held.target, held.missed = "none"+why, "any", true
+	return []row{held}, nil
+}
+
+// tryHolding runs once for each duration, and returns the last report, or why the rooms were not held.
+func (r *rig) tryHolding(rooms int, durations []time.Duration) (report *result.Report, failure string, err error) {
+	const mostP99 = 100
+	for _, duration := range durations {
+		fmt.Fprintf(os.Stderr, "  %s rooms for %v\n", thousands(float64(rooms)), duration)
+		if report, err = r.steady(rooms, heldEvery, duration, 0); err != nil {
+			return nil, "", err
+		}
+		beats, _ := report.Operation("beat")
+		if failure = fault(report); failure == "" && beats.Latency.P99 >= mostP99 {
+			failure = fmt.Sprintf("p99 %s ms", thousands(beats.Latency.P99))
+		}
+		if failure != "" {
+			return nil, failure + generatorNote(report), nil
+		}
+	}
+	return report, "", nil
+}
+
+func generatorNote(reports ...*result.Report) string {
+	if slices.ContainsFunc(reports, func(r *result.Report) bool { return r.Generator.Bottleneck }) {
+		return ", with the generator behind its schedule"
+	}
+	return ""
+}
+
+// p99s cuts a series into runs, and bounds the p99 of each from above. A second has only a few
+// percentiles, so each request is taken to be as slow as the next of those above it.
+func p99s(series []result.Sample, runs int) (bounds []float64) {
+	type band struct{ ms, requests float64 }
+	for run := range runs {
+		var bands []band
+		allowed := 0.0
+		for _, s := range series[run*len(series)/runs : (run+1)*len(series)/runs] {
+			n, l := float64(s.Count), s.Latency
+			bands = append(bands, band{l.Max, n * 0.001}, band{l.P999, n * 0.009}, band{l.P99, n * 0.09}, band{l.P90, n * 0.4}, band{l.P50, n * 0.5})
+			allowed += n * 0.01001 // a little over, for rounding
+		}
+		slices.SortFunc(bands, func(a, b band) int { return cmp.Compare(b.ms, a.ms) })
+		bound := 0.0
+		for _, b := range bands {
+			if bound, allowed = b.ms, allowed-b.requests; allowed < 0 {
+				break
+			}
+		}
+		bounds = append(bounds, bound)
+	}
+	return bounds
+}
+
+// topRates runs the load of 20 rooms a request against the front end or the baseline, and leaves Redis empty.
+func (r *rig) topRates(address string) ([]float64, error) {
+	var yardsticks []string
+	if address != r.front {
+		yardsticks = []string{address}
+	}
+	load, err := beating{size: 20, period: 10}.prepare(r, yardsticks...)
+	if err != nil {
+		return nil, err
+	}
+	run := load.at(address)
+	if address != r.front {
+		run = r.frozen(run)
+	}
+	rates, err := r.turns(run)
+	if err != nil {
+		return nil, err
+	}
+	_, err = r.reset(api.RoleServer)
+	return rates[0], err
+}
+
+// measureWait sets the beats' rate by their interval, and compares with a fleet of a hundredth of the rooms.
+func measureWait(r *rig) ([]row, error) {
+	const reservations, shortest = 1000, 100 * time.Millisecond
+	top, err := r.topRates(r.front)
+	if err != nil {
+		return nil, err
+	}
+	interval := max(shortest, time.Duration(float64(r.rooms)/(median(top)/2)*float64(time.Second)).Round(time.Millisecond))
+	var reports []*result.Report
+	var failure string
+	with := func(rooms int) side {
+		return func() (float64, error) {
+			report, err := r.steady(rooms, interval, max(time.Second, r.hold/12), reservations)
+			if err != nil {
+				return 0, err
+			}
+			reports, failure = append(reports, report), cmp.Or(failure, fault(report))
+			seats, found := report.Operation("reservation")
+			if !found {
+				return 0, errors.New("usher load reports no reservations")
+			}
+			return seats.Latency.P99, nil
+		}
+	}
+	ours, theirs, err := r.inTurn(with(r.rooms), with(r.share(100)))
+	if err != nil {
+		return nil, err
+	}
+	wait := row{
+		measure: waitName, usher: fmt.Sprintf("beats at %s/s of %s/s", thousands(float64(r.rooms)/interval.Seconds()), thousands(median(top))),
+		yardstick: atRooms(r.share(100)) + " " + spread(theirs, tenths, " ms"), result: spread(ours, tenths, " ms") + generatorNote(reports...),
+	}
+	if failure != "" {
+		wait.result, wait.target, wait.missed = wait.result+"; "+failure, "every check", true
+	}
+	return []row{wait}, nil
+}
