@@ -40,6 +40,17 @@ linters:
               desc: the agent is a client
             - pkg: github.com/usher-rooms/usher/registry$
               desc: the agent is a client
+        loadtest:
+          files: ["**/loadtest/**", "!$test"]
+          deny:
+            - pkg: github.com/usher-rooms/usher/internal/store
+              desc: the load tool is a client
+            - pkg: github.com/usher-rooms/usher/internal/hosting
+              desc: the load tool is a client
+            - pkg: github.com/usher-rooms/usher/internal/server
+              desc: the load tool is a client
+            - pkg: github.com/usher-rooms/usher/registry$
+              desc: the load tool is a client
         redis:
           files: ["$all", "!$test", "!**/internal/store/*.go", "!**/internal/redisproc/*.go", "!**/bench/*.go"]
           deny:

@@ -44,6 +44,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(exportCommand(), importCommand())
 	root.AddCommand(agentCommand())
 	root.AddCommand(deployCommand())
+	root.AddCommand(loadCommand())
 	root.AddCommand(demoCommand(), demoGameCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
