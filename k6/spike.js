@@ -7,6 +7,7 @@ export { party } from "./lib/players.js";
 export { server } from "./lib/servers.js";
 
 const PEAK = 10 * RATE;
+const SLOWED = 5 * P99;
 const tenth = Math.floor(runLength() / 30);
 const third = 10 * tenth;
 
@@ -23,14 +24,14 @@ export const options = suite(
         { target: PEAK, duration: `${8 * tenth}ms` },
         { target: RATE, duration: `${tenth}ms` },
       ],
-      ...staffed("party", PEAK, third),
+      ...staffed("party", PEAK, third, SLOWED),
     },
     after: steady("party", RATE, third, { after: 2 * third }),
   },
   {
-    "name:beat": 5 * P99,
+    "name:beat": SLOWED,
     "name:reserve,scenario:before": P99,
-    "name:reserve,scenario:spike": 5 * P99,
+    "name:reserve,scenario:spike": SLOWED,
     "name:reserve,scenario:after": P99,
   },
 );
