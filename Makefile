@@ -1,4 +1,4 @@
-.PHONY: help build test test-cluster test-redis8 test-valkey lint bench fuzz limits faults soak
+.PHONY: help build test test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -9,7 +9,8 @@ build: ## build the programs into bin/
 test: ## run the tests; those that need a missing program skip and say so
 	@command -v redis-server >/dev/null || echo "redis-server is missing, so the tests on Redis are skipped"
 	@if command -v npm >/dev/null; then $(MAKE) --silent e2e/hathora/node_modules; else echo "npm is missing, so the tests with Hathora's SDK are skipped"; fi
-	go test $(TESTFLAGS) ./...
+	@[ -x $(K6) ] || echo "k6 is missing, so the tests of its suites are skipped; make k6-path installs it"
+	USHER_TEST_K6=$(abspath $(K6)) go test $(TESTFLAGS) ./...
 
 test-cluster: ## run the tests with a Redis Cluster as the store
 	USHER_TEST_STORES=cluster $(MAKE) test
@@ -17,6 +18,8 @@ test-cluster: ## run the tests with a Redis Cluster as the store
 SERVERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/usher-servers
 REDIS8 ?= $(SERVERS)/redis-server-8.8/bin/redis-server
 VALKEY ?= $(SERVERS)/valkey-server-9.1/bin/valkey-server
+K6 ?= $(or $(shell command -v k6),$(SERVERS)/k6-1.2/bin/k6)
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
 test-redis8: $(REDIS8) ## run them on Redis 8, alone and as a Cluster: the path in REDIS8, or conda-forge's
 test-valkey: $(VALKEY) ## the same on Valkey: the path in VALKEY, or conda-forge's
@@ -24,28 +27,45 @@ test-redis8 test-valkey:
 	USHER_TEST_REDIS_SERVER=$(abspath $<) USHER_TEST_STORES=redis,cluster $(MAKE) test
 
 $(SERVERS)/%/bin/redis-server:
-	$(call install_server,redis-server=8.8,REDIS8)
+	$(call install_program,redis-server=8.8,REDIS8)
 $(SERVERS)/%/bin/valkey-server:
-	$(call install_server,valkey-server=9.1,VALKEY)
+	$(call install_program,valkey-server=9.1,VALKEY)
+$(SERVERS)/%/bin/k6:
+	$(call install_program,k6=1.2,K6)
 
-define install_server
-@command -v micromamba >/dev/null || { echo "set $(2) to the server's path, or install micromamba"; exit 1; }
-micromamba create --yes --quiet --prefix $(SERVERS)/$* --override-channels --channel conda-forge $(1)
+define install_program
+@[ -n "$(CONDA)" ] || { echo "set $(2) to the path of $(@F), or install micromamba, mamba or conda" >&2; exit 1; }
+$(CONDA) create --yes --quiet --prefix $(SERVERS)/$* --override-channels --channel conda-forge $(1) >&2
 endef
 
-lint: internal/dashboard/node_modules ## run golangci-lint, luacheck, Biome and tsc
+JS_TOOLS = $(CURDIR)/internal/dashboard/node_modules/.bin
+
+lint: internal/dashboard/node_modules k6/node_modules bench/colyseus/node_modules ## run golangci-lint, luacheck, Biome and tsc
 	golangci-lint run
 	luacheck --quiet lua bench/wrk
 	npm --prefix internal/dashboard run --silent lint
-	cd e2e/hathora && ../../internal/dashboard/node_modules/.bin/biome ci --error-on-warnings
+	cd e2e/hathora && "$(JS_TOOLS)/biome" ci --error-on-warnings
+	cd k6 && "$(JS_TOOLS)/biome" ci --error-on-warnings && "$(JS_TOOLS)/tsc"
+	cd bench/colyseus && "$(JS_TOOLS)/biome" ci --error-on-warnings && "$(JS_TOOLS)/tsc"
 
 %/node_modules: %/package-lock.json
 	npm --prefix $* ci --no-audit --no-fund
 	touch $@
 
-bench: build ## measure usher beside its yardsticks; needs redis-server and wrk
+bench: build bench/colyseus/node_modules ## measure usher beside its yardsticks; needs redis-server, wrk and npm
 	go build -o bin/ ./bench
 	bin/bench $(BENCHFLAGS)
+
+figures: build bench/colyseus/node_modules ## measure likewise, and rewrite the figures in docs/figures.md
+	go build -o bin/ ./bench
+	bin/bench -write docs/figures.md $(BENCHFLAGS)
+
+k6: build $(K6) ## run the k6 SUITES, or all, against USHER_URL or else an usher and a Redis of their own
+	go build -o bin/k6-suites ./e2e/k6
+	bin/k6-suites -k6 $(abspath $(K6)) $(SUITES)
+
+k6-path: $(K6) ## print where k6 is: the path in K6, on the PATH, or conda-forge's, which is installed if need be
+	@echo $(abspath $(K6))
 
 FUZZTIME ?= 3m
 
