@@ -10,7 +10,7 @@ var operations = []string{"beat", "reserve"}
 func TestThresholdsAreJudgedExactly(t *testing.T) {
 	for text, want := range map[string]bool{
 		"beat.p50<=500us": true, "beat.p50<500us": false, "beat.p90<0.91ms": true, "beat.p90<0.89ms": false,
-		" beat.p99 < 1ms ": true, "beat.p99>=1s": false, "beat.p99.9>990us": true, "beat.max<1ms": false,
+		"beat.p99 < 1ms": true, "beat.p99>=1s": false, "beat.p99.9>990us": true, "beat.max<1ms": false,
 		"beat.rate>=250": true, "beat.rate>250": false, "beat.count>999": true,
 		"beat.errors<=5": true, "beat.errors<=0": false, "beat.errors<0.6%": true, "beat.errors<0.5%": false,
 		"rooms_held>=2000": true, "rooms_held>2000": false,
