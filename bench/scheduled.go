@@ -194,7 +194,7 @@ func measureWait(r *rig) ([]row, error) {
 				return 0, err
 			}
 			reports, failure = append(reports, report), cmp.Or(failure, fault(report))
-			seats, found := report.Operation("reservation")
+			seats, found := report.Operation("reserve")
 			if !found {
 				return 0, errors.New("usher load reports no reservations")
 			}

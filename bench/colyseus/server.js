@@ -7,7 +7,7 @@ import { RedisDriver } from "@colyseus/redis-driver";
 import { RedisPresence } from "@colyseus/redis-presence";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 
-const [processes, rooms, seats, holdSeconds] = process.argv.slice(2).map(Number);
+const [processes = 1, rooms = 100, seats = 1000, holdSeconds = 15] = process.argv.slice(2).map(Number);
 const NAME = "arena";
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -22,6 +22,7 @@ class Arena extends Room {
   /** Puts an empty room in this one's place, in the same process. */
   async replace() {
     // Colyseus leaves these running, and each would list the room again.
+    // @ts-expect-error: no public method gives up a held seat.
     Object.values(this._reservedSeatTimeouts).forEach(clearTimeout);
     await this.disconnect();
     await matchMaker.handleCreateRoom(NAME, {});
