@@ -74,7 +74,7 @@ func wantCheck(t *testing.T, report *result.Report, name string, passed bool, de
 }
 
 // between puts a proxy before usher. Its handler gets each request's body, and passes on what it likes.
-func between(t *testing.T, o *Options, handle func(w http.ResponseWriter, r *http.Request, body []byte, usher func(http.ResponseWriter, []byte))) *httptest.Server {
+func between(t *testing.T, o *Options, handle func(w http.ResponseWriter, r *http.Request, body []byte, usher func(http.ResponseWriter, []byte))) {
 	target, _ := url.Parse(o.URL)
 	forward := httputil.NewSingleHostReverseProxy(target)
 	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
@@ -87,7 +87,6 @@ func between(t *testing.T, o *Options, handle func(w http.ResponseWriter, r *htt
 	}))
 	t.Cleanup(proxy.Close)
 	o.URL, o.tls = proxy.URL, proxy.Client().Transport.(*http.Transport).TLSClientConfig
-	return proxy
 }
 
 func isBeatOf(body []byte, instance string) bool {
