@@ -132,3 +132,9 @@ func TestOtherSizesAndShapesAreMeasured(t *testing.T) {
 	_, bench := build(t, "Cost of a beat|memory|rosters of 100$|^20 .*small fleets|Embedded store with most", "-rooms", "200")
 	expectRows(t, bench, map[string]int{"| baseline ": 5, "| at most 1.3×": 1, "| ceiling ": 2, "| on Redis ": 2, "2 fleets of 100": 1, " 0/s": 0})
 }
+
+func TestScheduledRowsComeFromUsherLoad(t *testing.T) {
+	t.Parallel()
+	_, bench := build(t, "On a schedule", "-rooms", "200")
+	expectRows(t, bench, map[string]int{"; in each run at most ": 1, "| beats at ": 1})
+}
