@@ -77,7 +77,7 @@ func scenarioCommand(scenario loadtest.Scenario) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   string(scenario),
 		Short: scenarioHelp[scenario],
-		Long:  fmt.Sprintf("%s. The operations are %s.\n\n%s", scenarioHelp[scenario], strings.Join(operationsOf(l.Options), ", "), loadHelp),
+		Long:  fmt.Sprintf("%s. The operations are %s.\n\n%s", scenarioHelp[scenario], strings.Join(l.Operations(), ", "), loadHelp),
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			l.URL, l.Key = cmd.Flag("url").Value.String(), cmd.Flag("key").Value.String()
@@ -116,7 +116,7 @@ func (l loadRun) check() (thresholds []result.Threshold, err error) {
 		return nil, err
 	}
 	for _, text := range l.thresholds {
-		threshold, err := result.ParseThreshold(text, operationsOf(l.Options))
+		threshold, err := result.ParseThreshold(text, l.Operations())
 		if err != nil {
 			return nil, err
 		}
@@ -176,16 +176,4 @@ func outliveTerminal(ctx context.Context) (context.Context, context.CancelFunc) 
 		}
 	}()
 	return ctx, func() { cancel(); signal.Stop(heard); close(heard) }
-}
-
-// operationsOf names what a run will measure.
-func operationsOf(o loadtest.Options) []string {
-	names := []string{"beat"}
-	if o.Reservations > 0 {
-		names = append(names, "reserve")
-	}
-	if o.Scenario == loadtest.Hosted {
-		names = append(names, "create")
-	}
-	return names
 }

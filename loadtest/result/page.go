@@ -95,6 +95,7 @@ func (r *Report) warnings() (warnings []string) {
 	add(r.Generator.Bottleneck, "The generator was the bottleneck, so usher may be faster than these figures", r.Generator.Detail)
 	add(failed > 0, fmt.Sprintf("%s of %s operations failed", whole(failed), whole(count)), "")
 	add(!r.Cleanup.Whole, "The clean-up left something in the environment "+r.Setup.Env, r.Cleanup.Detail)
+	add(r.Cleanup.Whole && r.Cleanup.Detail != "", "The clean-up is done", r.Cleanup.Detail)
 	return warnings
 }
 

@@ -118,7 +118,7 @@ type Generator struct {
 // Cleanup says whether the run removed all that it made.
 type Cleanup struct {
 	Whole bool `json:"whole"`
-	// Detail says what is left, and why.
+	// Detail says what is left, and why. After a whole clean-up, that is what only usher can remove, and will.
 	Detail string `json:"detail,omitempty"`
 }
 

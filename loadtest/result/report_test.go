@@ -83,6 +83,7 @@ func TestEachFlawOfARunIsSaid(t *testing.T) {
 		{func(r *Report) { r.Checks[0].Passed = false }, "failed", "5 of 1,000 operations failed"},
 		{func(r *Report) { r.Thresholds = []Check{{}} }, "failed", ""},
 		{func(r *Report) { r.Cleanup = Cleanup{Detail: "a fleet"} }, "failed", "load-1: a fleet"},
+		{func(r *Report) { r.Cleanup.Detail = "a machine stays listed" }, "passed", "a machine stays listed"},
 		{func(r *Report) { r.Interrupted = true }, "interrupted", "only a part"},
 		{func(r *Report) { r.Generator.Bottleneck = true }, "passed", "generator was the bottleneck"},
 	} {
