@@ -48,6 +48,7 @@ func (r *run) fill(ctx context.Context, from, to, rooms, senders int, behind fun
 	}
 	all.Wait()
 	if added.Load() == items {
+		_, _ = r.count(ctx) // or the next phase would begin by showing a count from before
 		return nil
 	}
 	cause := cmp.Or(lastFailure.Load(), new(errors.New("it is behind with the beats of those")))

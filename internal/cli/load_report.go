@@ -23,7 +23,12 @@ func compareCommand() *cobra.Command {
 		Short: "Put two reports side by side",
 		Long: "Put two reports that --json wrote side by side, with the change from A to B, and say where their set-ups differ.\n" +
 			"It needs no server, and its exit code does not depend on the figures.",
-		Args: cobra.ExactArgs(2),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return usagef("name two reports that --json wrote, not %d", len(args))
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a, errA := readReport(args[0])
 			b, errB := readReport(args[1])

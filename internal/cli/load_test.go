@@ -28,6 +28,7 @@ func TestBadInputToLoadSendsNothingAndLeavesFilesAlone(t *testing.T) {
 		"steady --json old.json --html .":             "--html: . cannot be written",
 		"steady --json new.json --html ./new.json":    "would overwrite",
 		"steady --json --rooms=5":                     "looks like a flag",
+		"compare old.json":                            "name two reports",
 		"compare old.json missing.json":               "missing.json",
 		"compare old.json old.json --html ./old.json": "would overwrite",
 	} {

@@ -93,6 +93,7 @@ func (r *Report) warnings() (warnings []string) {
 	}
 	add(r.Interrupted, "The run was interrupted, so the figures cover only a part of it", "")
 	add(r.Generator.Bottleneck, "The generator was the bottleneck, so usher may be faster than these figures", r.Generator.Detail)
+	add(!r.Interrupted && len(r.Steps) > 0 && r.Steps[len(r.Steps)-1].Held, "Every step held, so usher's limit was not found", "raise --rooms")
 	add(failed > 0, fmt.Sprintf("%s of %s operations failed", whole(failed), whole(count)), "")
 	add(!r.Cleanup.Whole, "The clean-up left something in the environment "+r.Setup.Env, r.Cleanup.Detail)
 	add(r.Cleanup.Whole && r.Cleanup.Detail != "", "The clean-up is done", r.Cleanup.Detail)
@@ -164,7 +165,6 @@ func (s Setup) facts() []fact {
 	}
 	return append(facts,
 		fact{"URL", s.URL},
-		fact{"usher's version", cmp.Or(s.UsherVersion, "unknown")},
 		fact{"generator's machine", fmt.Sprintf("%s/%s, %d cores", s.Machine.OS, s.Machine.Arch, s.Machine.Cores)},
 		fact{"generator's version", cmp.Or(s.Machine.Version, "unknown")})
 }

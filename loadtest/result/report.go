@@ -36,10 +36,8 @@ type Setup struct {
 	Options map[string]string `json:"options"`
 	URL     string            `json:"url"`
 	// Env is the environment that the run made for itself.
-	Env string `json:"env"`
-	// UsherVersion is that of the front end, if it tells.
-	UsherVersion string  `json:"usher_version,omitempty"`
-	Machine      Machine `json:"machine"`
+	Env     string  `json:"env"`
+	Machine Machine `json:"machine"`
 }
 
 // Machine is where the generator ran.

@@ -84,6 +84,7 @@ func TestEachFlawOfARunIsSaid(t *testing.T) {
 		{func(r *Report) { r.Thresholds = []Check{{}} }, "failed", ""},
 		{func(r *Report) { r.Cleanup = Cleanup{Detail: "a fleet"} }, "failed", "load-1: a fleet"},
 		{func(r *Report) { r.Cleanup.Detail = "a machine stays listed" }, "passed", "a machine stays listed"},
+		{func(r *Report) { r.Steps = []Step{{Rooms: 10, Held: true}} }, "passed", "limit was not found"},
 		{func(r *Report) { r.Interrupted = true }, "interrupted", "only a part"},
 		{func(r *Report) { r.Generator.Bottleneck = true }, "passed", "generator was the bottleneck"},
 	} {
@@ -138,7 +139,7 @@ func TestPlotsOfALongRunKeepASpikeAndShowAStall(t *testing.T) {
 func TestHTMLHasItsPlotsLoadsNothingAndKeepsTextAsText(t *testing.T) {
 	const text = `"></title></svg><script src=x></script><img src=x>`
 	r := sample()
-	r.Setup = Setup{Scenario: text, URL: text, Env: text, UsherVersion: text, Options: map[string]string{text: text}}
+	r.Setup = Setup{Scenario: text, URL: text, Env: text, Options: map[string]string{text: text}}
 	r.Operations[0].Name, r.Operations[0].Errors[text], r.Checks[0] = text, 1, Check{text, false, text}
 	r.Steps, r.Cleanup = []Step{{Rooms: 10, Latency: Latency{P99: 1}, Detail: text}}, Cleanup{Detail: text}
 	for _, page := range []Page{r.Page(), Compare(text, r, text, r)} {
