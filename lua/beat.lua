@@ -1,77 +1,130 @@
 -- Takes whole reports: those that are new or changed, or whose room must be told something.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   for each report: name, digest, seq (lib/stamp.lua), profile (lib/record.lua), player_count
---        or "", the number of players listed or "", the roster, and the details (for "ended", the
---        result)
--- Reply  the beat interval; 1 when the fleet exists, else 0; then notes: the report's position from
---        0, and either "error", code and message, or a command's name and arguments
--- Twice  the second run finds each room as reported
+-- ARGV   the numbers of rolls and of reports; each roll's id (lib/roll.lua), or "" for a report on none;
+--        each report's name; then for each roll: its call, the list that touch.lua gave or "", and how many
+--        of the reports are its own. After these come, for each of them: profile, counts (lib/record.lua),
+--        the roster, and the details (for "ended", the result)
+-- Reply  the beat interval; 1 when the fleet exists, else 0; then notes: the roll's position and the report's
+--        in it, from 0, and either "error", code and message, or a command's name and arguments, or "again"
+--        when the roll no longer has that list, and all of its reports are needed
+-- Twice  the second run finds each room as reported, or says "again"
 local args = require("lib.args")
 local fleet = require("lib.fleet")
 local keys = require("lib.keys")
 local player_index = require("lib.player_index")
 local record = require("lib.record")
+local roll = require("lib.roll")
 local stamp = require("lib.stamp")
 local text = require("lib.text")
 local writes = require("lib.writes")
 
-local ARGV, SIZE = ARGV, 8
+local ARGV, ROLL_SIZE, REPORT_SIZE = ARGV, 3, 4
 local now, fresh_from = tostring(args.now), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
 
-local names, first = {}, args.FIRST
-for i = 1, (#ARGV - first + 1) / SIZE do
-  names[i] = ARGV[first + (i - 1) * SIZE]
-end
-local records = writes.read_many(keys.rooms, names)
-local stamps, fields = record.read_stamps(names, records)
+-- Roll i has its id at ARGV[ids + i], and report i its name at ARGV[names + i].
+local roll_count, report_count = tonumber(ARGV[args.FIRST]), tonumber(ARGV[args.FIRST + 1])
+local ids = args.FIRST + 1
+local names = ids + roll_count
+local rolls = writes.read_many(keys.beats, ARGV, ids + 1, names)
+local records = writes.read_many(keys.rooms, ARGV, names + 1, names + report_count)
 
-local function report(i)
-  local at = first + (i - 1) * SIZE
-  return ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3], ARGV[at + 4], ARGV[at + 5], ARGV[at + 6], ARGV[at + 7]
-end
-
--- First the reports that can change nothing but a fresh room's roster and details.
-local splice, is_older, compare_rosters, index = record.splice, stamp.is_older, text.compare_rosters, player_index.set
+local splice, compare_rosters, index = record.splice, text.compare_rosters, player_index.set
 local holds_for_leavers = fleet.settings.reconnect_ms > 0
-local new_records, new_stamps, old_fields, spliced = {}, {}, {}, 0
-local met, others, other_names = {}, {}, {}
-for i = 1, #names do
-  local name, digest, seq, profile, count, listed, players, details = report(i)
-  local stored, new, roster_at = records[i], nil, nil
-  if stored and not met[name] and stamps[i] >= fresh_from and not is_older(seq, stamps[i]) then
-    new, roster_at = splice(stored, now, digest, profile, count, listed, players, details)
+local spliced, roster_starts = {}, {}
+
+-- Reports whether a roll has the same rooms as before, and each report changes nothing but its room's
+-- roster and details. Their new records are then in spliced.
+local function is_calm(id, stored, at, first, last)
+  local seq, list = roll.split(ARGV[at])
+  local seen, had = ARGV[at + 1], roll.open_list(stored, seq, fresh_from)
+  if #had ~= #list or had ~= seen and seen ~= "" or id == "" then
+    return false
   end
-  met[name] = true
-  if new and (not holds_for_leavers or string.sub(stored, roster_at, -2) == players) then
-    spliced = spliced + 1
-    old_fields[spliced] = fields[i]
-    new_records[2 * spliced - 1], new_stamps[2 * spliced - 1] = name, digest
-    new_records[2 * spliced], new_stamps[2 * spliced] = new, now .. seq
-    compare_rosters(stored, roster_at, #stored - 1, players, index, name)
+  at = at + ROLL_SIZE
+  for i = first, last do
+    local old, players = records[i], ARGV[at + 2]
+    local new, roster_at = splice(old, now, id, ARGV[at], ARGV[at + 1], players, ARGV[at + 3])
+    if not new or holds_for_leavers and string.sub(old, roster_at, -2) ~= players then
+      return false
+    end
+    spliced[i], roster_starts[i], at = new, roster_at, at + REPORT_SIZE
+  end
+  return true
+end
+
+-- First the rolls that are calm. What was read is outdated for a roll or room that comes a second time.
+local new_records, new_rolls, others, met_rolls, met_rooms = {}, {}, {}, {}, {}
+local at, last = names + report_count + 1, 0
+for position = 1, roll_count do
+  local id, first = ARGV[ids + position], last + 1
+  last = last + ARGV[at + 2]
+  local met = met_rolls[id]
+  met_rolls[id] = true
+  for i = names + first, names + last do
+    met = met or met_rooms[ARGV[i]]
+    met_rooms[ARGV[i]] = true
+  end
+  if not met and is_calm(id, rolls[position], at, first, last) then
+    local size = #new_rolls
+    new_rolls[size + 1], new_rolls[size + 2] = id, now .. ARGV[at]
+    for i = first, last do
+      local name, old = ARGV[names + i], records[i]
+      size = #new_records
+      new_records[size + 1], new_records[size + 2] = name, spliced[i]
+      compare_rosters(
+        old,
+        roster_starts[i],
+        #old - 1,
+        ARGV[at + ROLL_SIZE + (i - first) * REPORT_SIZE + 2],
+        index,
+        name
+      )
+    end
   else
-    others[#others + 1] = i
-    other_names[#others] = name
+    others[#others + 1] =
+      { position = position, id = id, at = at, names = { unpack(ARGV, names + first, names + last) } }
   end
+  at = at + ROLL_SIZE + (last - first + 1) * REPORT_SIZE
 end
 player_index.prepare()
 writes.call("HSET", keys.rooms, new_records)
-writes.call("HDEL", keys.beats, old_fields)
-writes.call("HSET", keys.beats, new_stamps)
+writes.call("HSET", keys.beats, new_rolls)
 writes.flush()
 
 local reply = { fleet.settings.beat_interval_ms, 0 }
 if #others > 0 then
   -- Setting these up costs as much as several reports, so a call that needs none does without.
-  local reports, rooms = require("lib.reports"), require("lib.rooms")
-  local position
-  local function note(...)
-    reply[#reply + 1] = { position, ... }
+  local clocks, reports, rooms = require("lib.clocks"), require("lib.reports"), require("lib.rooms")
+  local roll_call = require("lib.roll_call")
+  local wanted = {}
+  for _, other in ipairs(others) do
+    for _, name in ipairs(other.names) do
+      wanted[#wanted + 1] = name
+    end
   end
-  rooms.preload(other_names)
-  for _, i in ipairs(others) do
-    position = i - 1
-    reports.take(note, report(i))
+  rooms.preload(wanted)
+
+  local current, seq, report
+  local function note(...)
+    reply[#reply + 1] = { current.position - 1, report - 1, ... }
+  end
+  local function take(i)
+    local from = current.at + ROLL_SIZE + (i - 1) * REPORT_SIZE
+    report = i
+    reports.take(note, current.names[i], seq, unpack(ARGV, from, from + REPORT_SIZE - 1))
+  end
+  for _, other in ipairs(others) do
+    local id, seen = other.id, ARGV[other.at + 1]
+    local its_seq, list = roll.split(ARGV[other.at])
+    current, seq, report = other, its_seq, 1
+    if id == "" then
+      take(1)
+    elseif seen ~= "" and seen ~= roll.open_list(clocks.get_roll(id), seq, fresh_from) then
+      note("again")
+    else
+      roll_call(id, seq, list, other.names, take)
+    end
   end
   rooms.commit()
 end

@@ -11,7 +11,7 @@ local keys = require("lib.keys")
 local orders = require("lib.orders")
 local processes = require("lib.processes")
 local record = require("lib.record")
-local stamp = require("lib.stamp")
+local roll = require("lib.roll")
 local stays = require("lib.stays")
 local text = require("lib.text")
 
@@ -45,7 +45,7 @@ local function add_room(name, is_hosted)
   if not room or is_hosted ~= (room.marks and room.marks.hosted and true or false) then
     return
   end
-  local beat = live and redis.call("HGET", keys.beats, stamp.field(name, room.digest)) or ""
+  local beat = live and roll.stamp(redis.call("HGET", keys.beats, roll.field(name, room.roll))) or ""
   if is_hosted then
     add({
       "room",

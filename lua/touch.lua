@@ -1,46 +1,46 @@
--- The common beat: moves the clock and seq of each room whose report has not changed.
+-- The common beat: moves the clock and seq of each roll in which nothing has changed (lib/roll.lua).
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   the digests in one string, each once; then for each run of digests that share a seq
---        (lib/stamp.lua), its length and the seq
--- Reply  the beat interval, then the position from 0 of each report that needs beat.lua
+-- ARGV   the id of each roll, then the call of each
+-- Reply  the beat interval; then for each roll that needs beat.lua, its position from 0 and the list that
+--        it has now, or "" if all of its reports are needed
 -- Twice  the clock moves again
 local args = require("lib.args")
 local fleet = require("lib.fleet")
 local keys = require("lib.keys")
+local roll = require("lib.roll")
 local stamp = require("lib.stamp")
 
--- A timer that is due may have a command for one of these rooms, which turns its short cut off.
+-- A timer that is due may have a command for one of these rooms, which takes it off its roll.
 if redis.call("ZRANGEBYSCORE", keys.due, "-inf", args.now, "LIMIT", 0, 1)[1] then
   require("lib.deadlines").catch_up(20)
 end
 
-local ARGV, sub, SIZE = ARGV, string.sub, stamp.DIGEST_SIZE
-local joined, digests = ARGV[args.FIRST], {}
-for i = 1, #joined / SIZE do
-  digests[i] = sub(joined, (i - 1) * SIZE + 1, i * SIZE)
-end
-local stamps = joined ~= "" and redis.call("HMGET", keys.beats, unpack(digests))
+local ARGV, sub, first = ARGV, string.sub, args.FIRST
+local count = (#ARGV - first + 1) / 2
+local rolls = count > 0 and redis.call("HMGET", keys.beats, unpack(ARGV, first, first + count - 1))
 local now, fresh_from = tostring(args.now), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
 
 local reply, misses = { fleet.settings.beat_interval_ms }, 1
-local moved, moves = {}, 0
-local last = 0
-for run = args.FIRST + 1, #ARGV, 2 do
-  local first, seq = last + 1, ARGV[run + 1]
-  local new, approved = now .. seq, nil
-  last = last + ARGV[run]
-  for i = first, last do
-    -- Rooms that beat together have the same stamp, so most need no second look.
-    local stored = stamps[i]
-    if stored == approved or stored and stored >= fresh_from and not stamp.is_older(seq, stored) then
-      approved, moves = stored, moves + 2
-      moved[moves - 1] = digests[i]
-      moved[moves] = new
-    else
-      misses = misses + 1
-      reply[misses] = i - 1
+local moved, moves, latest = {}, 0, {}
+for i = 0, count - 1 do
+  local id, call = ARGV[first + i], ARGV[first + count + i]
+  local stored = latest[id] or rolls[i + 1]
+  -- With no seq, or the same again, one comparison decides.
+  local seen, new = nil, now .. call
+  if not (stored and sub(stored, stamp.TIME_SIZE + 1) == call and stored >= fresh_from) then
+    local seq, list = roll.split(call)
+    seen = roll.open_list(stored, seq, fresh_from)
+    if seen == list then
+      seen, latest[id] = nil, new
     end
+  end
+  if seen then
+    misses = misses + 2
+    reply[misses - 1], reply[misses] = i, seen
+  else
+    moves = moves + 2
+    moved[moves - 1], moved[moves] = id, new
   end
 end
 if moves > 0 and type(redis.pcall("HSET", keys.beats, unpack(moved))) == "table" then

@@ -13,7 +13,7 @@ import (
 
 // stored is a record, read here without the code under test.
 type stored struct {
-	digest  string
+	roll    string
 	head    map[string]string
 	players []string // everyone whom the room knows
 	shelf   string
@@ -23,8 +23,8 @@ var headFields = strings.Fields(`instance session region capacity phase private 
 	created count connected placement players held free stale mismatch empty_at due`)
 
 func parseStored(text string) stored {
-	parts := strings.Split(text[record.DigestSize:], "\x1d")
-	room := stored{digest: text[:record.DigestSize], head: map[string]string{}}
+	parts := strings.Split(text[record.RollIDSize:], "\x1d")
+	room := stored{roll: text[:record.RollIDSize], head: map[string]string{}}
 	for i, value := range strings.Split(parts[0], "\x1f")[:len(headFields)] {
 		room.head[headFields[i]] = value
 	}
@@ -63,11 +63,13 @@ func (w *world) checkIndexes() {
 	instances, totals := map[string]int{}, map[string]int{}
 	for name, text := range client.HGetAll(ctx, key("rooms")).Val() {
 		room := parseStored(text)
-		if room.digest[0] == '.' {
-			room.digest = "." + name
+		field := "." + name
+		if room.roll[0] != '.' {
+			field = room.roll
+			add("rolls", field+" "+name)
 		}
-		add("beats", room.digest)
-		add(map[string]string{"": "fresh", "1": "stale"}[room.head["stale"]], name)
+		add("beats", field)
+		add(map[string]string{"": "fresh", "1": "stale"}[room.head["stale"]], field)
 		add("free", room.freeEntries(name)...)
 		if room.head["due"] != "" {
 			add("due", name)
@@ -98,6 +100,12 @@ func (w *world) checkIndexes() {
 		"beats": client.HKeys(ctx, key("beats")).Val(), "fresh": members("fresh"), "stale": members("stale"),
 		"due": members("due"), "free": members("free"), "instances": pairs("instances"),
 		"players": append(pairs("players"), members("more_players")...),
+	}
+	got["rolls"] = nil
+	for field, roll := range client.HGetAll(ctx, key("beats")).Val() {
+		for _, entry := range strings.Split(roll, "\x1e")[1:] {
+			got["rolls"] = append(got["rolls"], field+" "+strings.Split(entry, "\x1f")[0])
+		}
 	}
 	set := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 	for _, index := range slices.Sorted(maps.Keys(got)) {

@@ -107,8 +107,8 @@ func OnStore(s *store.Store) *Registry { return newRegistry(s, reaper.Start(s)) 
 
 func newRegistry(s *store.Store, reaper sweeper) *Registry {
 	r := &Registry{store: s, pool: pool.New(s), reaper: reaper}
-	r.touches = store.NewBatcher(s, touchesPerCall, waitingRooms, r.runTouches).Named("digests")
-	r.reports = store.NewBatcher(s, reportWeightPerCall, waitingRooms*reportWeight, r.runReports).Named("reports")
+	r.touches = store.NewBatcher(s, touchWeightPerCall, touchWeightWaiting, r.runTouches).Named("digests")
+	r.reports = store.NewBatcher(s, reportWeightPerCall, reportWeightWaiting, r.runReports).Named("reports")
 	r.hearings = store.NewBatcher(s, processesPerCall, waitingRooms, r.runHearings).Named("hosted_beats")
 	r.reservations, r.admissions = r.newSeatBatcher(reserveScript).Named("reservations"), r.newSeatBatcher(admitScript).Named("admissions")
 	return r

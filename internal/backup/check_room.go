@@ -77,7 +77,7 @@ func checkRoom(values []string) error {
 }
 
 func checkRecord(stored, beat, stays, process string) error {
-	parts := strings.SplitN(stored[min(len(stored), record.DigestSize):], part, 5)
+	parts := strings.SplitN(stored[min(len(stored), record.RollIDSize):], part, 5)
 	if err := inTurn(parts, anyText, anyText, isRoster, isHolds); err != nil {
 		return err
 	}

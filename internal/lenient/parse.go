@@ -9,6 +9,7 @@ package lenient
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"unicode/utf16"
 
@@ -211,9 +212,25 @@ var plain = func() (table [256]bool) {
 	return table
 }()
 
+// notPlain sets the top bit of the first of eight bytes that is not plain, and perhaps of some after it.
+func notPlain(word uint64) uint64 {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	quote, backslash := word^ones*'"', word^ones*'\\'
+	return ((quote - ones) | (backslash - ones) | (word - ones*' ') | (word + ones) | word) & tops
+}
+
 func (d *Doc) text(start int) int {
 	src, k := d.src, kindString
-	for at := start + 1; at < len(src); at++ {
+	at := start + 1
+	for ; at+8 <= len(src); at += 8 {
+		if marks := notPlain(binary.LittleEndian.Uint64(src[at:])); marks != 0 {
+			if at += bits.TrailingZeros64(marks) / 8; src[at] == '"' {
+				return d.add(k, start, at+1)
+			}
+			break
+		}
+	}
+	for ; at < len(src); at++ {
 		c := src[at]
 		if plain[c] {
 			continue

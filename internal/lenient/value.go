@@ -92,6 +92,16 @@ func (v Value) Fields() iter.Seq2[Value, Value] {
 	}
 }
 
+// Field returns an object's last value whose key means this name, as [Value.Match] sees it.
+func (v Value) Field(name string) (last Value) {
+	for key, value := range v.Fields() {
+		if (key.kind() == kindEscaped || key.Raw()[1]|0x20 == name[0]) && key.Match([]string{name}) == 0 {
+			last = value
+		}
+	}
+	return last
+}
+
 // Items yields the items of a list, and nothing for any other value.
 func (v Value) Items() iter.Seq2[int, Value] {
 	return func(yield func(int, Value) bool) {

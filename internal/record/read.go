@@ -66,7 +66,7 @@ func Time(ms string) api.Time {
 // Room reads what rooms.describe in lua/lib/rooms.lua wrote at the time now, in ms.
 func Room(fleet, text string, now int64) api.Room {
 	f := fields(text)
-	room := api.Room{Fleet: fleet, Name: f.next(), InstanceRooms: f.number(), BeatAgeMS: max(0, now-BeatTime(f.next()))}
+	room := api.Room{Fleet: fleet, Name: f.next(), InstanceRooms: f.number(), BeatAgeMS: max(0, now-beatTime(f.next()))}
 	room.ID = fleet + "/" + room.Name
 	summary, marks := splitRecord(string(f))
 	_, pairs := readSummary(fields(summary), marks, &room, now)

@@ -7,31 +7,36 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// As in lua/lib/stamp.lua.
-const (
-	noDigest = "............"
-	timeSize = 13
-)
+// timeSize is as in lua/lib/stamp.lua.
+const timeSize = 13
 
 // Stored is a room's record as Redis holds it.
 type Stored struct{ Name, Text string }
 
-// StampField returns the field of the room's stamp, as stamp.field in lua/lib/stamp.lua does.
+// StampField returns the field of the room's stamp, as roll.field in lua/lib/roll.lua does.
 func (s Stored) StampField() string {
-	if digest := s.Text[:DigestSize]; digest != noDigest {
-		return digest
+	if id := s.Text[:RollIDSize]; id != noRoll {
+		return id
 	}
 	return "." + s.Name
 }
 
+// BeatTime returns the room's last beat, given what its field has; or 0 if the room has left that since.
+func (s Stored) BeatTime(stamp string) int64 {
+	if s.Text[:RollIDSize] != noRoll && !strings.Contains(stamp, item+s.Name+field) {
+		return 0
+	}
+	return beatTime(stamp)
+}
+
 // Instance returns the instance that holds the room.
 func (s Stored) Instance() string {
-	f := fields(s.Text[DigestSize:])
+	f := fields(s.Text[RollIDSize:])
 	return f.next()
 }
 
-// BeatTime returns the time in a stamp, in ms, or 0 for "".
-func BeatTime(stamp string) int64 {
+// beatTime returns the time in a stamp, in ms, or 0 for "".
+func beatTime(stamp string) int64 {
 	ms, _ := strconv.ParseInt(stamp[:min(timeSize, len(stamp))], 10, 64)
 	return ms
 }
@@ -65,7 +70,7 @@ func (r *Reader) Room(stored Stored, instanceRooms int, beat, now int64) (room a
 
 // splitRecord returns a record's profile, tally and details together, and its marks.
 func splitRecord(text string) (summary, marks string) {
-	summary, rest, _ := strings.Cut(text[DigestSize:], part)
+	summary, rest, _ := strings.Cut(text[RollIDSize:], part)
 	marks, _, _ = strings.Cut(rest, part)
 	return summary, marks
 }

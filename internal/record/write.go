@@ -96,15 +96,8 @@ func Terms(pairs []Attribute) string {
 	return string(terms)
 }
 
-// DigestSize is the length of a report's digest (lua/lib/stamp.lua).
-const DigestSize = 12
-
-// AppendDigest writes the digest of a raw report. It has 72 bits, since it must
-// differ from that of every other room in the fleet.
-func AppendDigest(out, report []byte, seed uint64) []byte {
-	sum := xxh3.Hash128Seed(report, seed).Bytes()
-	return base64.RawURLEncoding.AppendEncode(out, sum[:DigestSize*3/4])
-}
+// Counts joins a report's player_count and the number of players that it lists, each of which may be "".
+func Counts(count, listed string) string { return count + field + listed + field }
 
 // Details joins what only Go reads: the studio state, the four fields of
 // connect, then each attribute's key and value.

@@ -16,7 +16,7 @@ import (
 
 // Report is one room's report, as lua/beat.lua takes it.
 type Report struct {
-	Name, Digest, Seq, Profile, Count, Listed, Roster, Details string
+	Name, Profile, Counts, Roster, Details string
 
 	Session  string
 	Position int
@@ -76,7 +76,7 @@ func (b *Beat) Decode(position int) (Report, error) {
 	if d.note("name", err); err != nil {
 		return Report{Name: strings.ToValidUTF8(name[:min(len(name), 2*limits.RoomName)], "")}, d.err
 	}
-	report := Report{Name: name, Digest: string(b.Digests(position, position+1)), Seq: b.Seq, Position: position, Session: d.text(fieldSession)}
+	report := Report{Name: name, Position: position, Session: d.text(fieldSession)}
 	profile := record.Profile{Instance: b.instance, Session: report.Session, Region: b.region, Phase: d.phase()}
 	switch profile.Phase {
 	case api.PhaseEnded:
@@ -98,8 +98,9 @@ func (d *decoder) live(report *Report, profile *record.Profile) {
 		d.note("capacity", limits.ErrMissing)
 	}
 	profile.Capacity = d.number("capacity", d.fields[fieldCapacity], limits.Capacity)
-	if count := d.fields[fieldPlayerCount]; !count.LeftOut() {
-		report.Count = strconv.Itoa(d.number("player_count", count, limits.Capacity))
+	var count, listed string
+	if value := d.fields[fieldPlayerCount]; !value.LeftOut() {
+		count = strconv.Itoa(d.number("player_count", value, limits.Capacity))
 	}
 	var err error
 	profile.Private, err = d.fields[fieldPrivate].Bool()
@@ -109,10 +110,11 @@ func (d *decoder) live(report *Report, profile *record.Profile) {
 	profile.Terms = record.Terms(attributes)
 	report.Entries = len(attributes)
 	if players := d.fields[fieldPlayers]; !players.LeftOut() {
-		var listed int
-		report.Roster, listed = d.roster(players)
-		report.Listed, report.Entries = strconv.Itoa(listed), report.Entries+listed
+		var size int
+		report.Roster, size = d.roster(players)
+		listed, report.Entries = strconv.Itoa(size), report.Entries+size
 	}
+	report.Counts = record.Counts(count, listed)
 	report.Details = record.Details(d.studioState(), attributes, d.connect())
 }
 

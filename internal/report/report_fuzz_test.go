@@ -23,6 +23,7 @@ type reading struct {
 	Refused  bool
 	Reports  []*Report
 	Warnings []string
+	Seq      string
 }
 
 // read also holds any body to what the scripts rely on: no text of a user's ends a field.
@@ -40,15 +41,17 @@ func read(t *testing.T, body []byte) (r reading) {
 			r.Reports = append(r.Reports, nil)
 			continue
 		}
-		listed, _ := strconv.Atoi(report.Listed)
+		listed, _ := strconv.Atoi(strings.Split(report.Counts+"\x1f", "\x1f")[1])
 		if limits.CheckRoomName(report.Name) != nil || strings.Count(report.Profile, "\x1f") != 7 || strings.Count(report.Roster, "\x1e") != listed ||
 			strings.ContainsAny(report.Profile+report.Details, "\x1d\x1e") || strings.ContainsAny(report.Roster, "\x1d\x1f") {
 			t.Fatalf("%q gives %+v", body, report)
 		}
-		report.Digest = "" // it is of the bytes
+		if string(beat.names[i]) != report.Name {
+			t.Fatalf("%q: a roll lists %q as %q", body, report.Name, beat.names[i])
+		}
 		r.Reports = append(r.Reports, &report)
 	}
-	r.Warnings = beat.Warnings(1)
+	r.Warnings, r.Seq = beat.Warnings(1), beat.seq
 	return r
 }
 
@@ -59,12 +62,12 @@ func expected(beat api.Beat) (r reading) {
 	}
 	for i, room := range beat.Rooms {
 		report := expectedReport(beat, room)
-		if r.Reports = append(r.Reports, report); report == nil {
-			continue
+		if r.Reports = append(r.Reports, report); report != nil {
+			report.Position = i
 		}
-		if report.Position = i; beat.Seq > 0 {
-			report.Seq = fmt.Sprintf("%02d%d", len(fmt.Sprint(beat.Seq)), beat.Seq)
-		}
+	}
+	if beat.Seq > 0 {
+		r.Seq = fmt.Sprintf("%02d%d", len(fmt.Sprint(beat.Seq)), beat.Seq)
 	}
 	return r
 }
@@ -93,13 +96,15 @@ func expectedReport(beat api.Beat, room api.Report) *Report {
 				players = append(players, player)
 			}
 		}
+		var count, listed string
 		if room.Players != nil {
-			report.Roster, report.Listed = record.List(players), strconv.Itoa(len(players))
+			report.Roster, listed = record.List(players), strconv.Itoa(len(players))
 		}
 		if room.PlayerCount != nil {
-			report.Count = strconv.Itoa(*room.PlayerCount)
+			count = strconv.Itoa(*room.PlayerCount)
 			within(*room.PlayerCount, limits.Capacity)
 		}
+		report.Counts = record.Counts(count, listed)
 		attributes := record.Attributes(room.Attributes)
 		valid = valid && record.CheckAttributes(attributes) == nil && limits.CheckText(room.StudioState) == nil
 		within(len(players), limits.Capacity)

@@ -1,28 +1,33 @@
-// Package report reads beats. It splits one into raw reports with their
+// Package report reads beats. It splits one into raw reports, puts those on rolls with their
 // digests, and decodes a report into what the scripts take only when asked.
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/usher-rooms/usher/internal/lenient"
 	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/record"
 )
 
 // Beat is a beat whose envelope was checked. Its zero value is ready, and it can be used again.
 type Beat struct {
-	// Seq is as lua/lib/stamp.lua takes it.
-	Seq string
-
 	doc              lenient.Doc
 	instance, region string
-	reports          []lenient.Value
-	digests          []byte
+	// seq is as lua/lib/stamp.lua takes it.
+	seq     string
+	reports []lenient.Value
+
+	// names are the reports', by position, and text has the rolls' ids and calls.
+	names        [][]byte
+	members      []member
+	text         []byte
+	rolls, loose []Roll
+
+	decoded  int
+	refusals []Refusal
 	// unknown holds the first of unknownCount fields.
 	unknown      []warning
 	unknownCount int
@@ -49,7 +54,7 @@ func (b *Beat) Split(body []byte) error {
 	if err := top.WantObject(); err != nil {
 		return limits.Field("body", err)
 	}
-	b.unknown, b.unknownCount = b.unknown[:0], 0
+	b.unknown, b.unknownCount, b.decoded, b.refusals = b.unknown[:0], 0, 0, nil
 	var fields [4]lenient.Value
 	b.sort(top, envelopeFields, fields[:], -1, "")
 
@@ -59,7 +64,7 @@ func (b *Beat) Split(body []byte) error {
 	if b.region, err = optional(fields[1], limits.CheckName); err != nil {
 		return limits.Field("region", err)
 	}
-	if b.Seq, err = readSeq(fields[2]); err != nil {
+	if b.seq, err = readSeq(fields[2]); err != nil {
 		return limits.Field("seq", err)
 	}
 	if err := fields[3].WantList(); err != nil {
@@ -72,7 +77,7 @@ func (b *Beat) Split(body []byte) error {
 		}
 		b.reports = append(b.reports, raw)
 	}
-	b.digest()
+	b.formRolls()
 	return nil
 }
 
@@ -106,56 +111,10 @@ func (b *Beat) Instance() string { return b.instance }
 // Len returns the number of reports.
 func (b *Beat) Len() int { return len(b.reports) }
 
-// Digests returns those of the reports from one position up to another, joined.
-func (b *Beat) Digests(from, to int) []byte {
-	return b.digests[from*record.DigestSize : to*record.DigestSize]
-}
-
-func (b *Beat) digest() {
-	seed := xxh3.HashStringSeed(b.region, xxh3.HashString(b.instance))
-	// A new unknown field in the envelope makes the beat a changed one, which is warned of it.
-	for _, field := range b.unknown {
-		seed = xxh3.HashSeed(field.key.Raw(), seed)
-	}
-	b.digests = b.digests[:0]
-	for _, raw := range b.reports {
-		b.digests = record.AppendDigest(b.digests, raw.Raw(), seed)
-	}
-}
-
-// WithRepeats takes the positions of changed reports, in order, and adds those
-// before end that name the same room again, so that a room's last report counts.
-func (b *Beat) WithRepeats(changed []int, end int) []int {
-	if len(changed) == 0 || changed[0]+len(changed) == end {
-		return changed
-	}
-	// A hash that two names share only has a report decoded for nothing.
-	names, next, count := map[uint64]bool{}, 0, len(changed)
-	for position := changed[0]; position < end; position++ {
-		name := xxh3.Hash(firstName(b.reports[position]))
-		if next < count && changed[next] == position {
-			names[name], next = true, next+1
-		} else if names[name] {
-			changed = append(changed, position)
-		}
-	}
-	slices.Sort(changed)
-	return changed
-}
-
-func firstName(raw lenient.Value) []byte {
-	for key, value := range raw.Fields() {
-		if key.Match(reportFields[:1]) == 0 {
-			name, _ := value.ID() // Decode reports a bad one
-			return name
-		}
-	}
-	return nil
-}
-
 // Warnings names the unknown fields of the envelope and of the reports decoded so far.
 func (b *Beat) Warnings(most int) []string {
 	var warnings []string
+	slices.SortStableFunc(b.unknown, func(x, y warning) int { return cmp.Compare(x.position, y.position) })
 	for i, w := range b.unknown {
 		if i == most {
 			return append(warnings, fmt.Sprintf("and %d more unknown fields", b.unknownCount-most))
@@ -170,7 +129,10 @@ func (b *Beat) Warnings(most int) []string {
 }
 
 // Release lets go of the body.
-func (b *Beat) Release() { b.doc.Release() }
+func (b *Beat) Release() {
+	b.doc.Release()
+	clear(b.names)
+}
 
 func checked(value lenient.Value, check func(string) error) (string, error) {
 	raw, err := value.ID()

@@ -4,6 +4,7 @@
 package roomscan
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -41,7 +42,7 @@ type page struct {
 func Rooms(ctx context.Context, s *store.Store, fleet store.Fleet) iter.Seq2[api.Room, error] {
 	return func(yield func(api.Room, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		r := &reading{store: s, fleet: fleet, records: record.NewReader(fleet.Name), counts: map[string]int{}}
+		r := &reading{store: s, fleet: fleet, records: record.NewReader(fleet.Name), counts: map[string]int{}, rolls: map[string]string{}}
 		// Redis finds the next page while this one is parsed.
 		pages, left := make(chan page), make(chan struct{})
 		var fetching sync.WaitGroup
@@ -75,6 +76,8 @@ type reading struct {
 	seen    map[string]struct{}
 	// counts has the number of rooms of each instance met so far.
 	counts map[string]int
+	// rolls has those that several rooms share, as they were when the first of these was met.
+	rolls  map[string]string
 	parsed []api.Room
 }
 
@@ -114,7 +117,9 @@ func (r *reading) parse(ctx context.Context, p page) error {
 		if r.seen[room.Name] = struct{}{}; len(r.seen) == before {
 			continue
 		}
-		stored, fields = append(stored, room), append(fields, room.StampField())
+		if stored = append(stored, room); r.rolls[room.StampField()] == "" {
+			fields = append(fields, room.StampField())
+		}
 		if _, known := r.counts[room.Instance()]; !known {
 			instance := strings.Clone(room.Instance()) // or the key would keep a whole roster in memory
 			r.counts[instance], instances = 0, append(instances, instance)
@@ -129,10 +134,17 @@ func (r *reading) parse(ctx context.Context, p page) error {
 	}
 
 	r.parsed = slices.Grow(r.parsed[:0], len(stored))
-	for i, one := range stored {
-		// A room with no stamp or no count has changed or gone since its record was read.
-		beat, count := record.BeatTime(stamps.String(i)), r.counts[one.Instance()]
-		if !p.inReview && beat >= p.freshFrom && count > 0 {
+	own := make(map[string]string, len(fields))
+	for i, field := range fields {
+		if own[field] = stamps.String(i); record.IsShared(own[field]) {
+			r.rolls[strings.Clone(field)] = own[field]
+		}
+	}
+	for _, one := range stored {
+		stamp := cmp.Or(r.rolls[one.StampField()], own[one.StampField()])
+		// A room with no stamp or no count has gone since its record was read, and one with a new stamp may have changed.
+		beat, count := one.BeatTime(stamp), r.counts[one.Instance()]
+		if !p.inReview && beat >= p.freshFrom && beat < p.now && count > 0 {
 			if room, settled := r.records.Room(one, count, beat, p.now); settled {
 				r.parsed = append(r.parsed, room)
 				continue

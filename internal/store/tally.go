@@ -45,6 +45,13 @@ func (t *Tally) Queues() []Queue {
 	return slices.Clone(t.queues)
 }
 
+// CountBeat counts a beat that was taken.
+func (t *Tally) CountBeat(unchanged, decoded int) {
+	t.Beats.Add(1)
+	t.DigestHits.Add(uint64(unchanged))
+	t.Decoded.Add(uint64(decoded))
+}
+
 // CountReservation counts one under its outcome, which must be one of a fixed set.
 func (t *Tally) CountReservation(outcome string) {
 	t.mu.Lock()

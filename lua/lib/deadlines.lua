@@ -1,13 +1,14 @@
 -- Applies the deadlines that have passed. Every script opens rooms through here, so a reaper that
 -- is late changes no answer.
 local args = require("lib.args")
+local clocks = require("lib.clocks")
 local drains = require("lib.drains")
 local events = require("lib.events")
 local fleet = require("lib.fleet")
 local keys = require("lib.keys")
 local memory = require("lib.memory")
 local meta = require("lib.meta")
-local record = require("lib.record")
+local roll = require("lib.roll")
 local rooms = require("lib.rooms")
 local stamp = require("lib.stamp")
 local timers = require("lib.timers")
@@ -35,8 +36,8 @@ function deadlines.open(name)
   -- A timer that was set for after the room's removal never fired.
   local at = gone and windows.removed_at(since) or args.now
   if room.stale == "" and since <= windows.stale_cut then
-    room.stale, room.digest = "1", stamp.NO_DIGEST
-    rooms.watch(room, since)
+    rooms.step_off(room)
+    room.stale = "1"
     events.room("room.stale", room)
     rooms.update(room, at)
   elseif room.due ~= "" and tonumber(room.due) <= at or fleet.meta.review then
@@ -59,33 +60,33 @@ local function rewatch(names)
   for _, name in ipairs(names) do
     local room = deadlines.open(name)
     if room then
-      rooms.watch(room, windows.start(stamp.time(room.beat)))
+      clocks.save(room, false, true)
     end
   end
 end
 
--- Marks up to limit rooms stale, and reports whether there may be more. A beat does not move its
--- room in the sorted set, so most rooms that come due here have beaten since, and are only moved.
+-- Marks about limit rooms stale, and reports whether there may be more. A beat does not move its
+-- roll in the sorted set, so most that come due here have beaten since, and are only moved.
 local function reap_fresh(limit)
-  limit = meta.share(limit)
   local look = limit * 3
-  local names, silent = oldest(keys.fresh, windows.stale_cut, look), {}
-  for i, beat in ipairs((record.read_stamps(names, writes.read_many(keys.rooms, names)))) do
-    local since = windows.start(stamp.time(beat))
-    if since > windows.stale_cut then
-      rooms.watch_again(names[i], since)
-    elseif #silent < limit then
-      silent[#silent + 1] = names[i]
+  local fields, silent = oldest(keys.fresh, windows.stale_cut, look), {}
+  limit = meta.share(limit)
+  for i, stored in ipairs(writes.read_many(keys.beats, fields)) do
+    if not clocks.score_if_fresh(fields[i], stored) and #silent < limit then
+      roll.add_names(silent, fields[i], stored)
     end
   end
   rewatch(silent)
-  return #names == look or #silent == limit
+  return #fields == look or #silent >= limit
 end
 
 -- Removes up to limit stale rooms, and reports whether there may be more.
 local function reap_stale(limit)
   limit = meta.share(limit)
-  local names = oldest(keys.stale, windows.remove_cut, limit)
+  local names = {}
+  for _, field in ipairs(oldest(keys.stale, windows.remove_cut, limit)) do
+    roll.add_names(names, field)
+  end
   rewatch(names)
   return #names == limit
 end

@@ -8,7 +8,6 @@ local orders = require("lib.orders")
 local processes = require("lib.processes")
 local roster = require("lib.roster")
 local sessions = require("lib.sessions")
-local stamp = require("lib.stamp")
 
 local ALWAYS_SUSPENDS = { suspended = true, idle = true }
 local AS_ON_CRASH = { crashed = true, lost = true, silent = true, operator = true }
@@ -51,7 +50,7 @@ local function empty(room, reason)
   end
   marks.closing, marks.told = nil, nil
   marks.drain = (marks.operator or marks.drain and marks.drain.cause == "lifetime") and marks.drain or nil
-  room.digest, room.roster, room.holds, room.count, room.connected = stamp.NO_DIGEST, "", "", "", ""
+  room.roster, room.holds, room.count, room.connected = "", "", "", ""
   room.players, room.held, room.free, room.stale, room.mismatch = "0", "0", room.capacity, "", ""
   room.empty_at, room.due = "", ""
   room.placement = marks.drain and "draining" or room.capacity == "0" and "full" or "open"

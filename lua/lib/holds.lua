@@ -19,6 +19,7 @@ local holds = { NEVER = NEVER }
 
 local FIELD, ITEM = text.FIELD, text.ITEM
 local find, match = string.find, string.match
+local digits, numbers = text.digits, text.numbers
 local HEADER = "^(%d+)\31(%d+)\31(%d+)()"
 local ENTRY = "^\30([^\31]*)\31(%l+)\31(%d+)\31([^\31]*)\31([^\31]*)\31([^\30]*)()"
 
@@ -27,11 +28,12 @@ local function state(room)
   if not room.hold_state then
     local held, admitted, soonest, from = match(room.holds, HEADER)
     room.hold_state = {
-      held = tonumber(held or "0"),
-      admitted = tonumber(admitted or "0"),
-      soonest = soonest and tonumber(soonest) or NEVER,
+      held = numbers[held or "0"],
+      admitted = numbers[admitted or "0"],
+      soonest = soonest and numbers[soonest] or NEVER,
       from = from or 1,
       changes = {},
+      rewrite = false,
     }
   end
   return room.hold_state
@@ -39,7 +41,7 @@ end
 
 local function parse(stored, at)
   local player, seat, deadline, token, used, reservation, after = match(stored, ENTRY, at)
-  return { seat = seat, deadline = tonumber(deadline), token = token, used = used, reservation = reservation },
+  return { seat = seat, deadline = numbers[deadline], token = token, used = used, reservation = reservation },
     player,
     after
 end
@@ -117,12 +119,10 @@ end
 -- Ends the entries whose deadline is at or before a time, or all. Returns when the last seat among
 -- them ended, if there was one.
 function holds.expire(room, at)
-  local _, _, soonest = holds.counts(room)
-  if not holds.any(room) or at and (soonest or NEVER) > at then
+  if not holds.any(room) or at and state(room).soonest > at then
     return nil
   end
-  local freed_at
-  soonest = NEVER
+  local soonest, freed_at = NEVER, nil
   for player, hold in pairs(holds.all(room)) do
     if at and hold.deadline > at then
       soonest = math.min(soonest, hold.deadline)
@@ -150,7 +150,7 @@ function holds.save(room)
       .. FIELD
       .. h.seat
       .. FIELD
-      .. h.deadline
+      .. digits[h.deadline]
       .. FIELD
       .. h.token
       .. FIELD
@@ -159,7 +159,9 @@ function holds.save(room)
       .. h.reservation
   end
   local body = (counts.rewrite and "" or string.sub(room.holds, counts.from)) .. text.join(entries, "")
-  room.holds = body ~= "" and counts.held .. FIELD .. counts.admitted .. FIELD .. counts.soonest .. body or ""
+  room.holds = body ~= ""
+      and digits[counts.held] .. FIELD .. digits[counts.admitted] .. FIELD .. digits[counts.soonest] .. body
+    or ""
   room.hold_state = nil
 end
 

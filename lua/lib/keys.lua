@@ -2,9 +2,9 @@
 return {
   meta = KEYS[1], -- hash: format, settings and totals (lib/fleet.lua)
   rooms = KEYS[2], -- hash: room -> record (lib/record.lua)
-  beats = KEYS[3], -- hash: a room's digest -> time and seq of its last beat (lib/stamp.lua)
-  fresh = KEYS[4], -- sorted set: fresh rooms, by a time at or before their last beat
-  stale = KEYS[5], -- sorted set: stale rooms, by their last beat
+  beats = KEYS[3], -- hash: a roll, or a room alone -> its last beat (lib/roll.lua)
+  fresh = KEYS[4], -- sorted set: the fields of beats that are fresh, by a time at or before their last beat
+  stale = KEYS[5], -- sorted set: those of stale rooms, by their last beat
   due = KEYS[6], -- sorted set: rooms with a timer, by its deadline
   free = KEYS[7], -- sorted set, read by lexical range (lib/free_index.lua)
   players = KEYS[8], -- hash: player -> one room (lib/player_index.lua)

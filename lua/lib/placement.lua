@@ -2,31 +2,28 @@
 local fleet = require("lib.fleet")
 local holds = require("lib.holds")
 local roster = require("lib.roster")
+local text = require("lib.text")
 local timers = require("lib.timers")
 
 local placement = {}
 
--- Turning a number into a string is slow in Lua, and a batch needs the same few again and again.
-local digits = setmetatable({}, {
-  __index = function(known, number)
-    known[number] = tostring(number)
-    return known[number]
-  end,
-})
+local digits, numbers = text.digits, text.numbers
 
 -- Counts the seats, and returns the soonest deadline among them.
 local function count_seats(room, emptied_at)
   local held, admitted, soonest = holds.counts(room)
-  local connected = room.connected ~= "" and tonumber(room.connected) or 0
-  local count = room.count ~= "" and tonumber(room.count) or connected
+  local connected = room.connected ~= "" and numbers[room.connected] or 0
+  local count = room.count ~= "" and numbers[room.count] or connected
   local players = (count > connected and count or connected) + admitted
-  local free = tonumber(room.capacity) - players - held
+  local free = numbers[room.capacity] - players - held
   room.players, room.held, room.free = digits[players], digits[held], digits[free > 0 and free or 0]
   room.empty_at = players + held > 0 and "" or room.empty_at ~= "" and room.empty_at or digits[emptied_at]
 
   room.mismatch = room.connected ~= "" and count ~= connected and "1" or ""
-  for _, state in pairs(roster.removed(room)) do
-    room.mismatch = state == "listed" and "1" or room.mismatch
+  if room.marks then
+    for _, state in pairs(roster.removed(room)) do
+      room.mismatch = state == "listed" and "1" or room.mismatch
+    end
   end
   return soonest
 end

@@ -1,6 +1,6 @@
 -- A room as one string. The Go package internal/record knows the same layout.
 --
--- digest   of the last report, in a fixed size (lib/stamp.lua)
+-- roll     the id of the room's roll, in a fixed size (lib/roll.lua)
 -- profile  instance, session, region, capacity, phase, private, terms: from the last report
 -- tally    created, count, connected, placement, players, held, free, stale, mismatch, empty_at, due
 -- details  studio state, attributes and connect, which only Go reads
@@ -11,13 +11,13 @@
 -- Each field of profile and tally is followed by FIELD, and the next three parts by PART. Fields
 -- stay strings until a rule needs a number. "" is false, and a number that is not set.
 local keys = require("lib.keys")
-local stamp = require("lib.stamp")
+local roll = require("lib.roll")
 local text = require("lib.text")
 local writes = require("lib.writes")
 
 local record = {}
 
-local FIELD, PART, DIGEST_SIZE = text.FIELD, text.PART, stamp.DIGEST_SIZE
+local FIELD, PART, ID_SIZE = text.FIELD, text.PART, roll.ID_SIZE
 local find, match, sub = string.find, string.match, string.sub
 
 local function fields(count)
@@ -26,26 +26,26 @@ end
 local PROFILE = "^" .. fields(7)
 local HEAD = "^(" .. fields(7) .. ")" .. fields(11) .. "()"
 
--- Returns the stamps of rooms and their fields, given their records, where false is no room.
+-- Returns what the beats hash has for some rooms, given their records, where false is no room.
 function record.read_stamps(names, stored)
   local stamp_fields = {}
   for i = 1, #names do
-    stamp_fields[i] = stored[i] and stamp.field(names[i], sub(stored[i], 1, DIGEST_SIZE)) or ""
+    stamp_fields[i] = stored[i] and roll.field(names[i], sub(stored[i], 1, ID_SIZE)) or ""
   end
-  return writes.read_many(keys.beats, stamp_fields), stamp_fields
+  return writes.read_many(keys.beats, stamp_fields)
 end
 
 function record.decode(name, stored)
   -- stylua: ignore
   local profile, instance, session, region, capacity, phase, private, terms,
     created, count, connected, placement, players, held, free, stale, mismatch, empty_at, due, from =
-    match(stored, HEAD, DIGEST_SIZE + 1)
+    match(stored, HEAD, ID_SIZE + 1)
   local marks_at = find(stored, PART, from, true)
   local roster_at = find(stored, PART, marks_at + 1, true)
   local holds_at = find(stored, PART, roster_at + 1, true)
   return {
     name = name,
-    digest = sub(stored, 1, DIGEST_SIZE),
+    roll = sub(stored, 1, ID_SIZE),
     profile = profile,
     instance = instance,
     session = session,
@@ -72,7 +72,7 @@ function record.decode(name, stored)
   }
 end
 
-local BLANK_PROFILE = stamp.NO_DIGEST .. string.rep(FIELD, 7)
+local BLANK_PROFILE = roll.NONE .. string.rep(FIELD, 7)
 local BLANK_REST = string.rep(FIELD, 4) .. string.rep("0" .. FIELD, 3) .. string.rep(FIELD, 4) .. string.rep(PART, 3)
 
 -- Returns a room that has had no report yet.
@@ -102,9 +102,10 @@ function record.set_profile(room, profile)
   room.profile = profile
 end
 
-local function encode(room, roster, holds)
+local function encode(prefix, room, roster, holds)
   -- stylua: ignore
-  return room.digest .. room.profile .. room.created .. FIELD .. room.count .. FIELD .. room.connected .. FIELD
+  return prefix .. room.roll .. room.profile
+    .. room.created .. FIELD .. room.count .. FIELD .. room.connected .. FIELD
     .. room.placement .. FIELD .. room.players .. FIELD .. room.held .. FIELD .. room.free .. FIELD
     .. room.stale .. FIELD .. room.mismatch .. FIELD .. room.empty_at .. FIELD .. room.due .. FIELD
     .. room.details .. PART .. (room.marks and next(room.marks) and cjson.encode(room.marks) or "") .. PART
@@ -112,35 +113,48 @@ local function encode(room, roster, holds)
 end
 
 function record.encode(room)
-  return encode(room, room.roster, room.holds)
+  return encode("", room, room.roster, room.holds)
 end
 
--- Returns the record less its roster and holds, which is all that Go needs to show a room.
-function record.summary(room)
-  return encode(room, "", "")
+-- Returns the record less its roster and holds, which is all that Go needs to show a room, after a prefix.
+function record.summary(room, prefix)
+  return encode(prefix or "", room, "", "")
 end
 
--- The tally of a room that is not stale and has no mismatch.
-local CALM_TALLY = "^(%d+\31(%d*)\31(%d*)\31[%l_]+\31%d+\31%d+\31%d+\31\31\31%d*\31(%d*)\31)()"
+-- Splits a report's counts: its player_count or "", and the number of players listed or "", each
+-- followed by FIELD as in the tally.
+function record.split_counts(counts)
+  return match(counts, "^(%d*)\31(%d*)")
+end
+
+-- A room on a roll is not stale and has no mismatch. This is its tally after created and the counts.
+local CALM_TALLY, CREATED_SIZE = "^%l+_?%l*\31%d+\31%d+\31%d+\31\31\31%d*\31(%d*)\31()", 14
 local byte, PART_BYTE = string.byte, string.byte(PART)
 
 -- Puts a report's roster and details into a stored record without decoding it, which is half the
--- work. That is right only when no rule could come out differently: the profile and the counts are
--- the same, and the room has no marks, no holds and nothing due. Returns the new record and where
+-- work. That is right only when no rule could come out differently: the roll, the profile and the counts
+-- are the same, and the room has no marks, no holds and nothing due. Returns the new record and where
 -- the roster starts in the old one, which it fills but for the last byte; or nothing.
-function record.splice(stored, now, digest, profile, count, listed, roster, details)
-  if find(stored, profile, DIGEST_SIZE + 1, true) ~= DIGEST_SIZE + 1 or byte(stored, -1) ~= PART_BYTE then
+function record.splice(stored, now, id, profile, counts, roster, details)
+  local counts_at = ID_SIZE + #profile + CREATED_SIZE + 1
+  if
+    not stored
+    or sub(stored, 1, ID_SIZE) ~= id
+    or find(stored, profile, ID_SIZE + 1, true) ~= ID_SIZE + 1
+    or find(stored, counts, counts_at, true) ~= counts_at
+    or byte(stored, -1) ~= PART_BYTE
+  then
     return nil
   end
-  local tally, was_count, was_listed, due, from = match(stored, CALM_TALLY, DIGEST_SIZE + #profile + 1)
-  if was_listed ~= listed or was_count ~= count or due ~= "" and due <= now then
+  local due, from = match(stored, CALM_TALLY, counts_at + #counts)
+  if not due or due ~= "" and due <= now then
     return nil
   end
   local marks_at = find(stored, PART, from, true) + 1
   if byte(stored, marks_at) ~= PART_BYTE then
     return nil
   end
-  return digest .. profile .. tally .. details .. "\29\29" .. roster .. PART, marks_at + 1
+  return sub(stored, 1, from - 1) .. details .. "\29\29" .. roster .. PART, marks_at + 1
 end
 
 return record

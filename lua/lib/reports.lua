@@ -87,7 +87,7 @@ local function is_same_room(room, profile)
 end
 
 -- Takes one report. on_note is called with "error", a code and a message, or with each command.
-function reports.take(on_note, name, digest, seq, profile, count, listed, players, details)
+function reports.take(on_note, name, seq, profile, counts, players, details)
   note = on_note
   local room = deadlines.open(name)
   if not room or not is_same_room(room, profile) then
@@ -95,11 +95,12 @@ function reports.take(on_note, name, digest, seq, profile, count, listed, player
     if not room then
       return
     end
-  elseif room.stale ~= "" then
+  else
+    rooms.step_off(room)
+    if room.stale == "" and stamp.is_older(seq, room.beat) then
+      return
+    end
     room.stale = ""
-    rooms.watch(room, args.now)
-  elseif stamp.is_older(seq, room.beat) then
-    return
   end
 
   local is_hosted = room.marks and room.marks.hosted
@@ -114,11 +115,12 @@ function reports.take(on_note, name, digest, seq, profile, count, listed, player
     hosting().suspend(room)
     return
   end
+  local count, listed = record.split_counts(counts)
   if listed ~= "" or count == "" then
     roster.replace(room, players)
     room.connected = listed ~= "" and listed or room.connected ~= "" and "0" or ""
   end
-  room.count, room.details, room.digest, room.beat = count, details, digest, now .. seq
+  room.count, room.details, room.beat, room.may_board = count, details, now .. seq, true
   if is_hosted then
     hosting().take(room, profile, details)
   end

@@ -1,5 +1,6 @@
 -- Loads, saves and removes rooms, and keeps every index in step with them.
 local args = require("lib.args")
+local clocks = require("lib.clocks")
 local commands = require("lib.commands")
 local events = require("lib.events")
 local free_index = require("lib.free_index")
@@ -9,6 +10,7 @@ local meta = require("lib.meta")
 local placement = require("lib.placement")
 local player_index = require("lib.player_index")
 local record = require("lib.record")
+local roll = require("lib.roll")
 local roster = require("lib.roster")
 local sessions = require("lib.sessions")
 local stamp = require("lib.stamp")
@@ -18,9 +20,8 @@ local writes = require("lib.writes")
 
 local rooms = {}
 
-local records, beats = writes.hash(keys.rooms), writes.hash(keys.beats)
-local fresh, stale = writes.sorted(keys.fresh), writes.sorted(keys.stale)
-local due = writes.sorted(keys.due)
+local numbers = text.numbers
+local records, due = writes.hash(keys.rooms), writes.sorted(keys.due)
 local instances = writes.counters(keys.instances)
 
 -- Rooms by name, false when there is none; the rooms to save; and those to index again.
@@ -33,8 +34,7 @@ function rooms.offer(name, stored, beat)
   end
   local room = stored and record.decode(name, stored)
   if room then
-    room.was_field = stamp.field(name, room.digest)
-    room.beat = beat
+    clocks.attach(room, beat)
     free_index.remember(room)
   end
   loaded[name] = room
@@ -55,7 +55,7 @@ function rooms.scan(cursor, size)
   for i = 1, #page[2] / 2 do
     names[i], stored[i] = page[2][2 * i - 1], page[2][2 * i]
   end
-  return page[1], names, stored, (record.read_stamps(names, stored))
+  return page[1], names, stored, record.read_stamps(names, stored)
 end
 
 -- Returns a room as it is stored. Scripts use deadlines.open, which also judges the time.
@@ -66,15 +66,35 @@ function rooms.load(name)
   return loaded[name]
 end
 
+-- Takes a room off its roll, so that its next report is taken whole, and keeps it from boarding one.
+function rooms.step_off(room)
+  room.may_board = false
+  if room.roll ~= roll.NONE then
+    clocks.detach(room)
+    changed[room.name] = room
+  end
+end
+
+-- Puts a room on a roll, if it has just had its report and needs nothing more. Reports whether it did.
+-- The caller writes the roll.
+function rooms.board(name, id)
+  local room = loaded[name]
+  if not (room and room.may_board) then
+    return false
+  end
+  room.roll, room.may_board, changed[name] = id, false, room
+  return true
+end
+
 -- Judges a room again after a change, as of now or of an earlier time, and has it saved.
 function rooms.update(room, at)
   local players, held, was, was_due = room.players, room.held, room.placement, room.due
   placement.judge(room, at or args.now)
   if room.players ~= players then
-    meta.add("players", tonumber(room.players) - tonumber(players))
+    meta.add("players", numbers[room.players] - numbers[players])
   end
   if room.held ~= held then
-    meta.add("held", tonumber(room.held) - tonumber(held))
+    meta.add("held", numbers[room.held] - numbers[held])
   end
   if room.due ~= was_due then
     due[room.name] = room.due ~= "" and room.due
@@ -83,20 +103,9 @@ function rooms.update(room, at)
     events.room("room.closing", room, "reason", room.marks and room.marks.closing or "server")
   end
   if commands.pending(room) then
-    room.digest = stamp.NO_DIGEST
+    rooms.step_off(room)
   end
   changed[room.name], unindexed[room.name] = room, room
-end
-
--- Says in which of the two sorted sets a room waits for the reaper, and from what time.
-function rooms.watch(room, since)
-  local is_stale = room.stale ~= ""
-  fresh[room.name], stale[room.name] = not is_stale and since, is_stale and since
-end
-
--- Moves a fresh room along in its sorted set without loading it.
-function rooms.watch_again(name, since)
-  fresh[name] = since
 end
 
 local function count_for(instance, change)
@@ -105,10 +114,9 @@ end
 
 -- Adds a room that has no seats counted yet, as if it had just beaten.
 function rooms.insert(room)
-  room.was_free, room.was_field = false, stamp.field(room.name, room.digest)
+  room.was_free, room.roll, room.waits_in = false, roll.NONE, false
   room.beat, room.opened = tostring(args.now), true
-  loaded[room.name] = room
-  rooms.watch(room, args.now)
+  loaded[room.name], changed[room.name] = room, room
   count_for(room.instance, 1)
   windows.expect_sweeps()
   meta.add("rooms", 1)
@@ -116,10 +124,8 @@ end
 
 -- Adds a room from a backup, with its seats and its last beat.
 function rooms.restore(room, beat)
-  room.digest = stamp.NO_DIGEST
   rooms.insert(room)
   room.beat = stamp.time(beat) <= args.now and beat or room.beat
-  rooms.watch(room, windows.start(stamp.time(room.beat)))
   meta.add("players", tonumber(room.players))
   meta.add("held", tonumber(room.held))
   due[room.name] = room.due ~= "" and room.due
@@ -137,13 +143,13 @@ end
 
 -- Beats for a room whose server does not.
 function rooms.touch(room)
+  rooms.step_off(room)
   room.beat = tostring(args.now)
-  beats[room.was_field] = room.beat
   if room.stale ~= "" then
     room.stale = ""
-    rooms.watch(room, args.now)
     rooms.update(room)
   end
+  clocks.save(room)
 end
 
 -- Has change() give a room another instance.
@@ -151,7 +157,6 @@ function rooms.move(room, change)
   count_for(room.instance, -1)
   change()
   count_for(room.instance, 1)
-  room.digest = stamp.NO_DIGEST
   rooms.touch(room)
   rooms.update(room)
 end
@@ -163,8 +168,9 @@ function rooms.remove(room, reason, result, at)
   reason = room.marks and room.marks.closing or reason
   roster.forget(room)
   free_index.remove(room)
-  records[name], beats[room.was_field], fresh[name], stale[name] = false, false, false, false
-  loaded[name], changed[name], unindexed[name] = false, nil, nil
+  rooms.step_off(room)
+  clocks.save(room, true)
+  records[name], loaded[name], changed[name], unindexed[name] = false, false, nil, nil
   if room.due ~= "" then
     due[name] = false
   end
@@ -199,11 +205,11 @@ function rooms.commit()
   reindex()
   for name, room in pairs(changed) do
     holds.save(room)
-    local field = stamp.field(name, room.digest)
-    records[name], beats[room.was_field] = record.encode(room), false
-    room.was_field, beats[field] = field, room.beat
+    clocks.save(room)
+    records[name] = record.encode(room)
   end
   changed = {}
+  clocks.prepare()
   player_index.prepare()
   meta.commit()
 end
@@ -213,9 +219,10 @@ local instance_rooms = {}
 -- Returns what Go reads as a room.
 function rooms.describe(room)
   local instance, FIELD = room.instance, text.FIELD
-  local count = instance_rooms[instance] or tonumber(redis.call("HGET", keys.instances, instance) or "0")
+  local count = instance_rooms[instance] or numbers[redis.call("HGET", keys.instances, instance) or "0"]
   instance_rooms[instance] = count
-  return room.name .. FIELD .. count + (instances[instance] or 0) .. FIELD .. room.beat .. FIELD .. record.summary(room)
+  count = text.digits[count + (instances[instance] or 0)]
+  return record.summary(room, room.name .. FIELD .. count .. FIELD .. room.beat .. FIELD)
 end
 
 function rooms.not_found(name)

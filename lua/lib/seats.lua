@@ -24,7 +24,8 @@ end
 -- Returns why a room cannot take a party, as a reply, or nothing when it can.
 function seats.refusal(party, room)
   local needed = 0
-  for _, player in ipairs(party.players) do
+  for i = 1, #party.players do
+    local player = party.players[i]
     local seat = seat_of(party, room, player)
     if seat == "removed" then
       return { "removed_from_room", "player " .. text.quote(player) .. " was removed from room " .. room.name }
@@ -36,7 +37,7 @@ function seats.refusal(party, room)
     return { "room_closed", "room " .. room.name .. " takes no new players: it is " .. placement }
   elseif room.stale ~= "" then
     return { "room_stale", "the server of room " .. room.name .. " has gone silent" }
-  elseif needed > tonumber(room.free) then
+  elseif needed > text.numbers[room.free] then
     return { "room_full", "room " .. room.name .. " has " .. room.free .. " free seats of " .. needed .. " needed" }
   end
   return nil
@@ -48,7 +49,8 @@ end
 
 -- Gives up the party's holds in other rooms.
 local function give_up(party, chosen)
-  for _, name in ipairs(party.known) do
+  for i = 1, #party.known do
+    local name = party.known[i]
     local room = name ~= chosen.name and deadlines.open(name)
     for _, player in ipairs(room and party.players or {}) do
       local hold = holds.get(room, player)
@@ -69,7 +71,8 @@ function seats.give(party, room)
     new_seat = hosted.ready and not hosted.sdk and "admitted" or "held"
     ends, hosted.wanted = hosted.ready and hosted.sdk and deadline or holds.NEVER, deadline
   end
-  for i, player in ipairs(party.players) do
+  for i = 1, #party.players do
+    local player = party.players[i]
     local seat, hold = seat_of(party, room, player)
     holds.set(room, player, hold, {
       seat = seat == "connected" and "rejoining" or seat or new_seat,
@@ -86,8 +89,8 @@ end
 
 -- Returns the reply again, if an earlier run of this very reservation gave the seats.
 function seats.given(party)
-  for _, name in ipairs(party.known) do
-    local room = deadlines.open(name)
+  for i = 1, #party.known do
+    local room = deadlines.open(party.known[i])
     local hold = room and holds.get(room, party.players[1])
     if hold and hold.reservation == party.id then
       return reply(party, room, string.sub(hold.token, seats.SECRET_SIZE + 1))

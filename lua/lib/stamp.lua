@@ -1,17 +1,9 @@
--- A room's last beat, as the beats hash holds it.
---
--- The field is the digest of the last report, so an unchanged report finds its stamp by the digest
--- alone. The value is 13 digits of time, then seq. Go writes seq as its length in two digits and
--- then its digits, so that two of them compare as strings, and as "" when none was sent.
-local stamp = { DIGEST_SIZE = 12, NO_DIGEST = "............" }
+-- The time and seq of a last beat: 13 digits of time, then seq. Go writes seq as its length in two
+-- digits and then its digits, so that two of them compare as strings, and as "" when none was sent.
+local stamp = { TIME_SIZE = 13 }
 
-local TIME_SIZE = 13
+local TIME_SIZE = stamp.TIME_SIZE
 local sub = string.sub
-
--- Returns a room's field. With NO_DIGEST it is one that no report finds: the short cut is off.
-function stamp.field(name, digest)
-  return digest == stamp.NO_DIGEST and "." .. name or digest
-end
 
 function stamp.time(stored)
   return tonumber(sub(stored, 1, TIME_SIZE))

@@ -4,6 +4,19 @@ local text = { FIELD = "\31", ITEM = "\30", PART = "\29" }
 
 local find, sub = string.find, string.sub
 
+local function remembering(convert)
+  return setmetatable({}, {
+    __index = function(known, value)
+      local result = convert(value)
+      known[value] = result
+      return result
+    end,
+  })
+end
+
+-- tostring and tonumber as tables. Both are slow, and a batch needs the same few results again and again.
+text.digits, text.numbers = remembering(tostring), remembering(tonumber)
+
 -- Splits a string in which every piece is followed by the separator.
 function text.split(joined, separator)
   local pieces, count, from, size = {}, 0, 1, #joined
@@ -46,22 +59,30 @@ end
 -- string, from first to last.
 function text.compare_rosters(before, first, last, after, each, subject)
   local ITEM, at, size = text.ITEM, 1, #after
-  -- Most changes leave the start of a roster as it was.
-  while at <= size and first <= last do
-    local item = sub(after, at, (find(after, ITEM, at, true)))
-    if find(before, item, first, true) ~= first then
-      break
+  -- Most changes leave the start of a roster as it was. Each step tries half of what may still be the same.
+  local stop = size
+  while at <= stop do
+    local middle = find(after, ITEM, math.floor((at + stop) / 2), true)
+    if middle == stop then
+      middle = find(after, ITEM, at, true)
     end
-    at, first = at + #item, first + #item
+    local length = middle - at + 1
+    if first + length - 1 <= last and sub(before, first, first + length - 1) == sub(after, at, middle) then
+      at, first = at + length, first + length
+    elseif find(after, ITEM, at, true) == middle then
+      break
+    else
+      stop = middle
+    end
   end
 
   local left = {}
   while first <= last do
-    local stop = find(before, ITEM, first, true)
+    stop = find(before, ITEM, first, true)
     left[sub(before, first, stop - 1)], first = true, stop + 1
   end
   while at <= size do
-    local stop = find(after, ITEM, at, true)
+    stop = find(after, ITEM, at, true)
     local player = sub(after, at, stop - 1)
     if left[player] then
       left[player] = nil

@@ -113,16 +113,17 @@ function writes.flush()
   commands = {}
 end
 
--- HMGET for a list of any length.
-function writes.read_many(key, fields)
-  if #fields <= RUN then
-    return #fields > 0 and redis.call("HMGET", key, unpack(fields)) or {}
+-- HMGET for a list of any length, or for its part from first to last.
+function writes.read_many(key, fields, first, last)
+  first, last = first or 1, last or #fields
+  if last - first < RUN then
+    return first <= last and redis.call("HMGET", key, unpack(fields, first, last)) or {}
   end
   local values = {}
-  for from = 1, #fields, RUN do
-    local run = redis.call("HMGET", key, unpack(fields, from, math.min(from + RUN - 1, #fields)))
+  for from = first, last, RUN do
+    local run = redis.call("HMGET", key, unpack(fields, from, math.min(from + RUN - 1, last)))
     for i = 1, #run do
-      values[from + i - 1] = run[i]
+      values[from - first + i] = run[i]
     end
   end
   return values

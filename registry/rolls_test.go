@@ -1,0 +1,84 @@
+package registry
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func matches(count int) []api.Report {
+	reports := make([]api.Report, count)
+	for i := range reports {
+		reports[i] = api.Report{Name: fmt.Sprint("m", i), Capacity: 8, Players: []string{fmt.Sprint("p", i)}}
+	}
+	return reports
+}
+
+// decoded returns how many reports of a beat were taken whole.
+func (w *world) decoded(reports ...api.Report) uint64 {
+	before := w.store.Tally().Decoded.Load()
+	w.send(api.Beat{Instance: "pod", Region: "eu", Rooms: reports})
+	return w.store.Tally().Decoded.Load() - before
+}
+
+func TestOnlyChangedReportsAreDecodedInAnyOrder(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		reports := matches(100)
+		reports[7].Capacity, reports[7].Players = 300, people("crowd", 300)
+		w.equal("at first", w.decoded(reports...), uint64(100))
+		slices.Reverse(reports)
+		w.equal("in another order", w.decoded(reports...), uint64(0))
+		reports[3].Players, reports[60].Capacity = []string{"new"}, 9
+		w.equal("with two changes", w.decoded(reports...), uint64(2))
+		w.equal("afterwards", w.decoded(reports...), uint64(0))
+		w.equal("the changes", []any{w.room("m96").Roster[0].Player, w.room("m39").Capacity}, []any{"new", 9})
+		w.checkIndexes()
+	})
+}
+
+func TestRoomThatIsLeftOutOrRefusedGoesStaleAmongItsNeighbours(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		// Each room has its turn, since one of them gives the roll its id.
+		for victim := range 4 {
+			reports := matches(4)
+			w.beat(reports...)
+			reports[victim].Capacity = -1
+			reports = slices.Delete(reports, (victim+1)%4, (victim+1)%4+1)
+			for range 3 {
+				w.advance(5 * time.Second)
+				w.decoded(reports...)
+			}
+			for i := range 4 {
+				want := int64(0)
+				if i == victim || i == (victim+1)%4 {
+					want = 15_000
+				}
+				room := w.room(fmt.Sprint("m", i))
+				w.equal("the age of "+room.Name, []any{room.BeatAgeMS, room.Heartbeat == api.HeartbeatStale}, []any{want, want > 0})
+			}
+			w.checkIndexes()
+		}
+	})
+}
+
+func TestBeatIsTakenWhenItsRollChangesBetweenTheTwoScripts(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		reports := matches(3)
+		w.beat(reports...)
+		reports[0].Capacity = 9
+		run := new(beatRun)
+		w.must(run.beat.Split(fmt.Append(nil, store.JSON(api.Beat{Instance: "pod", Region: "eu", Rooms: reports}))))
+		rolls, _ := run.beat.Rolls()
+		w.must(w.touch(ctx, store.Fleet(arena), run, rolls))
+
+		w.must(w.DeleteRoom(ctx, arena, "m1"))
+		w.must(w.sendReports(ctx, store.Fleet(arena), run, run.touch.missed))
+		w.equal("commands", orders(run.reply()), "close m1 deleted")
+		w.equal("capacity", w.room("m0").Capacity, 9)
+		w.checkIndexes()
+	})
+}
