@@ -8,5 +8,7 @@ type Time struct{ time.Time }
 
 // MarshalJSON writes the time as RFC 3339.
 func (t Time) MarshalJSON() ([]byte, error) {
-	return t.UTC().AppendFormat(make([]byte, 0, 26), `"2006-01-02T15:04:05.000Z"`), nil
+	// The standard layout is much quicker than any other, but has no milliseconds.
+	text, ms := t.UTC().AppendFormat(append(make([]byte, 0, 26), '"'), time.RFC3339), t.Nanosecond()/1e6
+	return append(text[:len(text)-1], '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z', '"'), nil
 }
