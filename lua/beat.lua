@@ -2,12 +2,12 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   the numbers of rolls and of reports; each roll's id (lib/roll.lua), or "" for a report on none;
---        each report's name; then for each roll: its call, the list that touch.lua gave or "", and how many
+--        each report's name; then for each roll: its call, what touch.lua gave for it or "", and how many
 --        of the reports are its own. After these come, for each of them: profile, counts (lib/record.lua),
 --        the roster, and the details (for "ended", the result)
 -- Reply  the beat interval; 1 when the fleet exists, else 0; then notes: the roll's position and the report's
 --        in it, from 0, and either "error", code and message, or a command's name and arguments, or "again"
---        when the roll no longer has that list, and all of its reports are needed
+--        when the roll has changed since, and all of its reports are needed
 -- Twice  the second run finds each room as reported, or says "again"
 local args = require("lib.args")
 local fleet = require("lib.fleet")
@@ -37,8 +37,8 @@ local spliced, roster_starts = {}, {}
 -- roster and details. Their new records are then in spliced.
 local function is_calm(id, stored, at, first, last)
   local seq, list = roll.split(ARGV[at])
-  local seen, had = ARGV[at + 1], roll.open_list(stored, seq, fresh_from)
-  if #had ~= #list or had ~= seen and seen ~= "" or id == "" then
+  local seen = ARGV[at + 1]
+  if id == "" or seen ~= stored and seen ~= "" or roll.open_size(stored, seq, fresh_from) ~= #list then
     return false
   end
   at = at + ROLL_SIZE
@@ -120,7 +120,7 @@ if #others > 0 then
     current, seq, report = other, its_seq, 1
     if id == "" then
       take(1)
-    elseif seen ~= "" and seen ~= roll.open_list(clocks.get_roll(id), seq, fresh_from) then
+    elseif seen ~= "" and (seen ~= clocks.get_roll(id) or not roll.open_size(seen, seq, fresh_from)) then
       note("again")
     else
       roll_call(id, seq, list, other.names, take)

@@ -2,8 +2,8 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   the id of each roll, then the call of each
--- Reply  the beat interval; then for each roll that needs beat.lua, its position from 0 and the list that
---        it has now, or "" if all of its reports are needed
+-- Reply  the beat interval; then for each roll that needs beat.lua, its position from 0 and the roll as
+--        it is now, or "" if all of its reports are needed
 -- Twice  the clock moves again
 local args = require("lib.args")
 local fleet = require("lib.fleet")
@@ -16,7 +16,7 @@ if redis.call("ZRANGEBYSCORE", keys.due, "-inf", args.now, "LIMIT", 0, 1)[1] the
   require("lib.deadlines").catch_up(20)
 end
 
-local ARGV, sub, first = ARGV, string.sub, args.FIRST
+local ARGV, find, first = ARGV, string.find, args.FIRST
 local count = (#ARGV - first + 1) / 2
 local rolls = count > 0 and redis.call("HMGET", keys.beats, unpack(ARGV, first, first + count - 1))
 local now, fresh_from = tostring(args.now), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
@@ -26,21 +26,17 @@ local moved, moves, latest = {}, 0, {}
 for i = 0, count - 1 do
   local id, call = ARGV[first + i], ARGV[first + count + i]
   local stored = latest[id] or rolls[i + 1]
-  -- With no seq, or the same again, one comparison decides.
-  local seen, new = nil, now .. call
-  if not (stored and sub(stored, stamp.TIME_SIZE + 1) == call and stored >= fresh_from) then
-    local seq, list = roll.split(call)
-    seen = roll.open_list(stored, seq, fresh_from)
-    if seen == list then
-      seen, latest[id] = nil, new
-    end
-  end
-  if seen then
-    misses = misses + 2
-    reply[misses - 1], reply[misses] = i, seen
-  else
+  local seq, list = roll.split(call)
+  local size = roll.open_size(stored, seq, fresh_from)
+  if size == #list and find(stored, list, -size, true) then
     moves = moves + 2
-    moved[moves - 1], moved[moves] = id, new
+    moved[moves - 1], moved[moves] = id, now .. call
+    if seq ~= "" then
+      latest[id] = moved[moves]
+    end
+  else
+    misses = misses + 2
+    reply[misses - 1], reply[misses] = i, size and stored or ""
   end
 end
 if moves > 0 and type(redis.pcall("HSET", keys.beats, unpack(moved))) == "table" then

@@ -25,7 +25,7 @@ type touchJob struct {
 	missed     []miss
 }
 
-// miss is a roll that needs beat.lua, with the list that Redis has for it, or "".
+// miss is a roll that needs beat.lua, with what Redis has for it, or "".
 type miss struct {
 	roll *report.Roll
 	seen string

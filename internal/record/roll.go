@@ -23,7 +23,7 @@ func AppendRollID(out, name []byte, seed uint64) []byte {
 // AppendRollEntry writes a room's entry in a roll's list, with the digest of its raw report.
 func AppendRollEntry(out, name, report []byte, seed uint64) []byte {
 	var digest [8]byte
-	binary.LittleEndian.PutUint64(digest[:], xxh3.HashSeed(report, seed))
+	binary.LittleEndian.PutUint64(digest[:], xxh3.Hash(report)^seed)
 	out = append(append(append(out, item[0]), name...), field[0])
 	return base64.RawURLEncoding.AppendEncode(out, digest[:])
 }

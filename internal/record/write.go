@@ -52,6 +52,9 @@ func List(items []string) string {
 	return strings.Join(items, item) + item
 }
 
+// AppendItem adds to a [List].
+func AppendItem(list, text []byte) []byte { return append(append(list, text...), item[0]) }
+
 // Attribute is one of a room's labels.
 type Attribute struct{ Key, Value string }
 

@@ -176,39 +176,45 @@ func (d *decoder) result() string {
 func (d *decoder) roster(list lenient.Value) (roster string, count int) {
 	d.note("players", list.WantList())
 	const few = 16
-	var space [few]string
-	players, seen := space[:0], map[string]bool(nil)
+	var space [few][]byte
+	var text [256]byte
+	players, joined, seen := space[:0], text[:0], map[string]bool(nil)
 	for i, value := range list.Items() {
-		player, err := checked(value, limits.CheckID)
+		player, err := value.ID()
+		if err == nil {
+			err = limits.CheckID(string(player))
+		}
 		if err != nil {
 			d.note("players["+strconv.Itoa(i)+"]", err)
 			break
 		}
-		if len(players) == few && seen == nil {
+		if count == few && seen == nil {
 			seen = map[string]bool{}
 			for _, p := range players {
-				seen[p] = true
+				seen[string(p)] = true
 			}
 		}
-		if seen[player] || seen == nil && slices.Contains(players, player) {
+		switch {
+		case seen[string(player)], seen == nil && slices.ContainsFunc(players, func(p []byte) bool { return bytes.Equal(p, player) }):
 			continue
+		case seen == nil:
+			players = append(players, player)
+		default:
+			seen[string(player)] = true
 		}
-		if players = append(players, player); seen != nil {
-			seen[player] = true
-		}
-		if len(players) > limits.Capacity {
+		if joined, count = record.AppendItem(joined, player), count+1; count > limits.Capacity {
 			d.note("players", fmt.Errorf("lists more than %d", limits.Capacity))
 			break
 		}
 	}
-	return record.List(players), len(players)
+	return string(joined), count
 }
 
 // attributes returns the pairs in order of key. Of two with one key, the later counts.
 func (d *decoder) attributes() []record.Attribute {
 	object := d.fields[fieldAttributes]
 	d.note("attributes", object.WantObject())
-	var pairs []record.Attribute
+	pairs := make([]record.Attribute, 0, 4)
 	for key, value := range object.Fields() {
 		if value.Null() {
 			continue

@@ -86,13 +86,18 @@ func (b *Beat) formRolls() {
 
 // sortMembers orders the reports by the hash of their names, and marks those that are loose.
 func (b *Beat) sortMembers(seed uint64) {
-	b.members, b.names = b.members[:0], b.names[:0]
+	// A key is a hash with a position in its low bits. Plain numbers sort several times as fast as members.
+	const positions = 1<<12 - 1
+	b.members, b.names, b.keys = b.members[:0], b.names[:0], b.keys[:0]
 	for i, raw := range b.reports {
 		name, _ := raw.Field("name").ID() // Decode reports a bad one
-		b.names = append(b.names, name)
-		b.members = append(b.members, member{hash: xxh3.HashSeed(name, seed), position: int32(i), loose: len(name) == 0 || len(name) > limits.RoomName})
+		b.names, b.keys = append(b.names, name), append(b.keys, xxh3.HashSeed(name, seed)&^positions|uint64(i))
 	}
-	slices.SortFunc(b.members, func(x, y member) int { return cmp.Compare(x.hash, y.hash) })
+	slices.Sort(b.keys)
+	for _, key := range b.keys {
+		size := len(b.names[key&positions])
+		b.members = append(b.members, member{hash: key &^ positions, position: int32(key & positions), loose: size == 0 || size > limits.RoomName})
+	}
 	// Up to the last report that repeats a name, order counts, and only loose reports keep theirs.
 	lastRepeat := int32(-1)
 	for i := 1; i < len(b.members); i++ {
@@ -128,7 +133,7 @@ type Change struct {
 	Roll *Roll
 	// Call is the roll's, less the reports that were refused.
 	Call string
-	// Seen is the list that Redis had, or "".
+	// Seen is the roll as Redis had it, or "".
 	Seen    string
 	Reports []Report
 }
@@ -140,7 +145,7 @@ type Refusal struct {
 	Err      error
 }
 
-// Change decodes the reports of a roll that are not in the list seen. It leaves out those that are
+// Change decodes the reports of a roll that are not on it as it was seen. It leaves out those that are
 // refused, and adds them to [Beat.Refusals].
 func (b *Beat) Change(roll *Roll, seen string) Change {
 	var space [roomsOnRoll]*member

@@ -22,6 +22,7 @@ type Beat struct {
 
 	// names are the reports', by position, and text has the rolls' ids and calls.
 	names        [][]byte
+	keys         []uint64
 	members      []member
 	text         []byte
 	rolls, loose []Roll

@@ -22,7 +22,8 @@ end
 -- Returns the stamp and the list of a roll, or the seq and the list of a call.
 function roll.split(stored)
   local at = find(stored, ITEM, 1, true) or #stored + 1
-  return sub(stored, 1, at - 1), sub(stored, at)
+  -- Lua reads all of a string that it makes, even one that it has already. So these functions make few.
+  return sub(stored, 1, at - 1), at == 1 and stored or sub(stored, at)
 end
 
 -- Returns the first half of split.
@@ -31,13 +32,12 @@ function roll.stamp(stored)
   return at and sub(stored, 1, at - 1) or stored
 end
 
--- Returns the list of a roll if a beat with this seq may move its clock, and else "".
-function roll.open_list(stored, seq, fresh_from)
-  if not stored then
-    return ""
-  end
-  local last, list = roll.split(stored)
-  return last >= fresh_from and not stamp.is_older(seq, last) and list or ""
+-- Returns the length of a roll's list if a beat with this seq may move its clock, and else false.
+function roll.open_size(stored, seq, fresh_from)
+  return stored
+    and stored >= fresh_from
+    and (seq == "" or not stamp.is_older(seq, roll.stamp(stored)))
+    and #stored + 1 - find(stored, ITEM, 1, true)
 end
 
 function roll.entry_size(name)
