@@ -16,7 +16,7 @@ if redis.call("ZRANGEBYSCORE", keys.due, "-inf", args.now, "LIMIT", 0, 1)[1] the
   require("lib.deadlines").catch_up(20)
 end
 
-local ARGV, find, first = ARGV, string.find, args.FIRST
+local ARGV, TIME_SIZE, find, first = ARGV, stamp.TIME_SIZE, string.find, args.FIRST
 local count = (#ARGV - first + 1) / 2
 local rolls = count > 0 and redis.call("HMGET", keys.beats, unpack(ARGV, first, first + count - 1))
 local now, fresh_from = tostring(args.now), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
@@ -26,14 +26,20 @@ local moved, moves, latest = {}, 0, {}
 for i = 0, count - 1 do
   local id, call = ARGV[first + i], ARGV[first + count + i]
   local stored = latest[id] or rolls[i + 1]
-  local seq, list = roll.split(call)
-  local size = roll.open_size(stored, seq, fresh_from)
-  if size == #list and find(stored, list, -size, true) then
-    moves = moves + 2
-    moved[moves - 1], moved[moves] = id, now .. call
-    if seq ~= "" then
-      latest[id] = moved[moves]
+  local size = stored and #stored - TIME_SIZE
+  -- With no seq, and no change, one comparison decides.
+  local same = size == #call and stored >= fresh_from and find(stored, call, -size, true)
+  if not same then
+    local seq, list = roll.split(call)
+    size = roll.open_size(stored, seq, fresh_from)
+    same = size == #list and find(stored, list, -size, true)
+    if same then
+      latest[id] = now .. call
     end
+  end
+  if same then
+    moves = moves + 2
+    moved[moves - 1], moved[moves] = id, latest[id] or now .. call
   else
     misses = misses + 2
     reply[misses - 1], reply[misses] = i, size and stored or ""
