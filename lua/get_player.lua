@@ -11,7 +11,7 @@ local roster = require("lib.roster")
 
 local player, limit = args.take(2)
 local reply, seen = { "ok" }, {}
-for _, name in ipairs(player_index.reader({ player }, limit)(player)) do
+for _, name in ipairs(player_index.reader({ player }, limit)(player) or {}) do
   local room = not seen[name] and deadlines.open(name)
   local seat = room and roster.seat(room, player)
   if seat then

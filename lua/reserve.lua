@@ -1,10 +1,10 @@
 -- Finds a room for each party of a batch, and holds a seat in it for every player or for none.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   for each party: operation (lib/kept.lua), reservation id, players, their tickets' secrets,
---        a room's name or "", terms, regions, "spread" or "", "" or JSON with a version and what
---        lib/hosted_seats.lua takes, and from an earlier "again" the region's position (else 1) and
---        the search's place (else ""). Lists have ITEM after each item
+-- ARGV   for each party: operation (lib/kept.lua), reservation id, players, their tickets' secrets, and
+--        its wish. That has, each followed by FIELD: a room's name or "", terms, regions, "spread" or "",
+--        "" or JSON with a version and what lib/hosted_seats.lua takes, and from an earlier "again" the
+--        region's position (else 1) and the search's place (else ""). Lists have ITEM after each item
 -- Reply  for each party: "ok", the time, id, secrets, the tickets' deadline and the room; or "again"
 --        with position and place; "need" (lib/launch.lua); or no_room, room_not_found, room_full,
 --        room_closed, room_stale, removed_from_room, idempotency_mismatch or as create_room.lua
@@ -24,28 +24,36 @@ local text = require("lib.text")
 -- A player is in one room, or a few. Only an id that many servers share is in more.
 local MOST_ROOMS = 16
 
-local parties, everyone = {}, {}
-while args.more() do
-  local operation, id, players, secrets, room, terms, regions, spread, hosting, position, after = args.take(11)
+-- Most parties of a batch wish for the same, so they share it as their metatable.
+local wishes = {}
+local function wish_of(joined)
+  local room, terms, regions, spread, hosting, position, after = unpack(text.split(joined, text.FIELD))
   hosting = hosting ~= "" and cjson.decode(hosting)
-  local party = {
-    operation = operation,
-    id = id,
-    players = text.split(players, text.ITEM),
-    secrets = secrets,
-    room = room,
-    terms = terms,
-    regions = regions,
-    spread = spread ~= "",
-    hosting = hosting,
-    shelf = hosting and placement.shelf(hosting.version) or "",
-    position = position,
-    after = after,
-    known = {},
+  local wish = {
+    __index = {
+      room = room,
+      terms = terms,
+      regions = regions,
+      spread = spread ~= "",
+      hosting = hosting,
+      shelf = hosting and placement.shelf(hosting.version) or "",
+      position = position,
+      after = after,
+      known = {},
+    },
   }
-  parties[#parties + 1] = party
-  for _, player in ipairs(party.players) do
-    everyone[#everyone + 1] = player
+  wishes[joined] = not hosting and wish
+  return wish
+end
+
+local ARGV, SIZE = ARGV, 5
+local parties, everyone = {}, {}
+for at = args.FIRST, #ARGV, SIZE do
+  local players, wish = text.split(ARGV[at + 2], text.ITEM), ARGV[at + 4]
+  local party = { operation = ARGV[at], id = ARGV[at + 1], players = players, secrets = ARGV[at + 3] }
+  parties[#parties + 1] = setmetatable(party, wishes[wish] or wish_of(wish))
+  for i = 1, #players do
+    everyone[#everyone + 1] = players[i]
   end
 end
 
@@ -55,15 +63,24 @@ local rooms_of = player_index.reader(everyone, MOST_ROOMS)
 -- The room in which this call has last given a player a seat, which the index does not show yet.
 local seated = {}
 
-local function reserve(party)
-  local known = party.known
-  for _, player in ipairs(party.players) do
-    for _, name in ipairs(rooms_of(player, seated[player])) do
-      if not known[name] then
-        known[name], known[#known + 1] = true, name
+local function note_known_rooms(party)
+  local players, known = party.players, nil
+  for i = 1, #players do
+    local names = rooms_of(players[i], seated[players[i]])
+    for j = 1, names and #names or 0 do
+      known = known or {}
+      if not known[names[j]] then
+        known[names[j]], known[#known + 1] = true, names[j]
       end
     end
   end
+  if known then
+    party.known = known
+  end
+end
+
+local function reserve(party)
+  note_known_rooms(party)
   local reply = seats.given(party) or memory.refusal()
   if reply then
     return reply
@@ -86,8 +103,8 @@ local function reserve(party)
     return refusal
       or { "no_room", "no fresh, open, public room that matches has seats for a party of " .. #party.players }
   end
-  for _, player in ipairs(party.players) do
-    seated[player] = room.name
+  for i = 1, #party.players do
+    seated[party.players[i]] = room.name
   end
   return seats.give(party, room)
 end

@@ -53,25 +53,23 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 		return api.Reservation{}, err
 	}
 
-	spread := ""
-	if request.Strategy == api.StrategySpread {
-		spread = "spread"
-	}
 	// An empty list and one left out are the same request.
 	request.Regions, request.MaxLatencyMS, request.Latencies = regions, 0, nil
-	args := []any{
-		store.Operation(ctx, reserveScript, &request), store.RandomID(reservationIDBytes), record.List(request.Players),
-		store.RandomID(secretBytes * len(request.Players)), request.Room, record.Terms(attributes), record.List(regions), spread, "", 1, "",
+	random := store.RandomID(reservationIDBytes + secretBytes*len(request.Players))
+	p := &party{
+		operation: store.OperationIfKeyed(ctx, reserveScript, request), id: random[:reservationIDSize], secrets: random[reservationIDSize:],
+		players: record.List(request.Players), size: len(request.Players),
+		room: request.Room, terms: record.Terms(attributes), regions: record.List(regions), spread: request.Strategy == api.StrategySpread,
 	}
 	hosted := hostedSeats{Version: request.Version}
 	if request.Create {
 		hosted.Plan = new(record.NewPlan(request.Room, attributes, false))
 		hosted.Plan.Version = request.Version
 	}
-	reply, err := r.seatParty(ctx, target, args, hosted, len(request.Players))
+	reply, err := r.seatParty(ctx, target, p, hosted)
 	if err == nil && pool.Needs(reply) {
 		reply, err = r.pool.Place(ctx, target, func(offer *pool.Offer) (store.Reply, error) {
-			return r.seatParty(ctx, target, args, hostedSeats{hosted.Version, hosted.Plan, offer}, len(request.Players))
+			return r.seatParty(ctx, target, p, hostedSeats{hosted.Version, hosted.Plan, offer})
 		})
 	}
 	if err != nil {
@@ -98,18 +96,33 @@ type hostedSeats struct {
 	Offer   *pool.Offer  `json:"offer,omitempty"`
 }
 
-// seatParty runs reserve.lua until its search is through. It fills in the last three arguments.
-func (r *Registry) seatParty(ctx context.Context, fleet store.Fleet, args []any, hosted hostedSeats, players int) (store.Reply, error) {
-	rest := args[len(args)-3:]
+// party is a reservation as reserve.lua takes it.
+type party struct {
+	operation, id, players, secrets string
+	size                            int
+
+	room, terms, regions string
+	spread               bool
+	// wish joins those four with how far the search has come.
+	wish string
+}
+
+// seatParty runs reserve.lua until its search is through.
+func (r *Registry) seatParty(ctx context.Context, fleet store.Fleet, p *party, hosted hostedSeats) (store.Reply, error) {
+	spread, hosting, position, after := "", "", "1", ""
+	if p.spread {
+		spread = "spread"
+	}
 	if hosted != (hostedSeats{}) {
-		rest[0], rest[1], rest[2] = store.JSON(hosted), 1, ""
+		hosting = store.JSON(hosted)
 	}
 	for {
-		reply, err := r.doSeats(ctx, r.reservations, fleet, args, players)
+		p.wish = record.Fields(p.room, p.terms, p.regions, spread, hosting, position, after)
+		reply, err := r.doSeats(ctx, r.reservations, fleet, []any{&p.operation, &p.id, &p.players, &p.secrets, &p.wish}, p.size)
 		if err != nil || reply.String(0) != "again" {
 			return reply, err
 		}
-		copy(rest[1:], reply[1:])
+		position, after = reply.String(1), reply.String(2)
 	}
 }
 

@@ -12,7 +12,8 @@ func (a *API) reserve(r *request) (any, error) {
 	if err := r.decode(&request); err != nil {
 		return nil, err
 	}
-	return a.registry.Reserve(r.context(), r.fleet, request)
+	reservation, err := a.registry.Reserve(r.context(), r.fleet, request)
+	return &reservation, err
 }
 
 func (a *API) redeem(r *request) (any, error) {

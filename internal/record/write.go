@@ -52,6 +52,16 @@ func List(items []string) string {
 	return strings.Join(items, item) + item
 }
 
+// Fields joins text that holds no separator of fields.
+func Fields(texts ...string) string {
+	var space [128]byte
+	out := space[:0]
+	for _, text := range texts {
+		out = append(append(out, text...), field[0])
+	}
+	return string(out)
+}
+
 // AppendItem adds to a [List].
 func AppendItem(list, text []byte) []byte { return append(append(list, text...), item[0]) }
 
@@ -98,9 +108,6 @@ func Terms(pairs []Attribute) string {
 	}
 	return string(terms)
 }
-
-// Counts joins a report's player_count and the number of players that it lists, each of which may be "".
-func Counts(count, listed string) string { return count + field + listed + field }
 
 // Details joins what only Go reads: the studio state, the four fields of
 // connect, then each attribute's key and value.

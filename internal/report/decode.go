@@ -114,7 +114,7 @@ func (d *decoder) live(report *Report, profile *record.Profile) {
 		report.Roster, size = d.roster(players)
 		listed, report.Entries = strconv.Itoa(size), report.Entries+size
 	}
-	report.Counts = record.Counts(count, listed)
+	report.Counts = record.Fields(count, listed)
 	report.Details = record.Details(d.studioState(), attributes, d.connect())
 }
 

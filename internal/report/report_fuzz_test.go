@@ -104,7 +104,7 @@ func expectedReport(beat api.Beat, room api.Report) *Report {
 			count = strconv.Itoa(*room.PlayerCount)
 			within(*room.PlayerCount, limits.Capacity)
 		}
-		report.Counts = record.Counts(count, listed)
+		report.Counts = record.Fields(count, listed)
 		attributes := record.Attributes(room.Attributes)
 		valid = valid && record.CheckAttributes(attributes) == nil && limits.CheckText(room.StudioState) == nil
 		within(len(players), limits.Capacity)

@@ -45,6 +45,14 @@ func Operation(ctx context.Context, script *Script, request ...any) string {
 	return shortHash(caller.ID+" "+caller.IdempotencyKey) + " " + shortHash(script.name+JSON(request))
 }
 
+// OperationIfKeyed is [Operation] for a script that keeps an outcome only under an Idempotency-Key.
+func OperationIfKeyed[R any](ctx context.Context, script *Script, request R) string {
+	if CallerOf(ctx).IdempotencyKey == "" {
+		return " "
+	}
+	return Operation(ctx, script, request)
+}
+
 func shortHash(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return base64.RawURLEncoding.EncodeToString(sum[:15])

@@ -143,20 +143,12 @@ function holds.save(room)
   if not counts then
     return
   end
-  local entries = {}
+  local entries, size = {}, 0
   for player, h in pairs(counts.rewrite and holds.all(room) or counts.changes) do
-    entries[#entries + 1] = ITEM
-      .. player
-      .. FIELD
-      .. h.seat
-      .. FIELD
-      .. digits[h.deadline]
-      .. FIELD
-      .. h.token
-      .. FIELD
-      .. h.used
-      .. FIELD
-      .. h.reservation
+    size = size + 1
+    -- stylua: ignore
+    entries[size] = ITEM .. player .. FIELD .. h.seat .. FIELD .. digits[h.deadline] .. FIELD .. h.token .. FIELD
+      .. h.used .. FIELD .. h.reservation
   end
   local body = (counts.rewrite and "" or string.sub(room.holds, counts.from)) .. text.join(entries, "")
   room.holds = body ~= ""

@@ -20,7 +20,7 @@ end
 
 -- Returns a function that gives a list of a player's rooms, for any of some players. The list is as
 -- the last commit left it, may have a room twice, and is cut off after about limit. The function adds
--- one more room, if it is given one.
+-- one more room, if it is given one, and may give nothing in place of an empty list.
 function player_index.reader(wanted, limit)
   local stored, room_of = writes.read_many(keys.players, wanted), {}
   for i, player in ipairs(wanted) do
@@ -28,6 +28,9 @@ function player_index.reader(wanted, limit)
   end
   local has_others = redis.call("EXISTS", keys.more_players) == 1
   return function(player, more)
+    if not (room_of[player] or has_others or more) then
+      return nil
+    end
     local list = { room_of[player] }
     if has_others then
       local from = player .. FIELD

@@ -19,6 +19,9 @@ text.digits, text.numbers = remembering(tostring), remembering(tonumber)
 
 -- Splits a string in which every piece is followed by the separator.
 function text.split(joined, separator)
+  if find(joined, separator, 1, true) == #joined then
+    return { sub(joined, 1, -2) }
+  end
   local pieces, count, from, size = {}, 0, 1, #joined
   while from <= size do
     local stop = find(joined, separator, from, true)
@@ -61,19 +64,25 @@ function text.compare_rosters(before, first, last, after, each, subject)
   local ITEM, at, size = text.ITEM, 1, #after
   -- Most changes leave the start of a roster as it was. Each step tries half of what may still be the same.
   local stop = size
-  while at <= stop do
-    local middle = find(after, ITEM, math.floor((at + stop) / 2), true)
+  while at < stop do
+    local span = stop - at - 1
+    local middle = find(after, ITEM, at + (span - span % 2) / 2, true)
     if middle == stop then
-      middle = find(after, ITEM, at, true)
-    end
-    local length = middle - at + 1
-    if first + length - 1 <= last and sub(before, first, first + length - 1) == sub(after, at, middle) then
-      at, first = at + length, first + length
-    elseif find(after, ITEM, at, true) == middle then
       break
+    elseif find(before, sub(after, at, middle), first, true) == first then
+      first = first + middle + 1 - at
+      at = middle + 1
     else
       stop = middle
     end
+  end
+  if find(after, ITEM, at, true) == size and find(before, ITEM, first, true) == last then
+    local went, came = sub(before, first, last - 1), sub(after, at, size - 1)
+    if went ~= came then
+      each(subject, came, true)
+      each(subject, went, false)
+    end
+    return
   end
 
   local left = {}
