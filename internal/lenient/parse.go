@@ -168,14 +168,19 @@ func (d *Doc) container(start, depth int, k kind, closer byte) int {
 	}
 	self := len(d.tokens)
 	d.add(k, start, start)
-	at := d.space(start + 1)
+	src, at := d.src, d.space(start+1)
 	for more := d.peek(at) != closer; more; {
 		if k == kindObject {
-			if at = d.key(at); at < 0 {
+			if end := shortText(src, at); end > 0 && src[end] == ':' {
+				d.add(kindString, at, end)
+				at = d.space(end + 1)
+			} else if at = d.key(at); at < 0 {
 				return at
 			}
 		}
-		if at = d.value(at, depth+1); at < 0 {
+		if end := shortText(src, at); end > 0 {
+			at = d.add(kindString, at, end)
+		} else if at = d.value(at, depth+1); at < 0 {
 			return at
 		}
 		switch at = d.space(at); d.peek(at) {
@@ -189,6 +194,21 @@ func (d *Doc) container(start, depth int, k kind, closer byte) int {
 	}
 	d.tokens[self].end, d.tokens[self].next = int32(at+1), int32(len(d.tokens))
 	return at + 1
+}
+
+// shortText returns the end of a plain string of under 16 bytes that something follows, and else 0. Most
+// keys and values are such, and it finds their end with no branch on their length.
+func shortText(src []byte, at int) int {
+	if at+18 > len(src) || src[at] != '"' {
+		return 0
+	}
+	rest := src[at+1 : at+18]
+	low := bits.TrailingZeros64(notPlain(binary.LittleEndian.Uint64(rest)))
+	high := bits.TrailingZeros64(notPlain(binary.LittleEndian.Uint64(rest[8:])))
+	if size := (low + low>>6*high) >> 3; size < 16 && rest[size] == '"' {
+		return at + size + 2
+	}
+	return 0
 }
 
 // key reads a key and its colon, and returns where the value starts.
