@@ -2,13 +2,14 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   the numbers of rolls and of reports; each roll's id (lib/roll.lua), or "" for a report on none;
---        each report's name; then for each roll: its call, what touch.lua gave for it or "", and how many
+--        each report's name; then for each roll: its call, the list that it should have or "", and how many
 --        of the reports are its own. After these come, for each of them: profile, counts (lib/record.lua),
 --        the roster, and the details (for "ended", the result)
 -- Reply  the beat interval; 1 when the fleet exists, else 0; then notes: the roll's position and the report's
 --        in it, from 0, and either "error", code and message, or a command's name and arguments, or "again"
---        when the roll has changed since, and all of its reports are needed
+--        when the roll has another list, and then the roll as touch.lua would give it
 -- Twice  the second run finds each room as reported, or says "again"
+local apply_due = require("lib.apply_due")
 local args = require("lib.args")
 local fleet = require("lib.fleet")
 local keys = require("lib.keys")
@@ -18,6 +19,8 @@ local roll = require("lib.roll")
 local stamp = require("lib.stamp")
 local text = require("lib.text")
 local writes = require("lib.writes")
+
+apply_due()
 
 local ARGV, ROLL_SIZE, REPORT_SIZE = ARGV, 3, 4
 local now, fresh_from = tostring(args.now), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
@@ -37,8 +40,8 @@ local spliced, roster_starts = {}, {}
 -- roster and details. Their new records are then in spliced.
 local function is_calm(id, stored, at, first, last)
   local seq, list = roll.split(ARGV[at])
-  local seen = ARGV[at + 1]
-  if id == "" or seen ~= stored and seen ~= "" or roll.open_size(stored, seq, fresh_from) ~= #list then
+  local seen, size = ARGV[at + 1], id ~= "" and roll.open_size(stored, seq, fresh_from)
+  if size ~= #list or seen ~= "" and not roll.has_list(stored, size, seen) then
     return false
   end
   at = at + ROLL_SIZE
@@ -118,10 +121,12 @@ if #others > 0 then
     local id, seen = other.id, ARGV[other.at + 1]
     local its_seq, list = roll.split(ARGV[other.at])
     current, seq, report = other, its_seq, 1
+    local stored = seen ~= "" and clocks.get_roll(id)
+    local size = roll.open_size(stored, seq, fresh_from)
     if id == "" then
       take(1)
-    elseif seen ~= "" and (seen ~= clocks.get_roll(id) or not roll.open_size(seen, seq, fresh_from)) then
-      note("again")
+    elseif seen ~= "" and not roll.has_list(stored, size, seen) then
+      note("again", size and stored or "")
     else
       roll_call(id, seq, list, other.names, take)
     end

@@ -5,16 +5,14 @@
 -- Reply  the beat interval; then for each roll that needs beat.lua, its position from 0 and the roll as
 --        it is now, or "" if all of its reports are needed
 -- Twice  the clock moves again
+local apply_due = require("lib.apply_due")
 local args = require("lib.args")
 local fleet = require("lib.fleet")
 local keys = require("lib.keys")
 local roll = require("lib.roll")
 local stamp = require("lib.stamp")
 
--- A timer that is due may have a command for one of these rooms, which takes it off its roll.
-if redis.call("ZRANGEBYSCORE", keys.due, "-inf", args.now, "LIMIT", 0, 1)[1] then
-  require("lib.deadlines").catch_up(20)
-end
+apply_due()
 
 local ARGV, TIME_SIZE, find, first = ARGV, stamp.TIME_SIZE, string.find, args.FIRST
 local count = (#ARGV - first + 1) / 2
@@ -32,7 +30,7 @@ for i = 0, count - 1 do
   if not same then
     local seq, list = roll.split(call)
     size = roll.open_size(stored, seq, fresh_from)
-    same = size == #list and find(stored, list, -size, true)
+    same = roll.has_list(stored, size, list)
     if same then
       latest[id] = now .. call
     end

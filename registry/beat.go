@@ -89,6 +89,13 @@ func (r *Registry) sendBeat(ctx context.Context, fleet store.Fleet, run *beatRun
 	if skips {
 		run.touch.missed, rolls = append(run.touch.missed, miss{roll: &rolls[0]}), nil
 	}
+	if isWorthGuessing(rolls) && len(loose) == 0 {
+		roll := &rolls[0]
+		defer func() { r.guesses.remember(fleet, roll, len(run.notes)+len(run.beat.Refusals()) == 0) }()
+		if list, changed := r.guesses.changedFrom(fleet, roll); changed {
+			run.touch.missed, rolls = append(run.touch.missed, miss{roll, list, true}), nil
+		}
+	}
 	for some := range slices.Chunk(rolls, rollsPerTouch) {
 		if err := r.touch(ctx, fleet, run, some); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/internal/report"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
@@ -25,7 +26,7 @@ type reportJob struct {
 
 	intervalMS int64
 	notes      []note
-	// again has the rolls that changed in Redis between the two scripts.
+	// again has the rolls that had another list than was expected, each with the one that it has.
 	again []miss
 }
 
@@ -40,7 +41,7 @@ type note struct {
 func (r *Registry) sendReports(ctx context.Context, fleet store.Fleet, run *beatRun, missed []miss) error {
 	for job := &run.job; len(missed) > 0; {
 		*job = reportJob{changes: job.changes[:0]}
-		weight := 0
+		weight, guessed := 0, missed[0].guessed
 		for ; len(missed) > 0 && weight < reportWeightPerCall; missed = missed[1:] {
 			if change := run.beat.Change(missed[0].roll, missed[0].seen); !change.IsEmpty() {
 				job.changes, weight = append(job.changes, change), weight+weightOf(change)
@@ -53,6 +54,12 @@ func (r *Registry) sendReports(ctx context.Context, fleet store.Fleet, run *beat
 			return err
 		}
 		clear(job.changes)
+		// A roll that has changed since Redis showed it could do so for ever, so it is sent whole.
+		for i := range job.again {
+			if !guessed {
+				job.again[i].seen = ""
+			}
+		}
 		run.intervalMS, run.notes, missed = job.intervalMS, append(run.notes, job.notes...), append(missed, job.again...)
 	}
 	return nil
@@ -103,7 +110,7 @@ func (r *Registry) runReports(ctx context.Context, fleet store.Fleet, jobs []*re
 		for ; next < len(reply) && int(reply.List(next).Int(0)) < start+len(job.changes); next++ {
 			fields := reply.List(next)
 			if change := &job.changes[int(fields.Int(0))-start]; fields.String(2) == "again" {
-				job.again = append(job.again, miss{roll: change.Roll})
+				job.again = append(job.again, miss{roll: change.Roll, seen: record.RollList(fields.String(3))})
 			} else {
 				job.notes = append(job.notes, noteOn(&change.Reports[fields.Int(1)], fields[2:]))
 			}

@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 
+	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/internal/report"
 	"github.com/usher-rooms/usher/internal/store"
 )
@@ -25,10 +26,11 @@ type touchJob struct {
 	missed     []miss
 }
 
-// miss is a roll that needs beat.lua, with what Redis has for it, or "".
+// miss is a roll that needs beat.lua, with the list that Redis should have for it, or "".
 type miss struct {
-	roll *report.Roll
-	seen string
+	roll    *report.Roll
+	seen    string
+	guessed bool
 }
 
 func (r *Registry) touch(ctx context.Context, fleet store.Fleet, run *beatRun, rolls []report.Roll) error {
@@ -65,7 +67,7 @@ func (r *Registry) runTouches(ctx context.Context, fleet store.Fleet, jobs []*to
 	for _, job := range jobs {
 		job.intervalMS = reply.Int(0)
 		for ; next < len(reply) && int(reply.Int(next)) < start+len(job.rolls); next += 2 {
-			job.missed = append(job.missed, miss{&job.rolls[int(reply.Int(next))-start], reply.String(next + 1)})
+			job.missed = append(job.missed, miss{roll: &job.rolls[int(reply.Int(next))-start], seen: record.RollList(reply.String(next + 1))})
 		}
 		start += len(job.rolls)
 	}

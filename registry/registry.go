@@ -80,6 +80,7 @@ type Registry struct {
 	touches  *store.Batcher[*touchJob]
 	reports  *store.Batcher[*reportJob]
 	churn    churn
+	guesses  guesses
 	hearings *store.Batcher[*hearing]
 	// Seats queue apart from beats, so that neither waits behind a flood of the other.
 	reservations, admissions *store.Batcher[*seatJob]

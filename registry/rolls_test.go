@@ -82,3 +82,19 @@ func TestBeatIsTakenWhenItsRollChangesBetweenTheTwoScripts(t *testing.T) {
 		w.checkIndexes()
 	})
 }
+
+func TestBeatIsTakenWhenAnotherFrontEndTookTheOneBefore(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		reports := matches(3)
+		w.beat(reports...)
+		elsewhere := slices.Clone(reports)
+		elsewhere[1].Players = []string{"passing"}
+		_, err := newRegistry(w.store, w.reaper).Beat(ctx, arena, api.Beat{Instance: "pod", Region: "eu", Rooms: elsewhere})
+		w.must(err)
+
+		reports[0].Players = []string{"new"}
+		w.equal("decoded", w.decoded(reports...), uint64(2))
+		w.equal("rosters", []string{w.room("m0").Roster[0].Player, w.room("m1").Roster[0].Player}, []string{"new", "p1"})
+		w.checkIndexes()
+	})
+}

@@ -28,8 +28,13 @@ func AppendRollEntry(out, name, report []byte, seed uint64) []byte {
 	return base64.RawURLEncoding.AppendEncode(out, digest[:])
 }
 
-// ListsRooms reports whether a roll or a call has any entry.
-func ListsRooms(roll string) bool { return strings.Contains(roll, item) }
+// RollList returns a roll without its stamp, or a call without its seq.
+func RollList(roll string) string {
+	if at := strings.Index(roll, item); at >= 0 {
+		return roll[at:]
+	}
+	return ""
+}
 
 // IsShared reports whether a roll has several rooms.
 func IsShared(roll string) bool { return strings.Count(roll, item) > 1 }

@@ -133,7 +133,7 @@ type Change struct {
 	Roll *Roll
 	// Call is the roll's, less the reports that were refused.
 	Call string
-	// Seen is the roll as Redis had it, or "".
+	// Seen is the list that Redis should have, or "".
 	Seen    string
 	Reports []Report
 }
@@ -145,7 +145,7 @@ type Refusal struct {
 	Err      error
 }
 
-// Change decodes the reports of a roll that are not on it as it was seen. It leaves out those that are
+// Change decodes the reports of a roll that are not in the list seen. It leaves out those that are
 // refused, and adds them to [Beat.Refusals].
 func (b *Beat) Change(roll *Roll, seen string) Change {
 	var space [roomsOnRoll]*member
@@ -184,7 +184,7 @@ func (b *Beat) Change(roll *Roll, seen string) Change {
 }
 
 // IsEmpty reports whether every report was refused.
-func (c *Change) IsEmpty() bool { return len(c.Reports) == 0 && !record.ListsRooms(c.Call) }
+func (c *Change) IsEmpty() bool { return len(c.Reports) == 0 && record.RollList(c.Call) == "" }
 
 // Refusals returns the reports that [Beat.Change] has refused.
 func (b *Beat) Refusals() []Refusal { return b.refusals }

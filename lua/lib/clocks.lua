@@ -88,4 +88,8 @@ function clocks.prepare()
   end
 end
 
+function clocks.unload()
+  rolls = {}
+end
+
 return clocks

@@ -40,6 +40,11 @@ function roll.open_size(stored, seq, fresh_from)
     and #stored + 1 - find(stored, ITEM, 1, true)
 end
 
+-- Reports whether a roll has a list, given its open_size.
+function roll.has_list(stored, size, list)
+  return size == #list and find(stored, list, -size, true) ~= nil
+end
+
 function roll.entry_size(name)
   return #name + 2 + DIGEST_SIZE
 end

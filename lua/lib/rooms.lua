@@ -214,6 +214,12 @@ function rooms.commit()
   meta.commit()
 end
 
+-- Forgets the rooms that were loaded and committed, for a script that goes on to write records itself.
+function rooms.unload()
+  loaded = {}
+  clocks.unload()
+end
+
 local instance_rooms = {}
 
 -- Returns what Go reads as a room.
