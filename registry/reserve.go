@@ -56,7 +56,7 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	// An empty list and one left out are the same request.
 	request.Regions, request.MaxLatencyMS, request.Latencies = regions, 0, nil
 	random := store.RandomID(reservationIDBytes + secretBytes*len(request.Players))
-	p := &party{
+	p := &partyArgs{
 		operation: store.OperationIfKeyed(ctx, reserveScript, request), id: random[:reservationIDSize], secrets: random[reservationIDSize:],
 		players: record.List(request.Players), size: len(request.Players),
 		room: request.Room, terms: record.Terms(attributes), regions: record.List(regions), spread: request.Strategy == api.StrategySpread,
@@ -96,8 +96,8 @@ type hostedSeats struct {
 	Offer   *pool.Offer  `json:"offer,omitempty"`
 }
 
-// party is a reservation as reserve.lua takes it.
-type party struct {
+// partyArgs is a reservation as reserve.lua takes it.
+type partyArgs struct {
 	operation, id, players, secrets string
 	size                            int
 
@@ -108,7 +108,7 @@ type party struct {
 }
 
 // seatParty runs reserve.lua until its search is through.
-func (r *Registry) seatParty(ctx context.Context, fleet store.Fleet, p *party, hosted hostedSeats) (store.Reply, error) {
+func (r *Registry) seatParty(ctx context.Context, fleet store.Fleet, p *partyArgs, hosted hostedSeats) (store.Reply, error) {
 	spread, hosting, position, after := "", "", "1", ""
 	if p.spread {
 		spread = "spread"
