@@ -90,9 +90,9 @@ func (r *Registry) sendBeat(ctx context.Context, fleet store.Fleet, run *beatRun
 		run.touch.missed, rolls = append(run.touch.missed, miss{roll: &rolls[0]}), nil
 	}
 	if isWorthGuessing(rolls) && len(loose) == 0 {
-		roll := &rolls[0]
-		defer func() { r.guesses.remember(fleet, roll, len(run.notes)+len(run.beat.Refusals()) == 0) }()
-		if list, changed := r.guesses.changedFrom(fleet, roll); changed {
+		roll, key := &rolls[0], guessKey(fleet, &rolls[0])
+		defer func() { r.guesses.remember(key, run.listOf(roll)) }()
+		if list, changed := r.guesses.changedFrom(key, roll); changed {
 			run.touch.missed, rolls = append(run.touch.missed, miss{roll, list, true}), nil
 		}
 	}
@@ -109,6 +109,14 @@ func (r *Registry) sendBeat(ctx context.Context, fleet store.Fleet, run *beatRun
 	}
 	// A beat that had nothing for either script still makes one call, to learn the interval.
 	return r.touch(ctx, fleet, run, nil)
+}
+
+// listOf returns the list that Redis has for a roll of a beat that was sent, or "" if some room may be missing from it.
+func (run *beatRun) listOf(roll *report.Roll) string {
+	if len(run.notes)+len(run.beat.Refusals()) > 0 {
+		return ""
+	}
+	return record.RollList(roll.Call)
 }
 
 // reply gives what was said of the reports, in their order.

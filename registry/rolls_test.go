@@ -3,9 +3,11 @@ package registry
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/report"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -97,4 +99,44 @@ func TestBeatIsTakenWhenAnotherFrontEndTookTheOneBefore(t *testing.T) {
 		w.equal("rosters", []string{w.room("m0").Roster[0].Player, w.room("m1").Roster[0].Player}, []string{"new", "p1"})
 		w.checkIndexes()
 	})
+}
+
+func TestRivalsBeatInTheSameCallDoesNotTakeARoomOntoItsRoll(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		job := new(reportJob)
+		for _, body := range []string{
+			`{"instance":"pod","rooms":[{"name":"m","capacity":1},{"name":"m","capacity":2}]}`,
+			`{"instance":"rival","rooms":[{"name":"m","capacity":3}]}`,
+		} {
+			beat := new(report.Beat)
+			w.must(beat.Split([]byte(body)))
+			rolls, loose := beat.Rolls()
+			for _, roll := range slices.Concat(rolls, loose) {
+				job.changes = append(job.changes, beat.Change(&roll, ""))
+			}
+		}
+		w.must(w.runReports(ctx, store.Fleet(arena), []*reportJob{job}))
+		w.pass(time.Second)
+		reply := w.send(api.Beat{Instance: "rival", Rooms: []api.Report{{Name: "m", Capacity: 3}}})
+		w.equal("errors", len(reply.Errors), 1)
+		w.equal("stamps", w.store.Client().HKeys(ctx, key("beats")).Val(), []string{".m"})
+	})
+}
+
+func TestGuessesAreDroppedAtTheirSizeAndAge(t *testing.T) {
+	var g guesses
+	list := strings.Repeat("x", 1<<20)
+	for key := range uint64(200) {
+		g.remember(key, list)
+	}
+	if kept := len(g.recent) + len(g.old); kept > 2*guessesBytes/len(list) || g.recent[199] == "" {
+		t.Errorf("%d are kept", kept)
+	}
+	for range 2 {
+		g.since = g.since.Add(-2 * guessesFor)
+		g.remember(0, "new")
+	}
+	if kept := len(g.recent) + len(g.old); kept != 1 {
+		t.Errorf("%d are kept after their time", kept)
+	}
 }

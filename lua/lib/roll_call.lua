@@ -16,7 +16,8 @@ local function thin_out(id, list, names)
   local size = 0
   for _, name in ipairs(names) do
     local room = rooms.load(name)
-    if room and room.roll == id then
+    -- A room on no roll may have had a report earlier in this call, which gives no right to board this one.
+    if room and (room.roll == id or room.roll == roll.NONE) then
       rooms.step_off(room)
     end
     size = size + roll.entry_size(name)
