@@ -3,6 +3,7 @@ local deadlines = require("lib.deadlines")
 local free_index = require("lib.free_index")
 local keys = require("lib.keys")
 local placement = require("lib.placement")
+local rooms = require("lib.rooms")
 
 local search = {}
 
@@ -11,6 +12,21 @@ local sub = string.sub
 -- The work that one script may do. Reading an index entry is 1.
 local budget = 3000
 local SEEK_COST, OPEN_COST, BYTES_PER_COST = 5, 15, 200
+
+-- A search that has come past its first pages is likely to go on, so it loads this many rooms at a time.
+local READ_AHEAD = 8
+
+local function name_in(entry)
+  return sub(entry, string.find(entry, " ", 1, true) + 1)
+end
+
+local function read_ahead(page, from)
+  local names = {}
+  for i = from, math.min(from + READ_AHEAD - 1, #page) do
+    names[i - from + 1] = name_in(page[i])
+  end
+  rooms.preload(names)
+end
 
 -- Returns the term with the fewest rooms that have enough seats, and the other terms.
 local function rarest(shelf, joined, lowest)
@@ -112,9 +128,12 @@ function search.start(query)
       elseif taken == #page then
         turn_page()
       else
+        if size > READ_AHEAD and taken % READ_AHEAD == 0 then
+          read_ahead(page, taken + 1)
+        end
         taken, budget = taken + 1, budget - OPEN_COST
         after = page[taken]
-        local room = deadlines.open(sub(after, string.find(after, " ", 1, true) + 1))
+        local room = deadlines.open(name_in(after))
         budget = budget - (room and (#room.roster + #room.holds) / BYTES_PER_COST or 0)
         if room and placement.is_offered(room) and placement.shelf_of(room) == query.shelf then
           return room
