@@ -70,7 +70,7 @@ func fault(report *result.Report) string {
 	return ""
 }
 
-// measureHeld steps down from ten times -rooms. A short trial spares a size that cannot hold its long run.
+// measureHeld steps down from ten times -rooms. A trial of one run spares a size that cannot hold the others.
 func measureHeld(r *rig) ([]row, error) {
 	baseline, err := r.topRates(r.baseline)
 	if err != nil {
@@ -80,14 +80,10 @@ func measureHeld(r *rig) ([]row, error) {
 		baseline[i] *= heldEvery.Seconds()
 	}
 	held := row{measure: heldName, yardstick: "at the baseline's top rate " + spread(baseline, thousands, " rooms")}
-	durations := []time.Duration{time.Duration(r.runs) * r.hold}
-	if trial := 6 * heldEvery; durations[0] > 2*trial {
-		durations = slices.Insert(durations, 0, trial)
-	}
 	var why string
 	for _, times := range []int{10, 8, 6, 5, 4, 3, 2, 1} {
 		rooms := times * r.rooms
-		report, failure, err := r.tryHolding(rooms, durations)
+		bounds, failure, err := r.tryHolding(rooms)
 		if err != nil {
 			return nil, err
 		}
@@ -96,8 +92,7 @@ func measureHeld(r *rig) ([]row, error) {
 			fmt.Fprintln(os.Stderr, " ", why[2:])
 			continue
 		}
-		beats, _ := report.Operation("beat")
-		held.usher = fmt.Sprintf("p99 %.1f ms; in each run at most %s", beats.Latency.P99, spread(p99s(beats.Series, r.runs), tenths, " ms"))
+		held.usher = "p99 at most " + spread(bounds, tenths, " ms")
 		held.result = thousands(float64(rooms)) + " rooms" + why
 		return []row{held}, nil
 	}
@@ -105,23 +100,25 @@ func measureHeld(r *rig) ([]row, error) {
 	return []row{held}, nil
 }
 
-// tryHolding runs once for each duration, and returns the last report, or why the rooms were not held.
-func (r *rig) tryHolding(rooms int, durations []time.Duration) (report *result.Report, failure string, err error) {
+// tryHolding returns the p99 of each run, or why the rooms were not held.
+func (r *rig) tryHolding(rooms int) (bounds []float64, failure string, err error) {
 	const mostP99 = 100
-	for _, duration := range durations {
+	for _, runs := range slices.Compact([]int{1, r.runs}) {
+		duration := time.Duration(runs) * r.hold
 		fmt.Fprintf(os.Stderr, "  %s rooms for %v\n", thousands(float64(rooms)), duration)
-		if report, err = r.steady(rooms, heldEvery, duration, 0); err != nil {
+		report, err := r.steady(rooms, heldEvery, duration, 0)
+		if err != nil {
 			return nil, "", err
 		}
 		beats, _ := report.Operation("beat")
-		if failure = fault(report); failure == "" && beats.Latency.P99 >= mostP99 {
-			failure = fmt.Sprintf("p99 %s ms", thousands(beats.Latency.P99))
+		if failure, bounds = fault(report), p99s(beats.Series, runs); failure == "" && median(bounds) >= mostP99 {
+			failure = fmt.Sprintf("p99 %s ms", thousands(median(bounds)))
 		}
 		if failure != "" {
 			return nil, failure + generatorNote(report), nil
 		}
 	}
-	return report, "", nil
+	return bounds, "", nil
 }
 
 func generatorNote(reports ...*result.Report) string {
