@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/loadtest/result"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -60,7 +61,7 @@ type counts struct{ rooms, most atomic.Int64 }
 
 // watchCounts looks at the fleets' counts from the first beat to the last, for at most a twentieth of the time.
 func (r *run) watchCounts() {
-	for pause := time.Duration(0); sleep(r.sending, pause); {
+	for pause := time.Duration(0); wait.For(r.sending, pause); {
 		began := time.Now()
 		_, _ = r.count(r.sending) // the last look, in readBack, must succeed
 		pause = max(min(time.Second, r.Interval/2), 20*min(time.Since(began), time.Second/4))

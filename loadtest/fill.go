@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/loadtest/internal/wire"
 )
 
@@ -29,10 +30,10 @@ func (r *run) fill(ctx context.Context, from, to, rooms, senders int, behind fun
 			add := sender(conn)
 			for item := from + int(next.Add(1)) - 1; item < to && filling.Err() == nil; {
 				if behind() {
-					sleep(filling, 10*time.Millisecond)
+					wait.For(filling, 10*time.Millisecond)
 				} else if err := add(item); err != nil {
 					lastFailure.Store(&err)
-					sleep(filling, 100*time.Millisecond)
+					wait.For(filling, 100*time.Millisecond)
 				} else {
 					added.Add(1)
 					item = from + int(next.Add(1)) - 1

@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/simagent"
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/loadtest/internal/farm"
 	"github.com/usher-rooms/usher/loadtest/internal/meter"
 	"github.com/usher-rooms/usher/loadtest/internal/pace"
@@ -58,7 +59,7 @@ func playHosted(ctx context.Context, r *run) []result.Check {
 	r.startLane(ctx, plan, h.create, min(r.Connections, r.Rooms), func(conn *wire.Conn) func(pace.Job) {
 		return func(job pace.Job) { _ = h.replace(conn, job) } // it has counted its failure
 	})
-	r.measure(ctx, r.Rooms, func() { sleep(ctx, r.Duration) })
+	r.measure(ctx, r.Rooms, func() { wait.For(ctx, r.Duration) })
 	return r.readBack(ctx, r.Rooms, h.compare, func(string) bool { return false })
 }
 
@@ -76,14 +77,14 @@ func (h *hostedRooms) startAgents() {
 		agents = append(agents, agent)
 		// What fails is tried again, and shows in the rooms if it lasts.
 		running.Go(func() {
-			for post := h.post(ctx, agent); ctx.Err() == nil; sleep(ctx, every) {
+			for post := h.post(ctx, agent); ctx.Err() == nil; wait.For(ctx, every) {
 				_ = agent.Report(post, 2*every)
 			}
 		})
 		running.Go(func() {
 			for post := h.post(ctx, agent); ctx.Err() == nil; {
 				if _, err := agent.Poll(post, h.timeout/2); err != nil {
-					sleep(ctx, every)
+					wait.For(ctx, every)
 				}
 			}
 		})

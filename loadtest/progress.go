@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/usher-rooms/usher/internal/wait"
 )
 
 type progress struct {
@@ -36,7 +38,7 @@ func (r *run) showProgress() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var showing sync.WaitGroup
 	showing.Go(func() {
-		for sleep(ctx, time.Second) {
+		for wait.For(ctx, time.Second) {
 			r.tell()
 		}
 	})

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/version"
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/loadtest/internal/meter"
 	"github.com/usher-rooms/usher/loadtest/internal/pace"
 	"github.com/usher-rooms/usher/loadtest/internal/wire"
@@ -62,7 +65,7 @@ func Run(ctx context.Context, o Options) (*result.Report, error) {
 	r := &run{
 		Options: o, env: env, meter: meter.New(), sending: sending, events: make([]string, o.Fleets), endProcesses: func() {}, endAgents: func() {},
 		report: &result.Report{Started: time.Now().UTC(), Checks: []result.Check{}, Setup: result.Setup{
-			Scenario: string(o.Scenario), Options: o.flags(), URL: o.URL, Env: env.name, Machine: result.ThisMachine(),
+			Scenario: string(o.Scenario), Options: o.flags(), URL: o.URL, Env: env.name, Machine: result.Machine{OS: runtime.GOOS, Arch: runtime.GOARCH, Cores: runtime.GOMAXPROCS(0), Version: version.String()},
 		}},
 	}
 	defer r.showProgress()()
@@ -145,7 +148,7 @@ func (r *run) measure(ctx context.Context, rooms int, during func()) result.Step
 // await polls until something has happened, and is false if patience or ctx ends first.
 func await(ctx context.Context, patience time.Duration, happened func() bool) bool {
 	for began := time.Now(); !happened(); {
-		if time.Since(began) > patience || !sleep(ctx, 20*time.Millisecond) {
+		if time.Since(began) > patience || !wait.For(ctx, 20*time.Millisecond) {
 			return false
 		}
 	}

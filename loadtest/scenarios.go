@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/loadtest/internal/farm"
 	"github.com/usher-rooms/usher/loadtest/internal/pace"
 	"github.com/usher-rooms/usher/loadtest/result"
@@ -55,10 +56,10 @@ func (s *servers) hold(ctx context.Context) []result.Check {
 		switch {
 		case s.Scenario == Silence:
 			own = m.silence(ctx)
-		case s.Scenario == Reconnect && sleep(ctx, s.Duration/3):
+		case s.Scenario == Reconnect && wait.For(ctx, s.Duration/3):
 			s.lane.Burst(len(s.state))
 		}
-		sleep(ctx, time.Until(end))
+		wait.For(ctx, time.Until(end))
 	})
 	if s.Scenario == Reconnect && ctx.Err() == nil {
 		back := int(s.cameBack.Load())
@@ -80,7 +81,7 @@ func (m *matchmakers) silence(ctx context.Context) []result.Check {
 	m.beating.Store(int64(m.fewestServers()))
 	began := time.Now()
 
-	sleep(ctx, window+window/10)
+	wait.For(ctx, window+window/10)
 	probed := m.probeSilent(ctx, kept)
 	// After an outage of its own, usher waits for another whole window of removal.
 	patience := 3*window + 2*m.timeout + time.Duration(silent/slowestRemoval)*time.Second
@@ -140,7 +141,7 @@ func (s *servers) ramp(ctx context.Context) (checks []result.Check) {
 			if m == nil {
 				m = startMatchmakers(ctx, s)
 			}
-			step = s.measure(ctx, step.Rooms, func() { sleep(ctx, s.Duration) })
+			step = s.measure(ctx, step.Rooms, func() { wait.For(ctx, s.Duration) })
 			if step.Detail = s.overload(step); step.Detail == "" {
 				found = s.readBack(ctx, step.Rooms, s.compare, s.isSilent)
 				// The events may show a stale room that the counts did not.

@@ -1,74 +1,12 @@
 // Package lua holds usher's Redis scripts, one file for each operation.
 //
-// A script takes shared parts from lib/ with require("lib.NAME"). Redis has no
-// require, so each script is joined with the parts it needs before it is sent.
-// As in Lua, a part runs once, when it is first required.
-//
-// Every script gets two arguments before its own (lib/args.lua), and its header
-// lists only its own.
+// A script takes shared parts from lib/ with require("lib.NAME"). Every script gets two arguments
+// before its own (lib/args.lua), and its header lists only its own.
 package lua
 
-import (
-	"embed"
-	"fmt"
-	"regexp"
-	"strings"
-)
+import "embed"
 
+// Files are the scripts and their parts. Which there are, and what they take, may change in any release.
+//
 //go:embed *.lua lib/*.lua
-var files embed.FS
-
-var (
-	requireCall = regexp.MustCompile(`require\("lib\.(\w+)"\)`)
-	keyLine     = regexp.MustCompile(`(?m)^\s*(\w+) = KEYS\[\d+\],`)
-)
-
-const partLoader = `local function lib_%[1]s()
-if parts.%[1]s == nil then parts.%[1]s = (function()
-%[2]send)() end
-return parts.%[1]s
-end
-`
-
-// Source returns the script of an operation with every part that it requires.
-// It panics when there is no such file.
-func Source(operation string) string {
-	var out strings.Builder
-	body := link(read(operation+".lua"), map[string]bool{}, &out)
-	return "local parts = {}\n" + out.String() + body
-}
-
-// link writes each part that source requires to out, once and after its own
-// requirements, and returns source with its require calls resolved.
-func link(source string, linked map[string]bool, out *strings.Builder) string {
-	for _, call := range requireCall.FindAllStringSubmatch(source, -1) {
-		if part := call[1]; !linked[part] {
-			linked[part] = true
-			body := link(read("lib/"+part+".lua"), linked, out)
-			fmt.Fprintf(out, partLoader, part, body)
-		}
-	}
-	return requireCall.ReplaceAllString(source, "lib_$1()")
-}
-
-// FleetKeys names a fleet's keys, in the order of KEYS.
-func FleetKeys() []string { return keyNames("lib/keys.lua") }
-
-// GlobalKeys names the keys that belong to no fleet, in the order of KEYS.
-func GlobalKeys() []string { return keyNames("lib/global_keys.lua") }
-
-func keyNames(file string) []string {
-	var names []string
-	for _, line := range keyLine.FindAllStringSubmatch(read(file), -1) {
-		names = append(names, line[1])
-	}
-	return names
-}
-
-func read(name string) string {
-	text, err := files.ReadFile(name)
-	if err != nil {
-		panic(err)
-	}
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
-}
+var Files embed.FS

@@ -128,7 +128,7 @@ func TestNoRoomIsLostThatMovesWhileItIsExported(t *testing.T) {
 
 func TestImportThatWasInterruptedAnywhereIsCompletedByAnother(t *testing.T) {
 	f := busyFarm(t, 250)
-	f.must(f.pool.Drain(ctx, "one", pool.Reach{}, true))
+	f.must(f.pool.Drain(ctx, "one", store.Reach{}, true))
 	_, err := f.UpdateFleet(ctx, Fleet{Env: "dev", Name: "kart"}, api.FleetUpdate{MaxRooms: new(int64(5))})
 	f.must(err)
 	left, interrupt := -1, func() {}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/pool"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -35,7 +35,7 @@ func TestPlainProcessRunsOnlyWhereItsMakersKeyReaches(t *testing.T) {
 		f.addAgent("shared", "eu", 5)
 		f.addAgent("foreign", "eu", 5, func(a *simAgent) { a.Reach.Env = "prod" })
 		f.addAgent("engine", "eu", 5, func(a *simAgent) { a.machine.Runtime = api.RuntimeContainer })
-		confined := pool.Reach{Env: "dev"}
+		confined := store.Reach{Env: "dev"}
 		_, err := f.host.Deploy(ctx, hostedArena, api.DeploymentRequest{Command: []string{"game"}}, confined)
 		f.must(err)
 		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity, "as wide as the agent's", "does not cover this fleet", "runtime is not process")
@@ -262,14 +262,14 @@ func TestDrainedMachineGetsNoNewRooms(t *testing.T) {
 		f.addAgent("old", "eu", 5)
 		f.deploy(api.DeploymentRequest{RoomsPerProcess: new(4), Warm: map[string]int{"eu": 1}})
 		match := f.openRoom("match")
-		f.must(f.pool.Drain(ctx, "old", pool.Reach{}, true))
+		f.must(f.pool.Drain(ctx, "old", store.Reach{}, true))
 		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity, "it is drained")
 		f.addAgent("new", "eu", 5)
 		f.run(5 * time.Second)
 		f.equal("moved", []string{f.warm(), f.fate("match")}, []string{"1newr", "active"})
 		regions, err := f.pool.Regions(ctx)
 		f.equal("the echo", []any{regions, err}, []any{[]api.Region{{Name: "eu", Host: "new.test", Port: 8471}}, nil})
-		f.must(f.pool.Drain(ctx, "old", pool.Reach{}, false))
+		f.must(f.pool.Drain(ctx, "old", store.Reach{}, false))
 		f.equal("undone", f.openRoom("next").Instance, match.Instance)
 	})
 }

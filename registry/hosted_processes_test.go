@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -129,7 +128,7 @@ func TestDeploymentKeepsItsLabelsAndItsMaker(t *testing.T) {
 	eachFarm(t, func(_ *testing.T, f *farm) {
 		deploy := func(actor string, labels map[string]string) (api.Deployment, error) {
 			keyed := store.WithCaller(ctx, store.Caller{Actor: actor, IdempotencyKey: "k"})
-			return f.host.Deploy(keyed, hostedArena, api.DeploymentRequest{Command: []string{"game"}, Labels: labels}, pool.Reach{})
+			return f.host.Deploy(keyed, hostedArena, api.DeploymentRequest{Command: []string{"game"}, Labels: labels}, store.Reach{})
 		}
 		labels, many := map[string]string{"commit": "4f2a", "note": "é\n"}, map[string]string{}
 		for _, actor := range []string{"ci", "renamed"} {

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/usher-rooms/usher/internal/pool"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -80,7 +80,7 @@ func TestHostingComesToRestAfterAnything(t *testing.T) {
 			case step == "deploy":
 				deploy()
 			case step == "drain":
-				err = f.pool.Drain(ctx, a.Machine, pool.Reach{}, rapid.Bool().Draw(t, "drained"))
+				err = f.pool.Drain(ctx, a.Machine, store.Reach{}, rapid.Bool().Draw(t, "drained"))
 			case p == nil || p.Status == api.ProcessStopped:
 			case step == "exit":
 				p.exit(pick(t, "code", 0, 1))

@@ -11,7 +11,6 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/hosting"
-	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
@@ -205,7 +204,7 @@ func (f *farm) run(d time.Duration) {
 func (f *farm) deploy(request api.DeploymentRequest) api.Deployment {
 	f.t.Helper()
 	request.Command = []string{"game"}
-	deployment, err := f.host.Deploy(ctx, hostedArena, request, pool.Reach{})
+	deployment, err := f.host.Deploy(ctx, hostedArena, request, store.Reach{})
 	f.must(err)
 	return deployment
 }

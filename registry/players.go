@@ -53,21 +53,26 @@ func place(player, room string, seat api.Seat) api.Player {
 // order. It reads in pages, as [Registry.Rooms] does.
 func (r *Registry) Players(ctx context.Context, fleet Fleet) iter.Seq2[api.Player, error] {
 	return func(yield func(api.Player, error) bool) {
+		target, err := fleet.check()
+		if err != nil {
+			yield(api.Player{}, err)
+			return
+		}
 		seen := map[string]bool{}
-		err := r.scan(ctx, scanPlayersScript, fleet, rostersPerPage, func(page store.Reply) bool {
+		for page, err := range r.store.Pages(ctx, scanPlayersScript, target, rostersPerPage) {
+			if err != nil {
+				yield(api.Player{}, err)
+				return
+			}
 			for name, roster := range page.Pairs() {
 				id := fleet.Name + "/" + name
 				for player, seat := range record.Seats(roster) {
 					if !seen[name] && !yield(place(player, id, seat), nil) {
-						return false
+						return
 					}
 				}
 				seen[name] = true
 			}
-			return true
-		})
-		if err != nil {
-			yield(api.Player{}, err)
 		}
 	}
 }

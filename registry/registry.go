@@ -12,7 +12,6 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/reaper"
 	"github.com/usher-rooms/usher/internal/store"
@@ -37,11 +36,7 @@ func (f Fleet) check() (store.Fleet, error) { return store.Fleet(f), store.Fleet
 
 // checkRoom is check for a call that names a room.
 func (f Fleet) checkRoom(name string) (store.Fleet, error) {
-	fleet, err := f.check()
-	if err != nil {
-		return fleet, err
-	}
-	return fleet, limits.Field("room", limits.CheckRoomName(name))
+	return store.Fleet(f), store.Fleet(f).CheckRoom(name)
 }
 
 // checkScope is check for a fleet whose Name may be "", which means all of its environment.
@@ -95,16 +90,15 @@ type sweeper interface {
 
 // Open connects to Redis, and removes silent rooms until [Registry.Close].
 func Open(ctx context.Context, opts Options) (*Registry, error) {
-	s, err := store.Open(ctx, store.Options{URL: opts.RedisURL, Log: opts.Log})
-	if err != nil {
-		return nil, err
+	s := store.Given(ctx)
+	if s == nil {
+		var err error
+		if s, err = store.Open(ctx, store.Options{URL: opts.RedisURL, Log: opts.Log}); err != nil {
+			return nil, err
+		}
 	}
-	return OnStore(s), nil
+	return newRegistry(s, reaper.Start(s)), nil
 }
-
-// OnStore is how usher's own server shares its store with a registry, which
-// closes it. Other programs use [Open].
-func OnStore(s *store.Store) *Registry { return newRegistry(s, reaper.Start(s)) }
 
 func newRegistry(s *store.Store, reaper sweeper) *Registry {
 	r := &Registry{store: s, pool: pool.New(s), reaper: reaper}

@@ -66,20 +66,6 @@ func (r *Registry) Rooms(ctx context.Context, fleet Fleet) iter.Seq2[api.Room, e
 	}
 }
 
-// scan hands each page of a script that walks a fleet's rooms to take, until that returns false.
-func (r *Registry) scan(ctx context.Context, script *store.Script, fleet Fleet, size int, take func(store.Reply) bool) error {
-	target, err := fleet.check()
-	for cursor := "0"; err == nil; {
-		var reply store.Reply
-		if reply, err = r.store.Do(ctx, script, target, cursor, size); err == nil {
-			if cursor = reply.String(0); !take(reply[1:]) || cursor == "0" {
-				break
-			}
-		}
-	}
-	return err
-}
-
 // FreeRooms returns fresh, open, public rooms as they are now, fewest free seats first.
 func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoomsQuery) ([]api.Room, error) {
 	target, fleetErr := fleet.check()

@@ -14,9 +14,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/reaper"
+	"github.com/usher-rooms/usher/internal/scripts"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/testenv"
-	"github.com/usher-rooms/usher/lua"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -283,7 +283,7 @@ func (w *world) addHook(h redis.Hook) {
 
 // loseReplies has every script but the beat's run twice, as when its first reply is lost.
 func (w *world) loseReplies() {
-	beat := redis.NewScript(lua.Source("beat")).Hash()
+	beat := redis.NewScript(scripts.Source("beat")).Hash()
 	w.addHook(hook(func(next redis.ProcessHook) redis.ProcessHook {
 		return func(ctx context.Context, cmd redis.Cmder) error {
 			if cmd.Name() == "evalsha" && cmd.Args()[1] != beat {

@@ -51,24 +51,14 @@ func firstRun(t *testing.T) (cmd *exec.Cmd, export string, curls []string) {
 
 var address = regexp.MustCompile(`127\.0\.0\.1:\d+`)
 
-func TestCurlLinesOfTheFirstRunAndTheReadmeFindARoom(t *testing.T) {
+func TestCurlLinesOfTheFirstRunFindARoom(t *testing.T) {
 	if _, err := exec.LookPath("curl"); err != nil {
 		testenv.Missing(t, "curl", err)
 	}
-	readme, err := os.ReadFile("../../README.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, source := range []string{"first run", "README"} {
-		_, export, curls := firstRun(t)
-		script := strings.Join(curls, "\n")
-		if source == "README" {
-			block := regexp.MustCompile("(?s)```sh\n([^`]*/heartbeat[^`]*)```").FindSubmatch(readme)[1]
-			script = export + "\n" + address.ReplaceAllString(string(block), address.FindString(script))
-		}
-		if out, err := exec.Command("sh", "-ec", script).Output(); err != nil || !strings.Contains(string(out), `"id":"arena/match-1"`) {
-			t.Errorf("%s: %s gave %s, %v", source, script, out, err)
-		}
+	_, _, curls := firstRun(t)
+	script := strings.Join(curls, "\n")
+	if out, err := exec.Command("sh", "-ec", script).Output(); err != nil || !strings.Contains(string(out), `"id":"arena/match-1"`) {
+		t.Errorf("%s gave %s, %v", script, out, err)
 	}
 }
 

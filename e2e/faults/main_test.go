@@ -15,7 +15,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/usher-rooms/usher/e2e/harness"
+	"github.com/usher-rooms/usher/e2e/internal/harness"
 	// The test cache sees only what a test imports, and not what it builds.
 	_ "github.com/usher-rooms/usher/internal/cli"
 	_ "github.com/usher-rooms/usher/internal/examplegame"

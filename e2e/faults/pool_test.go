@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/usher-rooms/usher/e2e/harness"
+	"github.com/usher-rooms/usher/e2e/internal/harness"
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/shim"
 	"github.com/usher-rooms/usher/internal/testenv"

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/e2e/harness"
+	"github.com/usher-rooms/usher/e2e/internal/harness"
 	// The test cache sees only what a test imports or reads, and not what it builds.
 	_ "github.com/usher-rooms/usher/internal/cli"
 	"github.com/usher-rooms/usher/internal/testenv"

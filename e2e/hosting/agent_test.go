@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/usher-rooms/usher/e2e/harness"
+	"github.com/usher-rooms/usher/e2e/internal/harness"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )

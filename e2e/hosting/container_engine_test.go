@@ -8,7 +8,7 @@ import (
 	"github.com/moby/moby/api/types/container"
 	docker "github.com/moby/moby/client"
 
-	"github.com/usher-rooms/usher/e2e/harness"
+	"github.com/usher-rooms/usher/e2e/internal/harness"
 	"github.com/usher-rooms/usher/internal/engineproc"
 	"github.com/usher-rooms/usher/internal/testenv"
 )

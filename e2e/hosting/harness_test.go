@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/usher-rooms/usher/e2e/harness"
+	"github.com/usher-rooms/usher/e2e/internal/harness"
 	"github.com/usher-rooms/usher/internal/redisproc"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"

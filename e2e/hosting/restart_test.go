@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/usher-rooms/usher/e2e/harness"
+	"github.com/usher-rooms/usher/e2e/internal/harness"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

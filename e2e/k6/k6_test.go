@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/usher-rooms/usher/e2e/harness"
+	"github.com/usher-rooms/usher/e2e/internal/harness"
 	// The test cache sees only what a test imports, and not what it builds.
 	_ "github.com/usher-rooms/usher/internal/cli"
 	"github.com/usher-rooms/usher/internal/redisproc"

@@ -20,6 +20,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/relay"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/watch"
+	"github.com/usher-rooms/usher/internal/wait"
 )
 
 // Agent is a running agent.
@@ -206,7 +207,7 @@ func (a *Agent) Running() int {
 
 func (a *Agent) awaitNone(ctx context.Context, matches func(*process) bool) bool {
 	for len(a.find(matches)) > 0 {
-		if !sleep(ctx, 10*time.Millisecond) || a.ctx.Err() != nil {
+		if !wait.For(ctx, 10*time.Millisecond) || a.ctx.Err() != nil {
 			return false
 		}
 	}

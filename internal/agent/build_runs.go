@@ -12,6 +12,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/builds"
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -83,7 +84,7 @@ func (b *buildRuns) find(order agentapi.Order) *buildRun {
 		fmt.Fprintf(&run.output, "usher: building on machine %s\n", b.agent.ID)
 		b.agent.tasks.Go(func() {
 			run.end(b.build(order, &run.output))
-			sleep(b.agent.ctx, buildRunKept)
+			wait.For(b.agent.ctx, buildRunKept)
 			b.mu.Lock()
 			defer b.mu.Unlock()
 			delete(b.runs, order.Process)

@@ -14,8 +14,8 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// admit takes on a new process, or refuses it. Usher hears of it only once its record is saved.
-func (a *Agent) admit(order agentapi.Order) {
+// accept takes on a new process, or refuses it. Usher hears of it only once its record is saved.
+func (a *Agent) accept(order agentapi.Order) {
 	p := a.newProcess(a.newRecord(order))
 	p.Deployment, p.Rooms, p.Warm = order.Start.Deployment, order.Start.Rooms, len(order.Start.Rooms) == 0
 	p.Key = agentapi.ProcessKey(p.Env, p.Fleet, p.ID, rand.Text())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/logfile"
 	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/wait"
 )
 
 const (
@@ -33,7 +34,7 @@ func (a *Agent) answerLogs(p *process, order agentapi.Order) {
 		defer a.locked(func() { delete(a.logOrders, order.ID) })
 		deadline := time.Now().Add(milliseconds(min(order.Logs.WaitMS, agentapi.LongestPollMS)))
 		for ask := *order.Logs; !a.sendLogs(p, order.ID, &ask, time.Now().After(deadline)); {
-			if !sleep(a.ctx, min(100*time.Millisecond, time.Until(deadline))) {
+			if !wait.For(a.ctx, min(100*time.Millisecond, time.Until(deadline))) {
 				return
 			}
 		}

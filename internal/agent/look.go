@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/wait"
 )
 
 const (
@@ -94,7 +95,7 @@ func (a *Agent) awaitBind(ctx context.Context, p *process) {
 		}
 		// Where looks are slow, they must leave the processor to the game server.
 		pause := max(time.Since(r.StartedAt)/32, 2*time.Since(began))
-		if !sleep(ctx, min(max(pause, time.Millisecond), 200*time.Millisecond)) {
+		if !wait.For(ctx, min(max(pause, time.Millisecond), 200*time.Millisecond)) {
 			return
 		}
 	}

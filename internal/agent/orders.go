@@ -72,7 +72,7 @@ func (a *Agent) do(order agentapi.Order) error {
 	ended := p == nil || a.recordOf(p).End != nil
 	switch {
 	case order.Do == agentapi.DoStart && order.Start != nil && p == nil:
-		a.admit(order)
+		a.accept(order)
 	case order.Do == agentapi.DoOpen && order.Room != nil && !ended:
 		return a.openRoom(p, *order.Room)
 	case order.Do == agentapi.DoOpen && p == nil:

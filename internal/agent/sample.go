@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/wait"
 )
 
 // sampleEvery is the time between samples, unless a new process waits for its first.
@@ -33,7 +34,7 @@ func (a *Agent) sampleLoop() {
 	// The kernel counts in hundredths of a second, so a younger process would show only noise.
 	const leastAge = 500 * time.Millisecond
 	var measured map[*process]runner.Process
-	for last, warned := time.Now(), false; sleep(a.ctx, time.Second); {
+	for last, warned := time.Now(), false; wait.For(a.ctx, time.Second); {
 		due := time.Since(last) >= sampleEvery
 		running := map[*process]runner.Process{}
 		a.find(func(p *process) bool {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/usher-rooms/usher/internal/wait"
 )
 
 // retention says how much is kept of the processes that have stopped.
@@ -35,7 +37,7 @@ func (a *Agent) tidyLoop() {
 		}
 		// Usher sends no start to a machine with no free port, so no grant would find these.
 		a.locked(a.ports.reclaim)
-		if !sleep(a.ctx, tick) {
+		if !wait.For(a.ctx, tick) {
 			return
 		}
 	}

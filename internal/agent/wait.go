@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/rand/v2"
 	"time"
+
+	"github.com/usher-rooms/usher/internal/wait"
 )
 
 // signal wakes one goroutine, now or when it next waits.
@@ -18,21 +20,11 @@ func (s signal) raise() {
 	}
 }
 
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 // backoff spaces out attempts. Its zero value starts again from the shortest pause.
 type backoff struct{ last time.Duration }
 
 func (b *backoff) pause(ctx context.Context) bool {
 	b.last = min(max(2*b.last, 10*time.Millisecond), time.Second)
 	// The jitter keeps a pool's agents from coming back all at once.
-	return sleep(ctx, b.last-rand.N(b.last/4))
+	return wait.For(ctx, b.last-rand.N(b.last/4))
 }

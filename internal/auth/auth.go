@@ -38,10 +38,16 @@ type Key struct {
 	Process string
 }
 
+// Reach returns what the key is confined to.
+func (k *Key) Reach() store.Reach { return store.Reach{Env: k.Env, Fleet: k.Fleet} }
+
+// SeesSecrets reports whether the key may read deployments' env, and output that is not masked.
+func (k *Key) SeesSecrets() bool { return k.Role == api.RoleAdmin }
+
 // Reaches reports whether the key is not confined away from this environment
 // and fleet. An empty fleet asks only about the environment.
 func (k *Key) Reaches(env, fleet string) bool {
-	return (k.Env == "" || k.Env == env) && (k.Fleet == "" || fleet == "" || k.Fleet == fleet)
+	return k.covers(env, cmp.Or(fleet, k.Fleet))
 }
 
 // CheckReach is [Key.Reaches] with a refusal.
@@ -62,12 +68,12 @@ func (k *Key) CheckRole(roles []api.Role) error {
 
 // Caller returns who acts with the key.
 func (k *Key) Caller() store.Caller {
-	return store.Caller{Actor: k.Name, ID: k.ID, Confined: k.Env != "", Process: k.Process}
+	return store.Caller{Actor: k.Name, ID: k.ID, Confined: k.Env != "", SeesSecrets: k.SeesSecrets(), Process: k.Process}
 }
 
 // covers reports whether the key reaches all that another does.
 func (k *Key) covers(env, fleet string) bool {
-	return (k.Env == "" || k.Env == env) && (k.Fleet == "" || k.Fleet == fleet)
+	return k.Reach().Covers(store.Reach{Env: env, Fleet: fleet})
 }
 
 type hash [sha256.Size]byte

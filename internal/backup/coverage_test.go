@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/usher-rooms/usher/lua"
+	"github.com/usher-rooms/usher/internal/scripts"
 )
 
 // What becomes of each thing that the scripts store. Whoever adds one must decide here, and in docs/backups.md.
@@ -54,8 +54,8 @@ func TestAllThatIsStoredIsExportedOrKnownNotToBe(t *testing.T) {
 		stored  []string
 		decided string
 	}{
-		"a fleet's keys":  {lua.FleetKeys(), fleetKeysExported + " " + fleetKeysRebuilt},
-		"the global keys": {lua.GlobalKeys(), globalKeysExported + " " + globalKeysRebuilt + " " + globalKeysLeftOut},
+		"a fleet's keys":  {scripts.FleetKeys(), fleetKeysExported + " " + fleetKeysRebuilt},
+		"the global keys": {scripts.GlobalKeys(), globalKeysExported + " " + globalKeysRebuilt + " " + globalKeysLeftOut},
 		"a fleet's hash":  {meta, strings.Join(slices.Collect(maps.Keys(settings)), " ") + " " + metaRebuilt + " " + metaLeftOut},
 		"the ledger":      {inScripts(t, "*.lua", `hosting\.put(?:_text)?\(\s*"(\w+)`), ledgerExported + " " + ledgerRebuilt + " " + ledgerLeftOut},
 		// A field whose kind is in a variable would slip past the search above.

@@ -27,13 +27,13 @@ func agentCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&config.URL, "url", "http://127.0.0.1:8470", "the `URL` of a front end")
+	flags.StringVar(&config.URL, "url", defaultURL, urlUsage)
 	flags.StringVar(&config.Key, "key", "", "the agent's `KEY`; prefer USHER_KEY, which other users cannot see")
 	flags.StringVar(&config.Region, "region", agent.DefaultRegion, "the `REGION` that this machine is in")
-	flags.StringVar(&config.PublicHost, "public-host", "", "the `HOST` at which players reach this machine (default: its address towards usher)")
+	flags.StringVar(&config.PublicHost, "public-host", "", "the `HOST` at which players reach this machine; set it behind NAT (default: its address towards usher)")
 	flags.StringVar(&config.Ports, "ports", agent.DefaultPorts, "the ports for game servers, as `LOW-HIGH`")
 	flags.StringVar((*string)(&config.Runtime), "runtime", string(api.RuntimeProcess), "the `KIND` of game server: process or container")
-	flags.StringVar(&config.Engine, "engine", "", "the `ADDRESS` of the container engine (default: DOCKER_HOST)")
+	flags.StringVar(&config.Engine, "engine", "", "the `ADDRESS` of the container engine (default: DOCKER_HOST, or Docker's socket)")
 	flags.StringVar(&config.DataDir, "data-dir", "", "the `FOLDER` for the machine's id, records, logs and builds (default: usher/agent in XDG_STATE_HOME or ~/.local/state)")
 	flags.StringVar(&config.PingListen, "ping-listen", "", "the `HOST:PORT` that answers players' pings, or off (default: port 8471)")
 	flags.IntSliceVar(&config.PingUDPPorts, "ping-udp-ports", nil, "more `PORTS` that answer UDP pings, such as 10000,443")
@@ -41,8 +41,8 @@ func agentCommand() *cobra.Command {
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with the key of --tls-cert")
 	flags.Float64Var(&config.CPU, "cpu", 0, "the `CORES` that game servers may be granted (default: the machine's)")
 	flags.IntVar(&config.MemoryMB, "memory-mb", 0, "the `MB` of memory that game servers may be granted (default: the machine's)")
-	flags.StringVar(&config.RunAs, "run-as", "", "run plain processes as this `USER`, who cannot read the agent's key")
-	flags.StringVar(&config.ProcessURL, "process-url", "", "the `URL` at which game servers reach usher (default: --url)")
+	flags.StringVar(&config.RunAs, "run-as", "", "run plain processes as this `USER`, who cannot read the agent's key; the agent must be root")
+	flags.StringVar(&config.ProcessURL, "process-url", "", "the `URL` at which game servers reach usher (default: --url, to which the agent forwards for containers if it is loopback)")
 	return cmd
 }
 

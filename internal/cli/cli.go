@@ -22,8 +22,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	return run(ctx, args, stdout, stderr)
 }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	understood := false
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "usher",
 		Short: "A room registry and host for multiplayer games",
@@ -32,20 +31,22 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 			"Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 usher is unavailable.",
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := errors.Join(readVariables(cmd.Flags()), cmd.ValidateRequiredFlags())
-			understood = err == nil
-			return err
-		},
 	}
-	root.AddCommand(deploymentsCommand(), processesCommand(), logsCommand(), machinesCommand(), regionsCommand())
-	root.AddCommand(serveCommand(), roomsCommand(), fleetsCommand(), keysCommand(), versionCommand())
-	root.AddCommand(runCommand())
-	root.AddCommand(exportCommand(), importCommand())
-	root.AddCommand(agentCommand())
-	root.AddCommand(deployCommand())
-	root.AddCommand(loadCommand())
-	root.AddCommand(demoCommand(), demoGameCommand())
+	root.AddCommand(
+		agentCommand(), demoCommand(), demoGameCommand(), deployCommand(), deploymentsCommand(), exportCommand(), fleetsCommand(),
+		healthCommand(), importCommand(), keysCommand(), loadCommand(), logsCommand(), machinesCommand(), processesCommand(),
+		regionsCommand(), roomsCommand(), runCommand(), serveCommand(), versionCommand(),
+	)
+	return root
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root, understood := rootCommand(), false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(readVariables(cmd.Flags()), cmd.ValidateRequiredFlags())
+		understood = err == nil
+		return err
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -24,7 +24,7 @@ func demoCommand() *cobra.Command {
 			return demo.Run(cmd.Context(), config)
 		},
 	}
-	cmd.Flags().StringVar(&config.Listen, "listen", "127.0.0.1:8470", "the `HOST:PORT` to listen on")
+	cmd.Flags().StringVar(&config.Listen, "listen", defaultListen, "the `HOST:PORT` to listen on")
 	return cmd
 }
 

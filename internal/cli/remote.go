@@ -12,6 +12,12 @@ import (
 	"github.com/usher-rooms/usher/registry/client"
 )
 
+const (
+	defaultListen = "127.0.0.1:8470"
+	defaultURL    = "http://" + defaultListen
+	urlUsage      = "the `URL` of a front end"
+)
+
 // remote is what a client command works with: the API, and where to write.
 type remote struct {
 	*client.Client
@@ -22,7 +28,7 @@ type remote struct {
 // remoteFlags gives a command and those under it the flags that [connect] reads.
 func remoteFlags(cmd *cobra.Command) {
 	flags := cmd.PersistentFlags()
-	flags.String("url", "http://127.0.0.1:8470", "the `URL` of a front end")
+	flags.String("url", defaultURL, urlUsage)
 	flags.String("key", "", "the API `KEY`; prefer USHER_KEY, which other users cannot see")
 	flags.String("env", "dev", "the environment `ENV`")
 	flags.Bool("json", false, "write JSON, one value on a line")

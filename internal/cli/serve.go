@@ -38,17 +38,17 @@ func serveCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&config.Listen, "listen", "127.0.0.1:8470", "the `HOST:PORT` to listen on")
+	flags.StringVar(&config.Listen, "listen", defaultListen, "the `HOST:PORT` to listen on; :8470 is every address")
 	flags.StringVar(&config.RedisURL, "redis", "", "the `URL` of Redis: redis://[user:password@]host:port[/db], or rediss:// for TLS; a Cluster is detected, and ?master_name=NAME means Sentinel (default: embedded)")
 	flags.StringVar(&config.DataDir, "data-dir", "", "the `FOLDER` that keeps the embedded store and builds; front ends on one Redis must share it (default: nothing is kept, or with --redis ~/.local/state/usher/serve)")
 	flags.StringVar(&config.AdminKey, "admin-key", "", "the admin `KEY` (default: one is made and shown, unless the keys file has one)")
 	flags.StringVar(&config.KeysFile, "keys-file", "", "a `FILE` of keys that outlast the loss of Redis; see 'usher keys create'")
-	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve TLS with the certificate chain in this PEM `FILE`")
+	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve TLS with the certificate chain in this PEM `FILE`; a renewed one is used within a second")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with the certificate's private key")
 	flags.BoolVar(&config.WebhookAllowPrivate, "webhook-allow-private", false, "let webhooks go to loopback, private and link-local addresses")
-	flags.IntVar(&config.Limits.Connections, "max-connections", 0, "the most open connections; one more gets a 503 (default: 50000, or what fits the limit on open files)")
-	flags.IntVar(&config.Limits.Streams, "max-streams", 0, "the most open streams of events, logs and build output (default: 1000, or a quarter of the connections)")
-	flags.IntVar(&config.Limits.KeyRate, "key-rate-limit", 0, "the most requests a second with one key; more get a 429 (default: no limit)")
+	flags.IntVar(&config.Limits.Connections, "max-connections", 0, "keep at most `N` connections open; one more gets a 503 (default: 50000, or three quarters of the limit on open files)")
+	flags.IntVar(&config.Limits.Streams, "max-streams", 0, "keep at most `N` streams of events, logs and build output open (default: 1000, or a quarter of the connections)")
+	flags.IntVar(&config.Limits.KeyRate, "key-rate-limit", 0, "take at most `N` requests a second with one key, on each front end; more get a 429 (default: no limit)")
 	flags.StringVar(&config.PprofListen, "pprof-listen", "", "serve Go's profiles on this `HOST:PORT`, with no key (default: off)")
 	hathoraFlags(flags, &config.Hathora)
 	return cmd
@@ -56,13 +56,13 @@ func serveCommand() *cobra.Command {
 
 func hathoraFlags(flags *pflag.FlagSet, config *hathora.Config) {
 	flags.StringVar(&config.Env, "hathora-env", "", "serve Hathora's API, with its apps as fleets of this `ENV`")
-	flags.StringVar(&config.URL, "hathora-url", "", "the `URL` that Hathora's SDK is given, for links to upload builds (default: from each request)")
-	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxy", nil, "believe X-Forwarded-For from this address or `CIDR`; may be repeated")
-	flags.IntVar(&config.LoginsPerMinute, "hathora-logins-per-minute", 60, "the most logins from one address; 0 for no limit")
-	flags.IntVar(&config.LobbiesPerMinute, "hathora-lobbies-per-minute", 10, "the most new lobbies from one address, and from one player; 0 for no limit")
-	flags.IntVar(&config.LobbiesPerAddress, "hathora-lobbies-per-address", 20, "the most live lobbies of an app from one address; 0 for no limit")
-	flags.IntVar(&config.PublicLobbies, "hathora-public-lobbies", 500, "the most live public lobbies of an app; 0 for no limit")
-	flags.IntVar(&config.MaxProcesses, "hathora-max-processes", 1000, "max_processes of the deployments made through Hathora's API")
+	flags.StringVar(&config.URL, "hathora-url", "", "the `URL` that Hathora's SDK is given, for links to upload builds; set it when a proxy changes the host or adds a path (default: from each request)")
+	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxy", nil, "believe X-Forwarded-For and X-Forwarded-Proto from this address or `CIDR`; may be repeated")
+	flags.IntVar(&config.LoginsPerMinute, "hathora-logins-per-minute", 60, "take at most `N` logins a minute from one address; 0 for no limit")
+	flags.IntVar(&config.LobbiesPerMinute, "hathora-lobbies-per-minute", 10, "take at most `N` new lobbies a minute from one address, and from one player; 0 for no limit")
+	flags.IntVar(&config.LobbiesPerAddress, "hathora-lobbies-per-address", 20, "let one address have `N` live lobbies in an app; 0 for no limit")
+	flags.IntVar(&config.PublicLobbies, "hathora-public-lobbies", 500, "let an app have `N` live public lobbies; 0 for no limit")
+	flags.IntVar(&config.MaxProcesses, "hathora-max-processes", 1000, "give deployments made through Hathora's API a max_processes of `N`")
 }
 
 // chooseDataDir keeps builds for as long as the store keeps the deployments that name them.

@@ -3,9 +3,10 @@ package cli
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/usher-rooms/usher/internal/version"
 )
 
 func versionCommand() *cobra.Command {
@@ -14,11 +15,11 @@ func versionCommand() *cobra.Command {
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
-			version := "(unknown)"
-			if info, ok := debug.ReadBuildInfo(); ok {
-				version = info.Main.Version
+			line := fmt.Sprintf("usher %s %s %s/%s", version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			if commit := version.Commit(); commit != "" {
+				line += " commit " + commit
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "usher %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			fmt.Fprintln(cmd.OutOrStdout(), line)
 		},
 	}
 }

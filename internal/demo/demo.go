@@ -10,8 +10,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/usher-rooms/usher/internal/demo/studio"
 	"github.com/usher-rooms/usher/internal/server"
-	"github.com/usher-rooms/usher/loadtest"
 )
 
 // Config is what `usher demo` was asked for.
@@ -42,7 +42,7 @@ func Run(ctx context.Context, config Config) error {
 
 // perform runs all that needs the front end.
 func perform(ctx context.Context, s *server.Server, config Config) error {
-	studio, err := loadtest.OpenStudio(ctx, loadtest.StudioOptions{
+	simulated, err := studio.Open(ctx, studio.Options{
 		URL: s.URL, AdminKey: s.MadeAdminKey, Seed: 1,
 		OnFault: func(err error) { config.Log.Warn().Err(err).Msg("a call of the simulated studio failed") },
 	})
@@ -54,8 +54,8 @@ func perform(ctx context.Context, s *server.Server, config Config) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var parts sync.WaitGroup
 	var leftovers error
-	parts.Go(func() { studio.Run(ctx) })
-	parts.Go(func() { leftovers = host(ctx, s, studio, config.Log) })
+	parts.Go(func() { simulated.Run(ctx) })
+	parts.Go(func() { leftovers = host(ctx, s, simulated, config.Log) })
 	select {
 	case <-ctx.Done():
 	case err = <-s.Failed:

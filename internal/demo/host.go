@@ -11,8 +11,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/agent"
+	"github.com/usher-rooms/usher/internal/demo/studio"
 	"github.com/usher-rooms/usher/internal/server"
-	"github.com/usher-rooms/usher/loadtest"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )
@@ -20,7 +20,7 @@ import (
 const loopback = "127.0.0.1"
 
 // host runs the hosted games until ctx ends, or says why it cannot. Its error is of what it could not clear away.
-func host(ctx context.Context, s *server.Server, studio *loadtest.Studio, log zerolog.Logger) (leftovers error) {
+func host(ctx context.Context, s *server.Server, simulated *studio.Studio, log zerolog.Logger) (leftovers error) {
 	explain := func(err error) {
 		if err = unlessStopped(ctx, err); err != nil {
 			log.Warn().Msgf("the demo cannot host games here, so it shows external servers only: %v", err)
@@ -43,7 +43,7 @@ func host(ctx context.Context, s *server.Server, studio *loadtest.Studio, log ze
 		return nil
 	}
 	defer a.Stop()
-	explain(studio.Host(ctx, agent.DefaultRegion, []string{program, GameCommand, home.path, "--bind", loopback}))
+	explain(simulated.Host(ctx, agent.DefaultRegion, []string{program, GameCommand, home.path, "--bind", loopback}))
 
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
 	defer cancel()
@@ -55,7 +55,7 @@ func startAgent(ctx context.Context, s *server.Server, folder string) (*agent.Ag
 	if err != nil {
 		return nil, err
 	}
-	key, err := admin.CreateKey(ctx, api.KeyRequest{Name: "pool-agent", Role: api.RoleAgent, Env: loadtest.HostedEnv})
+	key, err := admin.CreateKey(ctx, api.KeyRequest{Name: "pool-agent", Role: api.RoleAgent, Env: studio.HostedEnv})
 	if err != nil {
 		return nil, err
 	}

@@ -26,11 +26,11 @@ var roles = map[access][]api.Role{viewers: {api.RoleViewer, api.RoleMatchmaker},
 
 func (a access) forPlayers() bool { return a == anyone || a == players }
 
-// admit checks the request's token, and finds the app that its path names.
-func (a *API) admit(r *request, who access) (err error) {
+// authorize checks the request's token, and finds the app that its path names.
+func (a *API) authorize(r *request, who access) (err error) {
 	r.fleet.Env = a.config.Env
 	if allowed, forDevelopers := roles[who]; forDevelopers {
-		if err := a.admitDeveloper(r, allowed); err != nil {
+		if err := a.authorizeDeveloper(r, allowed); err != nil {
 			return err
 		}
 	}
@@ -45,7 +45,7 @@ func (a *API) admit(r *request, who access) (err error) {
 	return err
 }
 
-func (a *API) admitDeveloper(r *request, allowed []api.Role) (err error) {
+func (a *API) authorizeDeveloper(r *request, allowed []api.Role) (err error) {
 	secret := httpio.Bearer(r.http)
 	if len(secret) == 0 {
 		return api.ErrUnauthorized.Errorf("send a usher key as the developer token, in the header Authorization: Bearer KEY")

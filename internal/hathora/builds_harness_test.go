@@ -170,7 +170,7 @@ func (y *yard) files() (names []string) {
 	return names
 }
 
-func (y *yard) report(runtime api.Runtime, reach pool.Reach) {
+func (y *yard) report(runtime api.Runtime, reach store.Reach) {
 	_, err := y.Pool.Report(y.t.Context(), "box", reach, &agentapi.Report{Machine: agentapi.Machine{Region: "eu", Runtime: runtime, Host: "192.0.2.1"}})
 	y.must(err)
 }
@@ -190,7 +190,7 @@ func (y *yard) finish(result api.BuildResult) agentapi.Order {
 func (y *yard) build(id string) {
 	y.t.Helper()
 	y.upload(id)
-	y.report(api.RuntimeContainer, pool.Reach{})
+	y.report(api.RuntimeContainer, store.Reach{})
 	stream := y.send(yardKey, "POST "+buildsPath+"/"+id+"/run", nil)
 	y.finish(api.BuildResult{Succeeded: true, ImageSize: 5 << 30})
 	y.expect(stream, 200, "STEP 1", "succeeded")

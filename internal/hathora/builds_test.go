@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/pool"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -16,10 +16,10 @@ func TestBuildNeedsALiveContainerMachineOfTheWholeEnvironment(t *testing.T) {
 		y.upload("b")
 		for _, arrange := range []func(){
 			func() {},
-			func() { y.report(api.RuntimeProcess, pool.Reach{}) },
-			func() { y.report(api.RuntimeContainer, pool.Reach{Env: "other"}) },
-			func() { y.report(api.RuntimeContainer, pool.Reach{Env: "live", Fleet: "arena"}) },
-			func() { y.report(api.RuntimeContainer, pool.Reach{}); y.pass(time.Minute) },
+			func() { y.report(api.RuntimeProcess, store.Reach{}) },
+			func() { y.report(api.RuntimeContainer, store.Reach{Env: "other"}) },
+			func() { y.report(api.RuntimeContainer, store.Reach{Env: "live", Fleet: "arena"}) },
+			func() { y.report(api.RuntimeContainer, store.Reach{}); y.pass(time.Minute) },
 		} {
 			arrange()
 			y.call(yardKey, "POST "+buildsPath+"/b/run", "", 422, "--runtime container")
@@ -32,7 +32,7 @@ func TestRunRecordsItsOutcomeWhenTheClientHasLeft(t *testing.T) {
 	inYards(t, func(t *testing.T, y *yard) {
 		const build = buildsPath + "/b"
 		y.upload("b")
-		y.report(api.RuntimeContainer, pool.Reach{})
+		y.report(api.RuntimeContainer, store.Reach{})
 		stream := y.send(yardKey, "POST "+build+"/run", nil)
 		y.finish(api.BuildResult{Error: "no such file"})
 		y.expect(stream, 200, "STEP 1", "failed: no such file")
@@ -55,7 +55,7 @@ func TestRunRecordsItsOutcomeWhenTheClientHasLeft(t *testing.T) {
 func TestRunWhoseLeaseIsNotRenewedHasFailed(t *testing.T) {
 	inYards(t, func(t *testing.T, y *yard) {
 		y.upload("b")
-		y.report(api.RuntimeContainer, pool.Reach{})
+		y.report(api.RuntimeContainer, store.Reach{})
 		y.send(yardKey, "POST "+buildsPath+"/b/run", nil).Body.Close()
 		testenv.Eventually(t, "the run to fail", func() bool {
 			y.pass(time.Minute)
@@ -69,7 +69,7 @@ func TestRegistryBuildPullsItsImageAndTakesNoCredentials(t *testing.T) {
 	inYards(t, func(t *testing.T, y *yard) {
 		const run = "POST " + buildsPath + "/b/runRegistry"
 		y.call(yardKey, "POST "+buildsPath+"/registry", `{"buildId":"b"}`, 201)
-		y.report(api.RuntimeContainer, pool.Reach{})
+		y.report(api.RuntimeContainer, store.Reach{})
 		for _, secret := range []string{`"auth":"hunter2"`, `"registryUrl":"https://me:hunter2@registry.example"`} {
 			if said := y.call(yardKey, run, `{"image":"arena",`+secret+`}`, 422, "docker login"); strings.Contains(said, "hunter2") {
 				t.Errorf("the reply is %s", said)

@@ -62,7 +62,7 @@ func shownDeployment(r *request, fleet store.Fleet, d *api.Deployment) deploymen
 	for _, port := range d.ExtraPorts {
 		shown.ExtraPorts = append(shown.ExtraPorts, containerPort{port.Name, port.Port, transportType(port.Transport)})
 	}
-	if r.isAdmin() {
+	if r.key != nil && r.key.SeesSecrets() {
 		for _, name := range slices.Sorted(maps.Keys(d.Env)) {
 			shown.Env = append(shown.Env, envEntry{name, d.Env[name]})
 		}
@@ -99,7 +99,7 @@ func (a *API) createDeployment(r *request) (any, error) {
 	if a.config.MaxProcesses > 0 {
 		wanted.MaxProcesses = &a.config.MaxProcesses
 	}
-	d, err := a.Hosting.Deploy(r.context(), r.fleet, wanted, r.keyReach())
+	d, err := a.Hosting.Deploy(r.context(), r.fleet, wanted, r.key.Reach())
 	return shownDeployment(r, r.fleet, &d), err
 }
 

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -48,7 +47,7 @@ func TestDeploymentOfABuildIsANativeOneAndOutlastsTheBuild(t *testing.T) {
 
 func TestNativeDeploymentReadsInHathorasShape(t *testing.T) {
 	inYards(t, func(t *testing.T, y *yard) {
-		_, err := y.Hosting.Deploy(t.Context(), y.makeArena(), api.DeploymentRequest{Command: []string{"game"}, Transport: api.TransportWSS}, pool.Reach{})
+		_, err := y.Hosting.Deploy(t.Context(), y.makeArena(), api.DeploymentRequest{Command: []string{"game"}, Transport: api.TransportWSS}, store.Reach{})
 		y.must(err)
 		y.call(yardKey, "GET "+arenaDeployments+"/latest", "", 200, `"buildId":"dep-1"`, `"transportType":"tls"`, `"additionalContainerPorts":[]`)
 		y.call(yardKey, "GET /apps/v2/apps", "", 200, `"build":{"buildId":"dep-1"`)

@@ -163,7 +163,7 @@ func (a *API) answer(r *request) error {
 			return err
 		}
 	}
-	if err := a.admit(r, route.access); err != nil {
+	if err := a.authorize(r, route.access); err != nil {
 		return err
 	}
 	r.http.SetStatusCode(route.status)

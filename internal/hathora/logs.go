@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
@@ -32,16 +31,10 @@ func (a *API) tailLog(r *request) (any, error) {
 	return nil, a.sendLog(r, api.LogsQuery{Tail: new(int(lines)), Follow: follow == "true"})
 }
 
-func (a *API) sendLog(r *request, query api.LogsQuery) (err error) {
-	mask := hosting.Unmasked
-	if !r.isAdmin() {
-		if mask, err = a.Hosting.Mask(r.context(), r.fleet); err != nil {
-			return err
-		}
-	}
-	log, err := a.Hosting.OpenLog(r.context(), r.fleet, r.id, query)
+func (a *API) sendLog(r *request, query api.LogsQuery) error {
+	chunks, err := a.Hosting.ShowLog(r.context(), r.fleet, r.id, query, a.Keys.Recheck(httpio.Bearer(r.http), r.key, r.fleet))
 	if err != nil {
 		return err
 	}
-	return a.Streams.Pour(r.http, streamType, mask.Chunks(log, a.Keys.Recheck(httpio.Bearer(r.http), r.key, r.fleet)))
+	return a.Streams.Pour(r.http, streamType, chunks)
 }

@@ -13,9 +13,7 @@ import (
 	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/lenient"
 	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
-	"github.com/usher-rooms/usher/registry/api"
 )
 
 // request is what a handler reads. Its http is used again when the handler returns.
@@ -54,10 +52,6 @@ func (r *request) context() context.Context {
 	}
 	return store.WithCaller(context.Background(), caller)
 }
-
-func (r *request) isAdmin() bool { return r.key != nil && r.key.Role == api.RoleAdmin }
-
-func (r *request) keyReach() pool.Reach { return pool.Reach{Env: r.key.Env, Fleet: r.key.Fleet} }
 
 func (r *request) decode(target any) error {
 	body, err := httpio.Body(r.http)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -39,7 +38,7 @@ func (h *Hosting) RunBuild(ctx context.Context, fleet store.Fleet, source agenta
 		return nil, api.ErrNotFound.Errorf("fleet %s has no build %s; upload it first, and have all front ends share one --data-dir",
 			fleet.Name, limits.Quote(source.Build))
 	}
-	machines, err := h.pool.Machines(ctx, pool.Reach{Env: fleet.Env, Fleet: fleet.Name})
+	machines, err := h.pool.Machines(ctx, store.Reach{Env: fleet.Env, Fleet: fleet.Name})
 	if err != nil {
 		return nil, err
 	}

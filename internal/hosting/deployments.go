@@ -39,7 +39,7 @@ func policyOf(d *api.Deployment) policy {
 // takes is what a process needs of a machine (lua/lib/fit.lua).
 type takes struct {
 	pool.Amounts
-	pool.Reach
+	store.Reach
 	Runtime api.Runtime `json:"runtime,omitempty"`
 }
 
@@ -54,7 +54,7 @@ type newRecord struct {
 
 // Deploy adds a version to a fleet. maker is the reach of the key that asks, which decides on which
 // machines the version may run as a plain process.
-func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.DeploymentRequest, maker pool.Reach) (api.Deployment, error) {
+func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.DeploymentRequest, maker store.Reach) (api.Deployment, error) {
 	d, err := complete(&request)
 	if err := cmp.Or(fleet.Check(), err); err != nil {
 		return api.Deployment{}, err

@@ -3,10 +3,7 @@
 package hosting
 
 import (
-	"cmp"
-
 	"github.com/usher-rooms/usher/internal/builds"
-	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 )
@@ -24,8 +21,4 @@ func New(s *store.Store, machines *pool.Pool, files *builds.Store) *Hosting {
 	h := &Hosting{store: s, pool: machines, builds: files}
 	h.listings = store.NewBatcher(s, mostListing, mostListing, h.readPublicLobbies)
 	return h
-}
-
-func checkRoom(fleet store.Fleet, name string) error {
-	return cmp.Or(fleet.Check(), limits.Field("room", limits.CheckRoomName(name)))
 }

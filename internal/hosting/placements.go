@@ -56,7 +56,7 @@ func readPlacedRoom(fleet store.Fleet, reply store.Reply, position int) (PlacedR
 
 // PlacedRoom returns a room as it is now. It does not wake it.
 func (h *Hosting) PlacedRoom(ctx context.Context, fleet store.Fleet, name string) (PlacedRoom, error) {
-	if err := checkRoom(fleet, name); err != nil {
+	if err := fleet.CheckRoom(name); err != nil {
 		return PlacedRoom{}, err
 	}
 	reply, err := h.store.Do(ctx, getPlacedRoomsScript, fleet, name)

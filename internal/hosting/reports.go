@@ -9,7 +9,6 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
@@ -28,7 +27,7 @@ var reportProcessesScript = store.NewScript("report_processes")
 type Agent struct {
 	Machine string
 	// Reach is that of its key. It learns nothing of other fleets, and says nothing of them.
-	Reach pool.Reach
+	Reach store.Reach
 }
 
 // The arguments of lua/lib/process_reports.lua.

@@ -71,7 +71,7 @@ func (h *Hosting) UpdateRoom(ctx context.Context, fleet store.Fleet, name string
 	if config == "null" {
 		config = ""
 	}
-	err := cmp.Or(checkRoom(fleet, name), checkConfig(update.Config))
+	err := cmp.Or(fleet.CheckRoom(name), checkConfig(update.Config))
 	if err == nil {
 		_, err = h.store.Do(ctx, updateRoomScript, fleet, store.Operation(ctx, updateRoomScript, name, config), store.CallerOf(ctx).Actor, name, config)
 	}
@@ -81,7 +81,7 @@ func (h *Hosting) UpdateRoom(ctx context.Context, fleet store.Fleet, name string
 // Connection says how to reach a room, and wakes it if it is suspended. It waits for the room to be
 // active, but no longer than waitMS or than patience lasts, and not past another suspension.
 func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, name string, waitMS int) (api.Connection, error) {
-	if err := cmp.Or(checkRoom(fleet, name), limits.Field("wait_ms", limits.CheckRange(int64(waitMS), 0, limits.WaitMS))); err != nil {
+	if err := cmp.Or(fleet.CheckRoom(name), limits.Field("wait_ms", limits.CheckRange(int64(waitMS), 0, limits.WaitMS))); err != nil {
 		return api.Connection{}, err
 	}
 	var connection api.Connection
@@ -122,7 +122,7 @@ func (h *Hosting) lookAtRoom(ctx context.Context, script *store.Script, fleet st
 
 // SuspendRoom takes a hosted room out of its process, and keeps it to be woken.
 func (h *Hosting) SuspendRoom(ctx context.Context, fleet store.Fleet, name string) error {
-	err := checkRoom(fleet, name)
+	err := fleet.CheckRoom(name)
 	if err == nil {
 		_, err = h.store.Do(ctx, suspendRoomScript, fleet, store.Operation(ctx, suspendRoomScript, name), store.CallerOf(ctx).Actor, name)
 	}
@@ -132,19 +132,15 @@ func (h *Hosting) SuspendRoom(ctx context.Context, fleet store.Fleet, name strin
 // DormantRooms yields a fleet's suspended rooms, or its destroyed ones. An error is the last thing that it yields.
 func (h *Hosting) DormantRooms(ctx context.Context, fleet store.Fleet, status api.Status) iter.Seq2[api.Room, error] {
 	return func(yield func(api.Room, error) bool) {
-		for cursor := "0"; ; {
-			page, err := h.store.Do(ctx, scanDormantScript, fleet, cursor, dormantPerPage, string(status))
+		for page, err := range h.store.Pages(ctx, scanDormantScript, fleet, dormantPerPage, string(status)) {
 			if err != nil {
 				yield(api.Room{}, err)
 				return
 			}
-			for i := 2; i < len(page); i++ {
-				if !yield(record.Room(fleet.Name, page.String(i), page.Int(1)), nil) {
+			for i := 1; i < len(page); i++ {
+				if !yield(record.Room(fleet.Name, page.String(i), page.Int(0)), nil) {
 					return
 				}
-			}
-			if cursor = page.String(0); cursor == "0" {
-				return
 			}
 		}
 	}

@@ -23,10 +23,14 @@ var processKeys = regexp.MustCompile(regexp.QuoteMeta(agentapi.ProcessKeyPrefix)
 
 var readSecretsScript = store.NewScript("read_secrets")
 
-// Mask returns the mask for a fleet's output: its processes' keys, its app's secret, and the values in its deployments' env.
+// Mask returns the caller's mask for a fleet's output. Unless the caller sees secrets, it hides the processes' keys,
+// the app's secret, and the values in the deployments' env.
 func (h *Hosting) Mask(ctx context.Context, fleet store.Fleet) (Mask, error) {
 	if err := fleet.Check(); err != nil {
 		return nil, err
+	}
+	if store.CallerOf(ctx).SeesSecrets {
+		return func(text string) string { return text }, nil
 	}
 	reply, err := h.store.Do(ctx, readSecretsScript, fleet)
 	secrets := []string{reply.String(0)}

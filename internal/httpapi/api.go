@@ -5,7 +5,6 @@ package httpapi
 import (
 	"context"
 	"errors"
-	"iter"
 	"os"
 	"sync"
 
@@ -20,9 +19,7 @@ import (
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/metrics"
 	"github.com/usher-rooms/usher/internal/pool"
-	"github.com/usher-rooms/usher/internal/roomscan"
 	"github.com/usher-rooms/usher/internal/roomview"
-	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/webhook"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
@@ -53,7 +50,6 @@ type API struct {
 
 // Parts are what an API answers from.
 type Parts struct {
-	Store    *store.Store
 	Registry *registry.Registry
 	Hosting  *hosting.Hosting
 	Pool     *pool.Pool
@@ -61,34 +57,19 @@ type Parts struct {
 	Webhooks *webhook.Sender
 	Metrics  *metrics.Metrics
 	Builds   *builds.Store
+	Backups  *backup.Backups
+	View     *roomview.View
 	Streams  *httpio.Streams
 	Waits    *httpio.Waits
 	Uploads  *httpio.Uploads
 	Log      zerolog.Logger
 }
 
-// allRooms is the registry's live rooms with hosting's dormant ones.
-type allRooms struct {
-	*registry.Registry
-	hosting *hosting.Hosting
-	store   *store.Store
-}
-
-// Rooms spares the view, which changes no room, a map of attributes for each.
-func (s allRooms) Rooms(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Room, error] {
-	return roomscan.Rooms(ctx, s.store, store.Fleet(fleet))
-}
-
-func (s allRooms) DormantRooms(ctx context.Context, fleet registry.Fleet, status api.Status) iter.Seq2[api.Room, error] {
-	return s.hosting.DormantRooms(ctx, store.Fleet(fleet), status)
-}
-
 // New returns an API.
 func New(p Parts) *API {
 	a := &API{
 		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
-		backups: backup.New(p.Store, p.Hosting, p.Builds),
-		view:    roomview.New(allRooms{p.Registry, p.Hosting, p.Store}),
+		backups: p.Backups, view: p.View,
 		uploads: p.Uploads, streams: p.Streams, waits: p.Waits, open: p.Streams.Context(), pace: defaultPace,
 		metrics: p.Metrics, unrouted: p.Metrics.Route(metrics.Other),
 	}
@@ -128,7 +109,7 @@ func (a *API) answer(r *request) error {
 	}
 	r.answers = route.answers
 	if route.Roles != nil {
-		if err := a.admit(r, &route.Route); err != nil {
+		if err := a.authorize(r, &route.Route); err != nil {
 			return err
 		}
 	}
@@ -143,8 +124,8 @@ func (a *API) answer(r *request) error {
 	return httpio.WriteJSON(r.http, reply)
 }
 
-// admit finds the request's key, and checks its rate, its role and its reach.
-func (a *API) admit(r *request, route *Route) (err error) {
+// authorize finds the request's key, and checks its rate, its role and its reach.
+func (a *API) authorize(r *request, route *Route) (err error) {
 	secret := httpio.Bearer(r.http)
 	if len(secret) == 0 {
 		return api.ErrUnauthorized.Errorf("send a key in the header Authorization: Bearer KEY")

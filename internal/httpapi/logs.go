@@ -9,13 +9,9 @@ func (a *API) logs(r *request) (any, error) {
 	if err := r.query(params{"follow": &q.Follow, "tail": &q.Tail}); err != nil {
 		return nil, err
 	}
-	mask, err := a.maskFor(r)
+	chunks, err := a.hosting.ShowLog(r.context(), r.target(), r.id, q, a.recheck(r))
 	if err != nil {
 		return nil, err
 	}
-	log, err := a.hosting.OpenLog(r.context(), r.target(), r.id, q)
-	if err != nil {
-		return nil, err
-	}
-	return nil, a.streams.Pour(r.http, "text/plain; charset=utf-8", mask.Chunks(log, a.recheck(r)))
+	return nil, a.streams.Pour(r.http, "text/plain; charset=utf-8", chunks)
 }

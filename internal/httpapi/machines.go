@@ -19,7 +19,7 @@ func (a *API) regions(r *request) (any, error) {
 }
 
 func (a *API) machines(r *request) (any, error) {
-	machines, err := a.pool.Machines(r.context(), r.keyReach())
+	machines, err := a.pool.Machines(r.context(), r.key.Reach())
 	return api.MachineList{Machines: machines}, err
 }
 
@@ -27,11 +27,11 @@ func (a *API) drainMachine(r *request) (any, error) {
 	if err := r.decode(&struct{}{}); err != nil {
 		return nil, err
 	}
-	return nil, a.pool.Drain(r.context(), r.id, r.keyReach(), true)
+	return nil, a.pool.Drain(r.context(), r.id, r.key.Reach(), true)
 }
 
 func (a *API) undrainMachine(r *request) (any, error) {
-	return nil, a.pool.Drain(r.context(), r.id, r.keyReach(), false)
+	return nil, a.pool.Drain(r.context(), r.id, r.key.Reach(), false)
 }
 
 // asAgent checks that the machine of the path is the caller's own, and reads the body. A field that
@@ -43,7 +43,7 @@ func (r *request) asAgent(body any) (hosting.Agent, error) {
 	if !agentapi.OwnsMachine(r.id, string(r.http.Request.Header.Peek(agentapi.TokenHeader))) {
 		return hosting.Agent{}, api.ErrForbidden.Errorf("the header %s is not this machine's", agentapi.TokenHeader)
 	}
-	return hosting.Agent{Machine: r.id, Reach: r.keyReach()}, limits.Field("body", json.Unmarshal(r.http.PostBody(), body))
+	return hosting.Agent{Machine: r.id, Reach: r.key.Reach()}, limits.Field("body", json.Unmarshal(r.http.PostBody(), body))
 }
 
 func (a *API) reportMachine(r *request) (any, error) {

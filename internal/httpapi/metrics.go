@@ -10,5 +10,5 @@ type countedRoute struct {
 
 func (a *API) scrape(r *request) (any, error) {
 	r.http.SetContentType(metrics.ContentType)
-	return nil, a.metrics.Write(r.http, r.keyReach())
+	return nil, a.metrics.Write(r.http, r.key.Reach())
 }

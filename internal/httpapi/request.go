@@ -14,7 +14,6 @@ import (
 	"github.com/usher-rooms/usher/internal/lenient"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/metrics"
-	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry"
 )
@@ -40,8 +39,6 @@ func (r *request) context() context.Context {
 }
 
 func (r *request) target() store.Fleet { return store.Fleet(r.fleet) }
-
-func (r *request) keyReach() pool.Reach { return pool.Reach{Env: r.key.Env, Fleet: r.key.Fleet} }
 
 func (r *request) bind(name, value string) {
 	switch name {

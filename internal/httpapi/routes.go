@@ -42,7 +42,7 @@ func Routes() []Route {
 	return []Route{
 		{"POST", fleetPath + "/heartbeat", servers, http.StatusOK, (*API).beat},
 		{"POST", fleetPath + "/reservations", matchmakers, http.StatusCreated, (*API).reserve},
-		{"POST", roomPath + "/admit", servers, http.StatusOK, (*API).redeem},
+		{"POST", roomPath + "/admit", servers, http.StatusOK, (*API).admit},
 		{"DELETE", fleetPath + "/reservations/{id}", matchmakers, http.StatusNoContent, (*API).freeReservation},
 		{"DELETE", roomPath + "/seats/{player}", matchmakers, http.StatusNoContent, (*API).freeSeat},
 

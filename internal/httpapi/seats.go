@@ -16,7 +16,7 @@ func (a *API) reserve(r *request) (any, error) {
 	return &reservation, err
 }
 
-func (a *API) redeem(r *request) (any, error) {
+func (a *API) admit(r *request) (any, error) {
 	var request api.AdmitRequest
 	if err := r.decode(&request); err != nil {
 		return nil, err

@@ -40,7 +40,8 @@ func newStreamRig(t *testing.T, adjust func(*streamRig)) *streamRig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rooms, keys := registry.OnStore(st), auth.New(st)
+	rooms, _ := registry.Open(store.Give(t.Context(), st), registry.Options{})
+	keys := auth.New(st)
 	keys.SetAdminKey("key")
 	r := &streamRig{API: New(Parts{Registry: rooms, Keys: keys, Streams: httpio.NewStreams(zerolog.Nop())}), t: t, address: listener.Addr().String()}
 	r.server = &fasthttp.Server{Handler: r.Handle, Logger: new(zerolog.Nop())}

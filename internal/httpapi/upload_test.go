@@ -30,7 +30,8 @@ func hastyServer(t *testing.T, stall time.Duration) func(method, path string, le
 	if err != nil {
 		t.Fatal(err)
 	}
-	rooms, keys := registry.OnStore(st), auth.New(st)
+	rooms, _ := registry.Open(store.Give(t.Context(), st), registry.Options{})
+	keys := auth.New(st)
 	t.Cleanup(func() { rooms.Close() })
 	keys.SetAdminKey("key")
 	files, _ := builds.Open(t.TempDir())

@@ -55,11 +55,11 @@ func (m *Metrics) Watch(s *store.Store, machines *pool.Pool, load func() Load) {
 
 // Write writes one scrape for a key of some reach. The front end's own figures span all fleets, so a
 // key that is confined gets none of them.
-func (m *Metrics) Write(w io.Writer, reach pool.Reach) error {
+func (m *Metrics) Write(w io.Writer, reach store.Reach) error {
 	s, scrape := newSheet(), prometheus.NewRegistry()
 	m.reader.recent().show(s, reach)
 	sources := prometheus.Gatherers{scrape}
-	if reach == (pool.Reach{}) {
+	if reach == (store.Reach{}) {
 		m.showOwn(s)
 		sources = append(sources, m.own)
 	}
@@ -94,6 +94,7 @@ func (m *Metrics) showOwn(s *sheet) {
 	for outcome, count := range tally.Reservations() {
 		s.add(reservations, float64(count), outcome)
 	}
+	s.add(queueRefusals, float64(m.reader.store.CallsRefused()), "other_calls")
 	for _, queue := range tally.Queues() {
 		stats := queue.Stats()
 		s.add(batches, float64(stats.Calls), queue.Name)

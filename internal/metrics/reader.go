@@ -71,7 +71,7 @@ func (r *reader) read() *reading {
 	if err != nil {
 		return &reading{}
 	}
-	machines, err := r.pool.Machines(ctx, pool.Reach{})
+	machines, err := r.pool.Machines(ctx, store.Reach{})
 	if err != nil {
 		return &reading{}
 	}

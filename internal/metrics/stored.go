@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -45,7 +44,7 @@ type view struct {
 }
 
 // show puts what is within a reach on a sheet. The rest has no effect on it, not even under [Other].
-func (r *reading) show(s *sheet, reach pool.Reach) {
+func (r *reading) show(s *sheet, reach store.Reach) {
 	if !r.up {
 		s.add(storeUp, 0)
 		return
@@ -60,7 +59,7 @@ func (r *reading) show(s *sheet, reach pool.Reach) {
 	v := view{s, newQuota[store.Fleet](mostFleets), newQuota[string](mostRegions), newQuota[[3]string](mostFleetRegions)}
 	// Machines go first, so that no deployment can take the label of a region that has some.
 	for i := range r.machines {
-		if m := &r.machines[i]; reach.Meets(pool.Reach{Env: m.Env, Fleet: m.Fleet}) {
+		if m := &r.machines[i]; reach.Meets(store.Reach{Env: m.Env, Fleet: m.Fleet}) {
 			v.showMachine(m)
 		}
 	}

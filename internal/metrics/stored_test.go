@@ -29,7 +29,7 @@ func TestWhatIsPastTheCapsAddsUpUnderOther(t *testing.T) {
 		})
 	}
 	s := newSheet()
-	r.show(s, pool.Reach{})
+	r.show(s, store.Reach{})
 	for f, want := range map[*figure]struct{ series, sum float64 }{
 		players:     {mostFleets + 1, count},
 		freePorts:   {mostRegions + 1, count},
@@ -72,7 +72,7 @@ func TestReaperLagIsTheAgeOfTheOldestDeadline(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		rooms := registry.OnStore(st)
+		rooms, _ := registry.Open(store.Give(t.Context(), st), registry.Options{})
 		defer rooms.Close()
 		defer close(release)
 		if _, err := rooms.BeatJSON(t.Context(), registry.Fleet{Env: "dev", Name: "arena"}, []byte(`{"instance":"pod","rooms":[{"name":"m","capacity":2}]}`)); err != nil {
@@ -87,7 +87,7 @@ func TestReaperLagIsTheAgeOfTheOldestDeadline(t *testing.T) {
 		for range scrapers {
 			scrapes.Go(func() {
 				s := newSheet()
-				r.recent().show(s, pool.Reach{})
+				r.recent().show(s, store.Reach{})
 				if lag := s.values[reaperLag.with([]string{"dev", "arena"})]; lag != 7 {
 					t.Errorf("the lag is %v s, want 7", lag)
 				}

@@ -41,7 +41,7 @@ func AmountsOf(cpu, memoryMB, ports float64) Amounts {
 // machine is a record of lua/lib/machines.lua.
 type machine struct {
 	ID string `json:"id"`
-	Reach
+	store.Reach
 	Region    string      `json:"region"`
 	Runtime   api.Runtime `json:"runtime"`
 	Host      string      `json:"host"`
@@ -81,7 +81,7 @@ func checkMachine(m *agentapi.Machine) error {
 }
 
 // Report takes what the agent with a key of some reach says of its machine, and tells whether it is drained.
-func (p *Pool) Report(ctx context.Context, id string, reach Reach, report *agentapi.Report) (drained bool, err error) {
+func (p *Pool) Report(ctx context.Context, id string, reach store.Reach, report *agentapi.Report) (drained bool, err error) {
 	m := &report.Machine
 	if err := checkMachine(m); err != nil {
 		return false, err
@@ -121,7 +121,7 @@ func (p *Pool) all(ctx context.Context) ([]machine, error) {
 }
 
 // Machines returns those that serve something within a reach, by region and id.
-func (p *Pool) Machines(ctx context.Context, reach Reach) ([]api.Machine, error) {
+func (p *Pool) Machines(ctx context.Context, reach store.Reach) ([]api.Machine, error) {
 	all, err := p.all(ctx)
 	machines := []api.Machine{}
 	for _, m := range all {
@@ -145,7 +145,7 @@ func (p *Pool) Machines(ctx context.Context, reach Reach) ([]api.Machine, error)
 }
 
 // Drain gives a machine no new rooms, or undoes that, for a caller whose reach covers the machine's.
-func (p *Pool) Drain(ctx context.Context, id string, reach Reach, drained bool) error {
+func (p *Pool) Drain(ctx context.Context, id string, reach store.Reach, drained bool) error {
 	state := ""
 	if drained {
 		state = "drained"

@@ -19,19 +19,3 @@ type Pool struct {
 
 // New returns the pool of a store.
 func New(s *store.Store) *Pool { return &Pool{store: s, turns: map[store.Fleet]*turn{}} }
-
-// Reach is the environment and fleet to which a key is confined, each "" for any.
-type Reach struct {
-	Env   string `json:"env,omitempty"`
-	Fleet string `json:"fleet,omitempty"`
-}
-
-// Has reports whether a fleet is within the reach.
-func (r Reach) Has(fleet store.Fleet) bool {
-	return (r.Env == "" || r.Env == fleet.Env) && (r.Fleet == "" || r.Fleet == fleet.Name)
-}
-
-// Meets reports whether some fleet is within both reaches.
-func (r Reach) Meets(other Reach) bool {
-	return (r.Env == "" || other.Env == "" || r.Env == other.Env) && (r.Fleet == "" || other.Fleet == "" || r.Fleet == other.Fleet)
-}

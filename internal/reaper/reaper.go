@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wait"
 )
 
 const (
@@ -175,10 +176,6 @@ func (r *Reaper) sweepFleet(fleet store.Fleet, l *loop) {
 			r.mu.Unlock()
 			return
 		}
-		select {
-		case <-r.ctx.Done():
-		case <-l.wake:
-		case <-time.After(pass.Wait):
-		}
+		wait.ForOr(r.ctx, pass.Wait, l.wake)
 	}
 }

@@ -26,8 +26,8 @@ func NewProcessID() string { return processPrefix + randomHex() }
 // NewSession makes the session of one placement of a room.
 func NewSession() string { return randomHex() }
 
-// NewRoomName makes the name of a hosted room that was given none.
-func NewRoomName() string { return "room-" + randomHex() }
+// newRoomName makes the name of a hosted room that was given none.
+func newRoomName() string { return "room-" + randomHex() }
 
 // IsProcessID reports whether an instance has the form that only hosted processes may have.
 func IsProcessID(instance string) bool {
@@ -51,7 +51,7 @@ type Plan struct {
 // NewPlan returns the plan of a room whose name and attributes were checked. With no name, it gets one.
 func NewPlan(name string, attributes []Attribute, private bool) Plan {
 	if name == "" {
-		name = NewRoomName()
+		name = newRoomName()
 	}
 	return Plan{Name: name, Private: flag(private), Attributes: string(appendAttributes(nil, attributes)), Terms: Terms(attributes)}
 }

@@ -10,11 +10,13 @@ import (
 	"net"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/backup"
 	"github.com/usher-rooms/usher/internal/builds"
 	"github.com/usher-rooms/usher/internal/certs"
 	"github.com/usher-rooms/usher/internal/hathora"
@@ -23,6 +25,7 @@ import (
 	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/metrics"
 	"github.com/usher-rooms/usher/internal/pool"
+	"github.com/usher-rooms/usher/internal/roomview"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/webhook"
 	"github.com/usher-rooms/usher/registry"
@@ -45,6 +48,8 @@ type Config struct {
 	Limits      Limits
 	Hathora     hathora.Config
 	Log         zerolog.Logger
+	// Clock, if set, replaces Redis's clock. It is for tests.
+	Clock func() time.Time
 }
 
 // Server is a front end that is running.
@@ -82,7 +87,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	figures := metrics.New()
-	st, err := store.Open(ctx, store.Options{Observe: figures.ObserveScript, URL: config.RedisURL, DataDir: config.DataDir, Log: config.Log})
+	st, err := store.Open(ctx, store.Options{Observe: figures.ObserveScript, URL: config.RedisURL, DataDir: config.DataDir, Log: config.Log, Clock: config.Clock})
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +103,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 
 	var running context.Context
 	running, s.stop = context.WithCancel(context.Background())
-	s.registry = registry.OnStore(st)
+	s.registry, _ = registry.Open(store.Give(ctx, st), registry.Options{})
 	if config.KeysFile != "" {
 		s.background.Go(func() { keys.WatchFile(running, config.KeysFile) })
 	}
@@ -109,7 +114,8 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	keys.SetProcessKeys(hosts.ProcessKey)
 	s.background.Go(func() { hosts.KeepPruningBuilds(running) })
 	native := httpapi.New(httpapi.Parts{
-		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Metrics: figures, Builds: s.builds,
+		Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Metrics: figures, Builds: s.builds,
+		Backups: backup.New(st, hosts, s.builds), View: roomview.New(allRooms{s.registry, hosts, st}),
 		Streams: s.streams, Waits: s.waits, Uploads: s.uploads, Log: config.Log,
 	})
 	compatible := hathora.New(config.Hathora, hathora.Parts{

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -63,7 +64,7 @@ func (r *room) end(ctx context.Context) {
 		if err == nil {
 			return
 		}
-		if !isOutage(err) || !pause(ctx, lookEvery) {
+		if !isOutage(err) || !wait.For(ctx, lookEvery) {
 			r.Log.Warn().Err(err).Msg("usher has not taken the room's end, and will find it silent")
 			return
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/watch"
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -72,7 +73,7 @@ func (r *room) run(ctx context.Context, pid int) {
 				due = time.Now().Add(min(lookEvery, r.interval))
 			}
 		}
-		pause(ctx, min(lookEvery, time.Until(due)))
+		wait.For(ctx, min(lookEvery, time.Until(due)))
 	}
 	r.end(context.WithoutCancel(ctx))
 }
@@ -96,7 +97,7 @@ func (r *room) awaitBind(ctx context.Context, watcher *watch.Watcher) bool {
 		return true
 	}
 	slow := time.After(slowBind)
-	for lastSeen := time.Now(); pause(ctx, bindPoll); {
+	for lastSeen := time.Now(); wait.For(ctx, bindPoll); {
 		switch sight, err := watcher.Look(); {
 		case sight.Bound:
 			return true
@@ -113,13 +114,4 @@ func (r *room) awaitBind(ctx context.Context, watcher *watch.Watcher) bool {
 		}
 	}
 	return false
-}
-
-// pause reports whether ctx lasted.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
 }

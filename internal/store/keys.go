@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/lua"
+	"github.com/usher-rooms/usher/internal/scripts"
 )
 
 // Fleet names a fleet in an environment. One that is given to a script must have passed [Fleet.Check].
@@ -29,7 +29,15 @@ func (f Fleet) Check() error {
 	return limits.Field("fleet", limits.CheckName(f.Name))
 }
 
-var fleetKeyNames, globalKeyNames = lua.FleetKeys(), lua.GlobalKeys()
+// CheckRoom checks a room's name too.
+func (f Fleet) CheckRoom(name string) error {
+	if err := f.Check(); err != nil {
+		return err
+	}
+	return limits.Field("room", limits.CheckRoomName(name))
+}
+
+var fleetKeyNames, globalKeyNames = scripts.FleetKeys(), scripts.GlobalKeys()
 
 func (f Fleet) prefix() string { return "usher:{" + f.Env + "/" + f.Name + "}:" }
 

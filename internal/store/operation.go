@@ -14,6 +14,8 @@ type Caller struct {
 	IdempotencyKey string
 	// Confined is set for a caller who may not learn of what spans environments.
 	Confined bool
+	// SeesSecrets is set for a caller who gets a process's output unmasked.
+	SeesSecrets bool
 	// Keyless is set for a player or a stranger.
 	Keyless bool
 	// Process is set for a hosted process, which may act only on its own rooms.

@@ -2,9 +2,27 @@ package store
 
 import (
 	"context"
+	"iter"
 
 	"github.com/redis/go-redis/v9"
 )
+
+// Pages runs a script whose first argument is a cursor, and whose outcome starts with the next, until that is "0" again.
+// It yields the rest of each outcome. An error is the last thing that it yields.
+func (s *Store) Pages(ctx context.Context, script *Script, fleet Fleet, args ...any) iter.Seq2[Reply, error] {
+	return func(yield func(Reply, error) bool) {
+		for cursor := "0"; ; {
+			reply, err := s.Do(ctx, script, fleet, append([]any{cursor}, args...)...)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if cursor = reply.String(0); !yield(reply[1:], nil) || cursor == "0" {
+				return
+			}
+		}
+	}
+}
 
 // ScanRooms returns about count of a fleet's rooms, as names and records in turn, and the
 // next cursor, which is 0 at first and at the end. Only a script checks the fleet's format,

@@ -10,7 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/usher-rooms/usher/lua"
+	"github.com/usher-rooms/usher/internal/scripts"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -27,7 +27,7 @@ type Script struct {
 
 // NewScript returns the operation in lua/NAME.lua.
 func NewScript(name string) *Script {
-	return &Script{name: name, linked: hashed(func() string { return lua.Source(name) })}
+	return &Script{name: name, linked: hashed(func() string { return scripts.Source(name) })}
 }
 
 func hashed(source func() string) func() (string, string) {
@@ -41,7 +41,7 @@ func hashed(source func() string) func() (string, string) {
 // rebuild. Where Redis has replicas, its answer waits for them.
 func NewDurableScript(name string) *Script {
 	script := NewScript(name)
-	script.durable, script.marked = true, hashed(func() string { return withMark(lua.Source(name)) })
+	script.durable, script.marked = true, hashed(func() string { return withMark(scripts.Source(name)) })
 	return script
 }
 

@@ -102,6 +102,20 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	return s, nil
 }
 
+type givenKey struct{}
+
+// Give returns a context with which registry.Open takes this store, and cannot fail. The registry then closes it.
+// So usher's own server shares its store with no name in the public package.
+func Give(ctx context.Context, s *Store) context.Context {
+	return context.WithValue(ctx, givenKey{}, s)
+}
+
+// Given returns the store of [Give], or nil.
+func Given(ctx context.Context) *Store {
+	s, _ := ctx.Value(givenKey{}).(*Store)
+	return s
+}
+
 // Embedded reports whether the store lives inside this process.
 func (s *Store) Embedded() bool { return s.embedded != nil }
 

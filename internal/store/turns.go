@@ -37,7 +37,6 @@ func ForStranger(ctx context.Context) context.Context {
 type turns struct {
 	mu      sync.Mutex
 	lines   map[lineName]*line
-	waiting atomic.Int64
 	refused atomic.Uint64
 }
 
@@ -54,9 +53,6 @@ type line struct {
 	taken chan struct{}
 	calls int
 }
-
-// CallsWaiting returns how many calls that are not batched wait for a turn now.
-func (s *Store) CallsWaiting() int { return int(s.turns.waiting.Load()) }
 
 // CallsRefused returns how many calls that are not batched got no turn.
 func (s *Store) CallsRefused() uint64 { return s.turns.refused.Load() }
@@ -97,8 +93,6 @@ func (t *turns) enter(ctx context.Context, name lineName, atOnce int, until time
 		return l, nil
 	default:
 	}
-	t.waiting.Add(1)
-	defer t.waiting.Add(-1)
 	select {
 	case l.taken <- struct{}{}:
 		return l, nil

@@ -35,7 +35,13 @@ func (c *stuckCalls) add(ctx context.Context, script *Script, fleet string, coun
 func (c *stuckCalls) expect(t *testing.T, running, waiting, refused int) {
 	t.Helper()
 	synctest.Wait()
-	if got, want := fmt.Sprint(c.running.Load(), c.waiting.Load(), c.refused.Load()), fmt.Sprint(running, waiting, refused); got != want {
+	inLines := 0
+	c.mu.Lock()
+	for _, l := range c.lines {
+		inLines += l.calls - len(l.taken)
+	}
+	c.mu.Unlock()
+	if got, want := fmt.Sprint(c.running.Load(), inLines, c.refused.Load()), fmt.Sprint(running, waiting, refused); got != want {
 		t.Errorf("ran, waiting and refused are %s, want %s", got, want)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -46,7 +47,7 @@ func (s *Sender) claim(ctx context.Context, fleet store.Fleet) (claim, error) {
 
 // keep renews the lease. It returns when ctx ends, or the claim may no longer hold.
 func (s *Sender) keep(ctx context.Context, fleet store.Fleet, version string) {
-	for sleep(ctx, renewEvery, nil) {
+	for wait.For(ctx, renewEvery) {
 		if renewed, err := s.claim(ctx, fleet); err != nil || !renewed.ours || renewed.version != version {
 			return
 		}

@@ -1,10 +1,10 @@
 package webhook
 
 import (
-	"context"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/registry"
 )
 
@@ -61,11 +61,11 @@ func (s *Sender) findWebhooks() {
 			if s.ctx.Err() != nil && (c.ours || err != nil) {
 				s.release(fleet) // the claim came too late for a loop to do this
 			}
-			if !sleep(s.ctx, findPause, nil) {
+			if !wait.For(s.ctx, findPause) {
 				return
 			}
 		}
-		if !sleep(s.ctx, findEvery, nil) {
+		if !wait.For(s.ctx, findEvery) {
 			return
 		}
 	}
@@ -73,11 +73,11 @@ func (s *Sender) findWebhooks() {
 
 func (s *Sender) serve(fleet store.Fleet, wake chan struct{}) {
 	for {
-		wait, exists := s.pass(s.ctx, fleet)
+		pause, exists := s.pass(s.ctx, fleet)
 		if !exists && s.forget(fleet, wake) {
 			return
 		}
-		if !sleep(s.ctx, wait, wake) {
+		if !wait.ForOr(s.ctx, pause, wake) {
 			s.release(fleet)
 			return
 		}
@@ -93,14 +93,4 @@ func (s *Sender) forget(fleet store.Fleet, wake chan struct{}) bool {
 	}
 	delete(s.loops, fleet)
 	return true
-}
-
-// sleep waits for a time or a wake, and reports whether ctx still lasts.
-func sleep(ctx context.Context, wait time.Duration, wake <-chan struct{}) bool {
-	select {
-	case <-ctx.Done():
-	case <-wake:
-	case <-time.After(wait):
-	}
-	return ctx.Err() == nil
 }

@@ -55,7 +55,7 @@ func (w *world) open(url string) *Sender {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	r := registry.OnStore(s)
+	r, _ := registry.Open(store.Give(w.t.Context(), s), registry.Options{})
 	w.t.Cleanup(func() { r.Close() })
 	return newSender(s, r, true)
 }

@@ -16,7 +16,7 @@ const maxReportBytes = 256 << 20
 // WriteJSON writes the report in the form that [Read] takes.
 func (r *Report) WriteJSON(w io.Writer) error {
 	versioned := *r
-	versioned.Version = Version
+	versioned.Version = format
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
@@ -39,8 +39,8 @@ func Read(from io.Reader) (*Report, error) {
 	if err := json.Unmarshal(text, &head); err != nil {
 		return nil, fmt.Errorf("it is no JSON report of usher load: %w", err)
 	}
-	if head.Version > Version {
-		return nil, fmt.Errorf("it is a report of version %d, and this usher reads up to %d; use a newer usher", head.Version, Version)
+	if head.Version > format {
+		return nil, fmt.Errorf("it is a report of version %d, and this usher reads up to %d; use a newer usher", head.Version, format)
 	}
 	var r Report
 	if err := json.Unmarshal(text, &r); err != nil {

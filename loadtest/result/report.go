@@ -5,8 +5,8 @@ package result
 
 import "time"
 
-// Version is that of the JSON which this package writes, and the latest that it reads.
-const Version = 1
+// format is the version of the JSON which this package writes, and the latest that it reads.
+const format = 1
 
 // Report is one run of a scenario.
 type Report struct {

@@ -11,21 +11,25 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/usher-rooms/usher/internal/plot"
+
+	"github.com/HdrHistogram/hdrhistogram-go"
 )
 
 // sample is a run that passed, whose thousand beats took from 1 to 1,000 µs.
 func sample() *Report {
-	h := NewHistogram()
+	h := hdrhistogram.New(1, 1e6, 3)
 	for us := range int64(1000) {
 		h.RecordValue(us + 1)
 	}
+	encoded, _ := h.EncodeV2()
+	latency := Latency{0.5, 0.9, 0.99, 0.999, 1}
 	return &Report{
-		Version: Version, Seconds: 4, RoomsHeld: 2000, Cleanup: Cleanup{Whole: true},
+		Version: format, Seconds: 4, RoomsHeld: 2000, Cleanup: Cleanup{Whole: true},
 		Setup:  Setup{Scenario: "steady", Options: map[string]string{"rooms": "2000", "seed": "1"}, Env: "load-1"},
 		Checks: []Check{{"rooms present", true, "all"}},
 		Operations: []Operation{{
 			Name: "beat", Count: 1000, Errors: map[string]int64{"timeout": 2, "unavailable": 3}, Rate: 250,
-			Latency: LatencyOf(h), Histogram: Encode(h), Series: []Sample{{1, 1000, 5, LatencyOf(h)}},
+			Latency: latency, Histogram: string(encoded), Series: []Sample{{1, 1000, 5, latency}},
 		}, {Name: "reserve"}},
 	}
 }

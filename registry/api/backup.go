@@ -1,8 +1,5 @@
 package api
 
-// ErrFleetExists refuses an import into a store that has one of the backup's fleets.
-const ErrFleetExists Code = "fleet_exists"
-
 // Backup says what a backup holds.
 type Backup struct {
 	Fleets int `json:"fleets"`

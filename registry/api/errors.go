@@ -34,6 +34,8 @@ const (
 	ErrTooManyDrains            Code = "too_many_drains"
 	ErrTooManyRemovals          Code = "too_many_removals"
 	ErrFleetInUse               Code = "fleet_in_use"
+	// ErrFleetExists refuses an import into a store that has one of the backup's fleets.
+	ErrFleetExists Code = "fleet_exists"
 )
 
 // The codes of seats and tickets.

@@ -105,7 +105,7 @@ func TestSeatIsReservedOnceAdmittedOnceAndFreed(t *testing.T) {
 	}
 	_, err = c.Admit(ctx, "arena", "m:1", seats.Tickets[0].Ticket)
 	expect(t, err, api.ErrTicketUsed)
-	expect(t, errors.Join(c.CancelReservation(ctx, "arena", seats.ID), c.FreeSeat(ctx, "arena", "m:1", "p1")), nil)
+	expect(t, errors.Join(c.FreeReservation(ctx, "arena", seats.ID), c.FreeSeat(ctx, "arena", "m:1", "p1")), nil)
 	if room := must(c.Room(ctx, "arena", "m:1")); room.Free != 2 {
 		t.Fatal(room)
 	}

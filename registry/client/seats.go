@@ -11,8 +11,8 @@ func (c *Client) Reserve(ctx context.Context, fleet string, party api.Reservatio
 	return call[api.Reservation](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "reservations"), body: party, retry: keyed})
 }
 
-// CancelReservation frees the seats of a reservation that are still held.
-func (c *Client) CancelReservation(ctx context.Context, fleet, id string) error {
+// FreeReservation frees the seats of a reservation that are still held.
+func (c *Client) FreeReservation(ctx context.Context, fleet, id string) error {
 	return c.delete(ctx, c.fleetPath(fleet, "reservations", id))
 }
 

@@ -46,14 +46,14 @@ func (t *tally) reset() {
 }
 
 // New makes a meter with no operation.
-func New() *Meter { return &Meter{lag: result.NewHistogram()} }
+func New() *Meter { return &Meter{lag: newHistogram()} }
 
 // Operation adds one. It is left out of the report if nothing is recorded.
 func (m *Meter) Operation(name string) *Operation {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	o := &Operation{meter: m, name: name, errors: map[string]int64{}}
-	o.all.Histogram, o.span.Histogram, o.second.Histogram = result.NewHistogram(), result.NewHistogram(), result.NewHistogram()
+	o.all.Histogram, o.span.Histogram, o.second.Histogram = newHistogram(), newHistogram(), newHistogram()
 	m.operations = append(m.operations, o)
 	return o
 }
@@ -89,7 +89,7 @@ func (o *Operation) Record(job pace.Job, failure string) {
 func (o *Operation) roll(elapsed time.Duration) {
 	for len(o.series) < int(elapsed/time.Second) {
 		o.series = append(o.series, result.Sample{
-			Second: len(o.series) + 1, Count: o.second.TotalCount(), Failed: o.second.failed, Latency: result.LatencyOf(o.second.Histogram),
+			Second: len(o.series) + 1, Count: o.second.TotalCount(), Failed: o.second.failed, Latency: latencyOf(o.second.Histogram),
 		})
 		o.second.reset()
 	}
@@ -126,7 +126,7 @@ func (m *Meter) End() result.Step {
 	length := pace.Now() - m.began
 	m.began, m.before, m.cpu = 0, m.before+length, m.cpu+processorTime()-m.cpuBegan
 	first := m.operations[0].span
-	step := result.Step{Rate: float64(first.TotalCount()-first.failed) / length.Seconds(), Latency: result.LatencyOf(first.Histogram)}
+	step := result.Step{Rate: float64(first.TotalCount()-first.failed) / length.Seconds(), Latency: latencyOf(first.Histogram)}
 	for _, o := range m.operations {
 		step.Failed += o.span.failed
 	}
@@ -164,16 +164,16 @@ func (m *Meter) Fill(r *result.Report) {
 		if len(o.series) == 0 || o.second.failed > 0 || o.second.TotalCount() > 0 && m.before%time.Second > time.Second/2 {
 			o.roll(m.before + time.Second)
 		}
-		latency := result.LatencyOf(o.all.Histogram)
+		latency := latencyOf(o.all.Histogram)
 		r.Operations = append(r.Operations, result.Operation{
 			Name: o.name, Count: count, Errors: o.errors, Rate: float64(count-o.all.failed) / r.Seconds,
-			Latency: latency, Histogram: result.Encode(o.all.Histogram), Series: o.series,
+			Latency: latency, Histogram: encode(o.all.Histogram), Series: o.series,
 		})
 		if leastP99 == 0 || latency.P99 < leastP99 {
 			leastP99 = latency.P99
 		}
 	}
-	r.Generator = judge(result.LatencyOf(m.lag), leastP99, m.cpu.Seconds()/max(r.Seconds, 1), runtime.GOMAXPROCS(0))
+	r.Generator = judge(latencyOf(m.lag), leastP99, m.cpu.Seconds()/max(r.Seconds, 1), runtime.GOMAXPROCS(0))
 }
 
 // judge blames the generator when it had no processor to spare, or when its own lateness is a large part of a p99.

@@ -1,4 +1,4 @@
-package loadtest
+package studio
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/usher-rooms/usher/loadtest/internal/sim"
+	"github.com/usher-rooms/usher/internal/demo/studio/sim"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -1,7 +1,7 @@
-package loadtest
+package studio
 
 import (
-	"github.com/usher-rooms/usher/loadtest/internal/sim"
+	"github.com/usher-rooms/usher/internal/demo/studio/sim"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -1,11 +1,11 @@
-package loadtest
+package studio
 
 import (
 	"context"
 	"slices"
 	"time"
 
-	"github.com/usher-rooms/usher/loadtest/internal/sim"
+	"github.com/usher-rooms/usher/internal/demo/studio/sim"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -1,4 +1,4 @@
-package loadtest
+package studio
 
 import (
 	"context"
@@ -9,7 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/usher-rooms/usher/loadtest/internal/sim"
+	"github.com/usher-rooms/usher/internal/demo/studio/sim"
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -28,7 +29,7 @@ func playGuessing(ctx context.Context, address api.Connect, join string, stay ti
 		leave()
 	}()
 	_, err = fmt.Fprintln(conn, "join", join)
-	for err == nil && sleep(ctx, sim.Seconds(4, 12).Draw(random)) {
+	for err == nil && wait.For(ctx, sim.Seconds(4, 12).Draw(random)) {
 		_, err = fmt.Fprintln(conn, "guess", 1+random.IntN(100))
 	}
 }

@@ -1,4 +1,4 @@
-package loadtest
+package studio
 
 import (
 	"context"
@@ -11,7 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/usher-rooms/usher/loadtest/internal/sim"
+	"github.com/usher-rooms/usher/internal/demo/studio/sim"
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -48,7 +49,7 @@ func (s *Studio) Host(ctx context.Context, region string, command []string) erro
 	for _, fleet := range []string{hostedFleet, hostedFleet, hostedFleet, classicFleet} {
 		random := sim.Fork(s.hostingRand)
 		tables.Go(func() {
-			for h.runTable(ctx, fleet, random); sleep(ctx, 2*time.Second); {
+			for h.runTable(ctx, fleet, random); wait.For(ctx, 2*time.Second); {
 				h.runTable(ctx, fleet, random)
 			}
 		})
@@ -98,7 +99,7 @@ func (h *hosted) runTable(ctx context.Context, fleet string, random *rand.Rand) 
 	defer players.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for pause := tick; sleep(ctx, pause); pause = sim.Seconds(2, 6).Draw(random) {
+	for pause := tick; wait.For(ctx, pause); pause = sim.Seconds(2, 6).Draw(random) {
 		room, err := h.matchmaker.Room(ctx, fleet, name)
 		if !h.ok(err) || room.Status == api.StatusDestroyed {
 			return
@@ -119,7 +120,7 @@ func (h *hosted) guest() sim.Party {
 
 func (h *hosted) visit(ctx context.Context, room api.Room, guest sim.Party, random *rand.Rand) {
 	seats, err := h.matchmaker.Reserve(ctx, room.Fleet, api.ReservationRequest{Players: guest.Players, Room: room.Name})
-	if !h.ok(err) || !sleep(ctx, guest.Travel) {
+	if !h.ok(err) || !wait.For(ctx, guest.Travel) {
 		return
 	}
 	ticket := seats.Tickets[0]

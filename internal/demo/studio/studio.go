@@ -1,4 +1,5 @@
-package loadtest
+// Package studio is the script of `usher demo`: a studio's servers, players and operator, who use the HTTP API.
+package studio
 
 import (
 	"context"
@@ -7,13 +8,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/usher-rooms/usher/loadtest/internal/sim"
+	"github.com/usher-rooms/usher/internal/demo/studio/sim"
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )
 
-// StudioOptions says which usher a [Studio] uses.
-type StudioOptions struct {
+// Options says which usher a [Studio] uses.
+type Options struct {
 	URL, AdminKey string
 	Seed          uint64
 	// OnFault gets the first failure of each kind that no player or operator can have caused.
@@ -22,7 +24,7 @@ type StudioOptions struct {
 
 // Studio is a game studio on an ordinary day, in which every state of a room can be seen.
 type Studio struct {
-	options StudioOptions
+	options Options
 	// sites begins with the main environment.
 	sites []*site
 	// hostingRand is apart, since [Studio.Host] runs beside [Studio.Run].
@@ -35,8 +37,8 @@ type staff struct {
 	servers, matchmaker, pipeline, operator *client.Client
 }
 
-// OpenStudio makes keys and fleets, and registers rooms whose matches are under way.
-func OpenStudio(ctx context.Context, options StudioOptions) (*Studio, error) {
+// Open makes keys and fleets, and registers rooms whose matches are under way.
+func Open(ctx context.Context, options Options) (*Studio, error) {
 	random := rand.New(rand.NewPCG(options.Seed, 0))
 	s := &Studio{options: options, hostingRand: sim.Fork(random)}
 	for _, plan := range plans {
@@ -80,7 +82,7 @@ const tick = 500 * time.Millisecond
 
 // Run plays the external servers and their players until ctx ends.
 func (s *Studio) Run(ctx context.Context) {
-	for sleep(ctx, tick) {
+	for wait.For(ctx, tick) {
 		for _, site := range s.sites {
 			site.step(ctx, time.Now())
 		}
@@ -98,14 +100,4 @@ func (s *Studio) ok(err error) bool {
 		}
 	}
 	return err == nil
-}
-
-// sleep is false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }
