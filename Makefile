@@ -1,4 +1,4 @@
-.PHONY: help build test test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
+.PHONY: help build dist image listings compose-path test test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -6,11 +6,28 @@ help: ## list the targets
 build: ## build the programs into bin/
 	go build -o bin/ ./cmd/...
 
+DIST ?= dist
+
+dist: ## write the release archives into dist/, for PLATFORMS or all six, as VERSION or as git says
+	go run ./internal/dist -out '$(DIST)' -platforms '$(PLATFORMS)' -version '$(VERSION)'
+
+ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || echo podman)
+IMAGE ?= localhost/usher
+
+# Only Docker's format of image has a health check.
+image: ## build the container IMAGE from the Linux archive, with ENGINE: docker, or else podman
+	rm -rf '$(DIST)/image'
+	$(MAKE) --no-print-directory dist DIST='$(DIST)/image' PLATFORMS=linux/$(shell go env GOARCH)
+	cd '$(DIST)/image' && tar -xzf usher_*.tar.gz && cd usher_*/ && BUILDAH_FORMAT=docker $(ENGINE) build -f deploy/Dockerfile -t $(IMAGE) .
+
+listings: ## add what is new to the listings in promises/, and rewrite docs/flags.md
+	USHER_TEST_UPDATE=1 go test -count 1 -run '^TestListing' ./internal/cli ./promises
+
 test: ## run the tests; those that need a missing program skip and say so
 	@command -v redis-server >/dev/null || echo "redis-server is missing, so the tests on Redis are skipped"
 	@if command -v npm >/dev/null; then $(MAKE) --silent e2e/hathora/node_modules; else echo "npm is missing, so the tests with Hathora's SDK are skipped"; fi
 	@[ -x $(K6) ] || echo "k6 is missing, so the tests of its suites are skipped; make k6-path installs it"
-	USHER_TEST_K6=$(abspath $(K6)) go test $(TESTFLAGS) ./...
+	USHER_TEST_K6=$(abspath $(K6)) USHER_TEST_COMPOSE=$(abspath $(COMPOSE)) go test $(TESTFLAGS) ./...
 
 test-cluster: ## run the tests with a Redis Cluster as the store
 	USHER_TEST_STORES=cluster $(MAKE) test
@@ -19,6 +36,7 @@ SERVERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/usher-servers
 REDIS8 ?= $(SERVERS)/redis-server-8.8/bin/redis-server
 VALKEY ?= $(SERVERS)/valkey-server-9.1/bin/valkey-server
 K6 ?= $(or $(shell command -v k6),$(SERVERS)/k6-1.2/bin/k6)
+COMPOSE ?= $(SERVERS)/docker-compose/bin/docker-compose
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
 test-redis8: $(REDIS8) ## run them on Redis 8, alone and as a Cluster: the path in REDIS8, or conda-forge's
@@ -32,6 +50,8 @@ $(SERVERS)/%/bin/valkey-server:
 	$(call install_program,valkey-server=9.1,VALKEY)
 $(SERVERS)/%/bin/k6:
 	$(call install_program,k6=1.2,K6)
+$(SERVERS)/%/bin/docker-compose:
+	$(call install_program,docker-compose,COMPOSE)
 
 define install_program
 @[ -n "$(CONDA)" ] || { echo "set $(2) to the path of $(@F), or install micromamba, mamba or conda" >&2; exit 1; }
@@ -66,6 +86,9 @@ k6: build $(K6) ## run the k6 SUITES, or all, against USHER_URL or else an usher
 
 k6-path: $(K6) ## print where k6 is: the path in K6, on the PATH, or conda-forge's, which is installed if need be
 	@echo $(abspath $(K6))
+
+compose-path: $(COMPOSE) ## print where Compose is: the path in COMPOSE, or conda-forge's, which is installed if need be
+	@echo $(abspath $(COMPOSE))
 
 FUZZTIME ?= 3m
 
