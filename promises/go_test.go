@@ -1,0 +1,121 @@
+package promises
+
+import (
+	"fmt"
+	"go/constant"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/usher-rooms/usher/internal/testenv"
+)
+
+const module = "github.com/usher-rooms/usher/"
+
+// load returns the packages that a pattern names, but for programs and those that only this module can import.
+func load(t *testing.T, pattern string, internal bool) (packages []*types.Package) {
+	t.Helper()
+	list := func(args ...string) []string {
+		cmd := exec.Command("go", append([]string{"list"}, args...)...)
+		cmd.Stderr = os.Stderr
+		out, err := cmd.Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.Fields(string(out))
+	}
+	for _, path := range list("-f", `{{if ne .Name "main"}}{{.ImportPath}}{{end}}`, module+pattern) {
+		if strings.Contains(path, "/internal/") != internal {
+			continue
+		}
+		compiled := list("-export", "-f", "{{.Export}}", path)[0]
+		p, err := importer.ForCompiler(token.NewFileSet(), "gc", func(string) (io.ReadCloser, error) { return os.Open(compiled) }).Import(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		packages = append(packages, p)
+	}
+	return packages
+}
+
+// describe gives a line for each exported name, field and method, with its type.
+func describe(p *types.Package) (lines []string) {
+	var show func(types.Type) string
+	tuple := func(vars *types.Tuple) string {
+		var shown []string
+		for v := range vars.Variables() {
+			shown = append(shown, show(v.Type()))
+		}
+		return "(" + strings.Join(shown, ", ") + ")"
+	}
+	show = func(kind types.Type) string {
+		// The names of parameters are no promise.
+		if f, is := kind.(*types.Signature); is {
+			return "func" + tuple(f.Params()) + map[bool]string{true: "..."}[f.Variadic()] + " " + tuple(f.Results())
+		}
+		return types.TypeString(kind, (*types.Package).Name)
+	}
+	add := func(format string, args ...any) {
+		lines = append(lines, strings.TrimSpace(strings.TrimPrefix(p.Path(), module)+": "+fmt.Sprintf(format, args...)))
+	}
+	for _, name := range p.Scope().Names() {
+		if !token.IsExported(name) {
+			continue
+		}
+		switch object := p.Scope().Lookup(name).(type) {
+		case *types.Const:
+			add("%s %s = %v", name, show(object.Type()), constant.Val(object.Val()))
+		case *types.TypeName:
+			if fields, is := object.Type().Underlying().(*types.Struct); !is {
+				add("%s type %s", name, show(object.Type().Underlying()))
+			} else {
+				add("%s type struct", name)
+				for i := range fields.NumFields() {
+					if field := fields.Field(i); field.Exported() {
+						add("%s.%s %s %s", name, field.Name(), show(field.Type()), fields.Tag(i))
+					}
+				}
+			}
+			if named, is := object.Type().(*types.Named); is {
+				for method := range named.Methods() {
+					if method.Exported() {
+						add("%s.%s of %s %s", name, method.Name(), show(method.Signature().Recv().Type()), show(method.Type()))
+					}
+				}
+			}
+		default:
+			add("%s %s", name, show(object.Type()))
+		}
+	}
+	return lines
+}
+
+// The wire's fields and error codes are in it too, as the tags and constants of registry/api.
+func TestListingOfTheGoAPIIsKept(t *testing.T) {
+	var offered []string
+	for _, p := range load(t, "...", false) {
+		offered = append(offered, describe(p)...)
+	}
+	for _, line := range offered {
+		if strings.Contains(line, " store.") || strings.Contains(line, "*store.") {
+			t.Errorf("no other module can name this type: %s", line)
+		}
+	}
+	testenv.Promised(t, "go.txt", offered)
+}
+
+// Agents and front ends are upgraded one by one, so each must understand an earlier other.
+func TestListingOfWhatAgentsSayIsKept(t *testing.T) {
+	var offered []string
+	for _, line := range describe(load(t, "internal/agentapi", true)[0]) {
+		if strings.Contains(line, `json:"`) || strings.Contains(line, " agentapi.") && strings.Contains(line, " = ") {
+			offered = append(offered, line)
+		}
+	}
+	testenv.Promised(t, "agent.txt", offered)
+}
