@@ -33,6 +33,9 @@ func TestListingOfRoutesIsKept(t *testing.T) {
 			offered = append(offered, name+" is for "+string(role))
 		}
 		item := spec.Paths.Find(route.Path)
+		if item == nil || item.GetOperation(route.Method) == nil {
+			t.Fatalf("docs/openapi.yaml lacks %s", name)
+		}
 		for _, parameter := range slices.Concat(item.Parameters, item.GetOperation(route.Method).Parameters) {
 			if parameter.Value.In != "path" {
 				offered = append(offered, name+" takes "+parameter.Value.Name)
