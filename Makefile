@@ -9,7 +9,7 @@ build: ## build the programs into bin/
 DIST ?= dist
 
 dist: ## write the release archives into dist/, for PLATFORMS or all six, as VERSION or as git says
-	go run ./internal/dist -out '$(DIST)' -platforms '$(PLATFORMS)' -version '$(VERSION)'
+	go run ./internal/dist -out '$(DIST)' -platforms "$$PLATFORMS" -version "$$VERSION"
 
 ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || echo podman)
 IMAGE ?= localhost/usher

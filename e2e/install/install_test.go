@@ -25,7 +25,7 @@ func TestLinuxArchiveIsStaticCheckedAndLicensed(t *testing.T) {
 	need(t, "make", "tar", "sha256sum")
 	source, empty := clone(t), t.TempDir()
 	name := "usher_" + version + "_linux_" + runtime.GOARCH
-	shell(t, source, "echo USHER_ADMIN_KEY=secret >deploy/.env; make dist PLATFORMS=linux/"+runtime.GOARCH+"; mv dist/* "+empty)
+	shell(t, source, "echo USHER_ADMIN_KEY=secret >deploy/.env; mkdir dist; touch dist/usher_v0.0.0_linux_$ARCH.tar.gz; make dist PLATFORMS=linux/$ARCH; mv dist/* "+empty, "ARCH="+runtime.GOARCH)
 	must(t, os.RemoveAll(source))
 	expect(t, shell(t, empty, "sha256sum --check checksums.txt; tar -xzf usher_*.tar.gz"), name+".tar.gz: OK")
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -31,7 +32,11 @@ func rootCommand() *cobra.Command {
 			"Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 usher is unavailable.",
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		Version:       versionLine(),
 	}
+	// This keeps cobra from taking -v too.
+	root.Flags().Bool("version", false, "print the version")
+	root.SetVersionTemplate("usher {{.Version}}\n")
 	root.AddCommand(
 		agentCommand(), demoCommand(), demoGameCommand(), deployCommand(), deploymentsCommand(), exportCommand(), fleetsCommand(),
 		healthCommand(), importCommand(), keysCommand(), loadCommand(), logsCommand(), machinesCommand(), processesCommand(),
@@ -61,6 +66,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	fmt.Fprintln(stderr, "usher:", printableLines(err.Error()))
 	if code == exitUsage {
+		if strings.Contains(err.Error(), " arg(s)") {
+			fmt.Fprintln(stderr, "Usage:", cmd.UseLine())
+		}
 		fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
 	}
 	return code

@@ -31,3 +31,18 @@ func TestHealthFollowsReadinessAlsoOverTLSOnLoopback(t *testing.T) {
 		t.Error("a certificate would go unchecked beyond loopback")
 	}
 }
+
+func TestFirstMistakesAreAnsweredWithWhatToType(t *testing.T) {
+	closing := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer closing.Close()
+	for line, want := range map[string]string{
+		"health --url " + closing.URL: "use https://",
+		"deployments":                 "Usage: usher deployments FLEET",
+		"--version":                   "usher " + versionLine() + "\n",
+	} {
+		var said strings.Builder
+		if run(t.Context(), strings.Fields(line), &said, &said); !strings.Contains(said.String(), want) {
+			t.Errorf("%s: want %q in %q", line, want, &said)
+		}
+	}
+}

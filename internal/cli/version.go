@@ -14,12 +14,14 @@ func versionCommand() *cobra.Command {
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
-		Run: func(cmd *cobra.Command, _ []string) {
-			line := fmt.Sprintf("usher %s %s %s/%s", version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-			if commit := version.Commit(); commit != "" {
-				line += " commit " + commit
-			}
-			fmt.Fprintln(cmd.OutOrStdout(), line)
-		},
+		Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "usher", versionLine()) },
 	}
+}
+
+func versionLine() string {
+	line := fmt.Sprintf("%s %s %s/%s", version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	if commit := version.Commit(); commit != "" {
+		line += " commit " + commit
+	}
+	return line
 }

@@ -13,11 +13,22 @@ import (
 	"slices"
 )
 
+func (t target) folder(version string) string {
+	return fmt.Sprintf("usher_%s_%s_%s", version, t.os, t.arch)
+}
+
+func (t target) extension() string {
+	if t.os == "windows" {
+		return ".zip"
+	}
+	return ".tar.gz"
+}
+
 // archive returns the release as a zip for Windows, and else as a tar.gz. Its files lie in one folder of its name.
 func (r *release) archive() (name string, data []byte, err error) {
 	var out bytes.Buffer
-	folder := fmt.Sprintf("usher_%s_%s_%s", r.version, r.os, r.arch)
-	if r.os == "windows" {
+	folder := r.folder(r.version)
+	if r.extension() == ".zip" {
 		zipped := zip.NewWriter(&out)
 		err = r.eachFile(folder, func(name string, mode fs.FileMode, _ int) (io.Writer, error) {
 			header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: r.at}
@@ -25,7 +36,7 @@ func (r *release) archive() (name string, data []byte, err error) {
 			return zipped.CreateHeader(header)
 		})
 		err = errors.Join(err, zipped.Close())
-		return folder + ".zip", out.Bytes(), err
+		return folder + r.extension(), out.Bytes(), err
 	}
 	packed := gzip.NewWriter(&out)
 	tarred := tar.NewWriter(packed)
@@ -33,7 +44,7 @@ func (r *release) archive() (name string, data []byte, err error) {
 		return tarred, tarred.WriteHeader(&tar.Header{Name: name, Mode: int64(mode), Size: int64(size), ModTime: r.at})
 	})
 	err = errors.Join(err, tarred.Close(), packed.Close())
-	return folder + ".tar.gz", out.Bytes(), err
+	return folder + r.extension(), out.Bytes(), err
 }
 
 // eachFile writes each file to what begin returns for it.

@@ -4,8 +4,10 @@ package main
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -49,7 +51,7 @@ func run(out string, wanted []string, version string) error {
 		}
 		name, data, err := r.archive()
 		if err == nil {
-			err = os.WriteFile(filepath.Join(out, name), data, 0o644)
+			err = errors.Join(removeArchives(out, r.target), os.WriteFile(filepath.Join(out, name), data, 0o644))
 		}
 		if err != nil {
 			return err
@@ -57,6 +59,15 @@ func run(out string, wanted []string, version string) error {
 		fmt.Println(filepath.Join(out, name))
 	}
 	return writeChecksums(out)
+}
+
+// removeArchives removes a platform's earlier ones, so that a pattern finds only the newest.
+func removeArchives(out string, t target) error {
+	names, err := fs.Glob(os.DirFS(out), t.folder("*")+t.extension())
+	for _, name := range names {
+		err = errors.Join(err, os.Remove(filepath.Join(out, name)))
+	}
+	return err
 }
 
 // writeChecksums covers every archive in the folder, in the form that sha256sum checks.

@@ -6,8 +6,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -40,7 +42,12 @@ func unavailable(what string, cause error) error {
 
 func unanswered(cause error) *failure {
 	op, ok := errors.AsType[*net.OpError](cause)
-	return &failure{err: unavailable("usher did not answer", cause), untouched: ok && op.Op == "dial"}
+	what := "usher did not answer"
+	// A front end that serves TLS closes a plain connection without a word.
+	if call, is := errors.AsType[*url.Error](cause); is && strings.HasPrefix(call.URL, "http://") && (errors.Is(cause, io.EOF) || errors.Is(cause, syscall.ECONNRESET)) {
+		what += " (if it serves TLS, use https://)"
+	}
+	return &failure{err: unavailable(what, cause), untouched: ok && op.Op == "dial"}
 }
 
 func unreadable(cause error) *failure {
