@@ -40,8 +40,17 @@ func TestEnvironmentChoosesTheRoomsAndTheSidebarCount(t *testing.T) {
 
 	confined, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: "prod-only", Role: api.RoleViewer, Env: "prod"})
 	must(t, err)
+	// A refresh falls due just as the key changes. The page that has gone must not ask with the new key.
+	p.settle()
+	p.run(`addEventListener("hashchange", () => {
+		const send = fetch
+		window.outOfReach = []
+		window.fetch = (url, how) => (url.pathname.includes("/dev/") && outOfReach.push(url.pathname), send(url, how))
+		document.dispatchEvent(new Event("visibilitychange"))
+	}, {once: true})`)
 	p.visit("#key=" + confined.Key)
 	p.awaitRooms("a", "b")
+	p.awaitJS("outOfReach.join()", "")
 	picker.awaitIs("[...el.options].map((option) => option.value)", []string{"prod"})
 	p.visit("#/rooms?env=dev")
 	p.link("Go to Game Rooms in prod").click()

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ApiError, messageOf } from "./api.js";
 import { Store, useStore } from "./store.js";
 
@@ -51,7 +51,8 @@ export function usePoll(question, load) {
   const [state, setState] = useState(/** @type {Polled<T>} */ ({ at: 0 }));
   const latest = useRef(load);
   latest.current = load;
-  useEffect(() => {
+  // A plain effect would end a frame after its page has gone, and might ask once more, with another key.
+  useLayoutEffect(() => {
     const ended = new AbortController();
     let [busy, again] = [false, false];
     const ask = async () => {

@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { fieldValue, html } from "../core/html.js";
 import { setParams } from "../core/route.js";
 import { Icon } from "./icon.js";
@@ -11,7 +11,7 @@ export function SearchBox({ label, q = "" }) {
   const timer = useRef(0);
   // The URL can also change by a link, or by the browser's back button.
   useLayoutEffect(() => setText((typed) => (timer.current || typed.trim() === q ? typed : q)), [q]);
-  useEffect(() => () => clearTimeout(timer.current), []);
+  useLayoutEffect(() => () => clearTimeout(timer.current), []);
 
   /** @param {Event} event */
   function type(event) {
