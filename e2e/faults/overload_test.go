@@ -132,12 +132,17 @@ func TestThreefoldLoadIsRefusedInBoundedMemoryAndLeavesNoBacklog(t *testing.T) {
 
 	// It has recovered when all that was sent has its answer, and ten beats in a row are taken.
 	senders.Wait()
-	for inRow := 0; inRow < 10 && time.Since(watch.began) < patience; inRow++ {
-		if !f.beat() {
+	for inRow := 0; inRow < 10; inRow++ {
+		if time.Since(watch.began) > patience {
+			t.Fatal("it does not recover")
+		} else if !f.beat() {
 			inRow = -1
 		}
 	}
-	watch.inTime(t, "recovery")
+	// Working off the queues takes processor time, which the short form shares with other tests.
+	if long() {
+		watch.inTime(t, "recovery")
+	}
 	l.unanswered.Add(f.refused.Load())
 	l.through(0, nil)
 	l.holds("three times the load")
