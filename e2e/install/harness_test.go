@@ -48,7 +48,7 @@ func need(t *testing.T, programs ...string) {
 func try(dir, commands string, env ...string) (string, error) {
 	cmd := exec.Command("sh", "-ec", commands)
 	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), []string{
-		"CGO_ENABLED=0", "GOFLAGS=-trimpath -modcacherw", "GIT_CONFIG_GLOBAL=/dev/null", "MAKEFLAGS=", "VERSION=", "PLATFORMS=",
+		"CGO_ENABLED=0", "GOFLAGS=" + os.Getenv("GOFLAGS") + " -trimpath -modcacherw", "GIT_CONFIG_GLOBAL=/dev/null", "MAKEFLAGS=", "VERSION=", "PLATFORMS=",
 	}, env)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
