@@ -87,11 +87,20 @@ func setFleetCommand() *cobra.Command {
 			if reflect.ValueOf(update).IsZero() {
 				return usagef("name a setting to change")
 			}
-			fleet, err := r.UpdateFleet(ctx, args[0], update)
-			if err == nil {
-				showFleet(r.output, fleet)
+			_, err := r.Fleet(ctx, args[0])
+			isNew := errors.Is(err, api.ErrNotFound)
+			if isOutage(err) {
+				return err
 			}
-			return err
+			fleet, err := r.UpdateFleet(ctx, args[0], update)
+			if err != nil {
+				return err
+			}
+			if isNew {
+				r.notef("made the fleet %s, which %s did not have", fleet.Name, r.env)
+			}
+			showFleet(r.output, fleet)
+			return nil
 		}),
 	}
 	flags := cmd.Flags()

@@ -27,10 +27,21 @@ func TestSetChangesOnlyTheSettingsThatItNames(t *testing.T) {
 	}
 }
 
+func TestSetSaysWhenItMakesTheFleet(t *testing.T) {
+	s := realShell(t)
+	_, said := s.exits(0, "fleets set areba --hold 4s")
+	s.has(said, "made the fleet areba, which dev did not have")
+	if _, said = s.exits(0, "fleets set areba --hold 5s"); said != "" {
+		t.Errorf("of a fleet that exists, it said %q", said)
+	}
+}
+
 func TestWebhookIsSetWithItsSecretAndTakenAway(t *testing.T) {
 	bodies := make(chan []byte, 1)
 	recorder := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		bodies <- must(io.ReadAll(r.Body))
+		if r.Method != http.MethodGet {
+			bodies <- must(io.ReadAll(r.Body))
+		}
 		io.WriteString(w, "{}")
 	}))
 	defer recorder.Close()
