@@ -102,6 +102,10 @@ func everyStateAppears(t *testing.T, r *run) {
 	if envs, err := r.Envs(ctx); len(envs) != 2 || envs[0].Rooms < 40 || envs[0].Rooms > 60 || envs[1].Rooms == 0 {
 		t.Errorf("the environments are %v, %v", envs, err)
 	}
+	r.await("a region to ping", func() bool {
+		regions, _ := r.Regions(ctx)
+		return len(regions) == 1
+	})
 	if fleets, _ := r.Fleets(ctx); slices.ContainsFunc(fleets, func(f api.Fleet) bool { return f.Name == "arena" }) {
 		t.Error("the README's fleet is taken")
 	}

@@ -64,6 +64,6 @@ func startAgent(ctx context.Context, s *server.Server, folder string) (*agent.Ag
 	low := 31000 + ports*rand.N(35)
 	return agent.Start(ctx, agent.Config{
 		URL: s.URL, Key: key.Key, DataDir: folder + "/agent", PublicHost: loopback,
-		Ports: fmt.Sprintf("%d-%d", low, low+ports-1), PingListen: "off", Log: zerolog.Nop(),
+		Ports: fmt.Sprintf("%d-%d", low, low+ports-1), PingListen: loopback + ":0", Log: zerolog.Nop(),
 	})
 }
