@@ -52,6 +52,7 @@ func TestCreateTakesTheFirstRegionThatHasSpace(t *testing.T) {
 		f.equal("a failed reservation keeps the earlier hold", f.seats(second.Name), [3]int{0, 1, 1})
 		failed := f.processes("stopped")
 		f.equal("the record", []any{len(failed), failed[0].Region, failed[0].Error}, []any{1, "mars", "there is no machine in region mars; there are machines in eu, us"})
+		f.refused(f.tryReserve(creating([]string{"mars", "venus", "eu"}, "c", "d")), api.ErrNoCapacity, "there is no machine in region venus; no machine in region eu")
 		for i := range 25 {
 			f.refused(f.tryReserve(creating([]string{fmt.Sprint("typo-", i)}, "e")), api.ErrNoCapacity)
 		}

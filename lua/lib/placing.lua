@@ -82,8 +82,11 @@ local function find(deployment, regions, offer, avoid)
     local cause = obstacle(deployment, region, offer)
     if not cause then
       return launch.start(offer, deployment, region, avoid)
-    elseif not said[cause] then
-      said[cause], causes[#causes + 1] = true, cause
+    end
+    -- Several regions may share a cause, or its hint.
+    for clause in string.gmatch(cause, " ?([^;]+)") do
+      causes[#causes + 1] = not said[clause] and clause or nil
+      said[clause] = true
     end
   end
   local cause = causes[1] and table.concat(causes, "; ") or "no region is within max_latency_ms"
