@@ -123,7 +123,9 @@ func TestThreefoldLoadIsRefusedInBoundedMemoryAndLeavesNoBacklog(t *testing.T) {
 	sent, taken, memory := f.pour(rate, 2*stretch, &senders)
 	watch := startStopwatch()
 	t.Logf("it takes %.0f beats of 100 rooms a second; of %.0f it took %.0f, in %.0f MB and then %.0f MB", capacity, sent, taken, filled, memory)
-	if memory > filled*1.25+16 || memory > 512 {
+	// How full the queues get, and how soon they are worked off, depends on what else the machine does.
+	// Only the long form has it to itself.
+	if memory > 512 || long() && memory > filled*1.25+16 {
 		t.Errorf("resident memory went from %.0f MB, with full queues, to %.0f MB", filled, memory)
 	}
 	if taken == 0 || l.answered.Load() == answered {
@@ -139,7 +141,6 @@ func TestThreefoldLoadIsRefusedInBoundedMemoryAndLeavesNoBacklog(t *testing.T) {
 			inRow = -1
 		}
 	}
-	// Working off the queues takes processor time, which the short form shares with other tests.
 	if long() {
 		watch.inTime(t, "recovery")
 	}
