@@ -37,7 +37,10 @@ func openKept(t fatal, dir string) *Store {
 
 // crash ends a store with no last snapshot.
 func crash(t fatal, s *Store) {
-	s.embedded.keeper.changed = false
+	k := s.embedded.keeper
+	k.mu.Lock()
+	k.changed = false
+	k.mu.Unlock()
 	sure(t, s.Close())
 }
 
