@@ -3,6 +3,7 @@ package registry
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -220,11 +221,16 @@ func TestReservationCostsTheSameAtAnyNumberOfRooms(t *testing.T) { // S7
 			for i, request := range []api.ReservationRequest{
 				{}, {Regions: []string{"us"}}, {Attributes: map[string]string{"mode": "duel", "map": "rare"}}, {Attributes: map[string]string{"mode": "none"}},
 			} {
-				request.Players = []string{strconv.Itoa(i)}
-				before := w.work()
-				w.tryReserve(request)
-				after := w.work()
-				costs = append(costs, after[0]-before[0], after[1]-before[1])
+				// The store looks at its master once a second, which can add to one try.
+				var commands, bytes []int
+				for try := range 2 {
+					request.Players = []string{fmt.Sprint(i, "-", try)}
+					before := w.work()
+					w.tryReserve(request)
+					after := w.work()
+					commands, bytes = append(commands, after[0]-before[0]), append(bytes, after[1]-before[1])
+				}
+				costs = append(costs, slices.Min(commands), slices.Min(bytes))
 			}
 			return costs
 		}
