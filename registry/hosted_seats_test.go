@@ -1,10 +1,14 @@
 package registry
 
 import (
+	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -166,5 +170,36 @@ func TestSearchFindsOnlyTheVersionAskedFor(t *testing.T) {
 		f.must(f.DrainFleet(ctx, arena, api.FleetDrain{Version: 1}))
 		f.equal("drained by version", []string{f.free(anyRoom), f.free(api.FreeRoomsQuery{Version: 2})}, []string{"external", "two"})
 		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity, "drain")
+	})
+}
+
+func TestRemovedPlayerCannotFollowThePartyThatWakesARoom(t *testing.T) {
+	eachFarm(t, func(_ *testing.T, f *farm) {
+		f.addAgent("box", "eu", 10)
+		f.deploy(api.DeploymentRequest{IdleTimeoutMS: new(int64(0))})
+		f.must(f.tryCreate(api.RoomRequest{Region: "eu", Name: "m", Capacity: new(3)}))
+		f.run(5 * time.Second)
+		f.must(f.RemovePlayer(ctx, arena, "m", "cheat"))
+		f.must(f.host.SuspendRoom(ctx, hostedArena, "m"))
+		f.settle()
+		f.is("m", "suspended")
+
+		// The removed player is second in every call.
+		second := []any{
+			store.OperationIfKeyed(ctx, reserveScript, ""), strings.Repeat("a", reservationIDSize),
+			record.List([]string{"cheat"}), strings.Repeat("b", secretSize), record.Fields("m", "", "", "", "", "1", ""),
+		}
+		var answer error
+		f.reservations = store.NewBatcher(f.store, 1, seatWeightWaiting, func(ctx context.Context, fleet store.Fleet, jobs []*seatJob) error {
+			replies, err := f.store.Run(ctx, reserveScript, fleet, append(jobs[0].args, second...)...)
+			if err == nil {
+				jobs[0].reply = replies.List(0)
+				_, answer = replies.List(1).Outcome()
+			}
+			return err
+		})
+		f.reserve(inRoom("m", "friend"))
+		f.refused(answer, api.ErrRemovedFromRoom)
+		f.equal("held", f.room("m").Held, 1)
 	})
 }

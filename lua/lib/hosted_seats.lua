@@ -14,8 +14,6 @@ return function(party)
   end
   local offer, plan = party.hosting.offer or { session = "s" .. party.id }, party.hosting.plan
   if status == "suspended" then
-    -- The player index knows nothing of a suspended room's removals.
-    party.known[asked.name] = true
     local refusal = seats.refusal(party, asked)
     if refusal then
       return nil, refusal

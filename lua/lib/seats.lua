@@ -15,7 +15,8 @@ local deadline_text = tostring(deadline)
 -- A party has: id, players, secrets (one for each player's ticket), and known, which gives the
 -- rooms that know any of the players as a list and by name.
 local function seat_of(party, room, player)
-  if party.known[room.name] then
+  -- The player index lacks the removals of a room that was suspended when the call began.
+  if party.known[room.name] or room.marks and room.marks.removed then
     return roster.seat(room, player)
   end
   return nil
