@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"net/url"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -70,7 +74,7 @@ func (r *request) reach(fleet string) error { return r.key.CheckReach(r.fleet.En
 // scopedQuery is [request.query] for a route over an environment. It sets the
 // fleet that the answer is held to, by the query or by the key, or "" for all.
 func (r *request) scopedQuery(fleet *string, into params) error {
-	into["fleet"] = fleet
+	into["fleet"] = filter{fleet}
 	if err := r.query(into); err != nil {
 		return err
 	}
@@ -79,8 +83,24 @@ func (r *request) scopedQuery(fleet *string, into params) error {
 }
 
 // params maps the names in a query to where their values go: a *string, a *bool, an
-// *int or a **int. The name "attr." takes every attr.KEY into a *map[string]string.
+// *int, a **int or a [filter]. The name "attr." takes every attr.KEY into a *map[string]string.
 type params map[string]any
+
+// filter wraps the target of a parameter that means all when it is left out, and so may not be empty.
+type filter struct{ target any }
+
+func (f filter) set(name, value string, query url.Values) error {
+	if strings.TrimSpace(value) != "" {
+		if err := (params{name: f.target}).set(name, value, query); err != nil || !reflect.ValueOf(f.target).Elem().IsZero() {
+			return err
+		}
+	}
+	// An instance has one region and one version, so beside it these widen nothing.
+	if (name == "region" || name == "version") && strings.TrimSpace(query.Get("instance")) != "" {
+		return nil
+	}
+	return limits.Field(name, lenient.ErrEmptyScope)
+}
 
 // query reads the query, and refuses a name that it does not know, since a
 // filter that is misspelt would otherwise give a wrong answer silently.
@@ -89,24 +109,27 @@ func (r *request) query(into params) error {
 	if err != nil {
 		return err
 	}
-	for name, all := range values {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		all := values[name]
 		if len(all) > 1 {
 			return limits.Field("query", fmt.Errorf("%s is given more than once", limits.Quote(name)))
 		}
-		if err := into.set(name, all[0]); err != nil {
+		if err := into.set(name, all[0], values); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p params) set(name, value string) error {
+func (p params) set(name, value string, query url.Values) error {
 	target := p[name]
 	key, isAttribute := strings.CutPrefix(name, "attr.")
 	if isAttribute {
 		target = p["attr."]
 	}
 	switch target := target.(type) {
+	case filter:
+		return target.set(name, value, query)
 	case *string:
 		*target = value
 	case *int:
@@ -121,7 +144,7 @@ func (p params) set(name, value string) error {
 	case **int:
 		if value != "" {
 			*target = new(int)
-			return params{name: *target}.set(name, value)
+			return params{name: *target}.set(name, value, query)
 		}
 	case *bool:
 		set, err := strconv.ParseBool(cmp.Or(value, "false"))

@@ -36,7 +36,7 @@ func (a *API) room(r *request) (any, error) {
 
 func (a *API) freeRooms(r *request) (any, error) {
 	var q api.FreeRoomsQuery
-	if err := r.query(params{"region": &q.Region, "min_free": &q.MinFree, "attr.": &q.Attributes, "version": &q.Version, "limit": &q.Limit}); err != nil {
+	if err := r.query(params{"region": filter{&q.Region}, "min_free": &q.MinFree, "attr.": &q.Attributes, "version": &q.Version, "limit": &q.Limit}); err != nil {
 		return nil, err
 	}
 	rooms, err := a.registry.FreeRooms(r.context(), r.fleet, q)
@@ -47,10 +47,10 @@ func (a *API) rooms(r *request) (any, error) {
 	var q api.RoomsQuery
 	var acceptAgeMS int
 	err := r.scopedQuery(&q.Fleet, params{
-		"region": &q.Region, "instance": &q.Instance,
-		"hosting": (*string)(&q.Hosting), "status": (*string)(&q.Status),
-		"placement": (*string)(&q.Placement), "heartbeat": (*string)(&q.Heartbeat),
-		"studio_state": &q.StudioState, "min_free": &q.MinFree, "attr.": &q.Attributes, "q": &q.Search,
+		"region": filter{&q.Region}, "instance": filter{&q.Instance},
+		"hosting": filter{(*string)(&q.Hosting)}, "status": filter{(*string)(&q.Status)},
+		"placement": filter{(*string)(&q.Placement)}, "heartbeat": filter{(*string)(&q.Heartbeat)},
+		"studio_state": filter{&q.StudioState}, "min_free": &q.MinFree, "attr.": &q.Attributes, "q": &q.Search,
 		"sort": &q.Sort, "order": &q.Order, "limit": &q.Limit, "cursor": &q.Cursor, "accept_age_ms": &acceptAgeMS,
 	})
 	if err != nil {

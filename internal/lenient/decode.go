@@ -19,8 +19,11 @@ var docs = sync.Pool{New: func() any { return new(Doc) }}
 // Decode reads a body into the struct that target points to, by its json tags.
 // An empty body is an empty object, and an unknown field is refused by name.
 //
-// A []string field tagged lenient:"nulls" receives the names of the fields that
-// were null. A json.RawMessage is taken as it was written.
+// A json.RawMessage is taken as it was written. A field's lenient tag may be:
+//
+//   - "nulls", on a []string that receives the names of the fields that were null.
+//   - "scope", on a field that means all when it is left out. Null, 0 and blank text are then refused.
+//     With "scope,unless=NAME" they count as left out while the narrower field NAME is set.
 func Decode(body []byte, target any) error {
 	if len(bytes.TrimSpace(body)) == 0 {
 		return nil
@@ -145,29 +148,50 @@ func decodeMap(v Value, into reflect.Value) (string, error) {
 	return "", nil
 }
 
-func decodeStruct(v Value, into reflect.Value) (string, error) {
+func decodeStruct(v Value, into reflect.Value) (path string, err error) {
 	shape := shapeOf(into.Type())
+	if shape.scoped && v.LeftOut() {
+		return "", ErrEmptyScope
+	}
+	var emptyScopes []int
 	for key, value := range v.Fields() {
 		i := key.Match(shape.names)
-		switch {
-		case i < 0:
+		if i < 0 {
 			return "", fmt.Errorf("%v is not a known field; the fields are %s", key, strings.Join(shape.names, ", "))
+		}
+		switch field := &shape.fields[i]; {
+		case field.rule == "scope":
+			var empty bool
+			if empty, err = decodeScope(value, into.FieldByIndex(field.index)); empty {
+				emptyScopes = append(emptyScopes, i)
+			}
 		case value.Null() && shape.nulls != nil:
 			nulls := into.FieldByIndex(shape.nulls)
 			nulls.Set(reflect.Append(nulls, reflect.ValueOf(shape.names[i])))
 		case !value.LeftOut():
-			if path, err := decode(value, into.FieldByIndex(shape.fields[i])); err != nil {
-				return "." + shape.names[i] + path, err
-			}
+			path, err = decode(value, into.FieldByIndex(field.index))
+		}
+		if err != nil {
+			return "." + shape.names[i] + path, err
 		}
 	}
-	return "", v.WantObject()
+	if err := v.WantObject(); err != nil {
+		return "", err
+	}
+	return shape.checkEmptyScopes(emptyScopes, into)
 }
 
 type structShape struct {
 	names  []string
-	fields [][]int
+	fields []fieldShape
 	nulls  []int
+	scoped bool
+}
+
+// fieldShape has a field's place, and the two parts of its lenient tag.
+type fieldShape struct {
+	index        []int
+	rule, unless string
 }
 
 var shapes sync.Map
@@ -178,10 +202,12 @@ func shapeOf(t reflect.Type) *structShape {
 	}
 	shape := new(structShape)
 	for _, field := range reflect.VisibleFields(t) {
-		if field.Tag.Get("lenient") == "nulls" {
+		rule, unless, _ := strings.Cut(field.Tag.Get("lenient"), ",unless=")
+		if rule == "nulls" {
 			shape.nulls = field.Index
 		} else if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			shape.names, shape.fields = append(shape.names, name), append(shape.fields, field.Index)
+			shape.names, shape.fields = append(shape.names, name), append(shape.fields, fieldShape{field.Index, rule, unless})
+			shape.scoped = shape.scoped || rule == "scope"
 		}
 	}
 	shapes.Store(t, shape)
