@@ -36,6 +36,9 @@ type Key struct {
 	api.Key
 	// Process is set for the key of a hosted process, which is good for its own rooms alone.
 	Process string
+
+	context     context.Context
+	makeContext sync.Once
 }
 
 // Reach returns what the key is confined to.
@@ -43,6 +46,9 @@ func (k *Key) Reach() store.Reach { return store.Reach{Env: k.Env, Fleet: k.Flee
 
 // SeesSecrets reports whether the key may read deployments' env, and output that is not masked.
 func (k *Key) SeesSecrets() bool { return k.Role == api.RoleAdmin }
+
+// SeesConfigs reports whether the key may read rooms' configs, which often hold a password.
+func (k *Key) SeesConfigs() bool { return k.Role == api.RoleAdmin || k.Role == api.RoleMatchmaker }
 
 // Reaches reports whether the key is not confined away from this environment
 // and fleet. An empty fleet asks only about the environment.
@@ -68,7 +74,13 @@ func (k *Key) CheckRole(roles []api.Role) error {
 
 // Caller returns who acts with the key.
 func (k *Key) Caller() store.Caller {
-	return store.Caller{Actor: k.Name, ID: k.ID, Confined: k.Env != "", SeesSecrets: k.SeesSecrets(), Process: k.Process}
+	return store.Caller{Actor: k.Name, ID: k.ID, KeyID: k.ID, Confined: k.Env != "", SeesSecrets: k.SeesSecrets(), Process: k.Process}
+}
+
+// Context returns a context with the key's [Key.Caller]. It is made once, since every beat needs it.
+func (k *Key) Context() context.Context {
+	k.makeContext.Do(func() { k.context = store.WithCaller(context.Background(), k.Caller()) })
+	return k.context
 }
 
 // covers reports whether the key reaches all that another does.

@@ -2,18 +2,23 @@ package auth
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"time"
 
 	"github.com/goccy/go-json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/usher-rooms/usher/internal/lenient"
+	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -32,8 +37,9 @@ type fileKey struct {
 
 func parseFile(text []byte) (keysFile, map[hash]*Key, error) {
 	var file keysFile
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // what cannot be decoded is not JSON
 	// Version is read first, so that a later format is not refused for its new fields.
-	if _ = json.Unmarshal(bytes.TrimPrefix(text, []byte("\xEF\xBB\xBF")), &struct{ Version *int }{&file.Version}); file.Version <= fileVersion {
+	if _ = json.Unmarshal(text, &struct{ Version *int }{&file.Version}); file.Version <= fileVersion {
 		if err := lenient.Decode(text, &file); err != nil {
 			return file, nil, fmt.Errorf(`%s; the form is {"version": 1, "keys": [{"name": …, "role": …, "sha256": …}]}`, message(err))
 		}
@@ -74,6 +80,10 @@ func (r *Keyring) LoadFile(path string) error {
 	if err != nil {
 		return fmt.Errorf("keys file: %w", err)
 	}
+	return r.takeFile(path, text)
+}
+
+func (r *Keyring) takeFile(path string, text []byte) error {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return fmt.Errorf("keys file %s: it is empty", path)
 	}
@@ -85,25 +95,52 @@ func (r *Keyring) LoadFile(path string) error {
 	return nil
 }
 
-// WatchFile loads a keys file again whenever it changes, until ctx ends. While
-// the file is unusable, the keys that it last had still work.
+// WatchFile follows a keys file until ctx ends.
 func (r *Keyring) WatchFile(ctx context.Context, path string) {
-	var seen fs.FileInfo
-	for tick := time.Tick(time.Second); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
-		info, err := os.Stat(path)
-		if err != nil || seen != nil && info.ModTime().Equal(seen.ModTime()) && info.Size() == seen.Size() {
-			continue
-		}
-		seen = info
-		if err := r.LoadFile(path); err != nil {
-			r.store.Log().Warn().Err(err).Msg("the keys stay as they were")
-		}
+	w := fileWatch{ring: r, path: path}
+	for wait.For(ctx, time.Second) {
+		w.look()
 	}
+}
+
+type fileWatch struct {
+	ring *Keyring
+	path string
+	// text is what the last look found, and settled says that the keys have followed it.
+	text             []byte
+	settled, blinded bool
+}
+
+// look takes the keys of a sound file at once. A file that is gone or malformed may be halfway through
+// an editor's save, so it counts only at the second look. It then has the keys whose hash it still shows.
+func (w *fileWatch) look() {
+	log := w.ring.store.Log()
+	text, err := os.ReadFile(w.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if !w.blinded {
+			log.Warn().Err(err).Msg("the keys file cannot be read, so its keys stay as they were")
+		}
+		w.blinded = true
+		return
+	}
+	again := bytes.Equal(text, w.text)
+	if w.blinded = false; again && w.settled {
+		return
+	}
+	err = cmp.Or(err, w.ring.takeFile(w.path, text))
+	if w.text, w.settled = text, err == nil || again; err != nil && again {
+		log.Warn().Err(err).Int("keys", w.ring.keepShown(text)).Msg("the keys file is unusable; of its keys, only those whose sha256 it still has go on working")
+	}
+}
+
+// keepShown drops each key of the file whose hash is not in a text, and returns how many are left.
+func (r *Keyring) keepShown(text []byte) int {
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // what cannot be decoded shows no key
+	text = bytes.ToLower(text)
+	keys := maps.Clone(*r.file.Load())
+	maps.DeleteFunc(keys, func(sum hash, _ *Key) bool { return !bytes.Contains(text, []byte(sum.String())) })
+	r.file.Store(&keys)
+	return len(keys)
 }
 
 // FileHasAdmin reports whether the keys file has an admin key that is not confined.
@@ -114,33 +151,4 @@ func (r *Keyring) FileHasAdmin() bool {
 		}
 	}
 	return false
-}
-
-// AddToFile makes a key, adds its hash to a keys file that need not exist yet, and returns the key.
-func AddToFile(path string, request api.KeyRequest) (string, error) {
-	if err := checkRequest(request); err != nil {
-		return "", err
-	}
-	text, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("keys file: %w", err)
-	}
-	file, _, err := parseFile(text)
-	if err != nil {
-		return "", fmt.Errorf("keys file %s: %w", path, err)
-	}
-	secret := NewSecret()
-	file.Version, file.Keys = fileVersion, append(file.Keys, fileKey{request, hash(sha256.Sum256([]byte(secret))).String()})
-	if text, err = json.MarshalIndent(file, "", "  "); err != nil {
-		return "", err
-	}
-	mode := fs.FileMode(0o600)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	}
-	// A running front end must never read half a file.
-	if err := os.WriteFile(path+".new", append(text, '\n'), mode); err != nil {
-		return "", fmt.Errorf("keys file: %w", err)
-	}
-	return secret, os.Rename(path+".new", path)
 }
