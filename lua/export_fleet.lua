@@ -1,30 +1,41 @@
 -- Reads the part of a fleet that is small enough for one script.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   the fields of its ledger that hold plain text
--- Reply  "ok", and unless there is no such fleet: its own hash, and entries (internal/backup/kinds.go)
+-- Reply  "ok", then entries (internal/backup/kinds.go), of which there are none if there is no such fleet
 -- Twice  it writes nothing
-local args = require("lib.args")
 local deployments = require("lib.deployments")
 local drains = require("lib.drains")
 local fleet = require("lib.fleet")
 local hosting = require("lib.hosting")
-local keys = require("lib.keys")
+local meta = require("lib.meta")
 
+-- Every field of the fleet's own hash is exported, but for those that an import works out anew, and
+-- those that only speak of this store.
+local LEFT_OUT = " format upgrade rooms players held suspended processes drains hosting event_bytes"
+  .. " alive_until resumed_at review import import_until "
+
+local reply = { "ok" }
 if not fleet.exists then
-  return { "ok" }
+  return reply
 end
 
-local entries = {}
-for filter, deadline in pairs(drains.all()) do
-  entries[#entries + 1] = { "drain", filter, deadline }
+local function add(...)
+  reply[#reply + 1] = { ... }
 end
-for _, field in ipairs(args.rest()) do
-  local value = hosting.text(field)
-  entries[#entries + 1] = value and { "text", field, value } or nil
+
+add("layout", tostring(meta.layout()))
+local names = {}
+for name in pairs(fleet.meta) do
+  names[#names + 1] = not string.find(LEFT_OUT, " " .. name .. " ", 1, true) and name or nil
+end
+table.sort(names)
+for _, name in ipairs(names) do
+  add("setting", name, fleet.meta[name])
+end
+for filter, deadline in pairs(drains.all()) do
+  add("drain", filter, deadline)
 end
 for _, deployment in ipairs(deployments.all()) do
-  entries[#entries + 1] =
-    { "deployment", hosting.text("v " .. deployment.version), deployments.spec(deployment.version) }
+  add("deployment", hosting.text("v " .. deployment.version), deployments.spec(deployment.version))
 end
-return { "ok", redis.call("HGETALL", keys.meta), entries }
+return reply

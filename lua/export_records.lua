@@ -1,7 +1,8 @@
--- Reads rooms, local lobbies or processes, each with all that belongs to it, so that none is torn.
+-- Reads rooms, local lobbies or processes, each with all that belongs to it, so that none is torn. Or reads
+-- the other fields of the ledger.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   "external", "hosted", "local" or "process", the bytes after which to stop, then names or ids
+-- ARGV   "external", "hosted", "local", "process" or "text", the bytes after which to stop, then names or ids
 -- Reply  "ok", how many of the names it got through, then entries (internal/backup/kinds.go)
 -- Twice  it writes nothing
 local args = require("lib.args")
@@ -16,6 +17,9 @@ local stays = require("lib.stays")
 local text = require("lib.text")
 
 local MOST_ORDERS = 1000
+
+-- The kinds of field that go with a deployment, a room, a lobby or a process; and the counts for /metrics.
+local NOT_TEXT = " v d r c h lobby state code p u l tally "
 
 local what, most_bytes = args.take(2)
 local reply, bytes, read = { "ok", 0 }, 0, {}
@@ -72,6 +76,13 @@ end
 
 read["local"] = function(name)
   add_lobby(name, true)
+end
+
+function read.text(name)
+  local value = not string.find(NOT_TEXT, " " .. string.match(name, "^%S*") .. " ", 1, true) and hosting.text(name)
+  if value then
+    add({ "text", name, value })
+  end
 end
 
 function read.process(id)

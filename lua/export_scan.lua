@@ -1,4 +1,4 @@
--- Reads a page of a hash.
+-- Reads a page of a hash. The outcomes of operations (lib/kept.lua) are left out.
 --
 -- KEYS   the fleet's keys (lib/keys.lua), or the global ones (lib/global_keys.lua)
 -- ARGV   "fleet" or "global", the key's name, the start of the fields, cursor, "values" or ""
@@ -11,7 +11,11 @@ local keys = scope == "global" and require("lib.global_keys") or require("lib.ke
 
 local page = redis.call("HSCAN", keys[name], cursor, "MATCH", prefix .. "*", "COUNT", 100)
 local reply = { "ok", page[1] }
-for i = 1, #page[2], values ~= "" and 1 or 2 do
-  reply[#reply + 1] = page[2][i]
+for i = 1, #page[2], 2 do
+  local field = page[2][i]
+  if name ~= "kept" or string.sub(field, 1, 3) ~= "op " then
+    reply[#reply + 1] = field
+    reply[#reply + 1] = values ~= "" and page[2][i + 1] or nil
+  end
 end
 return reply

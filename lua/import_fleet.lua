@@ -41,7 +41,13 @@ end
 meta.set("import", checksum)
 meta.set("import_until", args.now + PATIENCE_MS)
 
-function take.fleet() end
+function take.fleet()
+  meta.adopt(1)
+end
+
+function take.layout(version)
+  meta.adopt(tonumber(version))
+end
 
 function take.setting(name, value)
   meta.set(name, name == "last_version" and math.max(fleet.number(name), tonumber(value)) or value)
@@ -88,9 +94,9 @@ function take.event(id, ...)
   end
 end
 
-function take.session(id, deadline, reason)
+function take.session(id, deadline, value)
   if tonumber(deadline) > args.now then
-    kept.put(id, reason, tonumber(deadline) - args.now)
+    kept.put(id, value, tonumber(deadline) - args.now)
   end
 end
 

@@ -24,7 +24,7 @@ import (
 const (
 	magic = "usher backup "
 	// format is the version of the file. Records are as the store holds them, so it rises with lua/lib/format.lua.
-	format = 1
+	format = 2
 
 	mostValues     = 64
 	mostEntryBytes = 32 << 20

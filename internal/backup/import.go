@@ -112,6 +112,9 @@ type loader struct {
 	// fleet is that of the section, and zero in the global one.
 	fleet store.Fleet
 
+	// revoked has the ids of revoked keys, from the first key on.
+	revoked map[string]bool
+
 	stage          stage
 	batch          []any
 	records, bytes int
@@ -147,6 +150,12 @@ func (l *loader) take(e entry, r io.Reader) error {
 	case "file":
 		return l.putFile(e[1], e[2], io.LimitReader(r, number(e[4])))
 	case "missing":
+		return nil
+	}
+	if revoked, err := l.isRevoked(e); err != nil {
+		return err
+	} else if revoked {
+		l.RevokedKeys++
 		return nil
 	}
 	l.batch, l.records = append(l.batch, e[0], len(e)-1), l.records+1

@@ -1,13 +1,5 @@
 package backup
 
-import (
-	"cmp"
-	"fmt"
-	"strconv"
-
-	"github.com/usher-rooms/usher/internal/limits"
-)
-
 // A file has a section for each fleet, and then the global one. Within a section the stages come in
 // order, and no script gets entries of two, since a stage reads from the store what earlier ones wrote.
 type stage int
@@ -19,89 +11,60 @@ const (
 	stageEvents
 	stageRooms
 	stageProcesses
-	stageSessions
+	stageKept
 	stageGlobal
 )
 
-// kind says where entries may stand, and what their values must be so that no script fails on them.
+// kind says where entries may stand, and how many values they have. What the values hold is the
+// scripts' business: a file has them as the store did, and its checksum vouches for that.
 type kind struct {
 	stage             stage
 	inFleet, inGlobal bool
-	check             func(values []string) error
+	values            int
 }
 
-func values(checks ...check) func([]string) error {
-	return func(values []string) error { return inTurn(values, checks...) }
-}
+// logged is the size of an entry of a stream: its id, then any number of names and values.
+const logged = -1
 
 var kinds = map[string]kind{
 	// These two begin a section. A fleet is "env/name".
-	"fleet":  {stageHead, true, false, values(isFleet)},
-	"global": {stageHead, false, true, values()},
+	"fleet":  {stageHead, true, false, 1},
+	"global": {stageHead, false, true, 0},
 
+	// The version of the layout that the fleet's records have. Without this entry, it is 1.
+	"layout": {stageHead, true, false, 1},
 	// A field of the fleet's own hash, and its value.
-	"setting": {stageHead, true, false, named(settings)},
+	"setting": {stageHead, true, false, 2},
 	// A field of its ledger, and its value.
-	"text": {stageHead, true, false, named(texts)},
+	"text": {stageHead, true, false, 2},
 	// Filter and deadline.
-	"drain": {stageHead, true, false, values(joined(field, limits.CheckText, orEmpty(limits.CheckName), orEmpty(isCount), among("")), orEmpty(isTime))},
+	"drain": {stageHead, true, false, 2},
 	// The record, and the text beside it.
-	"deployment": {stageHead, true, false, values(isDeployment, isSpec)},
+	"deployment": {stageHead, true, false, 2},
 
 	// The environment, the fleet or shelf, the id, and how many bytes follow.
-	"file": {stageFiles, true, true, values(limits.CheckName, limits.CheckName, isDigest, isWhole)},
+	"file": {stageFiles, true, true, 4},
 	// What had a build whose file the front end lacked.
-	"missing": {stageFiles, true, true, values(isPlain)},
+	"missing": {stageFiles, true, true, 1},
 
-	"audit": {stageAudit, true, true, checkLogged},
-	"event": {stageEvents, true, false, checkLogged},
+	"audit": {stageAudit, true, true, logged},
+	"event": {stageEvents, true, false, logged},
 
 	// Name, record, last beat, config, stays, and the record of its process as it was at that moment.
-	"room": {stageRooms, true, false, checkRoom},
+	"room": {stageRooms, true, false, 6},
 	// Record and state. It follows its room.
-	"lobby": {stageRooms, true, false, values(isLobby, orEmpty(isJSON))},
+	"lobby": {stageRooms, true, false, 2},
 	// Record, samples, the stays that ended in it, and its orders.
-	"process": {stageProcesses, true, false, values(isProcess, listOf(60, isSample), listOf(100, isStay), listOf(1000, isOrder))},
-	// A session that is over: its id, until when it is kept, and why it ended.
-	"session": {stageSessions, true, false, values(matching("a session", `session [^\x00-\x1f]+`), isTime, isWord)},
+	"process": {stageProcesses, true, false, 4},
+	// What is kept for a time of a session or a silent room: its id, until when, and its value.
+	"session": {stageKept, true, false, 3},
 
 	// Hash and description.
-	"key":     {stageGlobal, false, true, values(isDigest, keyShape.checkText)},
-	"machine": {stageGlobal, false, true, values(machineShape.checkText)},
-	"build":   {stageGlobal, false, true, values(isBuild)},
+	"key":     {stageGlobal, false, true, 2},
+	"machine": {stageGlobal, false, true, 1},
+	"build":   {stageGlobal, false, true, 1},
 }
 
-// settings are the fields of a fleet's own hash that are exported.
-var settings = map[string]check{
-	"beat_interval_ms": isDuration, "stale_after_ms": isDuration, "remove_after_ms": isDuration, "hold_ms": isDuration, "admit_ms": isDuration,
-	"reconnect_ms": isTimer, "room_lifetime_ms": isTimer, "drain_ms": isTimer, "empty_timeout_ms": isTimer, "suspended_ttl_ms": isTimer,
-	"max_rooms": isWhole, "webhook": isWebhook, "app": isTime, "current": isCount, "pending": isCount, "last_version": isCount,
-	"lifetime_set_at": isTime, "retimed_at": isTime, "old_interval_ms": isDuration,
-}
-
-// texts are the fields of a fleet's ledger that belong to no room, process or deployment.
-var texts = map[string]check{
-	"home":   joined(" ", limits.CheckName, isWord),
-	"app by": anyText, "app secret": anyText, "app name": anyText, "app auth": isJSON, "app service": isJSON,
-}
-
-func named(checks map[string]check) func([]string) error {
-	return func(values []string) error {
-		if err := inTurn(values, anyText, anyText); err != nil {
-			return err
-		} else if checks[values[0]] == nil {
-			return fmt.Errorf("%s is unknown", limits.Quote(values[0]))
-		}
-		return within(values[0], checks[values[0]](values[1]))
-	}
-}
-
-func isDuration(ms string) error { return cmp.Or(isWhole(ms), limits.CheckDuration(number(ms))) }
-
-func isTimer(ms string) error { return cmp.Or(isWhole(ms), limits.CheckDurationOrOff(number(ms))) }
-
-// number reads one that is checked elsewhere.
-func number(digits string) int64 {
-	n, _ := strconv.ParseInt(digits, 10, 64)
-	return n
+func (k kind) takes(values int) bool {
+	return values == k.values || k.values == logged && values >= 3 && values%2 == 1
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/archive"
@@ -17,12 +19,6 @@ import (
 )
 
 const mostMissing = 100
-
-// mostInSection caps what has a cap in the store. A scan may give a record twice, and a stream is trimmed late.
-var mostInSection = map[string]int{
-	"drain": limits.Drains, "deployment": 1000, "audit": 200_000, "event": 200_000,
-	"key": 2 * limits.Keys, "machine": 2 * limits.Machines, "build": 2 * hosting.MostNamedBuilds,
-}
 
 // contents is what a first reading has learnt of a file.
 type contents struct {
@@ -38,7 +34,6 @@ type verifier struct {
 	seen   map[string]bool
 	global bool
 	stage  stage
-	counts map[string]int
 	lastID [2]int64
 }
 
@@ -78,8 +73,8 @@ func (v *verifier) take(e entry) error {
 	k, known := kinds[e[0]]
 	if !known {
 		return errors.New("there is no such kind")
-	} else if err := k.check(e[1:]); err != nil {
-		return err
+	} else if !k.takes(len(e) - 1) {
+		return fmt.Errorf("it cannot have %d values", len(e)-1)
 	}
 	if e[0] == "fleet" || e[0] == "global" {
 		return v.begin(e)
@@ -89,9 +84,6 @@ func (v *verifier) take(e entry) error {
 	} else if k.stage > v.stage {
 		v.stage, v.lastID = k.stage, [2]int64{}
 	}
-	if v.counts[e[0]]++; mostInSection[e[0]] > 0 && v.counts[e[0]] > mostInSection[e[0]] {
-		return fmt.Errorf("there are more than %d of them", mostInSection[e[0]])
-	}
 	return v.note(e)
 }
 
@@ -99,9 +91,11 @@ func (v *verifier) begin(e entry) error {
 	if v.global {
 		return errors.New("it is out of place")
 	}
-	v.stage, v.counts, v.global = stageHead, map[string]int{}, e[0] == "global"
+	v.stage, v.global = stageHead, e[0] == "global"
 	if v.global {
 		return nil
+	} else if err := store.ParseFleet(e[1]).Check(); err != nil {
+		return err
 	} else if v.seen[e[1]] || v.Fleets == limits.Envs*limits.Fleets {
 		return errors.New("the fleet comes twice, or there are too many")
 	}
@@ -119,14 +113,20 @@ func (v *verifier) note(e entry) error {
 		return ensure(cmp.Or(cmp.Compare(v.lastID[0], before[0]), cmp.Compare(v.lastID[1], before[1])) > 0, "its id is not after the last")
 	case "file":
 		v.Builds++
+		if err := (store.Fleet{Env: e[1], Name: e[2]}).Check(); err != nil {
+			return err
+		}
 		return ensure(v.global || (store.Fleet{Env: e[1], Name: e[2]}) == v.fleets[len(v.fleets)-1], "it is another fleet's")
 	case "missing":
 		if len(v.MissingBuilds) < mostMissing {
 			v.MissingBuilds = append(v.MissingBuilds, e[1][:min(len(e[1]), 300)])
 		}
 	case "build":
-		build, _ := buildShape.read(e[1])
-		v.folders[build.text("env")+"/"+build.text("id")] = build.text("folder")
+		var build hosting.NamedBuild
+		if json.Unmarshal([]byte(e[1]), &build) != nil {
+			return errors.New("it is not JSON")
+		}
+		v.folders[build.Env+"/"+build.ID] = build.Folder
 	case "room":
 		v.Rooms++
 	case "deployment":
@@ -149,4 +149,17 @@ func checkFile(r io.Reader, id string, size int64) error {
 		_, err = io.Copy(io.Discard, body)
 	}
 	return cmp.Or(err, ensure(hex.EncodeToString(sum.Sum(nil)) == id, "the build's checksum is wrong"))
+}
+
+func ensure(holds bool, otherwise string) error {
+	if holds {
+		return nil
+	}
+	return errors.New(otherwise)
+}
+
+// number reads digits, and takes anything else for 0.
+func number(digits string) int64 {
+	n, _ := strconv.ParseInt(digits, 10, 64)
+	return n
 }

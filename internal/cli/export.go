@@ -18,7 +18,7 @@ import (
 )
 
 func exportCommand() *cobra.Command {
-	var force bool
+	var force, allowsMissing bool
 	cmd := &cobra.Command{
 		Use:   "export [FILE]",
 		Short: "Write a backup of every environment",
@@ -30,13 +30,17 @@ func exportCommand() *cobra.Command {
 			if len(args) > 0 {
 				name = args[0]
 			}
+			begin := r.Export
+			if allowsMissing {
+				begin = r.ExportAllowingMissing
+			}
 			if name == "-" {
-				return exportToOutput(ctx, r)
+				return exportToOutput(ctx, r, begin)
 			}
 			if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !force {
 				return usagef("%q exists; --force replaces it", name)
 			}
-			held, err := exportToFile(ctx, r, name)
+			held, err := exportToFile(ctx, r, begin, name)
 			if err == nil {
 				r.result(struct {
 					File string `json:"file"`
@@ -48,22 +52,25 @@ func exportCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace a file that exists")
+	cmd.Flags().BoolVar(&allowsMissing, "allow-missing-builds", false, "leave out the builds whose files the front end lacks, which otherwise fail the export")
 	remoteFlags(cmd)
 	return cmd
 }
 
-func exportToOutput(ctx context.Context, r *remote) error {
+type beginExport = func(context.Context) (io.ReadCloser, error)
+
+func exportToOutput(ctx context.Context, r *remote, begin beginExport) error {
 	if file, ok := r.stdout.(*os.File); ok && isatty.IsTerminal(file.Fd()) {
 		return usagef("a backup is not for a terminal; name a file, or redirect the output")
 	}
-	held, err := download(ctx, r, r.stdout)
+	held, err := download(ctx, r, begin, r.stdout)
 	if err == nil {
 		warnOfMissing(r, held)
 	}
 	return err
 }
 
-func exportToFile(ctx context.Context, r *remote, name string) (api.Backup, error) {
+func exportToFile(ctx context.Context, r *remote, begin beginExport, name string) (api.Backup, error) {
 	if info, err := os.Stat(name); name == "" || err == nil && !info.Mode().IsRegular() {
 		return api.Backup{}, usagef("%q is not a file; - writes to standard output", name)
 	}
@@ -73,7 +80,7 @@ func exportToFile(ctx context.Context, r *remote, name string) (api.Backup, erro
 		return api.Backup{}, fmt.Errorf("%s cannot be written: %w", name, errors.Unwrap(err))
 	}
 	defer os.Remove(file.Name()) //nolint:errcheck // after a success it is gone
-	held, err := download(ctx, r, file)
+	held, err := download(ctx, r, begin, file)
 	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return held, err
 	}
@@ -81,8 +88,8 @@ func exportToFile(ctx context.Context, r *remote, name string) (api.Backup, erro
 }
 
 // download checks the backup as an import would, so that a bad one is known before it is needed.
-func download(ctx context.Context, r *remote, to io.Writer) (api.Backup, error) {
-	body, err := r.Export(ctx)
+func download(ctx context.Context, r *remote, begin beginExport, to io.Writer) (api.Backup, error) {
+	body, err := begin(ctx)
 	if err != nil {
 		return api.Backup{}, err
 	}

@@ -40,6 +40,9 @@ func importCommand() *cobra.Command {
 		if err == nil {
 			r.result(held, func() { r.line("Imported " + describeBackup(held)) })
 			warnOfMissing(r, held)
+			if held.RevokedKeys > 0 {
+				r.notef("Keys of the backup that were revoked since, and stay so: %d", held.RevokedKeys)
+			}
 		}
 		return err
 	})

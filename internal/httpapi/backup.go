@@ -18,19 +18,24 @@ import (
 // Import is a route whose body the server must hold.
 var Import = httpio.Upload{Method: "POST", Path: "/v1/import"}
 
-func (r *request) needUnconfined() error {
+func (r *request) needUnconfined(query params) error {
 	if r.key.Env != "" || r.key.Fleet != "" {
 		return api.ErrForbidden.Errorf("a backup spans every environment, so this takes an admin key that is not confined")
 	}
-	return r.query(params{})
+	return r.query(query)
 }
 
 func (a *API) exportBackup(r *request) (any, error) {
-	if err := r.needUnconfined(); err != nil {
+	var allowsMissing bool
+	if err := r.needUnconfined(params{"allow_missing_builds": &allowsMissing}); err != nil {
 		return nil, err
 	}
 	// Once the reply has begun, a failure can only cut it off.
-	if _, err := a.registry.Fleets(r.context(), ""); err != nil {
+	write, err := a.backups.Export, a.backups.CheckBuilds(r.context())
+	if allowsMissing {
+		write = a.backups.ExportAllowingMissing
+	}
+	if err != nil && (!allowsMissing || !errors.Is(err, api.ErrBuildMissing)) {
 		return nil, err
 	}
 	actor, recheck := r.key.Name, a.recheck(r)
@@ -40,7 +45,7 @@ func (a *API) exportBackup(r *request) (any, error) {
 	return nil, a.streams.Pour(r.http, "application/octet-stream", func(ctx context.Context) ([]byte, error) {
 		begin.Do(func() {
 			context.AfterFunc(ctx, func() { from.CloseWithError(ctx.Err()) })
-			go func() { to.CloseWithError(a.export(ctx, to, actor)) }()
+			go func() { to.CloseWithError(a.export(ctx, write, to, actor)) }()
 		})
 		if err := recheck(); err != nil {
 			return nil, err
@@ -50,13 +55,13 @@ func (a *API) exportBackup(r *request) (any, error) {
 	})
 }
 
-func (a *API) export(ctx context.Context, to io.Writer, actor string) (err error) {
+func (a *API) export(ctx context.Context, write func(context.Context, io.Writer) error, to io.Writer, actor string) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = httpio.LogPanic(a.log, cause)
 		}
 	}()
-	if err := a.backups.Export(ctx, to); err != nil {
+	if err := write(ctx, to); err != nil {
 		a.log.Warn().Err(err).Str("actor", actor).Msg("an export broke off")
 		// Whatever the cause, it must not be taken for the end.
 		return io.ErrClosedPipe
@@ -66,7 +71,7 @@ func (a *API) export(ctx context.Context, to io.Writer, actor string) (err error
 }
 
 func (a *API) importBackup(r *request) (any, error) {
-	if err := r.needUnconfined(); err != nil {
+	if err := r.needUnconfined(params{}); err != nil {
 		return nil, err
 	}
 	if httpio.HeldLength(r.http) > backup.MostBytes {

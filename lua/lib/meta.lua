@@ -23,6 +23,16 @@ function meta.total(name)
   return fleet.number(name) + (totals[name] or 0)
 end
 
+-- Returns the version of the layout that all of the fleet's rooms have reached.
+function meta.layout()
+  return tonumber(fleet.meta.format) or format.VERSION
+end
+
+-- Says that what is being imported has the given layout.
+function meta.adopt(layout)
+  format.check(layout)
+end
+
 -- Returns how many rooms a step may take, given how many small ones it may. A room's cost grows with
 -- its players, so a fleet of large rooms takes fewer.
 function meta.share(limit)

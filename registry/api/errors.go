@@ -34,6 +34,10 @@ const (
 	ErrTooManyDrains            Code = "too_many_drains"
 	ErrTooManyRemovals          Code = "too_many_removals"
 	ErrFleetInUse               Code = "fleet_in_use"
+	// ErrOutOfOrder refuses a report whose seq is below the last of its room.
+	ErrOutOfOrder Code = "out_of_order"
+	// ErrBuildMissing refuses an export from a front end that lacks the file of a build.
+	ErrBuildMissing Code = "build_missing"
 	// ErrFleetExists refuses an import into a store that has one of the backup's fleets.
 	ErrFleetExists Code = "fleet_exists"
 )

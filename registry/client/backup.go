@@ -10,8 +10,18 @@ import (
 
 // Export begins a backup of every environment, which takes an admin key that is not confined. The
 // caller reads and closes it. If usher fails on the way, so does a read. Only ctx limits how long it takes.
+// A front end that lacks the file of a build answers [api.ErrBuildMissing].
 func (c *Client) Export(ctx context.Context) (io.ReadCloser, error) {
-	prepared, err := c.prepare(ctx, request{method: "GET", path: path{"v1", "export"}})
+	return c.export(ctx, query{})
+}
+
+// ExportAllowingMissing is [Client.Export] that leaves out the builds whose files the front end lacks.
+func (c *Client) ExportAllowingMissing(ctx context.Context) (io.ReadCloser, error) {
+	return c.export(ctx, query{values: map[string]string{"allow_missing_builds": "true"}})
+}
+
+func (c *Client) export(ctx context.Context, q query) (io.ReadCloser, error) {
+	prepared, err := c.prepare(ctx, request{method: "GET", path: path{"v1", "export"}, query: q})
 	if err != nil {
 		return nil, err
 	}

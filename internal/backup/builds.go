@@ -1,0 +1,131 @@
+package backup
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// buildFile is the file of a build that a deployment or a name keeps.
+type buildFile struct {
+	// owner is the fleet, or for a named build the shelf.
+	env, owner, id string
+	what           string
+	open           func() (*os.File, error)
+}
+
+// uploadsOf returns the files that a fleet's deployments use, given what lua/export_fleet.lua found.
+func (s section) uploadsOf(entries store.Reply) (files []buildFile) {
+	ids := map[string]bool{}
+	for i := range entries {
+		var d struct{ Build string }
+		if e := entries.List(i); e.String(0) == "deployment" && json.Unmarshal([]byte(e.String(2)), &d) == nil && d.Build != "" {
+			ids[d.Build] = true
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(ids)) {
+		files = append(files, buildFile{s.fleet.Env, s.fleet.Name, id, "build " + id + " of fleet " + s.fleet.String(), func() (*os.File, error) {
+			file, _, err := s.builds.Read(s.fleet.Env, s.fleet.Name, id)
+			return file, err
+		}})
+	}
+	return files
+}
+
+// namedBuilds returns the records of the named builds, and the files of those that have one.
+func (s section) namedBuilds() (records []string, files []buildFile, err error) {
+	err = s.pairs("builds", func(_, stored string) error {
+		records = append(records, stored)
+		var b hosting.NamedBuild
+		if err := json.Unmarshal([]byte(stored), &b); err != nil || b.Archive == "" {
+			return err
+		}
+		files = append(files, buildFile{b.Env, b.Folder, b.Archive, "named build " + b.Env + "/" + b.ID, func() (*os.File, error) {
+			return s.builds.Shelf(b.Env, b.Folder).Open(b.Archive)
+		}})
+		return nil
+	})()
+	return records, files, err
+}
+
+func isMissing(err error) bool { return errors.Is(err, api.ErrNotFound) || errors.Is(err, os.ErrNotExist) }
+
+func lacking(builds ...string) error {
+	return api.ErrBuildMissing.Errorf("this front end lacks the file of %s; export from one that has it, upload it again, "+
+		"or leave such builds out with --allow-missing-builds (allow_missing_builds=true)", some(builds))
+}
+
+// CheckBuilds names each build whose file would fail an export. Once an export has begun, it can only break off.
+func (b *Backups) CheckBuilds(ctx context.Context) error {
+	fleets, err := b.store.Fleets(ctx, "")
+	if err != nil {
+		return err
+	}
+	_, files, err := section{Backups: b, ctx: ctx}.namedBuilds()
+	for i := 0; i < len(fleets) && err == nil; i++ {
+		var head store.Reply
+		head, err = b.store.Do(ctx, exportFleetScript, fleets[i])
+		files = append(files, section{Backups: b, fleet: fleets[i]}.uploadsOf(head)...)
+	}
+	if err != nil {
+		return err
+	}
+	var missing []string
+	for _, build := range files {
+		switch file, err := build.open(); {
+		case isMissing(err):
+			missing = append(missing, build.what)
+		case err != nil:
+			return fmt.Errorf("%s: %w", build.what, err)
+		default:
+			_ = file.Close() // it was only read
+		}
+	}
+	if len(missing) > 0 {
+		return lacking(missing...)
+	}
+	return nil
+}
+
+func (s section) files(builds []buildFile) func() error {
+	return func() error {
+		for _, build := range builds {
+			if err := s.file(build); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func (s section) file(build buildFile) error {
+	file, err := build.open()
+	switch {
+	case isMissing(err) && s.allowsMissing:
+		return s.out.entry("missing", build.what)
+	case isMissing(err):
+		return lacking(build.what)
+	case err != nil:
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	_ = s.out.entry("file", build.env, build.owner, build.id, strconv.FormatInt(info.Size(), 10))
+	if _, err := io.CopyN(s.out, file, info.Size()); err != nil {
+		return fmt.Errorf("%s: %w", build.what, err)
+	}
+	return nil
+}
