@@ -1184,8 +1184,8 @@ components:
       nullable: true
       required: [url]
       properties:
-        url: { type: string }
-        secret: { type: string, description: Required when it is set. Never shown. }
+        url: { type: string, description: Only an admin sees more than its scheme and host. }
+        secret: { type: string, description: "Required when it is set, with a key of at least 16 bytes. Never shown." }
     WebhookFailure:
       type: object
       nullable: true
@@ -1194,6 +1194,7 @@ components:
         first_failed_at: { $ref: "#/components/schemas/Time" }
         attempts: { type: integer }
         error: { type: string }
+        paused: { type: boolean, description: "The receiver answered 410, and nothing is sent until the webhook is set again." }
     FleetDrain:
       type: object
       properties:
@@ -1233,7 +1234,7 @@ components:
           type: string
           enum:
             [room.created, room.ready, room.stale, room.closing, room.suspended, room.removed, player.removed,
-             process.started, process.stopped]
+             process.started, process.stopped, events.lost]
         env: { type: string }
         fleet: { type: string }
         room: { type: string, description: The room's name. }

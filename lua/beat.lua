@@ -6,8 +6,8 @@
 --        of the reports are its own. After these come, for each of them: profile, counts (lib/record.lua),
 --        the roster, and the details (for "ended", the result)
 -- Reply  the beat interval; 1 when the fleet exists, else 0; then notes: the roll's position and the report's
---        in it, from 0, and either "error", code and message, or a command's name and arguments, or "again"
---        when the roll has another list, and then the roll as touch.lua would give it
+--        in it, from 0, and either "error", code and message; "warning" and message; a command's name and
+--        arguments; or "again" when the roll has another list, and then the roll as touch.lua would give it
 -- Twice  the second run finds each room as reported, or says "again"
 local apply_due = require("lib.apply_due")
 local args = require("lib.args")

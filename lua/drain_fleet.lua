@@ -3,7 +3,8 @@
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   operation (lib/kept.lua), actor, instance, region and version (each or ""), the ms until the
 --        rooms close, "" or "undo", the most drains, and the filter in words
--- Reply  "ok"; "again" while earlier deadlines are still being applied; or too_many_drains
+-- Reply  "ok", and "unchanged" if there was nothing to undo; "again" while earlier deadlines are still
+--        being applied; or too_many_drains
 -- Twice  the second run answers as the first, and does not move the deadline
 local args = require("lib.args")
 local audit = require("lib.audit")
@@ -18,14 +19,16 @@ local rooms = require("lib.rooms")
 local operation, actor, instance, region, version, closes_in, limit, words = args.take(8)
 local undo = closes_in == "undo"
 if undo and not fleet.exists then
-  return { "ok" }
+  return { "ok", "unchanged" }
 end
 
 local reply = deadlines.reap(100) and { "again" }
   or kept.once(operation, function()
     local filter, count, found = drains.filter(instance, region, version), 0, false
-    for other in pairs(drains.all()) do
-      if other == filter or undo and filter == drains.filter("", "", "") then
+    for other, deadline in pairs(drains.all()) do
+      local is_named = other == filter or undo and filter == drains.filter("", "", "")
+      -- A drain whose deadline has passed cannot be undone. The reaper forgets it.
+      if is_named and not (undo and drains.has_lapsed(deadline)) then
         drains.set(other, false)
         found = true
       else
@@ -33,7 +36,7 @@ local reply = deadlines.reap(100) and { "again" }
       end
     end
     if undo and not found then
-      return { "ok" }
+      return { "ok", "unchanged" }
     elseif not undo then
       if count >= tonumber(limit) then
         return { "too_many_drains", "the fleet has " .. limit .. " drains already; undo some first" }

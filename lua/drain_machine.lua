@@ -2,7 +2,8 @@
 --
 -- KEYS   the global keys (lib/global_keys.lua)
 -- ARGV   actor, the caller's environment and fleet or "", machine, "drained" or ""
--- Reply  "ok", then each "env/fleet" that it may have processes of; or not_found or forbidden
+-- Reply  "ok", 1 if it changed the machine or else 0, then each "env/fleet" that it may have processes of; or
+--        not_found or forbidden
 -- Twice  the second run finds it so, and writes no second audit entry
 local args = require("lib.args")
 local audit = require("lib.audit")
@@ -18,7 +19,8 @@ elseif env ~= "" and machine.env ~= env or fleet ~= "" and machine.fleet ~= flee
   return { "forbidden", "this machine serves more than this key reaches" }
 end
 drained = drained ~= "" or nil
-if machine.drained ~= drained then
+local changes = machine.drained ~= drained
+if changes then
   machine.drained = drained
   machines.save(machine)
   local action = drained and "machine.drain" or "machine.undrain"
@@ -26,5 +28,6 @@ if machine.drained ~= drained then
   writes.flush()
 end
 local reply = machines.fleets(machine)
+table.insert(reply, 1, changes and 1 or 0)
 table.insert(reply, 1, "ok")
 return reply

@@ -2,7 +2,8 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   operation, actor, room name (lib/on_room.lua), and the ms until it closes, "" or "undo"
--- Reply  "ok"; or room_not_found, room_destroyed, or room_closed for a suspended room
+-- Reply  "ok", and "unchanged" if there was nothing to do; or room_not_found, room_destroyed, or
+--        room_closed for a suspended room
 -- Twice  the second run answers as the first, and does not move the deadline
 local args = require("lib.args")
 local on_room = require("lib.on_room")
@@ -12,7 +13,7 @@ local timers = require("lib.timers")
 return on_room(function(room, log)
   local closes_in = args.take(1)
   if room.marks and room.marks.closing or closes_in == "undo" and not (room.marks and room.marks.operator) then
-    return nil
+    return { "ok", "unchanged" }
   elseif closes_in == "undo" then
     timers.mark(room, "operator", nil)
     log("room.undrain")

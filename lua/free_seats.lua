@@ -12,10 +12,8 @@ local rooms = require("lib.rooms")
 return on_room(function(room)
   local player, reservation = args.take(2)
   for who, hold in pairs(holds.all(room)) do
-    if
-      who == player
-      or player == "" and hold.reservation == reservation and hold.used == "" and hold.seat ~= "admitted"
-    then
+    local has_come = hold.used ~= "" or hold.seat == "admitted" and not holds.are_unseen(room)
+    if who == player or player == "" and hold.reservation == reservation and not has_come then
       holds.set(room, who, hold, nil)
     end
   end

@@ -40,6 +40,7 @@ local function wish_of(joined)
       position = position,
       after = after,
       known = {},
+      in_many = false,
     },
   }
   wishes[joined] = not hosting and wish
@@ -68,7 +69,7 @@ local function note_known_rooms(party)
   for i = 1, #players do
     local names = rooms_of(players[i], seated[players[i]])
     for j = 1, names and #names or 0 do
-      known = known or {}
+      known, party.in_many = known or {}, party.in_many or j >= MOST_ROOMS
       if not known[names[j]] then
         known[names[j]], known[#known + 1] = true, names[j]
       end

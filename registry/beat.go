@@ -50,12 +50,13 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 		return api.BeatReply{}, err
 	}
 	run := beatRuns.Get().(*beatRun)
-	beat := &run.beat
+	beat, caller := &run.beat, store.CallerOf(ctx)
+	beat.KeyID = caller.KeyID
 	if err := beat.Split(body); err != nil {
 		return api.BeatReply{}, err
 	}
-	if own := store.CallerOf(ctx).Process; own != "" && own != beat.Instance() {
-		return api.BeatReply{}, api.ErrForbidden.Errorf("instance: this key is for %s, which USHER_INSTANCE holds", own)
+	if err := checkInstance(caller, beat.Instance()); err != nil {
+		return api.BeatReply{}, err
 	}
 	if err := r.sendBeat(ctx, target, run); err != nil {
 		return api.BeatReply{}, err
@@ -76,6 +77,18 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 	beat.Release()
 	beatRuns.Put(run)
 	return reply, nil
+}
+
+// checkInstance keeps a hosted process to its own key, and that key to its process. An admin can read any
+// process's key, and so may speak for it.
+func checkInstance(caller store.Caller, instance string) error {
+	switch {
+	case caller.Process != "" && caller.Process != instance:
+		return api.ErrForbidden.Errorf("instance: this key is for %s, which USHER_INSTANCE holds", caller.Process)
+	case caller.Process == "" && caller.KeyID != "" && !caller.SeesSecrets && record.IsProcessID(instance):
+		return api.ErrForbidden.Errorf("instance: %s names a hosted process, which beats with the key in its USHER_KEY", instance)
+	}
+	return nil
 }
 
 // sendBeat takes a beat through the two scripts.
@@ -127,10 +140,13 @@ func (run *beatRun) reply() api.BeatReply {
 	}
 	slices.SortStableFunc(run.notes, func(a, b note) int { return cmp.Compare(a.position, b.position) })
 	for _, n := range run.notes {
-		if n.refusal != nil {
+		switch {
+		case n.refusal != nil:
 			reply.Errors = append(reply.Errors, *n.refusal)
-		} else {
+		case n.warning == "":
 			reply.Commands = append(reply.Commands, n.command)
+		case len(reply.Warnings) < maxWarnings:
+			reply.Warnings = append(reply.Warnings, n.warning)
 		}
 	}
 	return reply

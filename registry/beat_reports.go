@@ -30,10 +30,11 @@ type reportJob struct {
 	again []miss
 }
 
-// note is a refusal of one report, or else a command for its room.
+// note is a refusal of one report, a warning about it, or else a command for its room.
 type note struct {
 	position int
 	refusal  *api.RoomError
+	warning  string
 	command  api.Command
 }
 
@@ -125,7 +126,10 @@ func (r *Registry) runReports(ctx context.Context, fleet store.Fleet, jobs []*re
 }
 
 func noteOn(p *report.Report, fields store.Reply) note {
-	if fields.String(0) == "error" {
+	switch fields.String(0) {
+	case "warning":
+		return note{position: p.Position, warning: fmt.Sprintf("rooms[%d]: %s", p.Position, fields.String(1))}
+	case "error":
 		message := fmt.Sprintf("rooms[%d]: %s", p.Position, fields.String(2))
 		return note{position: p.Position, refusal: &api.RoomError{Room: p.Name, Code: api.Code(fields.String(1)), Message: message}}
 	}

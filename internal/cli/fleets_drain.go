@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -23,30 +22,13 @@ func drainFleetCommand() *cobra.Command {
 		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
 			fleet := args[0]
 			// The API would make a fleet of a misspelt name, and drain that.
-			before, err := r.Fleet(ctx, fleet)
-			if err != nil {
+			if _, err := r.Fleet(ctx, fleet); err != nil {
 				return err
 			}
-			act, action, verb := r.DrainFleet, "fleet.drain", "Draining"
-			if drain.undo {
-				act, action, verb = r.UndrainFleet, "fleet.undrain", "Undid the drain of"
-				if !slices.ContainsFunc(before.Drains, func(d api.FleetDrain) bool { return undoes(which, d) }) {
-					verb = "There was no such drain of"
-				}
+			if which.ClosesInMS = drain.closesInMS; drain.undo {
+				return undrainFleet(ctx, r, fleet, which)
 			}
-			which.ClosesInMS = drain.closesInMS
-			if err := act(ctx, fleet, which); err != nil {
-				return err
-			}
-			r.done(action, fleet, fmt.Sprintf("%s %s: %s%s", verb, fleet, describeDrained(which), describeDeadline(which.ClosesInMS)))
-			if drain.undo {
-				// The action stands even if the fleet can no longer be read.
-				after, _ := r.Fleet(ctx, fleet)
-				for _, left := range after.Drains {
-					r.notef("Still draining: %s%s", describeDrained(left), describeDeadline(left.ClosesInMS))
-				}
-			}
-			return nil
+			return drainFleet(ctx, r, fleet, which)
 		}),
 	}
 	flags := cmd.Flags()
@@ -57,10 +39,35 @@ func drainFleetCommand() *cobra.Command {
 	return cmd
 }
 
-// undoes says whether an undo with these filters ends a drain.
-func undoes(filters, drain api.FleetDrain) bool {
-	drain.ClosesInMS = nil
-	return filters == drain || filters == api.FleetDrain{}
+func drainFleet(ctx context.Context, r *remote, fleet string, which api.FleetDrain) error {
+	drained, err := r.DrainRooms(ctx, fleet, which)
+	if err != nil {
+		return err
+	}
+	r.doneWith(receipt{Action: "fleet.drain", Target: fleet, Rooms: &drained.Rooms},
+		fmt.Sprintf("Draining %s: %s%s; matching now: %d", fleet, describeDrained(which), describeDeadline(which.ClosesInMS), drained.Rooms))
+	if drained.Rooms == 0 {
+		r.notef("No room matches, so only later ones will drain. Case matters in a filter, and --undo with the same filters ends this drain.")
+	}
+	return nil
+}
+
+func undrainFleet(ctx context.Context, r *remote, fleet string, which api.FleetDrain) error {
+	undone, err := r.UndoFleetDrain(ctx, fleet, which)
+	if err != nil {
+		return err
+	}
+	verb := "Undid the drain of"
+	if !undone {
+		verb = "Nothing was undone. There was no such drain of"
+	}
+	r.doneWith(receipt{Action: "fleet.undrain", Target: fleet, Undone: &undone}, fmt.Sprintf("%s %s: %s", verb, fleet, describeDrained(which)))
+	// The action stands even if the fleet can no longer be read.
+	after, _ := r.Fleet(ctx, fleet)
+	for _, left := range after.Drains {
+		r.notef("Still draining: %s%s", describeDrained(left), describeDeadline(left.ClosesInMS))
+	}
+	return nil
 }
 
 // describeDrained says which rooms a drain covers.

@@ -45,11 +45,8 @@ const needsNoKey = "needs-no-key"
 func connect(cmd *cobra.Command) (*remote, error) {
 	value := func(name string) string { return cmd.Flag(name).Value.String() }
 	options := client.Options{URL: value("url"), Key: value("key"), Env: value("env")}
-	switch {
-	case options.Key == "" && cmd.Annotations[needsNoKey] == "":
+	if options.Key == "" && cmd.Annotations[needsNoKey] == "" {
 		return nil, usagef("give an API key in USHER_KEY or --key")
-	case options.Env == "":
-		return nil, usagef("--env is empty")
 	}
 	c, err := client.New(options)
 	if err != nil {
@@ -88,11 +85,19 @@ type receipt struct {
 	Action string `json:"action"`
 	Env    string `json:"env,omitempty"`
 	Target string `json:"target"`
+	// Rooms is how many a drain matches, and Undone whether an undo found a drain.
+	Rooms  *int  `json:"rooms,omitempty"`
+	Undone *bool `json:"undone,omitempty"`
 }
 
 // done confirms an action. It names the environment, which a variable may have chosen.
 func (r *remote) done(action, target, sentence string) {
-	r.result(receipt{action, r.env, target}, func() { r.line(fmt.Sprintf("%s (environment %s)", sentence, r.env)) })
+	r.doneWith(receipt{Action: action, Target: target}, sentence)
+}
+
+func (r *remote) doneWith(outcome receipt, sentence string) {
+	outcome.Env = r.env
+	r.result(outcome, func() { r.line(fmt.Sprintf("%s (environment %s)", sentence, r.env)) })
 }
 
 // group makes a command that has verbs, and lists when it is given none.

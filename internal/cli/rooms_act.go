@@ -69,7 +69,7 @@ func drainRoomCommand() *cobra.Command {
 	return cmd
 }
 
-// undrainRoom looks before and after, since the API does not say whether there was a drain to undo.
+// undrainRoom looks before and after, since a room can drain for other causes too.
 func undrainRoom(ctx context.Context, r *remote, id roomID) error {
 	before, beforeErr := r.Room(ctx, id.fleet, id.name)
 	if err := r.UndrainRoom(ctx, id.fleet, id.name); err != nil {

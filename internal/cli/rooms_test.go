@@ -59,7 +59,7 @@ func TestOperatorKicksDrainsAndDeletesARoom(t *testing.T) {
 	if room := s.room("m"); room.Placement != api.PlacementOpen {
 		t.Fatal(room)
 	}
-	if got := decoded[receipt](s, "rooms delete arena/m"); got != (receipt{"room.delete", "dev", "arena/m"}) || s.room("m").Placement != api.PlacementSessionClosing {
+	if got := decoded[receipt](s, "rooms delete arena/m"); got != (receipt{Action: "room.delete", Env: "dev", Target: "arena/m"}) || s.room("m").Placement != api.PlacementSessionClosing {
 		t.Fatal(got, s.room("m"))
 	}
 }

@@ -19,8 +19,9 @@ func runCommand() *cobra.Command {
 		Short: "Run an unmodified game server, and beat for it",
 		Long: "Run an unmodified game server, and beat for it as one external room from when it binds its port.\n\n" +
 			"The server gets its port in PORT and for {port} in the command, and does not get USHER_KEY.\n" +
-			"Its open TCP connections count as players; over UDP none are counted. It keeps running while\n" +
-			"usher is away. When usher closes the room it gets SIGTERM, and SIGKILL 10 s later.\n\n" +
+			"Its open TCP connections count as players. Over UDP, a reserved seat stays taken until it is freed.\n" +
+			"It is not started if usher refuses the key, and keeps running while usher is away.\n" +
+			"When usher closes the room it gets SIGTERM, and SIGKILL 10 s later.\n\n" +
 			"Signals, input, output and the exit code are passed on.",
 		Example: "  usher run --fleet arena --room eu-1 --port 7777 --capacity 8 -- ./server --port {port}",
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -11,16 +11,17 @@ import (
 	"github.com/usher-rooms/usher/internal/limits"
 )
 
-// filterFlag defines a flag that narrows something. It refuses "", or else a
-// shell variable that was never set would widen the command to everything.
+// filterFlag defines a flag that narrows something. It refuses "", also in its variable, or
+// else a shell variable that was never set would widen the command to everything.
 func filterFlag[T ~string](flags *pflag.FlagSet, target *T, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
-		if text == "" {
+		if isBlank(text) {
 			return errors.New("it is empty; give a value or leave the flag out")
 		}
 		*target = T(text)
 		return nil
 	})
+	narrows(flags, name)
 }
 
 // positiveFlag is [filterFlag] for a number, where 0 would mean any.
@@ -31,6 +32,7 @@ func positiveFlag(flags *pflag.FlagSet, target *int, name, usage string) {
 		}
 		return nil
 	})
+	narrows(flags, name)
 }
 
 // pairsFlag defines a flag for any number of KEY=VALUE, which fill the map that is returned.

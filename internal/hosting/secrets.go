@@ -1,8 +1,8 @@
 package hosting
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,19 +12,50 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// shortestSecret keeps values such as "1" or "eu" from masking half a log.
-const shortestSecret = 8
+// Shorter values, such as "1" or "eu", would mask half a log. Most short arguments are common words.
+const (
+	shortestValue    = 4
+	shortestArgument = 8
+)
 
-// Mask hides what a game server printed of its secrets, for a reader who may not know them. It finds a
-// secret only as it was given, and whole within the text, so it guards against a slip and no more.
+// Mask hides what a game server printed of its secrets, for a reader who may not know them. It finds
+// each line of a secret as it was given.
 type Mask func(text string) string
 
 var processKeys = regexp.MustCompile(regexp.QuoteMeta(agentapi.ProcessKeyPrefix) + `[\w.~-]+`)
 
 var readSecretsScript = store.NewScript("read_secrets")
 
+// HideSecrets takes from a deployment what only admins may read: its env, and its command's arguments.
+func HideSecrets(d *api.Deployment) {
+	d.Env, d.Command = nil, d.Command[:min(1, len(d.Command))]
+}
+
+// secretsOf returns what [HideSecrets] hides, as a server might print it.
+func secretsOf(d api.Deployment) (secrets []string) {
+	add := func(text string, shortest int) {
+		for line := range strings.Lines(text) {
+			if line = strings.TrimSpace(line); len(line) >= shortest {
+				secrets = append(secrets, line)
+			}
+		}
+	}
+	for _, value := range d.Env {
+		add(value, shortestValue)
+	}
+	for _, argument := range d.Command[min(1, len(d.Command)):] {
+		// An option's name is no secret.
+		if _, value, found := strings.Cut(argument, "="); found {
+			add(value, shortestValue)
+		} else if !strings.HasPrefix(argument, "-") {
+			add(argument, shortestArgument)
+		}
+	}
+	return secrets
+}
+
 // Mask returns the caller's mask for a fleet's output. Unless the caller sees secrets, it hides the processes' keys,
-// the app's secret, and the values in the deployments' env.
+// the app's secret, and the values in the deployments' env and arguments.
 func (h *Hosting) Mask(ctx context.Context, fleet store.Fleet) (Mask, error) {
 	if err := fleet.Check(); err != nil {
 		return nil, err
@@ -33,17 +64,19 @@ func (h *Hosting) Mask(ctx context.Context, fleet store.Fleet) (Mask, error) {
 		return func(text string) string { return text }, nil
 	}
 	reply, err := h.store.Do(ctx, readSecretsScript, fleet)
-	secrets := []string{reply.String(0)}
+	var secrets, pairs []string
+	if appSecret := reply.String(0); appSecret != "" {
+		secrets = append(secrets, appSecret)
+	}
 	for i := 1; i < len(reply) && err == nil; i++ {
 		var d api.Deployment
 		err = reply.Decode(i, &d)
-		secrets = slices.AppendSeq(secrets, maps.Values(d.Env))
+		secrets = append(secrets, secretsOf(d)...)
 	}
-	var pairs []string
+	// The longest go first, or one that begins with another would show its end.
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, secret := range secrets {
-		if len(secret) >= shortestSecret {
-			pairs = append(pairs, secret, "***")
-		}
+		pairs = append(pairs, secret, "***")
 	}
 	values := strings.NewReplacer(pairs...)
 	return func(text string) string { return values.Replace(processKeys.ReplaceAllString(text, "***")) }, err

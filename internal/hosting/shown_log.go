@@ -1,11 +1,19 @@
 package hosting
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"io"
 
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
+
+// longestLine is how much of a line is held back until its end comes.
+const longestLine = 128 << 10
+
+type chunks = func(context.Context) ([]byte, error)
 
 // ShowLog opens a process's log, and returns [Log.Next] as the caller may have it: masked, and only while allowed returns no error.
 func (h *Hosting) ShowLog(ctx context.Context, fleet store.Fleet, id string, query api.LogsQuery, allowed func() error) (func(context.Context) ([]byte, error), error) {
@@ -17,8 +25,12 @@ func (h *Hosting) ShowLog(ctx context.Context, fleet store.Fleet, id string, que
 	if err != nil {
 		return nil, err
 	}
+	next := log.Next
+	if !store.CallerOf(ctx).SeesSecrets {
+		next = wholeLines(next)
+	}
 	return func(ctx context.Context) ([]byte, error) {
-		data, err := log.Next(ctx)
+		data, err := next(ctx)
 		if err == nil {
 			err = allowed()
 		}
@@ -27,4 +39,20 @@ func (h *Hosting) ShowLog(ctx context.Context, fleet store.Fleet, id string, que
 		}
 		return []byte(mask(string(data))), nil
 	}, nil
+}
+
+// wholeLines ends each chunk with a line, so that no secret slips past the mask in two halves.
+func wholeLines(next chunks) chunks {
+	var held []byte
+	return func(ctx context.Context) ([]byte, error) {
+		data, err := next(ctx)
+		data = append(held, data...)
+		if held = nil; errors.Is(err, io.EOF) && len(data) > 0 {
+			return data, nil
+		}
+		if end := bytes.LastIndexAny(data, "\r\n") + 1; len(data)-end < longestLine {
+			data, held = data[:end], bytes.Clone(data[end:])
+		}
+		return data, err
+	}
 }

@@ -1,6 +1,10 @@
 package httpapi
 
-import "github.com/usher-rooms/usher/registry/api"
+import (
+	"net/http"
+
+	"github.com/usher-rooms/usher/registry/api"
+)
 
 func (a *API) deleteRoom(r *request) (any, error) {
 	return nil, a.registry.DeleteRoom(r.context(), r.fleet, r.room)
@@ -18,14 +22,23 @@ func (a *API) drainRoom(r *request) (any, error) {
 	return nil, a.registry.DrainRoom(r.context(), r.fleet, r.room, drain)
 }
 
+// undoReply has no body for an undo that ended a drain, and otherwise says why it did not.
+func undoReply(undone bool, otherwise string) any {
+	if undone {
+		return nil
+	}
+	return withStatus{http.StatusOK, api.NothingUndone{Message: "nothing was undone: " + otherwise}}
+}
+
 func (a *API) undrainRoom(r *request) (any, error) {
-	return nil, a.registry.UndrainRoom(r.context(), r.fleet, r.room)
+	undone, err := a.registry.UndoRoomDrain(r.context(), r.fleet, r.room)
+	return undoReply(undone, "the room has no drain of its own, or is closing already"), err
 }
 
 // fleetDrain takes its filters from the query too, since some clients cannot give a DELETE a
 // body, and a filter that went unread would widen the request to the whole fleet.
 func fleetDrain(r *request) (drain api.FleetDrain, err error) {
-	if err = r.query(params{"instance": &drain.Instance, "region": &drain.Region, "version": &drain.Version}); err == nil {
+	if err = r.query(params{"instance": filter{&drain.Instance}, "region": filter{&drain.Region}, "version": filter{&drain.Version}}); err == nil {
 		err = r.decode(&drain)
 	}
 	return drain, err
@@ -36,7 +49,7 @@ func (a *API) drainFleet(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, a.registry.DrainFleet(r.context(), r.fleet, drain)
+	return a.registry.DrainRooms(r.context(), r.fleet, drain)
 }
 
 func (a *API) undrainFleet(r *request) (any, error) {
@@ -44,7 +57,8 @@ func (a *API) undrainFleet(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, a.registry.UndrainFleet(r.context(), r.fleet, drain)
+	undone, err := a.registry.UndoFleetDrain(r.context(), r.fleet, drain)
+	return undoReply(undone, "no drain with these filters is in force"), err
 }
 
 func (a *API) audit(r *request) (any, error) {

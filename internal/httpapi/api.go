@@ -118,6 +118,10 @@ func (a *API) answer(r *request) error {
 		return err
 	}
 	r.http.SetStatusCode(route.Status)
+	if own, ok := reply.(withStatus); ok {
+		r.http.SetStatusCode(own.status)
+		reply = own.body
+	}
 	if reply == nil {
 		return nil
 	}

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"strconv"
 
+	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -29,7 +30,7 @@ func (a *API) activate(r *request) (any, error) {
 func (a *API) deployments(r *request) (any, error) {
 	deployments, err := a.hosting.Deployments(r.context(), r.target())
 	for i := 0; i < len(deployments) && !r.key.SeesSecrets(); i++ {
-		deployments[i].Env = nil
+		hosting.HideSecrets(&deployments[i])
 	}
 	return api.DeploymentList{Deployments: deployments}, err
 }

@@ -31,7 +31,8 @@ func (a *API) drainMachine(r *request) (any, error) {
 }
 
 func (a *API) undrainMachine(r *request) (any, error) {
-	return nil, a.pool.Drain(r.context(), r.id, r.key.Reach(), false)
+	undone, err := a.pool.SetDrained(r.context(), r.id, r.key.Reach(), false)
+	return undoReply(undone, "the machine is not draining"), err
 }
 
 // asAgent checks that the machine of the path is the caller's own, and reads the body. A field that

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"context"
 	"strconv"
 
 	"github.com/usher-rooms/usher/internal/httpio"
@@ -13,12 +12,7 @@ func (a *API) beat(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only a process's beat depends on who sends it, and saying who costs an allocation.
-	ctx := context.Background()
-	if r.key.Process != "" {
-		ctx = r.context()
-	}
-	reply, err := a.registry.BeatJSON(ctx, r.fleet, body)
+	reply, err := a.registry.BeatJSON(r.key.Context(), r.fleet, body)
 	if err != nil || len(reply.Commands)+len(reply.Errors)+len(reply.Warnings) > 0 {
 		return reply, err
 	}
@@ -31,7 +25,11 @@ func (a *API) beat(r *request) (any, error) {
 }
 
 func (a *API) room(r *request) (any, error) {
-	return a.registry.Room(r.context(), r.fleet, r.room)
+	room, err := a.registry.Room(r.context(), r.fleet, r.room)
+	if !r.key.SeesConfigs() {
+		room.Config = nil
+	}
+	return room, err
 }
 
 func (a *API) freeRooms(r *request) (any, error) {

@@ -110,6 +110,12 @@ func Routes() []Route {
 	}
 }
 
+// withStatus is a success whose status is not its route's usual one.
+type withStatus struct {
+	status int
+	body   any
+}
+
 // statuses gives each error code its status. A code that is not here is a conflict.
 var statuses = map[api.Code]int{
 	api.ErrInvalidRequest:      http.StatusBadRequest,

@@ -30,6 +30,8 @@ type Profile struct {
 	Phase                     api.Phase
 	Private                   bool
 	Terms                     string
+	// KeyID is that of the API key which sent the report, or "".
+	KeyID string
 }
 
 func flag(set bool) string {
@@ -40,8 +42,15 @@ func flag(set bool) string {
 }
 
 func (p *Profile) String() string {
+	var space [16]byte
+	owner := space[:0]
+	if p.KeyID != "" {
+		var digest [8]byte
+		binary.LittleEndian.PutUint64(digest[:], xxh3.HashString(p.KeyID))
+		owner = base64.RawURLEncoding.AppendEncode(append(owner, item...), digest[:6])
+	}
 	return p.Instance + field + p.Session + field + p.Region + field + strconv.Itoa(p.Capacity) + field +
-		string(p.Phase) + field + flag(p.Private) + field + p.Terms + field
+		string(p.Phase) + field + flag(p.Private) + field + p.Terms + string(owner) + field
 }
 
 // List joins players or regions that were checked.

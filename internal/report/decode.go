@@ -36,13 +36,14 @@ const (
 	fieldAttributes
 	fieldConnect
 	fieldResult
+	fieldKeepSeats
 	fieldCount
 )
 
 var (
 	reportFields = []string{
 		"name", "session", "capacity", "players", "player_count", "phase",
-		"private", "studio_state", "attributes", "connect", "result",
+		"private", "studio_state", "attributes", "connect", "result", "keep_seats",
 	}
 	connectFields = []string{"host", "port", "transport", "string"}
 	phases        = []api.Phase{api.PhaseOpen, api.PhaseDraining, api.PhaseSelfClosed, api.PhaseClosing, api.PhaseEnded, api.PhaseSuspended}
@@ -77,7 +78,7 @@ func (b *Beat) Decode(position int) (Report, error) {
 		return Report{Name: strings.ToValidUTF8(name[:min(len(name), 2*limits.RoomName)], "")}, d.err
 	}
 	report := Report{Name: name, Position: position, Session: d.text(fieldSession)}
-	profile := record.Profile{Instance: b.instance, Session: report.Session, Region: b.region, Phase: d.phase()}
+	profile := record.Profile{Instance: b.instance, Session: report.Session, Region: b.region, Phase: d.phase(), KeyID: b.KeyID}
 	switch profile.Phase {
 	case api.PhaseEnded:
 		// The rest describes a room that is gone, and a fault in it must not cost the match its result.
@@ -115,6 +116,10 @@ func (d *decoder) live(report *Report, profile *record.Profile) {
 		listed, report.Entries = strconv.Itoa(size), report.Entries+size
 	}
 	report.Counts = record.Fields(count, listed)
+	keepSeats, err := d.fields[fieldKeepSeats].Bool()
+	if d.note("keep_seats", err); keepSeats {
+		report.Counts += "1"
+	}
 	report.Details = record.Details(d.studioState(), attributes, d.connect())
 }
 

@@ -49,7 +49,8 @@ func (r *Roll) Len() int { return len(r.members) }
 func (b *Beat) formRolls() {
 	instance := xxh3.HashString(b.instance)
 	b.sortMembers(instance)
-	seed := xxh3.HashStringSeed(b.region, instance)
+	// With the key in it, no short cut can take another key's report for a room's own.
+	seed := xxh3.HashStringSeed(b.KeyID, xxh3.HashStringSeed(b.region, instance))
 	// A new unknown field in the envelope makes the beat a changed one, which is warned of it.
 	for _, field := range b.unknown {
 		seed = xxh3.HashSeed(field.key.Raw(), seed)

@@ -14,6 +14,9 @@ import (
 
 // Beat is a beat whose envelope was checked. Its zero value is ready, and it can be used again.
 type Beat struct {
+	// KeyID is that of the API key which sent the beat, or "". It must be set before [Beat.Split].
+	KeyID string
+
 	doc              lenient.Doc
 	instance, region string
 	// seq is as lua/lib/stamp.lua takes it.

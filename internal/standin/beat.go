@@ -3,6 +3,7 @@ package standin
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/wait"
@@ -13,13 +14,28 @@ import (
 // bounds all the tries to report the end.
 const patience = 5 * time.Second
 
+// checkAccess returns why usher would refuse every beat. An outage is no such reason: it must not stop a match.
+func (r *room) checkAccess(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	_, err := r.Client.Beat(ctx, r.Fleet, api.Beat{Instance: r.instance, Region: r.Region})
+	if kind := kindOf(err); err == nil || kind == api.ErrUnavailable || kind == api.ErrRateLimited || kind == api.ErrInternal {
+		return nil
+	}
+	return fmt.Errorf("the server was not started, since usher would not list it: %w", err)
+}
+
 // beat sends one report and obeys the answer. It tells of each kind of failure once.
 func (r *room) beat(ctx context.Context, now state) error {
 	first := r.seq == 0
-	reply, err := r.send(ctx, api.Report{
-		Capacity: r.Capacity, PlayerCount: &now.players, Phase: now.phase,
+	report := api.Report{
+		Capacity: r.Capacity, Phase: now.phase, KeepSeats: !now.counted,
 		Connect: api.Connect{Host: r.PublicHost, Port: r.Port, Transport: string(r.Transport)},
-	})
+	}
+	if now.counted {
+		report.PlayerCount = &now.players
+	}
+	reply, err := r.send(ctx, report)
 	if ctx.Err() != nil {
 		return err
 	}

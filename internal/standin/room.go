@@ -44,6 +44,8 @@ type room struct {
 type state struct {
 	phase   api.Phase
 	players int
+	// counted is false where players cannot be seen: over UDP, and where the port cannot be watched.
+	counted bool
 }
 
 func newRoom(o Options, host string) *room {
@@ -63,8 +65,8 @@ func (r *room) run(ctx context.Context, pid int) {
 	var now, sent state
 	for due := time.Now(); ctx.Err() == nil; {
 		// When it cannot tell, the last count stands.
-		if sight, err := watcher.Look(); err == nil {
-			now.players = min(sight.Connections, limits.Capacity)
+		if sight, err := watcher.Look(); err == nil && r.Transport != api.TransportUDP {
+			now.players, now.counted = min(sight.Connections, limits.Capacity), true
 		}
 		if now.phase = r.phase(); now != sent || !time.Now().Before(due) {
 			began := time.Now()
@@ -93,7 +95,7 @@ func (r *room) phase() api.Phase {
 // awaitBind reports false if the server ended first.
 func (r *room) awaitBind(ctx context.Context, watcher *watch.Watcher) bool {
 	if err := watch.Supported(); err != nil {
-		r.Log.Warn().Msgf("%v; the room is reported at once, and always as empty", err)
+		r.Log.Warn().Msgf("%v; the room is reported at once, and its seats stay taken until they are freed", err)
 		return true
 	}
 	slow := time.After(slowBind)

@@ -48,6 +48,10 @@ func Run(ctx context.Context, o Options) (code int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	room := newRoom(o, host)
+	if err := room.checkAccess(ctx); err != nil {
+		return 0, err
+	}
 	signals := make(chan os.Signal, 16)
 	defer signal.Stop(signals)
 	catch(signals)
@@ -59,7 +63,6 @@ func Run(ctx context.Context, o Options) (code int, err error) {
 		return 0, fmt.Errorf("the server did not start: %w", err)
 	}
 
-	room := newRoom(o, host)
 	beating, endRoom := context.WithCancel(context.WithoutCancel(ctx))
 	told := make(chan struct{})
 	go func() {

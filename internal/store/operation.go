@@ -12,6 +12,8 @@ type Caller struct {
 	// Actor is the name for the audit log, and ID keeps one caller's idempotency keys from another's.
 	Actor, ID      string
 	IdempotencyKey string
+	// KeyID is the id of the caller's API key, if there is one.
+	KeyID string
 	// Confined is set for a caller who may not learn of what spans environments.
 	Confined bool
 	// SeesSecrets is set for a caller who gets a process's output unmasked.

@@ -103,6 +103,12 @@ func (t Threshold) judge(r *Report) Check {
 	return Check{t.text, passed, "it was " + t.figure.format(value)}
 }
 
+// allowsErrors reports whether something else judges an operation's errors: a threshold on them, or a
+// ramp's steps, the last of which is meant to fail.
+func (r *Report) allowsErrors(operation string) bool {
+	return len(r.Steps) > 0 || slices.ContainsFunc(r.Thresholds, func(c Check) bool { return strings.HasPrefix(c.Name, operation+".errors<") })
+}
+
 // Failures says why the run did not pass, and is empty if it did.
 func (r *Report) Failures() (failures []string) {
 	if r.Interrupted {
@@ -117,6 +123,11 @@ func (r *Report) Failures() (failures []string) {
 	}
 	add("check", r.Checks)
 	add("threshold", r.Thresholds)
+	for _, op := range r.Operations {
+		if op.Failed() > 0 && !r.allowsErrors(op.Name) {
+			failures = append(failures, fmt.Sprintf("%d of %d %s requests failed; a threshold such as '%s.errors<1%%' allows some", op.Failed(), op.Count, op.Name, op.Name))
+		}
+	}
 	if !r.Cleanup.Whole {
 		failures = append(failures, "the clean-up left something behind")
 	}

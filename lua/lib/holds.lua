@@ -6,7 +6,8 @@
 -- seat         "held" or "admitted". For a player whom the server lists, and who is counted there,
 --              "connected"; or "rejoining" when they were given a ticket while connected, which
 --              keeps their seat if the server drops the old connection before it lists the new
--- deadline     when the entry ends; NEVER in a hosted room that is starting, or whose server does not beat
+-- deadline     when the entry ends; NEVER in a hosted room that is starting, and where nobody can tell
+--              usher that the player has left
 -- token        the secret of the ticket with the ticket's own deadline, or ""
 -- used         the operation that redeemed the ticket, or ""
 -- reservation  the operation that gave the ticket, or ""
@@ -116,8 +117,29 @@ function holds.counts(room)
   return counts.held, counts.admitted, counts.soonest < NEVER and counts.soonest or nil
 end
 
+-- Reports whether a room's server has ever said who or how many are inside.
+function holds.are_counted(room)
+  return room.count ~= "" or room.connected ~= ""
+end
+
+-- Reports whether nobody checks a room's tickets or sees its players come, so that a reserved seat
+-- counts as admitted.
+function holds.are_unseen(room)
+  local marks = room.marks
+  return marks and (marks.keep_seats or marks.hosted and marks.hosted.ready and not marks.hosted.sdk)
+end
+
+-- Ends the entries that only lasted because the room's server did not count its players.
+function holds.end_uncounted(room)
+  for player, hold in pairs(holds.all(room)) do
+    if hold.deadline == NEVER then
+      holds.set(room, player, hold, nil)
+    end
+  end
+end
+
 -- Ends the entries whose deadline is at or before a time, or all. Returns when the last seat among
--- them ended, if there was one.
+-- them ended, if there was one. An admitted seat lasts until the server counts its players.
 function holds.expire(room, at)
   if not holds.any(room) or at and state(room).soonest > at then
     return nil
@@ -126,6 +148,8 @@ function holds.expire(room, at)
   for player, hold in pairs(holds.all(room)) do
     if at and hold.deadline > at then
       soonest = math.min(soonest, hold.deadline)
+    elseif at and hold.seat == "admitted" and not holds.are_counted(room) then
+      holds.set(room, player, hold, holds.changed(hold, "admitted", NEVER))
     else
       holds.set(room, player, hold, nil)
       if hold.seat == "held" or hold.seat == "admitted" then

@@ -5,6 +5,7 @@ local deadlines = require("lib.deadlines")
 local deployments = require("lib.deployments")
 local dormant = require("lib.dormant")
 local fleet = require("lib.fleet")
+local holds = require("lib.holds")
 local hosted = require("lib.hosted")
 local lifecycle = require("lib.lifecycle")
 local meta = require("lib.meta")
@@ -94,7 +95,8 @@ local function keep_rooms(p, list, listed)
     elseif p.status == "running" then
       orders.add(p, orders.OPEN, room.name, room.session)
     end
-    local seats_until = room.empty_at ~= "" and tonumber(room.empty_at) or marks.sdk and now or marks.wanted
+    local seats_end = marks.sdk and holds.are_counted(room)
+    local seats_until = room.empty_at ~= "" and tonumber(room.empty_at) or seats_end and now or marks.wanted
     used_until = math.max(used_until, marks.ready and seats_until or now)
   end
   for name, session in pairs(listed) do

@@ -1,7 +1,8 @@
 -- A room as one string. The Go package internal/record knows the same layout.
 --
 -- roll     the id of the room's roll, in a fixed size (lib/roll.lua)
--- profile  instance, session, region, capacity, phase, private, terms: from the last report
+-- profile  instance, session, region, capacity, phase, private, terms: from the last report. ITEM and the
+--          owner may follow the terms: a digest of the API key that sent it
 -- tally    created, count, connected, placement, players, held, free, stale, mismatch, empty_at, due
 -- details  studio state, attributes and connect, which only Go reads
 -- marks    JSON for what few rooms have, or ""
@@ -23,8 +24,9 @@ local find, match, sub = string.find, string.match, string.sub
 local function fields(count)
   return string.rep("([^\31]*)\31", count)
 end
-local PROFILE = "^" .. fields(7)
-local HEAD = "^(" .. fields(7) .. ")" .. fields(11) .. "()"
+local PROFILE_FIELDS = fields(6) .. "([^\30\31]*)\30?([^\31]*)\31"
+local PROFILE = "^" .. PROFILE_FIELDS
+local HEAD = "^(" .. PROFILE_FIELDS .. ")" .. fields(11) .. "()"
 
 -- Returns what the beats hash has for some rooms, given their records, where false is no room.
 function record.read_stamps(names, stored)
@@ -37,7 +39,7 @@ end
 
 function record.decode(name, stored)
   -- stylua: ignore
-  local profile, instance, session, region, capacity, phase, private, terms,
+  local profile, instance, session, region, capacity, phase, private, terms, owner,
     created, count, connected, placement, players, held, free, stale, mismatch, empty_at, due, from =
     match(stored, HEAD, ID_SIZE + 1)
   local marks_at = find(stored, PART, from, true)
@@ -54,6 +56,7 @@ function record.decode(name, stored)
     phase = phase,
     private = private,
     terms = terms,
+    owner = owner,
     created = created,
     count = count,
     connected = connected,
@@ -85,7 +88,7 @@ function record.profile(...)
   return table.concat({ ... }, FIELD) .. FIELD
 end
 
--- Returns instance, session, region, capacity, phase, private and terms.
+-- Returns instance, session, region, capacity, phase, private, terms and owner.
 function record.split_profile(profile)
   return match(profile, PROFILE)
 end
@@ -93,7 +96,8 @@ end
 -- Gives a room the profile of a report. A report with no session leaves the room's as it is.
 function record.set_profile(room, profile)
   local session
-  room.instance, session, room.region, room.capacity, room.phase, room.private, room.terms = match(profile, PROFILE)
+  room.instance, session, room.region, room.capacity, room.phase, room.private, room.terms, room.owner =
+    match(profile, PROFILE)
   if session == "" then
     profile = room.instance .. FIELD .. room.session .. sub(profile, #room.instance + 2)
   else
@@ -122,9 +126,9 @@ function record.summary(room, prefix)
 end
 
 -- Splits a report's counts: its player_count or "", and the number of players listed or "", each
--- followed by FIELD as in the tally.
+-- followed by FIELD as in the tally; and then "1" if it has keep_seats.
 function record.split_counts(counts)
-  return match(counts, "^(%d*)\31(%d*)")
+  return match(counts, "^(%d*)\31(%d*)\31(1?)")
 end
 
 -- A room on a roll is not stale and has no mismatch. This is its tally after created and the counts.

@@ -4,12 +4,15 @@ local commands = require("lib.commands")
 local deadlines = require("lib.deadlines")
 local events = require("lib.events")
 local fleet = require("lib.fleet")
+local holds = require("lib.holds")
 local record = require("lib.record")
 local rooms = require("lib.rooms")
 local roster = require("lib.roster")
 local sessions = require("lib.sessions")
+local silent_rooms = require("lib.silent_rooms")
 local stamp = require("lib.stamp")
 local text = require("lib.text")
+local timers = require("lib.timers")
 
 local reports = {}
 
@@ -25,42 +28,43 @@ end
 
 -- Takes the end of a session that is not the room's. Its first beat may yet arrive, and its result
 -- must still reach the matchmaker.
-local function end_unknown(name, instance, session, result)
-  if session ~= "" then
-    sessions.finish(name, session, "ended")
-    if result ~= "" then
-      events.room(
-        "room.removed",
-        { name = name, instance = instance, session = session },
-        "reason",
-        "ended",
-        "result",
-        result
-      )
-    end
+local function end_unknown(name, instance, session, reason, result)
+  silent_rooms.take(name, session, instance)
+  if sessions.confirm(name, session, instance, reason, result) and result ~= "" then
+    local room = { name = name, instance = instance, session = session }
+    events.room("room.removed", room, "reason", reason, "result", result)
   end
 end
 
--- Returns the room for a report whose instance or session is not that of the room of its name, if
+-- A fresh room belongs to the key that made it. A program that embeds the registry has no key.
+local function is_of_other_key(room, owner)
+  return owner ~= room.owner and owner ~= "" and room.owner ~= "" and room.stale == ""
+end
+
+-- Returns the room for a report whose key, instance or session is not that of the room of its name, if
 -- the report may make one.
 local function begin(room, name, profile, result)
-  local instance, session, _, _, phase = record.split_profile(profile)
+  local instance, session, _, _, phase, _, _, owner = record.split_profile(profile)
   if string.find(instance, PROCESS_ID) then
     return hosting().stray(note, room, name, instance, session, phase == "ended" or phase == "suspended")
   end
-  local over = sessions.ending(name, session)
+  local over, unconfirmed = sessions.ending(name, session, instance)
   if over then
     if phase ~= "ended" then
-      sessions.finish(name, session, over)
+      sessions.prolong(name, session, instance)
       note("close", over)
+    elseif unconfirmed then
+      end_unknown(name, instance, session, over, result)
     end
   elseif fleet.meta.hosting and hosting().has_name(room, name) then
     note("error", "room_owned_by_other_instance", "a hosted room has this name")
   elseif room and room.instance ~= instance and room.stale == "" then
     note("error", "room_owned_by_other_instance", "instance " .. text.quote(room.instance) .. " holds this room")
+  elseif room and is_of_other_key(room, owner) then
+    note("error", "room_owned_by_other_instance", "another API key made this room, and holds it until it is stale")
   elseif phase == "ended" then
-    if not (room and room.session == session) then
-      end_unknown(name, instance, session, result)
+    if not (room and session ~= "" and room.session == session) then
+      end_unknown(name, instance, session, "ended", result)
     end
   elseif room and session ~= "" and room.session == session and room.marks and room.marks.closing then
     note("close", room.marks.closing)
@@ -73,7 +77,9 @@ local function begin(room, name, profile, result)
     elseif fleet.meta.hosting then
       hosting().free_name(name)
     end
-    return rooms.create(name, profile)
+    room = rooms.create(name, profile)
+    silent_rooms.restore(room)
+    return room
   end
   return nil
 end
@@ -82,11 +88,44 @@ local function is_same_room(room, profile)
   if room.profile == profile then
     return true
   end
-  local instance, session = record.split_profile(profile)
-  return instance == room.instance and (session == "" or session == room.session)
+  local instance, session, _, _, _, _, _, owner = record.split_profile(profile)
+  return instance == room.instance and (session == "" or session == room.session) and not is_of_other_key(room, owner)
 end
 
--- Takes one report. on_note is called with "error", a code and a message, or with each command.
+-- Says why a report with an older seq was not taken. Within a session it was only overtaken, and
+-- nothing is lost unless it ends the room.
+local function refuse_older(room, seq, profile)
+  local _, session, _, _, phase = record.split_profile(profile)
+  local cause = "seq " .. stamp.number(seq) .. " is below this room's last, " .. stamp.number(stamp.seq(room.beat))
+  local message = cause .. ", so the report was ignored; a server that starts counting again needs a new session"
+  if session == "" or phase == "ended" then
+    note("error", "out_of_order", message)
+  else
+    note("warning", message)
+  end
+end
+
+-- Takes what a report says of who is inside.
+local function take_players(room, counts, players)
+  local count, listed, keep_seats = record.split_counts(counts)
+  local was_counted = holds.are_counted(room)
+  if listed ~= "" or count == "" then
+    roster.replace(room, players)
+    room.connected = listed ~= "" and listed or room.connected ~= "" and "0" or ""
+  end
+  -- A server that has counted before, and now says nothing, has nobody.
+  room.count = count == "" and was_counted and room.connected == "" and "0" or count
+
+  local is_counted, hosted = holds.are_counted(room), room.marks and room.marks.hosted
+  timers.mark(room, "keep_seats", keep_seats ~= "" and not is_counted or nil)
+  -- lib/hosted.lua starts the clocks of a hosted room's first seats.
+  if is_counted and not was_counted and holds.any(room) and (not hosted or hosted.ready and hosted.sdk) then
+    holds.end_uncounted(room)
+  end
+end
+
+-- Takes one report. on_note is called with "error", a code and a message; with "warning" and a
+-- message; or with each command.
 function reports.take(on_note, name, seq, profile, counts, players, details)
   note = on_note
   local room = deadlines.open(name)
@@ -98,6 +137,7 @@ function reports.take(on_note, name, seq, profile, counts, players, details)
   else
     rooms.step_off(room)
     if room.stale == "" and stamp.is_older(seq, room.beat) then
+      refuse_older(room, seq, profile)
       return
     end
     room.stale = ""
@@ -115,12 +155,8 @@ function reports.take(on_note, name, seq, profile, counts, players, details)
     hosting().suspend(room)
     return
   end
-  local count, listed = record.split_counts(counts)
-  if listed ~= "" or count == "" then
-    roster.replace(room, players)
-    room.connected = listed ~= "" and listed or room.connected ~= "" and "0" or ""
-  end
-  room.count, room.details, room.beat, room.may_board = count, details, now .. seq, true
+  take_players(room, counts, players)
+  room.details, room.beat, room.may_board = details, now .. seq, true
   if is_hosted then
     hosting().take(room, profile, details)
   end

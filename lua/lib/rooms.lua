@@ -164,7 +164,7 @@ end
 -- Takes a room out of the fleet, as of now or of an earlier time. One that usher was closing goes for
 -- that reason. One that only went silent may come back with its next beat.
 function rooms.remove(room, reason, result, at)
-  local name = room.name
+  local name, confirmed = room.name, reason == "ended"
   reason = room.marks and room.marks.closing or reason
   roster.forget(room)
   free_index.remove(room)
@@ -181,8 +181,12 @@ function rooms.remove(room, reason, result, at)
   if room.marks and room.marks.hosted then
     require("lib.departure")(room, reason, result, at)
     return
+  elseif confirmed then
+    sessions.confirm(name, room.session, room.instance, reason, result)
   elseif reason ~= "silent" then
-    sessions.finish(name, room.session, reason, at)
+    sessions.cut_short(room, reason, at)
+  elseif room.marks or holds.any(room) then
+    require("lib.silent_rooms").keep(room, at)
   end
   events.room("room.removed", room, "reason", reason, "result", result or "")
 end

@@ -13,10 +13,11 @@ local deadline = args.now + fleet.settings.hold_ms
 local deadline_text = tostring(deadline)
 
 -- A party has: id, players, secrets (one for each player's ticket), and known, which gives the
--- rooms that know any of the players as a list and by name.
+-- rooms that know any of the players as a list and by name. With in_many, that is only some of them.
 local function seat_of(party, room, player)
-  -- The player index lacks the removals of a room that was suspended when the call began.
-  if party.known[room.name] or room.marks and room.marks.removed then
+  -- The player index is as it was when the call began. So it lacks the removals of a room that was
+  -- suspended then, and the admitted seats that this call has given. Both are in rooms with marks.
+  if party.known[room.name] or room.marks or party.in_many then
     return roster.seat(room, player)
   end
   return nil
@@ -69,8 +70,10 @@ function seats.give(party, room)
   local hosted = room.marks and room.marks.hosted
   if hosted then
     -- lib/hosted.lua starts the clock when the room is ready, if its server can see the player come.
-    new_seat = hosted.ready and not hosted.sdk and "admitted" or "held"
-    ends, hosted.wanted = hosted.ready and hosted.sdk and deadline or holds.NEVER, deadline
+    ends, hosted.wanted = hosted.ready and deadline or holds.NEVER, deadline
+  end
+  if room.marks and holds.are_unseen(room) then
+    new_seat, ends = "admitted", holds.NEVER
   end
   for i = 1, #party.players do
     local player = party.players[i]

@@ -14,6 +14,15 @@ function stamp.fresh_from(now, window)
   return tostring(now - window + 1)
 end
 
+function stamp.seq(stored)
+  return sub(stored, TIME_SIZE + 1)
+end
+
+-- Returns the digits of a seq.
+function stamp.number(seq)
+  return sub(seq, 3)
+end
+
 -- Reports whether a beat with this seq was sent before the stored one.
 function stamp.is_older(seq, stored)
   return seq ~= "" and seq < sub(stored, TIME_SIZE + 1)

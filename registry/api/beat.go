@@ -25,6 +25,9 @@ type Report struct {
 	StudioState string            `json:"studio_state,omitempty"`
 	Attributes  map[string]string `json:"attributes,omitempty"`
 	Connect     Connect           `json:"connect,omitzero"`
+	// KeepSeats is for a server that can neither check tickets nor count its players. A reserved seat
+	// then counts as admitted until it is freed.
+	KeepSeats bool `json:"keep_seats,omitempty"`
 	// Result goes with [PhaseEnded], and comes out in the room's last event.
 	Result json.RawMessage `json:"result,omitempty"`
 }

@@ -16,8 +16,8 @@ const (
 type KeyRequest struct {
 	Name  string `json:"name"`
 	Role  Role   `json:"role"`
-	Env   string `json:"env,omitempty"`
-	Fleet string `json:"fleet,omitempty"`
+	Env   string `json:"env,omitempty" lenient:"scope"`
+	Fleet string `json:"fleet,omitempty" lenient:"scope"`
 }
 
 // Key describes an API key.

@@ -38,9 +38,21 @@ func (c *Client) DrainFleet(ctx context.Context, fleet string, drain api.FleetDr
 	return c.do(ctx, request{method: "POST", path: c.fleetPath(fleet, "drain"), body: drain}, nil)
 }
 
+// DrainRooms is [Client.DrainFleet] that says how many rooms match, so that a misspelt filter shows.
+func (c *Client) DrainRooms(ctx context.Context, fleet string, drain api.FleetDrain) (api.Drained, error) {
+	return call[api.Drained](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "drain"), body: drain})
+}
+
 // UndrainFleet undoes the drain that has these filters, or every drain when none is set.
 func (c *Client) UndrainFleet(ctx context.Context, fleet string, drain api.FleetDrain) error {
-	return c.do(ctx, request{method: "DELETE", path: c.fleetPath(fleet, "drain"), query: query{values: map[string]string{
+	_, err := c.UndoFleetDrain(ctx, fleet, drain)
+	return err
+}
+
+// UndoFleetDrain is [Client.UndrainFleet] that reports whether such a drain was in force.
+func (c *Client) UndoFleetDrain(ctx context.Context, fleet string, drain api.FleetDrain) (bool, error) {
+	nothing, err := call[*api.NothingUndone](ctx, c, request{method: "DELETE", path: c.fleetPath(fleet, "drain"), query: query{values: map[string]string{
 		"instance": drain.Instance, "region": drain.Region, "version": number(drain.Version),
-	}}}, nil)
+	}}})
+	return err == nil && nothing == nil, err
 }

@@ -92,7 +92,7 @@ func (c *Client) exchange(via *http.Client, sent *http.Request, reply any) *fail
 		return c.refused(response)
 	}
 	body, err := io.ReadAll(response.Body)
-	if err == nil && reply != nil {
+	if err == nil && reply != nil && response.StatusCode != http.StatusNoContent {
 		err = json.Unmarshal(body, reply)
 	}
 	if err != nil {

@@ -6,7 +6,7 @@
 // [Room.Admit] and [Server.Close] wait for the network.
 //
 // A process that usher hosts adds no rooms: it gets them from [Options.OnOpen] and
-// [Server.Room]. With no URL the same game runs alone, and nothing is sent.
+// [Server.Room]. With no URL and no key the same game runs alone, and nothing is sent.
 package gameserver
 
 import (
@@ -33,7 +33,7 @@ import (
 // for a command, however often usher repeats it, and only OnOpen for a room that has ended.
 type Options struct {
 	// URL, Key, Env and HTTPClient are those of [client.Options]. The key needs the role server.
-	// With no URL, the server runs alone and lets anyone in.
+	// With neither URL nor key, the server runs alone and lets anyone in.
 	URL, Key, Env string
 	HTTPClient    *http.Client
 

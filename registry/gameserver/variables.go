@@ -30,10 +30,6 @@ func (s *Server) configure() (err error) {
 
 // complete fills the options in from the variables, and checks them.
 func (o *Options) complete(hosted bool) error {
-	if o.Key != "" && o.URL == "" && os.Getenv("USHER_URL") == "" {
-		// To run alone would let anyone into a server that was meant to check tickets.
-		return errors.New("Options.Key is set, but no URL; set Options.URL or USHER_URL")
-	}
 	for variable, option := range map[string]*string{
 		"USHER_URL": &o.URL, "USHER_KEY": &o.Key, "USHER_ENV": &o.Env,
 		"USHER_FLEET": &o.Fleet, "USHER_INSTANCE": &o.Instance, "USHER_REGION": &o.Region,
@@ -46,6 +42,9 @@ func (o *Options) complete(hosted bool) error {
 	switch {
 	case hosted && (o.URL == "" || o.Instance == ""):
 		return errors.New("USHER_ROOMS_FILE is set without USHER_URL and USHER_INSTANCE; pass on all the USHER_* variables, or none")
+	case o.URL == "" && o.Key != "":
+		// To run alone would let anyone into a server that was meant to check tickets.
+		return errors.New("Options.Key or USHER_KEY is set, but no URL; set Options.URL or USHER_URL, or to run alone, unset the key")
 	case o.URL == "":
 		return nil
 	case o.Fleet == "":

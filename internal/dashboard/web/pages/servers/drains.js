@@ -41,8 +41,10 @@ function StartDrain({ fleet, onClose }) {
   const act = async () => {
     if (Number.isNaN(ms)) throw new Error("The deadline needs a time such as 10 or 1.5. Leave it empty for none.");
     const given = Object.fromEntries(Object.entries(filter).filter(([, value]) => value));
-    await call("POST", `${fleetPath(fleet)}/drain`, { body: { ...given, closes_in_ms: ms } });
-    return `${scopeOf(filter)} in ${fleet.name} are draining.`;
+    /** @type {{rooms: number}} */
+    const { rooms } = await call("POST", `${fleetPath(fleet)}/drain`, { body: { ...given, closes_in_ms: ms } });
+    if (rooms === 0) return `No room in ${fleet.name} matches. The drain holds for later ones.`;
+    return `${scopeOf(filter)} in ${fleet.name} are draining: ${count(rooms, "room")}.`;
   };
   const closing = ms
     ? `They are closed in ${timeInWords(ms)}, with their players inside.`
@@ -80,7 +82,9 @@ function UndoDrain({ fleet, drain, onClose }) {
   // To the API, undoing with no filter means every drain.
   const others = termsOf(drain).length === 0 ? fleet.drains.length - 1 : 0;
   const act = async () => {
-    await call("DELETE", `${fleetPath(fleet)}/drain`, { query: { instance, region, version } });
+    /** @type {{undone: boolean} | undefined} */
+    const reply = await call("DELETE", `${fleetPath(fleet)}/drain`, { query: { instance, region, version } });
+    if (reply?.undone === false) return "Nothing was undone: the drain had ended already.";
     return others > 0 ? "All drains were undone." : "The drain was undone.";
   };
   return html`<${Confirm} title="Undo drain?" confirm=${others > 0 ? "Undo all drains" : "Undo drain"} act=${act} onClose=${onClose}>

@@ -1,0 +1,144 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/roomscan"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+var (
+	drainRoomScript  = store.NewDurableScript("drain_room")
+	drainFleetScript = store.NewDurableScript("drain_fleet")
+	countRoomsScript = store.NewScript("count_rooms")
+)
+
+// undo stands in a drain script's arguments in place of the time until closing.
+const undo = "undo"
+
+func closesIn(ms *int64) (string, error) {
+	if ms == nil {
+		return "", nil
+	}
+	return strconv.FormatInt(*ms, 10), limits.Field("closes_in_ms", limits.CheckRange(*ms, 0, limits.MaxDurationMS))
+}
+
+// changed reads the reply of a drain script.
+func changed(reply store.Reply, err error) (bool, error) {
+	return err == nil && reply.String(0) != "unchanged", err
+}
+
+// DrainRoom stops new players from being placed in a room. It replaces an earlier drain of the room.
+func (r *Registry) DrainRoom(ctx context.Context, fleet Fleet, room string, drain api.RoomDrain) error {
+	when, err := closesIn(drain.ClosesInMS)
+	if err == nil {
+		err = r.onRoom(ctx, drainRoomScript, fleet, room, when)
+	}
+	if err == nil {
+		r.reaper.Wake(store.Fleet(fleet))
+	}
+	return err
+}
+
+// UndrainRoom undoes [Registry.DrainRoom].
+func (r *Registry) UndrainRoom(ctx context.Context, fleet Fleet, room string) error {
+	_, err := r.UndoRoomDrain(ctx, fleet, room)
+	return err
+}
+
+// UndoRoomDrain is [Registry.UndrainRoom] that reports whether the room had a drain of its own.
+func (r *Registry) UndoRoomDrain(ctx context.Context, fleet Fleet, room string) (bool, error) {
+	return changed(r.askRoom(ctx, drainRoomScript, fleet, room, undo))
+}
+
+// DrainFleet drains the rooms that match, also later ones, until it is undone or its deadline passes.
+func (r *Registry) DrainFleet(ctx context.Context, fleet Fleet, drain api.FleetDrain) error {
+	when, err := closesIn(drain.ClosesInMS)
+	if err == nil {
+		_, err = r.drainFleet(ctx, fleet, drain, when)
+	}
+	return err
+}
+
+// DrainRooms is [Registry.DrainFleet] that counts the rooms which match, so that a misspelt filter shows.
+func (r *Registry) DrainRooms(ctx context.Context, fleet Fleet, drain api.FleetDrain) (api.Drained, error) {
+	rooms, err := r.countMatching(ctx, fleet, drain)
+	if err == nil {
+		err = r.DrainFleet(ctx, fleet, drain)
+	}
+	return api.Drained{Rooms: rooms}, err
+}
+
+// UndrainFleet undoes the fleet's drain with the same filters, or all of them when none is set.
+func (r *Registry) UndrainFleet(ctx context.Context, fleet Fleet, drain api.FleetDrain) error {
+	_, err := r.UndoFleetDrain(ctx, fleet, drain)
+	return err
+}
+
+// UndoFleetDrain is [Registry.UndrainFleet] that reports whether such a drain was in force.
+func (r *Registry) UndoFleetDrain(ctx context.Context, fleet Fleet, drain api.FleetDrain) (bool, error) {
+	return changed(r.drainFleet(ctx, fleet, drain, undo))
+}
+
+func checkDrain(fleet Fleet, drain api.FleetDrain) (store.Fleet, error) {
+	target, err := fleet.check()
+	return target, cmp.Or(
+		err,
+		limits.Field("instance", limits.CheckText(drain.Instance)),
+		limits.Field("region", limits.Optional(limits.CheckName, drain.Region)),
+		limits.Field("version", limits.CheckVersion(drain.Version)),
+	)
+}
+
+func (r *Registry) countMatching(ctx context.Context, fleet Fleet, drain api.FleetDrain) (count int, err error) {
+	target, err := checkDrain(fleet, drain)
+	if err != nil {
+		return 0, err
+	}
+	if drain.Region == "" && drain.Version == 0 {
+		reply, err := r.store.Do(ctx, countRoomsScript, target, drain.Instance)
+		return int(reply.Int(0)), err
+	}
+	for room, err := range roomscan.Rooms(ctx, r.store, target) {
+		if err != nil {
+			return 0, err
+		}
+		if (drain.Instance == "" || room.Instance == drain.Instance) && (drain.Region == "" || room.Region == drain.Region) &&
+			(drain.Version == 0 || room.Version != nil && *room.Version == drain.Version) {
+			count++
+		}
+	}
+	return count, nil
+}
+
+func (r *Registry) drainFleet(ctx context.Context, fleet Fleet, drain api.FleetDrain, when string) (store.Reply, error) {
+	target, err := checkDrain(fleet, drain)
+	if err != nil {
+		return nil, err
+	}
+	version := strings.TrimPrefix(strconv.Itoa(drain.Version), "0")
+	var words []string
+	for _, part := range [][2]string{{"instance %s", drain.Instance}, {"region %s", drain.Region}, {"version %s", version}, {"closes in %s ms", strings.TrimPrefix(when, undo)}} {
+		if part[1] != "" {
+			words = append(words, fmt.Sprintf(part[0], part[1]))
+		}
+	}
+	reply, err := r.store.Do(ctx, drainFleetScript, target, store.Operation(ctx, drainFleetScript, drain, when), store.CallerOf(ctx).Actor,
+		drain.Instance, drain.Region, version, when, limits.Drains, strings.Join(words, ", "))
+	if err == nil {
+		r.review(ctx, target)
+	}
+	return reply, err
+}
+
+// review brings a change of a fleet's timers or drains to its rooms, and to its reaper.
+func (r *Registry) review(ctx context.Context, fleet store.Fleet) {
+	r.store.Review(ctx, fleet)
+	r.reaper.Wake(fleet)
+}
