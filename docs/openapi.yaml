@@ -311,6 +311,7 @@ paths:
       operationId: undrainRoom
       summary: Undoes the room's own drain (admin)
       responses:
+        "200": { $ref: "#/components/responses/NothingUndone" }
         "204":
           description: Undone.
         4XX: { $ref: "#/components/responses/Error" }
@@ -327,6 +328,7 @@ paths:
       responses:
         "202":
           description: Draining.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Drained" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
     delete:
@@ -337,6 +339,7 @@ paths:
         - { $ref: "#/components/parameters/region" }
         - { name: version, in: query, schema: { type: integer } }
       responses:
+        "200": { $ref: "#/components/responses/NothingUndone" }
         "204":
           description: Undone.
         4XX: { $ref: "#/components/responses/Error" }
@@ -632,6 +635,7 @@ paths:
       operationId: undrainMachine
       summary: Undoes a machine's drain (admin)
       responses:
+        "200": { $ref: "#/components/responses/NothingUndone" }
         "204":
           description: Undone.
         4XX: { $ref: "#/components/responses/Error" }
@@ -729,6 +733,11 @@ paths:
       operationId: exportBackup
       summary: Streams a backup of every environment (an admin that is not confined)
       description: It holds secrets. After a failure on the way the body is cut off, and an import refuses it.
+      parameters:
+        - name: allow_missing_builds
+          in: query
+          description: Leaves out the builds whose files this front end lacks, in place of answering 409 build_missing.
+          schema: { type: boolean }
       responses:
         "200":
           description: The backup, which ends in the SHA-256 of all before it.
@@ -797,6 +806,9 @@ components:
     Fleet:
       description: The fleet.
       content: { application/json: { schema: { $ref: "#/components/schemas/Fleet" } } }
+    NothingUndone:
+      description: No such drain was in force.
+      content: { application/json: { schema: { $ref: "#/components/schemas/NothingUndone" } } }
     Room:
       description: The room.
       content: { application/json: { schema: { $ref: "#/components/schemas/Room" } } }
@@ -837,6 +849,7 @@ components:
         - idempotency_mismatch
         - room_not_found
         - room_owned_by_other_instance
+        - out_of_order
         - too_many_rooms
         - too_many_fleets
         - too_many_keys
@@ -853,6 +866,7 @@ components:
         - ticket_used
         - room_exists
         - fleet_exists
+        - build_missing
         - no_deployment
         - no_capacity
         - room_destroyed
@@ -894,7 +908,8 @@ components:
         deployments: { $ref: "#/components/schemas/Count" }
         keys: { $ref: "#/components/schemas/Count" }
         builds: { $ref: "#/components/schemas/Count" }
-        missing_builds: { type: array, maxItems: 100, items: { type: string }, description: Builds whose files the front end that exported did not have. }
+        revoked_keys: { type: integer, description: Keys that the import left out because this store has revoked them. }
+        missing_builds: { type: array, maxItems: 100, items: { type: string }, description: Builds whose files were left out. }
         sha256: { type: string }
     Build:
       type: object
@@ -939,6 +954,7 @@ components:
         studio_state: { $ref: "#/components/schemas/Text" }
         attributes: { $ref: "#/components/schemas/Attributes" }
         connect: { $ref: "#/components/schemas/Connect" }
+        keep_seats: { type: boolean, description: For a server that neither checks tickets nor counts. A reserved seat stays taken until it is freed. }
         result: { description: "With the phase ended: any JSON up to 40 KiB." }
     Connect:
       type: object
@@ -1013,7 +1029,7 @@ components:
         attributes: { $ref: "#/components/schemas/Attributes" }
         end_reason: { type: string, description: Why a hosted room was destroyed. }
         error: { type: string, description: "The cause, when a failure destroyed or suspended it." }
-        config: { description: That of a hosted room. Not in lists. }
+        config: { description: That of a hosted room. Not in lists and not for a viewer. }
         roster: { type: array, description: Not in lists., items: { $ref: "#/components/schemas/RosterEntry" } }
     RosterEntry:
       type: object
@@ -1202,6 +1218,17 @@ components:
         region: { $ref: "#/components/schemas/Name" }
         version: { type: integer, minimum: 1 }
         closes_in_ms: { type: integer, minimum: 0 }
+    Drained:
+      type: object
+      required: [rooms]
+      properties:
+        rooms: { $ref: "#/components/schemas/Count" }
+    NothingUndone:
+      type: object
+      required: [undone, message]
+      properties:
+        undone: { type: boolean, enum: [false] }
+        message: { type: string }
     FleetUpdate:
       type: object
       description: null puts a setting back to its default. beat < stale ≤ remove must hold.
