@@ -28,6 +28,7 @@ func parseStored(text string) stored {
 	for i, value := range strings.Split(parts[0], "\x1f")[:len(headFields)] {
 		room.head[headFields[i]] = value
 	}
+	room.head["terms"], _, _ = strings.Cut(room.head["terms"], "\x1e")
 	room.players = strings.FieldsFunc(parts[2], func(r rune) bool { return r == '\x1e' })
 	for _, hold := range strings.Split(parts[3], "\x1e")[1:] {
 		room.players = append(room.players, strings.Split(hold, "\x1f")[0])

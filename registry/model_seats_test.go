@@ -80,6 +80,11 @@ func (m *model) drain(r *modelRoom) *api.Drain {
 }
 
 func (m *model) settle(r *modelRoom) {
+	for _, seat := range r.seats {
+		if seat.admitted && seat.until <= m.now && !r.everCounted {
+			seat.until = never
+		}
+	}
 	maps.DeleteFunc(r.seats, func(_ string, seat *modelSeat) bool {
 		return seat.until <= m.now || r.closing != "" || r.Phase == api.PhaseClosing
 	})
@@ -232,7 +237,9 @@ func (s *machine) admit(t *rapid.T) {
 	}
 	s.w.must(err)
 	if seat.ticket, seat.reservation = "", ""; seat.rejoining || r.seat(ticket.Player) != api.SeatConnected {
-		seat.admitted, seat.until = true, s.m.now+modelAdmit
+		if seat.admitted = true; seat.until != never {
+			seat.until = s.m.now + modelAdmit
+		}
 	}
 }
 

@@ -19,12 +19,30 @@ type model struct {
 	// drains gives the deadline, or never, of the fleet's drain of a region, where "" is all.
 	drains map[string]int64
 	rooms  map[string]*modelRoom
-	ended  map[[2]string]endedSession
+	ended  map[match]endedMatch
+	// silent has the last room of each name that went silent with something that no beat can rebuild.
+	silent map[string]silentRoom
 }
 
-type endedSession struct {
-	reason string
-	until  int64
+// match is known by its session, or with none by its instance.
+type match struct{ name, session, instance string }
+
+func matchOf(name, session, instance string) match {
+	if session != "" {
+		instance = ""
+	}
+	return match{name, session, instance}
+}
+
+type endedMatch struct {
+	reason      string
+	until       int64
+	unconfirmed bool
+}
+
+type silentRoom struct {
+	*modelRoom
+	until int64
 }
 
 type modelRoom struct {
@@ -34,6 +52,7 @@ type modelRoom struct {
 	seq              uint64
 	roster           []string
 	everListed       bool
+	everCounted      bool
 
 	seats map[string]*modelSeat
 	// removed gives the time until which a server that only counts is told to kick.
@@ -59,15 +78,51 @@ func (m *model) tick(ms int64) {
 	}
 }
 
-func (m *model) endSession(name, session, reason string) {
-	if session != "" && reason != "" {
-		m.ended[[2]string{name, session}] = endedSession{reason, m.now + 600_000}
+// confirm takes a server's word that a match is over.
+func (m *model) confirm(id match, reason string) {
+	if delete(m.ended, id); id.session != "" {
+		m.ended[id] = endedMatch{reason, m.now + 600_000, false}
 	}
 }
 
+// remove takes a room out, where the reason "" is silence.
 func (m *model) remove(r *modelRoom, reason string) {
-	m.endSession(r.Name, r.Session, cmp.Or(r.closing, reason))
+	id := matchOf(r.Name, r.Session, r.instance)
+	maps.DeleteFunc(r.seats, func(player string, _ *modelSeat) bool { return r.seat(player) != api.SeatAdmitted })
+	switch {
+	case reason == "ended":
+		m.confirm(id, cmp.Or(r.closing, reason))
+	case r.closing != "" || reason != "" && r.Session != "":
+		m.ended[id] = endedMatch{cmp.Or(r.closing, reason), m.now + 600_000, true}
+	case reason != "" || len(r.seats)+len(r.removed) == 0 && r.operator == 0:
+	case r.Session != "":
+		m.silent[r.Name] = silentRoom{r, m.now + 86_400_000}
+	default:
+		m.silent[r.Name] = silentRoom{r, m.now + 600_000}
+	}
 	delete(m.rooms, r.Name)
+}
+
+// takeSilent returns the room that a match had when it went silent, and forgets it.
+func (m *model) takeSilent(id match) *modelRoom {
+	old := m.silent[id.name]
+	if old.until <= m.now || matchOf(old.Name, old.Session, old.instance) != id {
+		return nil
+	}
+	delete(m.silent, id.name)
+	return old.modelRoom
+}
+
+func (m *model) create(id match, instance string) *modelRoom {
+	r := &modelRoom{instance: instance, created: m.now, seats: map[string]*modelSeat{}, removed: map[string]int64{}}
+	if old := m.takeSilent(id); old != nil {
+		r.seats, r.operator = old.seats, old.operator
+		for player := range old.removed {
+			r.removed[player] = m.now + 15_000
+		}
+	}
+	m.rooms[id.name] = r
+	return r
 }
 
 // report returns the commands as orders writes them, or an error code.
@@ -75,30 +130,43 @@ func (m *model) report(beat api.Beat, report api.Report) (commands []string, ref
 	r := m.rooms[report.Name]
 	ends := report.Phase == api.PhaseEnded
 	if r == nil || r.instance != beat.Instance || report.Session != "" && report.Session != r.Session {
-		over := m.ended[[2]string{report.Name, report.Session}]
+		id := matchOf(report.Name, report.Session, beat.Instance)
+		over := m.ended[id]
 		switch {
 		case over.until > m.now && ends:
+			if over.unconfirmed {
+				m.takeSilent(id)
+				m.confirm(id, over.reason)
+			}
 			return nil, ""
 		case over.until > m.now:
-			m.endSession(report.Name, report.Session, over.reason)
+			if over.until = m.now + 600_000; report.Session == "" {
+				over.until = m.now + 30_000
+			}
+			m.ended[id] = over
 			return []string{"close " + report.Name + " " + over.reason}, ""
 		case r != nil && r.instance != beat.Instance && !m.stale(r):
 			return nil, api.ErrRoomOwnedByOtherInstance
 		case ends:
-			if r == nil || r.Session != report.Session {
-				m.endSession(report.Name, report.Session, "ended")
+			if r == nil || r.Session != report.Session || r.Session == "" {
+				m.takeSilent(id)
+				m.confirm(id, "ended")
 			}
 			return nil, ""
 		case r != nil && r.Session == report.Session && r.Session != "" && r.closing != "":
 			return []string{"close " + r.Name + " " + r.closing}, ""
 		case r == nil && m.maxRooms > 0 && len(m.rooms) >= m.maxRooms:
 			return nil, api.ErrTooManyRooms
-		case r != nil && r.Session != report.Session:
+		case r != nil && r.Session == report.Session && r.Session != "":
+			m.remove(r, "")
+		case r != nil:
 			m.remove(r, "replaced")
 		}
-		r = &modelRoom{instance: beat.Instance, created: m.now, seats: map[string]*modelSeat{}, removed: map[string]int64{}}
-		m.rooms[report.Name] = r
+		r = m.create(id, beat.Instance)
 	} else if !m.stale(r) && beat.Seq != 0 && beat.Seq < r.seq {
+		if report.Session == "" || ends {
+			return nil, api.ErrOutOfOrder
+		}
 		return nil, ""
 	}
 	if ends {
@@ -111,6 +179,9 @@ func (m *model) report(beat api.Beat, report api.Report) (commands []string, ref
 		m.replaceRoster(r, report.Players)
 		r.everListed = r.everListed || report.Players != nil
 	}
+	if r.everCounted = r.everCounted || report.Players != nil || report.PlayerCount != nil; r.everCounted {
+		maps.DeleteFunc(r.seats, func(_ string, seat *modelSeat) bool { return seat.until == never })
+	}
 	m.settle(r)
 	return m.commands(r), ""
 }
@@ -120,7 +191,7 @@ func (m *model) commands(r *modelRoom) (commands []string) {
 		return []string{"close " + r.Name + " " + r.closing}
 	}
 	for _, player := range slices.Sorted(maps.Keys(r.removed)) {
-		if slices.Contains(r.roster, player) || !r.everListed && r.PlayerCount != nil && r.removed[player] > m.now {
+		if slices.Contains(r.roster, player) || !r.everListed && r.everCounted && r.removed[player] > m.now {
 			commands = append(commands, "kick "+r.Name+" "+player)
 		}
 	}

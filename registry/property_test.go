@@ -185,7 +185,7 @@ func TestRegistryAgreesWithTheModel(t *testing.T) {
 			}
 			w.t = t
 			w.wipe()
-			s := &machine{w: w, m: &model{now: w.now.Load(), rooms: map[string]*modelRoom{}, ended: map[[2]string]endedSession{}, drains: map[string]int64{}}}
+			s := &machine{w: w, m: &model{now: w.now.Load(), rooms: map[string]*modelRoom{}, ended: map[match]endedMatch{}, silent: map[string]silentRoom{}, drains: map[string]int64{}}}
 			s.settings(t)
 			steps := map[string]func(*rapid.T){
 				"beat": s.beat, "again": s.again, "wait": s.wait, "reserve": s.reserve, "admit": s.admit,
