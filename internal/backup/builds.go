@@ -58,7 +58,9 @@ func (s section) namedBuilds() (records []string, files []buildFile, err error) 
 	return records, files, err
 }
 
-func isMissing(err error) bool { return errors.Is(err, api.ErrNotFound) || errors.Is(err, os.ErrNotExist) }
+func isMissing(err error) bool {
+	return errors.Is(err, api.ErrNotFound) || errors.Is(err, os.ErrNotExist)
+}
 
 func lacking(builds ...string) error {
 	return api.ErrBuildMissing.Errorf("this front end lacks the file of %s; export from one that has it, upload it again, "+

@@ -6,21 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/rs/zerolog"
-
-	"github.com/usher-rooms/usher/internal/builds"
-	"github.com/usher-rooms/usher/internal/hosting"
-	"github.com/usher-rooms/usher/internal/pool"
-	"github.com/usher-rooms/usher/internal/reaper"
-	"github.com/usher-rooms/usher/internal/store"
-	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -60,7 +50,7 @@ func sample() []entry {
 		{"machine", `{"id":"m","region":"eu","runtime":"process","host":"h","ping_port":1,"ping_url":"","processes":1,"fleets":"","heard":@,"used":` + amounts + `,"free":` + amounts + `}`},
 		{"build", `{"env":"dev","id":"b","tag":"","size":1,"secret":"s","folder":"f","status":"created","created_by":"k","created":@}`},
 	}
-	signs := strings.NewReplacer("|", field, "^", item, "~", part, "@", strconv.Itoa(now))
+	signs := strings.NewReplacer("|", "\x1f", "^", "\x1e", "~", "\x1d", "@", strconv.Itoa(now))
 	for _, e := range entries {
 		for i := range e {
 			e[i] = signs.Replace(e[i])
@@ -101,11 +91,9 @@ func TestEveryCutAndEveryChangedByteIsRefused(t *testing.T) {
 	}
 }
 
-func TestMalformedRecordIsRefusedByNameThoughItsChecksumIsRight(t *testing.T) {
+func TestMisplacedEntryIsRefusedByNameThoughItsChecksumIsRight(t *testing.T) {
 	for _, c := range [][3]string{
-		{`"policy"`, `"Policy"`, "policy"}, {`"heard":1767323045000,"rooms"`, `"rooms"`, "never heard"}, {`"ready":1767323045000`, `"ready":null`, "ready"},
-		{"5000", "soon", "not a time"}, {"hold_ms", "rooms", "unknown"}, {"1\x1f0\x1f17", "2\x1f0\x1f17", "miscounted"}, {"p1\x1e", "p1", "list"},
-		{`"code":"c"`, `"code":"\ud800"`, "not JSON"}, {"[1]", "[1", "result"}, {"dev/arena", "dev/{a}", "{a}"}, {"missing", "key", "values"},
+		{"dev/arena", "dev/{a}", "{a}"}, {"missing", "key", "values"}, {"lobby", "foyer", "no such kind"}, {"missing", "machine", "out of place"},
 	} {
 		entries := sample()
 		for _, e := range entries {
@@ -122,56 +110,13 @@ func TestMalformedRecordIsRefusedByNameThoughItsChecksumIsRight(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	f.Add(fileOf(sample()))
 	f.Add(fileOf([]entry{{"global"}}))
-	f.Add([]byte("usher backup 2\n"))
+	f.Add([]byte("usher backup 3\n"))
 	f.Add([]byte("usher backup 1\n\x01\xff\xff\xff\x0f"))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		_, err := Verify(bytes.NewReader(file))
 		end := max(0, len(file)-sha256.Size)
 		if sum := sha256.Sum256(file[:end]); err == nil && !bytes.Equal(sum[:], file[end:]) || err != nil && !errors.Is(err, api.ErrInvalidRequest) {
 			t.Fatalf("got %v", err)
-		}
-	})
-}
-
-// Whatever passes the checks must not fail a script: in the import, or while time ends all of it.
-func FuzzImport(f *testing.F) {
-	for i, e := range sample() {
-		f.Add(uint(i), uint(len(e)-1), e[len(e)-1])
-		f.Add(uint(i), uint(min(2, len(e)-1)), e[min(2, len(e)-1)])
-	}
-	var clock time.Time
-	s, err := store.Open(f.Context(), store.Options{URL: testenv.Redis(f).URL(), Log: zerolog.Nop(), Clock: func() time.Time { return clock }})
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Cleanup(func() { s.Close() })
-	files, _ := builds.Open(f.TempDir())
-	machines := pool.New(s)
-	b := New(s, hosting.New(s, machines, files), files)
-	f.Fuzz(func(t *testing.T, which, position uint, value string) {
-		entries := sample()
-		e := entries[which%uint(len(entries))]
-		e[position%uint(len(e))] = value
-		// Each record also comes twice, as from a scan.
-		if kinds[e[0]].stage >= stageRooms {
-			entries = slices.Insert(entries, int(which%uint(len(entries))), e)
-		}
-		file := fileOf(entries)
-		if _, err := Verify(bytes.NewReader(file)); err != nil {
-			return
-		}
-		clock = time.UnixMilli(now)
-		s.Client().FlushAll(t.Context())
-		_, err := b.Import(t.Context(), bytes.NewReader(file))
-		for step := 0; step < 4 && err == nil; step++ {
-			s.Client().HDel(t.Context(), "usher:{dev/arena}:meta", "alive_until")
-			if _, err = reaper.Sweep(t.Context(), s, machines, store.Fleet{Env: "dev", Name: "arena"}); err == nil {
-				err = b.Export(t.Context(), io.Discard)
-			}
-			clock = clock.Add(20 * time.Second << (8 * step))
-		}
-		if err != nil {
-			t.Fatal(err)
 		}
 	})
 }

@@ -231,7 +231,7 @@ func TestImportThatIsRefusedWritesNothing(t *testing.T) {
 	refused(file[:len(file)-1], 400, "cut off")
 	refused(file[:len(file)/2], 400, "cut off")
 	refused(strings.Replace(file, "board", "bored", 1), 400, "checksum")
-	refused(strings.Replace(file, "backup 1", "backup 2", 1), 400, "format 2", "later usher")
+	refused(strings.Replace(file, "backup 2", "backup 3", 1), 400, "format 3", "later usher")
 	refused(oneBuild, 400, "not a file that usher export wrote")
 
 	f.do("PATCH "+fleet, `{"max_rooms":1}`).is(200)
