@@ -16,7 +16,7 @@ func TestExportIsPrivateAndImportsElsewhere(t *testing.T) {
 	if mode := must(os.Stat(file)).Mode().Perm(); mode != 0o600 && runtime.GOOS != "windows" {
 		t.Errorf("the file's mode is %o", mode)
 	}
-	s.has(s.ok("export -"), "usher backup 1")
+	s.has(s.ok("export -"), "usher backup 2")
 	_, refusal := s.exits(exitFailed, "import", file)
 	s.has(refusal, "dev/arena")
 

@@ -25,6 +25,7 @@ func newShell(t *testing.T, url, key string) shell {
 	for _, pair := range os.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "USHER_") {
 			t.Setenv(name, "")
+			os.Unsetenv(name)
 		}
 	}
 	t.Setenv("USHER_URL", url)

@@ -184,3 +184,35 @@ func TestRunRefusesBadInputBeforeItStartsAnything(t *testing.T) {
 		s.has(stderr, want)
 	}
 }
+
+func TestRunStartsNothingWithAKeyThatCannotBeat(t *testing.T) {
+	s := realShell(t)
+	for _, key := range []string{"usher_misspelt", decoded[api.Key](s, "keys create board --role viewer").Key} {
+		r := s.runScript(puppet.Port(t), "--key "+key, "echo started")
+		if r.endsWith(exitFailed); r.stdout.String() != "" {
+			t.Errorf("the server ran: %s", &r.stdout)
+		}
+		s.has(r.stderr.String(), "was not started", "key")
+	}
+}
+
+func TestRunOverUDPKeepsASeatUntilItIsFreed(t *testing.T) {
+	s, port := realShell(t), puppet.Port(t)
+	s.beatsOften()
+	s.ok("fleets set arena --hold 200ms")
+	r := s.runScript(port, "--transport udp", `exec "$@"`, fmt.Sprint("serve udp 127.0.0.1:", port))
+	r.hasPlayers(0)
+	must(s.api.Reserve(s.Context(), "arena", api.ReservationRequest{Room: "one", Players: []string{"ada"}}))
+
+	// A later hold in another room shows when this one would have lapsed.
+	s.beat("arena", "eu", api.Report{Name: "other", Capacity: 1})
+	must(s.api.Reserve(s.Context(), "arena", api.ReservationRequest{Room: "other", Players: []string{"bo"}}))
+	testenv.Eventually(t, "the later hold to lapse", func() bool { return s.room("other").Free == 1 })
+	if free := s.room("one").Free; free != 7 {
+		t.Fatalf("%d seats are free", free)
+	}
+	must(0, s.api.FreeSeat(s.Context(), "arena", "one", "ada"))
+	if free := s.room("one").Free; free != 8 {
+		t.Fatalf("%d seats are free", free)
+	}
+}

@@ -272,3 +272,27 @@ func TestExportThatFailsOnTheWayIsCutOff(t *testing.T) {
 		t.Fatalf("the reply ended well: %d %q", response.StatusCode, body)
 	}
 }
+
+func TestImportLeavesARevokedKeyRevoked(t *testing.T) {
+	t.Parallel()
+	f := startFront(t, Config{})
+	leaked, kept := f.newKey(api.KeyRequest{Name: "leaked", Role: "admin"}), f.newKey(api.KeyRequest{Name: "kept", Role: "viewer"})
+	older := string(f.do("GET /v1/export", "").is(200).body)
+	f.do("DELETE /v1/keys/"+leaked.ID, "").is(204)
+	f.do("POST /v1/import", older).is(200)
+	if list := f.do("GET /v1/keys", "").is(200, kept.ID); list.has(leaked.ID) {
+		t.Errorf("the revoked key is back: %s", list.body)
+	}
+	f.as(leaked.Key, "GET /v1/envs", "").is(401)
+}
+
+func TestExportNamesABuildWhoseFileIsMissing(t *testing.T) {
+	t.Parallel()
+	url := testenv.Redis(t).URL()
+	uploader, other := startFront(t, Config{RedisURL: url, DataDir: t.TempDir()}), startFront(t, Config{RedisURL: url, DataDir: t.TempDir()})
+	build := decode[api.Build](uploader.do("POST "+fleet+"/builds", oneBuild).is(201)).ID
+	uploader.do("POST "+fleet+"/deployments", `{"build":"`+build+`","command":["./server"]}`).is(201)
+	other.do("GET /v1/export", "").is(409, "build_missing", build, "allow_missing_builds")
+	file := other.do("GET /v1/export?allow_missing_builds=true", "").is(200).body
+	startFront(t, Config{}).do("POST /v1/import", string(file)).is(200, `"deployments":1`, build)
+}

@@ -26,7 +26,7 @@ func sample() *Report {
 	return &Report{
 		Version: format, Seconds: 4, RoomsHeld: 2000, Cleanup: Cleanup{Whole: true},
 		Setup:  Setup{Scenario: "steady", Options: map[string]string{"rooms": "2000", "seed": "1"}, Env: "load-1"},
-		Checks: []Check{{"rooms present", true, "all"}},
+		Checks: []Check{{"rooms present", true, "all"}}, Thresholds: []Check{{"beat.errors<1%", true, "it was 0.5%"}},
 		Operations: []Operation{{
 			Name: "beat", Count: 1000, Errors: map[string]int64{"timeout": 2, "unavailable": 3}, Rate: 250,
 			Latency: latency, Histogram: string(encoded), Series: []Sample{{1, 1000, 5, latency}},
@@ -85,7 +85,10 @@ func TestEachFlawOfARunIsSaid(t *testing.T) {
 		outcome, warning string
 	}{
 		{func(r *Report) { r.Checks[0].Passed = false }, "failed", "5 of 1,000 operations failed"},
-		{func(r *Report) { r.Thresholds = []Check{{}} }, "failed", ""},
+		{func(r *Report) { r.Thresholds[0].Passed = false }, "failed", ""},
+		{func(r *Report) { r.Thresholds = nil }, "failed", "5 of 1,000 operations failed"},
+		{func(r *Report) { r.Thresholds[0].Name = "reserve.errors<1%" }, "failed", "5 of 1,000 operations failed"},
+		{func(r *Report) { r.Thresholds, r.Operations[0].Errors = nil, nil }, "passed", ""},
 		{func(r *Report) { r.Cleanup = Cleanup{Detail: "a fleet"} }, "failed", "load-1: a fleet"},
 		{func(r *Report) { r.Cleanup.Detail = "a machine stays listed" }, "passed", "a machine stays listed"},
 		{func(r *Report) { r.Steps = []Step{{Rooms: 10, Held: true}} }, "passed", "limit was not found"},

@@ -26,7 +26,7 @@ func TestBadVariableIsNamed(t *testing.T) {
 		"USHER_INSTANCE":    {"INSTANCE="},
 		"USHER_FLEET":       {"FLEET="},
 		"USHER_PUBLIC_PORT": {"ROOMS_FILE=", "PUBLIC_PORT=70000"},
-		"USHER_ROOM_CONFIG": {"ROOMS_FILE=", "URL=", "ROOM_CONFIG={"},
+		"USHER_ROOM_CONFIG": {"ROOMS_FILE=", "URL=", "KEY=", "ROOM_CONFIG={"},
 	} {
 		t.Run(want, func(t *testing.T) {
 			h := newHost(t)
@@ -46,11 +46,16 @@ func TestKeyWithoutAURLDoesNotLetAnyoneIn(t *testing.T) {
 	if _, err := gameserver.New(gameserver.Options{Key: "k"}); err == nil {
 		t.Fatal("the server runs alone")
 	}
+	t.Setenv("USHER_KEY", "k")
+	if _, err := gameserver.New(gameserver.Options{}); err == nil || !strings.Contains(err.Error(), "USHER_URL") {
+		t.Fatalf("with USHER_KEY, got %v", err)
+	}
 }
 
 func TestWithoutUsherTheGameGetsARoomAndPlayersAndSendsNothing(t *testing.T) {
 	h := newHost(t)
 	t.Setenv("USHER_URL", "")
+	t.Setenv("USHER_KEY", "")
 	t.Setenv("USHER_ROOMS_FILE", "")
 	t.Setenv("USHER_ROOM_CONFIG", `{"map":"docks"}`)
 	room := h.start().room("")
