@@ -37,7 +37,7 @@ local reply = kept.once(operation, function()
   while args.more() do
     local name, value = args.take(2)
     if name == "webhook" then
-      meta.set(name, value ~= "" and webhook.with_setting(value, operation) or nil)
+      webhook.save(value ~= "" and webhook.with_setting(value, operation) or nil, meta.set)
     else
       meta.set(name, value ~= "" and value or nil)
       settings[name] = value ~= "" and tonumber(value) or fleet.DEFAULTS[name]

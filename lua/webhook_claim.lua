@@ -1,23 +1,30 @@
--- Takes or renews the lease on a fleet's webhook, and says what there is to send.
+-- Takes or renews the lease on a fleet's webhook, and says how far its delivery is. It also shortens a
+-- log that grew while the webhook was behind, since a quiet fleet would keep that for good.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   sender, the lease's length in ms
--- Reply  "none" without a webhook; "taken" while another sender has the lease; or "yours", the
---        ms until an event is due (-1: there is none), version, cursor, attempts, url, secret
+-- Reply  "none" without a webhook, "paused", "taken" while another sender has the lease, or "yours";
+--        1 while the log has more to drop; and a list of names and values, empty but for "yours"
 -- Twice  the second run renews the lease
 local args = require("lib.args")
+local events = require("lib.events")
+local fleet = require("lib.fleet")
 local keys = require("lib.keys")
+local streams = require("lib.streams")
 local webhook = require("lib.webhook")
 
+local trimming = events.trim() and 1 or 0
 local hook = webhook.load()
 if not hook then
-  return { "none" }
+  return { "none", trimming, {} }
+elseif hook.paused ~= "" then
+  return { "paused", trimming, {} }
 end
 
 local sender, length = args.take(2)
 local left = webhook.time_until(hook.leased_until)
 if hook.sender ~= sender and left > 0 then
-  return { "taken" }
+  return { "taken", trimming, {} }
 end
 -- An idle sender asks several times a second, and most of those need write nothing.
 if left < tonumber(length) * 0.9 then
@@ -25,6 +32,10 @@ if left < tonumber(length) * 0.9 then
   webhook.save(hook)
 end
 
-local waiting = redis.call("XRANGE", keys.events, "(" .. hook.cursor, "+", "COUNT", 1)[1]
-local due_in = waiting and webhook.time_until(hook.retry_at) or -1
-return { "yours", due_in, hook.version, hook.cursor, hook.attempts, hook.url, hook.secret }
+hook.now, hook.newest, hook.lost_to = args.now, streams.last(keys.events), fleet.meta.events_lost_to
+local pairs_of_hook = {}
+for name, value in pairs(hook) do
+  table.insert(pairs_of_hook, name)
+  table.insert(pairs_of_hook, tostring(value))
+end
+return { "yours", trimming, pairs_of_hook }

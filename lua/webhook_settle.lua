@@ -1,27 +1,24 @@
--- Records the outcome of one attempt to send the event after the webhook's cursor.
+-- Records how far a webhook's delivery has come, and how it fails.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   sender, version and cursor as claimed, the event's id; after a failure also the number of
---        attempts, the ms until the next, and the error
+-- ARGV   sender and version as claimed, cursor, ahead; during a failure also attempts, first_failed_at,
+--        retry_at, error and paused (lib/webhook.lua)
 -- Reply  "ok"; or "outdated" when the claim no longer holds, and nothing is written
--- Twice  the second run of a success is outdated, and that of a failure counts no further attempt
+-- Twice  the second run writes the same
 local args = require("lib.args")
+local streams = require("lib.streams")
 local webhook = require("lib.webhook")
 
-local sender, version, cursor, event = args.take(4)
+local sender, version, cursor, ahead = args.take(4)
 local hook = webhook.load()
-if not hook or hook.sender ~= sender or hook.version ~= version or hook.cursor ~= cursor then
+if not hook or hook.sender ~= sender or hook.version ~= version or streams.is_after(hook.cursor, cursor) then
   return { "outdated" }
 end
 
+hook.cursor, hook.ahead = cursor, ahead
 if args.more() then
-  local attempts, pause, cause = args.take(3)
-  hook.attempts, hook.retry_at, hook.error = attempts, args.now + tonumber(pause), cause
-  if hook.first_failed_at == "" then
-    hook.first_failed_at = args.now
-  end
+  hook.attempts, hook.first_failed_at, hook.retry_at, hook.error, hook.paused = args.take(5)
 else
-  hook.cursor = event
   webhook.clear_failure(hook)
 end
 webhook.save(hook)

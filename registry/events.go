@@ -5,6 +5,7 @@ import (
 	"context"
 	"strconv"
 
+	"github.com/usher-rooms/usher/internal/eventid"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/internal/store"
@@ -14,7 +15,8 @@ import (
 var readEventsScript = store.NewScript("read_events")
 
 // Events returns a fleet's events, oldest first: those after an event's id, or
-// from the oldest that is kept when after is "". A limit of 0 means 100.
+// from the oldest that is kept when after is "". A limit of 0 means 100. If the
+// log has dropped events that follow the id, [api.EventsLost] comes first.
 func (r *Registry) Events(ctx context.Context, fleet Fleet, after string, limit int) (api.EventPage, error) {
 	target, fleetErr := fleet.check()
 	limit, limitErr := limits.PageSize(limit)
@@ -25,12 +27,17 @@ func (r *Registry) Events(ctx context.Context, fleet Fleet, after string, limit 
 	if err != nil {
 		return api.EventPage{}, err
 	}
-	page := api.EventPage{Events: make([]api.Event, min(len(reply), limit))}
-	for i := range page.Events {
-		page.Events[i] = readEvent(fleet, reply.List(i))
+	page := api.EventPage{Events: make([]api.Event, 0, len(reply))}
+	if lostTo := reply.String(0); after != "" && eventid.Compare(after, lostTo) < 0 {
+		page.Events = append(page.Events, api.Event{
+			ID: lostTo, At: api.Time{Time: eventid.Time(lostTo)}, Type: api.EventsLost, Env: fleet.Env, Fleet: fleet.Name,
+		})
 	}
-	if len(reply) > limit {
-		page.NextCursor = &page.Events[limit-1].ID
+	for i := 1; i < len(reply); i++ {
+		page.Events = append(page.Events, readEvent(fleet, reply.List(i)))
+	}
+	if len(page.Events) > limit {
+		page.Events, page.NextCursor = page.Events[:limit], &page.Events[limit-1].ID
 	}
 	return page, nil
 }

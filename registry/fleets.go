@@ -165,17 +165,17 @@ func settingChanges(update *api.FleetUpdate) ([]any, error) {
 }
 
 // DeleteFleet deletes a fleet with its settings, deployments, events and audit log, once it has
-// stopped its processes. One that has live or suspended rooms is refused with fleet_in_use, and one
-// that does not exist is no error.
+// stopped its processes and its webhook has taken its events. One that has live or suspended rooms, or
+// events for a webhook that fails, is refused with fleet_in_use. One that does not exist is no error.
 func (r *Registry) DeleteFleet(ctx context.Context, fleet Fleet) error {
 	const pause, patience = 50 * time.Millisecond, 8 * time.Second
 	target, err := fleet.check()
 	for began := time.Now(); err == nil; time.Sleep(pause) {
-		var running store.Reply
-		if running, err = r.store.Do(ctx, deleteFleetScript, target); err == nil && running.Int(0) == 0 {
+		var awaited store.Reply
+		if awaited, err = r.store.Do(ctx, deleteFleetScript, target); err == nil && len(awaited) == 0 {
 			return r.store.Unlist(ctx, target, store.CallerOf(ctx).Actor)
 		} else if err == nil && time.Since(began) > patience {
-			err = api.ErrUnavailable.Errorf("%d of the fleet's processes are still stopping; delete it again when they have", running.Int(0))
+			err = api.ErrUnavailable.Errorf("%s; delete it again in a while", awaited.String(0))
 		}
 	}
 	return err

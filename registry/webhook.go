@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -15,7 +16,7 @@ const webhookSetting = "webhook"
 // them, or nothing when the update leaves the webhook alone.
 func webhookChange(update *api.FleetUpdate) ([]any, error) {
 	if hook := update.Webhook; hook != nil {
-		return []any{webhookSetting, hook.URL + " " + hook.Secret}, endpoint.Check(*hook)
+		return []any{webhookSetting, hook.URL + " " + hook.Secret}, cmp.Or(endpoint.Check(*hook), endpoint.CheckStrength(hook.Secret))
 	}
 	if slices.Contains(update.Defaults, webhookSetting) {
 		return []any{webhookSetting, ""}, nil
@@ -31,6 +32,7 @@ func readWebhook(pairs map[string]string) (hook *api.Webhook, failure *api.Webho
 	if attempts, _ := strconv.Atoi(pairs["webhook_attempts"]); attempts > 0 {
 		failure = &api.WebhookFailure{
 			FirstFailedAt: record.Time(pairs["webhook_first_failed_at"]), Attempts: attempts, Error: pairs["webhook_error"],
+			Paused: pairs["webhook_paused"] != "",
 		}
 	}
 	return hook, failure

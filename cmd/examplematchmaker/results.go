@@ -41,7 +41,7 @@ func (s *results) receive(w http.ResponseWriter, r *http.Request) {
 	if event.Type == api.EventRoomRemoved {
 		s.add(event)
 	}
-	// Other events are accepted too: usher sends nothing later until this one is taken.
+	// Other events are accepted too: usher sends nothing later about a room until this one is taken.
 	w.WriteHeader(http.StatusNoContent)
 }
 

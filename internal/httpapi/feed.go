@@ -1,20 +1,18 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/goccy/go-json"
 	"github.com/rs/zerolog"
 
+	"github.com/usher-rooms/usher/internal/eventid"
 	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
@@ -120,7 +118,7 @@ func (f *feeds) earliest(fleet registry.Fleet) (id string, anyone bool) {
 		delete(f.waiting, fleet)
 		return "", false
 	}
-	return slices.MinFunc(slices.Collect(maps.Values(f.waiting[fleet])), compareIDs), true
+	return slices.MinFunc(slices.Collect(maps.Values(f.waiting[fleet])), eventid.Compare), true
 }
 
 // share gives each stream its part of the events that follow an id.
@@ -131,22 +129,11 @@ func (f *feeds) share(fleet registry.Fleet, after string, b batch) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for to, has := range f.waiting[fleet] {
-		first := slices.IndexFunc(b.frames, func(next frame) bool { return compareIDs(next.id, has) > 0 })
+		first := slices.IndexFunc(b.frames, func(next frame) bool { return eventid.Compare(next.id, has) > 0 })
 		// A stream that came during the read may need events from before it.
-		if b.broken || first >= 0 && compareIDs(has, after) >= 0 {
+		if b.broken || first >= 0 && eventid.Compare(has, after) >= 0 {
 			to <- batch{b.frames[max(first, 0):], b.more, b.broken}
 			delete(f.waiting[fleet], to)
 		}
 	}
-}
-
-// compareIDs orders event ids, which are two numbers. One that is left out is 0.
-func compareIDs(a, b string) int {
-	number := func(digits string) uint64 {
-		n, _ := strconv.ParseUint(cmp.Or(digits, "0"), 10, 64)
-		return n
-	}
-	aTime, aSeq, _ := strings.Cut(a, "-")
-	bTime, bSeq, _ := strings.Cut(b, "-")
-	return cmp.Or(cmp.Compare(number(aTime), number(bTime)), cmp.Compare(number(aSeq), number(bSeq)))
 }

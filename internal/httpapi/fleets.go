@@ -3,6 +3,7 @@ package httpapi
 import (
 	"slices"
 
+	"github.com/usher-rooms/usher/internal/webhook/endpoint"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -27,11 +28,22 @@ func (a *API) envs(r *request) (any, error) {
 
 func (a *API) fleets(r *request) (any, error) {
 	fleets, err := a.reachedFleets(r, r.fleet.Env)
+	for i := range fleets {
+		hideWebhookPath(r, &fleets[i])
+	}
 	return api.FleetList{Fleets: fleets}, err
 }
 
 func (a *API) fleet(r *request) (any, error) {
-	return a.registry.Fleet(r.context(), r.fleet)
+	fleet, err := a.registry.Fleet(r.context(), r.fleet)
+	hideWebhookPath(r, &fleet)
+	return fleet, err
+}
+
+func hideWebhookPath(r *request, fleet *api.Fleet) {
+	if fleet.Webhook != nil && !r.key.SeesSecrets() {
+		fleet.Webhook = &api.Webhook{URL: endpoint.Origin(fleet.Webhook.URL)}
+	}
 }
 
 func (a *API) updateFleet(r *request) (any, error) {

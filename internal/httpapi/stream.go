@@ -2,10 +2,12 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/eventid"
 	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
@@ -43,7 +45,8 @@ func (a *API) openStream(r *request, after string) error {
 	if err != nil {
 		return err
 	}
-	s := &stream{Flow: f, api: a, fleet: r.fleet, checkKey: a.recheck(r), after: after, batches: make(chan batch, 1)}
+	// A stream that finds the log empty must hear of it if even the first events are dropped before it reads on.
+	s := &stream{Flow: f, api: a, fleet: r.fleet, checkKey: a.recheck(r), after: cmp.Or(after, eventid.Start), batches: make(chan batch, 1)}
 	// The first read comes before the status, so that a bad id or an outage gets its own.
 	first, err := a.feeds.read(r.fleet, after)
 	if err != nil {

@@ -1,11 +1,14 @@
 package httpio
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -93,7 +96,35 @@ func (f *Flow) Begin(ctx *fasthttp.RequestCtx, contentType string, body io.ReadC
 	ctx.Response.Header.Set("Cache-Control", "no-store")
 	ctx.Response.Header.Set("X-Accel-Buffering", "no") // or nginx holds the stream back
 	ctx.SetConnectionClose()
-	ctx.SetBodyStream(body, -1)
+	if ctx.Request.Header.IsHTTP11() {
+		ctx.SetBodyStream(body, -1)
+	} else {
+		f.sendUnchunked(ctx, body)
+	}
+}
+
+// sendUnchunked is for HTTP/1.0, which nginx speaks to its upstreams by default. That has no chunks,
+// and fasthttp no other way to send a body of unknown length.
+func (f *Flow) sendUnchunked(ctx *fasthttp.RequestCtx, body io.ReadCloser) {
+	head := bytes.NewReader(slices.Clone(ctx.Response.Header.Header()))
+	ctx.HijackSetNoResponse(true)
+	ctx.Hijack(func(net.Conn) {
+		defer body.Close()
+		if _, err := io.Copy(f.conn, io.MultiReader(head, body)); err != nil {
+			reset(f.conn)
+		}
+	})
+}
+
+// reset ends a connection so that its peer cannot take that for the end of a body.
+func reset(conn net.Conn) {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	if socket, ok := conn.(interface{ SetLinger(seconds int) error }); ok {
+		_ = socket.SetLinger(0) // it fails only when the connection is gone
+	}
+	_ = conn.Close()
 }
 
 // AllowWrite gives the next write a deadline. The server's own is for a whole reply.

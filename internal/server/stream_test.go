@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/textproto"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
@@ -157,4 +160,42 @@ func TestStreamOutlastsAnOutageOfRedis(t *testing.T) {
 	if event := stream.take(1)[0]; event.Room != "m" {
 		t.Fatalf("got %+v", event)
 	}
+}
+
+// overHTTP10 asks for a path as nginx does by default, and returns the reply's body as it is on the wire.
+func (f *front) overHTTP10(path string) *bufio.Reader {
+	f.t.Helper()
+	conn, err := net.Dial("tcp", strings.TrimPrefix(f.URL, "http://"))
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.t.Cleanup(func() { conn.Close() })
+	conn.SetDeadline(time.Now().Add(time.Minute))
+	fmt.Fprintf(conn, "GET %s HTTP/1.0\r\nAuthorization: Bearer %s\r\nAccept: text/event-stream\r\n\r\n", path, adminKey)
+	reply := textproto.NewReader(bufio.NewReader(conn))
+	status, _ := reply.ReadLine()
+	header, err := reply.ReadMIMEHeader()
+	if err != nil || !strings.HasSuffix(status, "200 OK") || header.Get("Transfer-Encoding")+header.Get("Content-Length") != "" {
+		f.t.Fatalf("got %s with %v: %v", status, header, err)
+	}
+	return reply.R
+}
+
+func TestStreamsOverHTTP10HaveNoChunks(t *testing.T) {
+	t.Parallel()
+	f := startFront(t, Config{})
+	f.keepRoomsFresh()
+	f.makeRooms("a", 2)
+	stream := eventStream{t, f.overHTTP10(fleet + "/events")}
+	f.makeRooms("b", 2)
+	sameEvents(t, stream.take(4), f.listedEvents())
+
+	backup, err := io.ReadAll(f.overHTTP10("/v1/export"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	startFront(t, Config{}).do("POST /v1/import", string(backup)).is(200)
+
+	f.stop()
+	stream.endsWithNoEvent()
 }

@@ -14,6 +14,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/usher-rooms/usher/internal/eventid"
 	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -56,15 +57,27 @@ func newHookReceiver(t *testing.T, status func(*http.Request) int) *hookReceiver
 	return r
 }
 
-// await returns the events taken once there are so many. An event may come twice in a row.
+// await returns the events taken, by id, once there are so many. Those of a room must have come in that order.
 func (r *hookReceiver) await(t *testing.T, count int) (events []api.Event) {
 	t.Helper()
 	testenv.Eventually(t, fmt.Sprint(count, " events"), func() bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		events = slices.CompactFunc(slices.Clone(r.taken), func(a, b api.Event) bool { return a.ID == b.ID })
+		seen := map[string]bool{}
+		events = slices.DeleteFunc(slices.Clone(r.taken), func(e api.Event) (repeated bool) {
+			repeated, seen[e.ID] = seen[e.ID], true
+			return repeated
+		})
 		return len(events) >= count
 	})
+	last := map[string]string{}
+	for _, e := range events {
+		if eventid.Compare(e.ID, last[e.Room]) < 0 {
+			t.Fatalf("of room %s, %s came after %s", e.Room, e.ID, last[e.Room])
+		}
+		last[e.Room] = e.ID
+	}
+	slices.SortFunc(events, func(a, b api.Event) int { return eventid.Compare(a.ID, b.ID) })
 	return events
 }
 
@@ -119,7 +132,7 @@ func TestStuckReceiverHoldsUpNoOtherFleetNorShutdown(t *testing.T) {
 	f.stop()
 }
 
-func TestTwoFrontEndsSendInOrderAndOneGoesOnWhenTheOtherStops(t *testing.T) {
+func TestTwoFrontEndsSendEveryEventAndOneGoesOnWhenTheOtherStops(t *testing.T) {
 	t.Parallel()
 	receiver := newHookReceiver(t, func(*http.Request) int { return 200 })
 	config := Config{RedisURL: testenv.RedisURL(t), WebhookAllowPrivate: true}
@@ -152,6 +165,9 @@ func TestBadWebhookIsRefusedByFieldAndChangesNothing(t *testing.T) {
 		hookSetting("http://me:hunter2%@x.invalid", "s"): "webhook.url: is not of the form",
 		hookSetting(url+"a b", "s"):                      "webhook.url: is not of the form",
 		hookSetting("http://x.invalid:70000", "s"):       "webhook.url: has a port",
+		hookSetting(url, "s"):                            "webhook.secret: has a key of fewer than 16 bytes",
+		hookSetting(url, "hunter2hunter2!"):              "webhook.secret: has a key of fewer than 16 bytes",
+		hookSetting(url, "whsec_ZmlmdGVlbi1ieXRlcy4u"):   "webhook.secret: has a key of fewer than 16 bytes",
 		hookSetting(f.URL, "s"):                          "--webhook-allow-private",
 	} {
 		if a := f.do("PATCH "+fleet, body).is(400, want); a.has("hunter2") {
@@ -159,4 +175,66 @@ func TestBadWebhookIsRefusedByFieldAndChangesNothing(t *testing.T) {
 		}
 	}
 	f.do("GET "+fleet, "").is(404)
+}
+
+func TestOnlyAnAdminSeesMoreOfAWebhookThanItsHost(t *testing.T) {
+	t.Parallel()
+	f := startFront(t, Config{})
+	f.do("PATCH "+fleet, hookSetting("https://hunter2:pw@receiver.invalid:8443/hunter2?token=hunter2#hunter2", "sixteen bytes..!")).is(200)
+	for _, line := range []string{"GET " + fleet, "GET " + env + "/fleets"} {
+		f.do(line, "").is(200, "/hunter2?token=hunter2")
+		a := f.as(f.newKey(api.KeyRequest{Name: "k", Role: api.RoleViewer}).Key, line, "").is(200)
+		if a.is(200, `"url":"https://receiver.invalid:8443"`).has("hunter2") {
+			t.Errorf("%s shows %s", line, a.body)
+		}
+	}
+}
+
+func TestWebhookHasSeveralRoomsInFlightAndEachInOrder(t *testing.T) {
+	t.Parallel()
+	testenv.BothStores(t, func(t *testing.T, url string) {
+		// 500 events a second at 20 ms each take 10 at once. After a start, none is answered until there are more.
+		const start, wanted, rooms = 50, 16, 100
+		var came, waiting atomic.Int64
+		enough := make(chan struct{})
+		reach := sync.OnceFunc(func() { close(enough) })
+		receiver := newHookReceiver(t, func(r *http.Request) int {
+			if came.Add(1) <= start {
+				return 200
+			}
+			defer waiting.Add(-1)
+			if waiting.Add(1) == wanted {
+				reach()
+			}
+			select {
+			case <-enough:
+				return 200
+			case <-r.Context().Done():
+				return 500
+			}
+		})
+		f := startFront(t, Config{RedisURL: url, WebhookAllowPrivate: true})
+		f.keepRoomsFresh()
+		f.do("PATCH "+fleet, hookSetting(receiver.url, hookSecret)).is(200)
+		for i := range rooms / 10 {
+			f.playMatches(fmt.Sprint("m", i, "-"), 10, 1)
+		}
+		sameEvents(t, receiver.await(t, 2*rooms), f.listedEvents())
+	})
+}
+
+func TestWebhookThatIsGoneShowsAsPausedAndGoesOnWhenSetAgain(t *testing.T) {
+	t.Parallel()
+	var status atomic.Int64
+	status.Store(410)
+	receiver := newHookReceiver(t, func(*http.Request) int { return int(status.Load()) })
+	f := startFront(t, Config{WebhookAllowPrivate: true})
+	f.keepRoomsFresh()
+	f.do("PATCH "+fleet, hookSetting(receiver.url, hookSecret)).is(200)
+	f.makeRooms("a", 1)
+	testenv.Eventually(t, "the failure", func() bool { return f.do("GET "+fleet, "").has("the receiver answered 410") })
+	f.do("GET "+fleet, "").is(200, `"paused":true`)
+	status.Store(200)
+	f.do("PATCH "+fleet, hookSetting(receiver.url, hookSecret)).is(200, `"webhook_failure":null`)
+	sameEvents(t, receiver.await(t, 1), f.listedEvents())
 }

@@ -2,34 +2,52 @@ package webhook
 
 import (
 	"context"
+	"errors"
+	"strconv"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/store"
-	"github.com/usher-rooms/usher/internal/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-const (
-	// leaseLength outlasts renewEvery and a call to Redis that fails, so a sender
-	// that is cut off has given up its request before another may begin.
-	leaseLength = 5 * time.Second
-	renewEvery  = time.Second
-)
+// leaseLength outlasts pollEvery and a call to Redis that fails, so a sender
+// that is cut off has given up its requests before another may begin.
+const leaseLength = 5 * time.Second
 
 var (
 	claimScript   = store.NewScript("webhook_claim")
 	settleScript  = store.NewScript("webhook_settle")
 	releaseScript = store.NewScript("webhook_release")
+
+	errOutdated = errors.New("the lease or the webhook has changed")
 )
+
+// failure lasts from a failed attempt until every event that failed is taken.
+type failure struct {
+	attempts int64
+	since    int64
+	cause    string
+	paused   bool
+}
+
+// state is the part of lua/lib/webhook.lua that a sender writes. Times are in ms on the store's clock.
+type state struct {
+	cursor, ahead string
+	failure       failure
+	retryAt       int64
+}
 
 // claim is the reply of lua/webhook_claim.lua.
 type claim struct {
+	state
 	exists, ours bool
-	// dueIn is negative when no event waits.
-	dueIn           time.Duration
-	version, cursor string
-	attempts        int
-	hook            api.Webhook
+	// trimming is set while the log is longer than it need be, and further claims will shorten it.
+	trimming bool
+	now      int64
+	version  string
+	// newest is the id of the log's last event, and lostTo that of the last which it has dropped.
+	newest, lostTo string
+	hook           api.Webhook
 }
 
 func (s *Sender) claim(ctx context.Context, fleet store.Fleet) (claim, error) {
@@ -37,32 +55,55 @@ func (s *Sender) claim(ctx context.Context, fleet store.Fleet) (claim, error) {
 	if err != nil {
 		return claim{}, err
 	}
+	fields := reply.List(2).Pairs()
+	number := func(name string) int64 {
+		n, _ := strconv.ParseInt(fields[name], 10, 64)
+		return n
+	}
 	return claim{
-		exists: reply.String(0) != "none", ours: reply.String(0) == "yours",
-		dueIn:   time.Duration(reply.Int(1)) * time.Millisecond,
-		version: reply.String(2), cursor: reply.String(3), attempts: int(reply.Int(4)),
-		hook: api.Webhook{URL: reply.String(5), Secret: reply.String(6)},
+		state: state{
+			cursor: fields["cursor"], ahead: fields["ahead"], retryAt: number("retry_at"),
+			failure: failure{attempts: number("attempts"), since: number("first_failed_at"), cause: fields["error"]},
+		},
+		exists: reply.String(0) != "none", ours: reply.String(0) == "yours", trimming: reply.Int(1) == 1,
+		now: number("now"), version: fields["version"], newest: fields["newest"], lostTo: fields["lost_to"],
+		hook: api.Webhook{URL: fields["url"], Secret: fields["secret"]},
 	}, nil
 }
 
-// keep renews the lease. It returns when ctx ends, or the claim may no longer hold.
-func (s *Sender) keep(ctx context.Context, fleet store.Fleet, version string) {
-	for wait.For(ctx, renewEvery) {
-		if renewed, err := s.claim(ctx, fleet); err != nil || !renewed.ours || renewed.version != version {
-			return
-		}
+// renew renews the lease, and with it a delivery's time and what it knows of the log.
+func (s *Sender) renew(ctx context.Context, fleet store.Fleet, d *delivery) error {
+	c, err := s.claim(ctx, fleet)
+	if err == nil && !d.renew(c) {
+		return errOutdated
 	}
+	return err
 }
 
-// settle records an attempt, and reports whether the claim still holds.
-func (s *Sender) settle(ctx context.Context, fleet store.Fleet, c claim, event string, failure error) (bool, error) {
-	args := []any{s.id, c.version, c.cursor, event}
-	if failure != nil {
-		args = append(args, c.attempts+1, backoff(c.attempts+1).Milliseconds(), failure.Error())
+// settle stores a delivery's state, if that has changed.
+func (s *Sender) settle(ctx context.Context, fleet store.Fleet, d *delivery) error {
+	next := d.state()
+	if next == d.claim.state {
+		return nil
 	}
-	// Also during a shutdown, or the next sender would repeat the event.
+	args := []any{s.id, d.claim.version, next.cursor, next.ahead}
+	if f := next.failure; f.attempts > 0 {
+		paused := ""
+		if f.paused {
+			paused = "1"
+		}
+		args = append(args, f.attempts, f.since, next.retryAt, f.cause, paused)
+	}
+	// Also during a shutdown, or the next sender would repeat what was taken.
 	reply, err := s.store.Run(context.WithoutCancel(ctx), settleScript, fleet, args...)
-	return reply.String(0) == "ok", err
+	if err != nil {
+		return err
+	} else if reply.String(0) != "ok" {
+		return errOutdated
+	}
+	s.logChange(fleet, d.claim.failure, next.failure)
+	d.claim.state = next
+	return nil
 }
 
 func (s *Sender) release(fleet store.Fleet) {

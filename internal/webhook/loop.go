@@ -55,7 +55,7 @@ func (s *Sender) findWebhooks() {
 		fleets, _ := s.store.Fleets(s.ctx, "") // the store logs an outage, and the next round tries again
 		for _, fleet := range fleets {
 			c, err := s.claim(s.ctx, fleet)
-			if c.exists {
+			if c.exists || c.trimming {
 				s.Wake(registry.Fleet(fleet))
 			}
 			if s.ctx.Err() != nil && (c.ours || err != nil) {
@@ -73,8 +73,8 @@ func (s *Sender) findWebhooks() {
 
 func (s *Sender) serve(fleet store.Fleet, wake chan struct{}) {
 	for {
-		pause, exists := s.pass(s.ctx, fleet)
-		if !exists && s.forget(fleet, wake) {
+		pause, needed := s.pass(s.ctx, fleet)
+		if !needed && s.forget(fleet, wake) {
 			return
 		}
 		if !wait.ForOr(s.ctx, pause, wake) {

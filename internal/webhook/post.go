@@ -51,7 +51,7 @@ func newClient(allowPrivate bool) *http.Client {
 		Transport: &http.Transport{
 			DialContext:            dialer.DialContext,
 			TLSHandshakeTimeout:    postTimeout,
-			MaxIdleConnsPerHost:    16,
+			MaxIdleConnsPerHost:    2 * widest,
 			IdleConnTimeout:        30 * time.Second,
 			MaxResponseHeaderBytes: longestReply,
 			DisableCompression:     true,
@@ -82,20 +82,22 @@ func post(ctx context.Context, client *http.Client, hook api.Webhook, event api.
 	}
 	defer reply.Body.Close()
 	_, _ = io.CopyN(io.Discard, reply.Body, longestReply) // only the status counts
-	switch reply.StatusCode / 100 {
-	case 2:
-		return nil
-	case 3:
-		return fmt.Errorf("the receiver answered %d, and usher follows no redirect", reply.StatusCode)
+	if reply.StatusCode/100 != 2 {
+		return refusalOf(reply)
 	}
-	return fmt.Errorf("the receiver answered %d", reply.StatusCode)
+	return nil
 }
 
 // messageID tells an event from those of other fleets. The fleet is hashed
 // because its name may hold a dot, which separates the parts that are signed.
 func messageID(event api.Event) string {
 	fleet := sha256.Sum256([]byte(event.Env + "/" + event.Fleet))
-	return fmt.Sprintf("msg_%x_%s", fleet[:10], event.ID)
+	id := fmt.Sprintf("msg_%x_%s", fleet[:10], event.ID)
+	if event.Type == api.EventsLost {
+		// It has the id of a dropped event, which the receiver may have seen.
+		return id + "_lost"
+	}
+	return id
 }
 
 func sign(secret, id, timestamp string, body []byte) string {

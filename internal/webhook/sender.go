@@ -1,11 +1,12 @@
-// Package webhook sends each fleet's events to its webhook: signed, in order
-// and at least once. Every front end runs a sender, and a lease in the fleet
-// lets one of them send at a time.
+// Package webhook sends each fleet's events to its webhook: signed, at least
+// once, and in order within each room and process. Every front end runs a
+// sender, and a lease in the fleet lets one of them send at a time.
 package webhook
 
 import (
+	"cmp"
 	"context"
-	"math/rand/v2"
+	"errors"
 	"net/http"
 	"sync"
 	"time"
@@ -21,9 +22,10 @@ const (
 	// standByEvery how often the others look at the lease.
 	pollEvery    = 200 * time.Millisecond
 	standByEvery = time.Second
+	// trimEvery leaves Redis to others between the steps in which a long log shrinks.
+	trimEvery = 20 * time.Millisecond
 
-	firstPause   = 500 * time.Millisecond
-	longestPause = time.Minute
+	pageSize = 250
 )
 
 // Sender is one front end's part in sending webhooks.
@@ -41,6 +43,8 @@ type Sender struct {
 	mu sync.Mutex
 	// loops has a channel that wakes it for each fleet with a webhook.
 	loops map[store.Fleet]chan struct{}
+	// deliveries has a *delivery for each fleet whose lease this sender holds. Only the fleet's loop uses it.
+	deliveries sync.Map
 }
 
 func newSender(st *store.Store, r *registry.Registry, allowPrivate bool) *Sender {
@@ -60,76 +64,140 @@ func (s *Sender) Check(hook api.Webhook) error {
 	return endpoint.CheckPublic(hook)
 }
 
-// pass sends up to a page of a fleet's events, if they are due and this sender's
-// to send. It returns the time until the next pass, and whether there is a webhook.
-func (s *Sender) pass(ctx context.Context, fleet store.Fleet) (wait time.Duration, exists bool) {
+// pass sends a fleet's events for as long as some are due and this sender's to
+// send. It returns the time until the next pass, and whether one is needed.
+func (s *Sender) pass(ctx context.Context, fleet store.Fleet) (wait time.Duration, needed bool) {
 	c, err := s.claim(ctx, fleet)
-	switch {
-	case err != nil: // the store logs an outage
-		return standByEvery, true
-	case !c.ours:
-		return standByEvery, c.exists
-	case c.dueIn < 0:
-		return pollEvery, true
-	case c.dueIn > 0:
-		return min(c.dueIn, renewEvery), true
-	case s.send(ctx, fleet, c) != nil:
+	if err != nil { // the store logs an outage
 		return standByEvery, true
 	}
-	return 0, true
+	wait = standByEvery
+	if !c.ours {
+		s.deliveries.Delete(fleet)
+	} else if err := s.send(ctx, fleet, s.deliveryFor(fleet, c)); err == nil || errors.Is(err, errOutdated) {
+		wait = pollEvery
+	}
+	if c.trimming {
+		wait = trimEvery
+	}
+	return wait, c.exists || c.trimming
 }
 
-// send stops at the first event that fails. Its error is the store's, not the receiver's.
-func (s *Sender) send(ctx context.Context, fleet store.Fleet, c claim) error {
-	ctx, cancel := context.WithCancel(ctx)
-	var keeping sync.WaitGroup
-	defer keeping.Wait()
-	defer cancel()
-	version := c.version
-	keeping.Go(func() {
-		s.keep(ctx, fleet, version)
-		cancel()
-	})
+func (s *Sender) deliveryFor(fleet store.Fleet, c claim) *delivery {
+	known, _ := s.deliveries.Load(fleet)
+	d, ok := known.(*delivery)
+	if !ok || !d.renew(c) {
+		d = newDelivery(c)
+		s.deliveries.Store(fleet, d)
+	}
+	return d
+}
 
-	limit := 0
-	if c.attempts > 0 {
-		limit = 1 // the rest would most likely be read in vain
-	}
-	page, err := s.registry.Events(ctx, registry.Fleet(fleet), c.cursor, limit)
-	if err != nil {
-		return err
-	}
-	for _, event := range page.Events {
-		failure := post(ctx, s.client, c.hook, event)
-		if failure != nil && ctx.Err() != nil {
-			return ctx.Err()
+// outcome is the end of one attempt.
+type outcome struct {
+	entry *entry
+	err   error
+}
+
+// send returns with no request in flight. Its error is never the receiver's.
+func (s *Sender) send(ctx context.Context, fleet store.Fleet, d *delivery) error {
+	ctx, cancel := context.WithCancel(ctx)
+	outcomes := make(chan outcome, widest)
+	err := s.sendWhileDue(ctx, fleet, d, outcomes)
+	cancel()
+	for d.sending > 0 {
+		if o := <-outcomes; o.err == nil {
+			d.taken(o.entry)
+		} else {
+			d.abandoned(o.entry)
 		}
-		holds, err := s.settle(ctx, fleet, c, event.ID, failure)
-		if !holds {
+	}
+	return cmp.Or(err, s.settle(ctx, fleet, d))
+}
+
+func (s *Sender) sendWhileDue(ctx context.Context, fleet store.Fleet, d *delivery, outcomes chan outcome) (err error) {
+	tick := time.NewTicker(pollEvery)
+	defer tick.Stop()
+	for err == nil {
+		// Answers that came together share one call to the store.
+		if len(outcomes) == 0 {
+			if err := s.start(ctx, fleet, d, outcomes); err != nil {
+				return err
+			}
+		}
+		var reading <-chan struct{}
+		if d.wantsEvents() {
+			reading = atOnce
+		} else if d.sending == 0 {
+			return nil
+		}
+		select {
+		case <-reading:
+			err = s.read(ctx, fleet, d)
+		case o := <-outcomes:
+			err = s.note(ctx, fleet, d, o)
+		case <-tick.C:
+			if err = s.settle(ctx, fleet, d); err == nil {
+				err = s.renew(ctx, fleet, d)
+			}
+		}
+	}
+	return err
+}
+
+// start begins the requests that are due. Before an event goes that waited for another, the store
+// learns that the other was taken, so a sender that has lost its lease finds out and sends no more.
+func (s *Sender) start(ctx context.Context, fleet store.Fleet, d *delivery, outcomes chan<- outcome) error {
+	if d.released {
+		if err := s.settle(ctx, fleet, d); err != nil {
 			return err
 		}
-		s.logChange(fleet, c.attempts > 0, failure)
-		if failure != nil {
-			break
-		}
-		c.cursor, c.attempts = event.ID, 0
+		d.released = false
+	}
+	hook := d.claim.hook
+	for _, e := range d.start() {
+		go func() { outcomes <- outcome{e, post(ctx, s.client, hook, e.Event)} }()
 	}
 	return nil
 }
 
-// logChange logs when a receiver starts to fail and when it is back, not each attempt between.
-func (s *Sender) logChange(fleet store.Fleet, wasFailing bool, failure error) {
-	switch {
-	case failure != nil && !wasFailing:
-		s.store.Log().Warn().Stringer("fleet", fleet).Err(failure).Msg("the webhook fails; its events wait")
-	case failure == nil && wasFailing:
-		s.store.Log().Info().Stringer("fleet", fleet).Msg("the webhook takes events again")
+// atOnce is always ready.
+var atOnce = func() <-chan struct{} {
+	closed := make(chan struct{})
+	close(closed)
+	return closed
+}()
+
+func (s *Sender) read(ctx context.Context, fleet store.Fleet, d *delivery) error {
+	page, err := s.registry.Events(ctx, registry.Fleet(fleet), d.queue.read, pageSize)
+	if err == nil && len(page.Events) == 0 {
+		return errOutdated // the fleet has gone since the claim
 	}
+	d.add(page.Events)
+	return err
 }
 
-// backoff returns the pause after so many failed attempts. Its jitter keeps the
-// fleets that share a receiver from all coming back at once.
-func backoff(attempts int) time.Duration {
-	pause := min(firstPause<<min(attempts-1, 16), longestPause)
-	return pause - rand.N(pause/4)
+func (s *Sender) note(ctx context.Context, fleet store.Fleet, d *delivery, o outcome) error {
+	if o.err == nil {
+		d.taken(o.entry)
+		return nil
+	}
+	// A pause counts from the store's present time. This also fails for a request that a shutdown cut off.
+	err := cmp.Or(ctx.Err(), s.renew(ctx, fleet, d))
+	if err != nil {
+		d.abandoned(o.entry)
+	} else {
+		d.failed(o.entry, o.err)
+	}
+	return err
+}
+
+// logChange logs when a receiver starts to fail, is gone or is back, and not each attempt between.
+func (s *Sender) logChange(fleet store.Fleet, before, after failure) {
+	switch {
+	case after.attempts > 0 && before.attempts == 0, after.paused && !before.paused:
+		s.store.Log().Warn().Stringer("fleet", fleet).Str("error", after.cause).Msg("the webhook fails; its events wait")
+	case after.attempts == 0 && before.attempts > 0:
+		s.store.Log().Info().Stringer("fleet", fleet).Msg("the webhook takes events again")
+	}
 }

@@ -1,4 +1,4 @@
--- The ids of streams, for an import, which keeps them.
+-- The ids of streams.
 local streams = {}
 
 -- Returns the id of a stream's newest entry, or one that is before all.

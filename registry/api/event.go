@@ -37,6 +37,8 @@ const (
 	EventRoomSuspended  EventType = "room.suspended"
 	EventProcessStarted EventType = "process.started"
 	EventProcessStopped EventType = "process.stopped"
+	// EventsLost stands in for events that the log dropped before they were read. It has the ID of the last of them.
+	EventsLost EventType = "events.lost"
 )
 
 // EventPage is a page of a fleet's events, oldest first.

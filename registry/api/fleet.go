@@ -29,7 +29,7 @@ type Fleet struct {
 	SuspendedTTLMS int64 `json:"suspended_ttl_ms"`
 	MaxRooms       int64 `json:"max_rooms"`
 
-	// Webhook never shows its secret.
+	// Webhook never shows its secret. Only an admin sees more of its URL than the scheme and host.
 	Webhook *Webhook `json:"webhook"`
 	// WebhookFailure is set while the webhook's receiver does not take its events.
 	WebhookFailure *WebhookFailure `json:"webhook_failure"`
@@ -43,11 +43,13 @@ type Webhook struct {
 	Secret string `json:"secret,omitempty"`
 }
 
-// WebhookFailure says why the next event has not been delivered.
+// WebhookFailure says why an event has not been delivered.
 type WebhookFailure struct {
 	FirstFailedAt Time   `json:"first_failed_at"`
 	Attempts      int    `json:"attempts"`
 	Error         string `json:"error"`
+	// Paused is set once the receiver has answered 410. Nothing is sent until the webhook is set again.
+	Paused bool `json:"paused"`
 }
 
 // FleetDrain drains the rooms that match every filter that is set, also those

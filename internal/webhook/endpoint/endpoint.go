@@ -19,6 +19,7 @@ import (
 const (
 	longestURL    = 1024
 	longestSecret = 256
+	shortestKey   = 16
 	secretPrefix  = "whsec_"
 )
 
@@ -63,6 +64,16 @@ func checkSecret(secret string) error {
 	return nil
 }
 
+// CheckStrength refuses a secret that could be guessed. It is for one that is being set: a stored one signs as it is.
+func CheckStrength(secret string) error {
+	keys := Keys(secret)
+	if len(keys) > 0 && len(keys[len(keys)-1]) >= shortestKey {
+		return nil
+	}
+	return limits.Field("webhook.secret", fmt.Errorf(
+		"has a key of fewer than %d bytes; make one with: echo %s$(openssl rand -base64 32)", shortestKey, secretPrefix))
+}
+
 // Keys returns the keys to sign with. A secret without the prefix is its own
 // bytes. Standard Webhooks libraries read it as base64 where they can, so then
 // it is both, and a receiver finds its signature whichever way it reads it.
@@ -91,4 +102,13 @@ func Shown(raw string) string {
 		u.User = url.User("xxxxx")
 	}
 	return u.Redacted()
+}
+
+// Origin returns only a URL's scheme, host and port. Many services have their token in the path or query.
+func Origin(raw string) string {
+	u, err := url.Parse(raw)
+	if err != nil {
+		return ""
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host}).String()
 }

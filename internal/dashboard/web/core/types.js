@@ -74,7 +74,7 @@
  * @property {number} suspended_ttl_ms
  * @property {number} max_rooms
  * @property {{url: string} | null} webhook
- * @property {{first_failed_at: string, attempts: number, error: string} | null} webhook_failure
+ * @property {{first_failed_at: string, attempts: number, error: string, paused: boolean} | null} webhook_failure
  * @property {{instance?: string, region?: string, version?: number, closes_in_ms?: number}[]} drains
  */
 

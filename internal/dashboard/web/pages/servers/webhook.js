@@ -7,7 +7,7 @@ import { Panel } from "./common.js";
 
 /** @param {SectionProps} props */
 export function Webhook({ fleet: { webhook, webhook_failure: failure }, readAt }) {
-  return html`<${Panel} title="Webhook" about="Gets this game server's events, signed and in order.">
+  return html`<${Panel} title="Webhook" about="Gets this game server's events, signed, and in order within each room.">
     ${
       webhook
         ? html`<dl class="facts panel-body">
@@ -15,7 +15,7 @@ export function Webhook({ fleet: { webhook, webhook_failure: failure }, readAt }
             <${Fact} name="Delivery">
               ${
                 failure
-                  ? html`<${Badge} tone="bad" icon="warning">Failing<//>
+                  ? html`<${Badge} tone="bad" icon="warning">${failure.paused ? "Paused" : "Failing"}<//>
                       <span class="under">${count(failure.attempts, "attempt")}, the first <${Ago} at=${failure.first_failed_at} now=${readAt} /></span>`
                   : html`<${Badge} tone="good" icon="open">No failures<//>`
               }
