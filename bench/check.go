@@ -29,7 +29,7 @@ const underWay = 4 * connections
 // checkRooms compares every room with what was last sent for it.
 func (b *beatLoad) checkRooms() error {
 	ctx := b.rig.ctx
-	rooms, err := registry.Open(ctx, registry.Options{RedisURL: b.rig.redis.URL()})
+	rooms, err := registry.Open(ctx, registry.Options{RedisURL: b.rig.redis.URL(), Volatile: true})
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func startFront(ctx context.Context, opts options, flags ...string) (*rig, error
 // startServer starts a Redis, and then what stands in front of it.
 func startServer(ctx context.Context, opts options, front func(*rig) (string, error)) (r *rig, err error) {
 	r = &rig{options: opts, ctx: ctx, adminKey: auth.NewSecret(), connections: connections}
-	if r.redis, err = redisproc.Start(); err != nil {
+	if r.redis, err = redisproc.Start("--appendonly", "no"); err != nil {
 		return nil, fmt.Errorf("the benchmark needs redis-server: %w", err)
 	}
 	r.client = redis.NewClient(&redis.Options{Addr: r.redis.Addr, ReadTimeout: time.Minute})
@@ -95,7 +95,7 @@ func (r *rig) start(program string, args ...string) (string, error) {
 	}
 	address := "127.0.0.1:" + port
 	cmd := exec.Command(program, args...)
-	cmd.Env = append(os.Environ(), "USHER_LISTEN="+address, "USHER_REDIS="+r.redis.URL(), "USHER_ADMIN_KEY="+r.adminKey, "NODE_ENV=production")
+	cmd.Env = append(os.Environ(), "USHER_LISTEN="+address, "USHER_REDIS="+r.redis.URL(), "USHER_VOLATILE=true", "USHER_ADMIN_KEY="+r.adminKey, "NODE_ENV=production")
 	var log strings.Builder
 	cmd.Stderr = &log
 	if err := cmd.Start(); err != nil {

@@ -33,7 +33,7 @@ type studio struct {
 
 func newStudio(t *testing.T) *studio {
 	t.Helper()
-	usher := start(t, nil, "usher", "serve", "--listen", "127.0.0.1:0", "--redis", testenv.RedisURL(t), "--admin-key", adminKey, "--webhook-allow-private")
+	usher := start(t, nil, "usher", "serve", "--listen", "127.0.0.1:0", "--redis", testenv.RedisURL(t), "--data-dir", t.TempDir(), "--admin-key", adminKey, "--webhook-allow-private")
 	s := &studio{t: t, url: usher.await(`"url":"(http://[\d.:]+)"`)}
 	var err error
 	s.admin, err = client.New(client.Options{URL: s.url, Key: adminKey})

@@ -8,6 +8,7 @@ package registry
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
@@ -22,6 +23,10 @@ type Options struct {
 	// RedisURL is redis://[user:password@]host:port[/db], or rediss:// for TLS.
 	// When it is empty, the rooms live in this process and end with it.
 	RedisURL string
+	// RedisTLS, if set, has a client certificate or a private authority for a rediss:// URL.
+	RedisTLS *tls.Config
+	// Volatile takes a Redis that may lose everything: one with neither appendonly nor a replica.
+	Volatile bool
 	// Log is told when Redis goes away and comes back. Its zero value logs nothing.
 	Log zerolog.Logger
 }
@@ -88,12 +93,14 @@ type sweeper interface {
 	Stop()
 }
 
-// Open connects to Redis, and removes silent rooms until [Registry.Close].
+// Open connects to Redis, and removes silent rooms until [Registry.Close]. It refuses a Redis
+// that is set up to lose data. If Redis becomes so later, what no beat can rebuild is refused as unavailable.
 func Open(ctx context.Context, opts Options) (*Registry, error) {
 	s := store.Given(ctx)
 	if s == nil {
 		var err error
-		if s, err = store.Open(ctx, store.Options{URL: opts.RedisURL, Log: opts.Log}); err != nil {
+		s, err = store.Open(ctx, store.Options{URL: opts.RedisURL, TLS: opts.RedisTLS, Volatile: opts.Volatile, VolatileName: "Options.Volatile", Log: opts.Log})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -109,7 +116,7 @@ func newRegistry(s *store.Store, reaper sweeper) *Registry {
 	return r
 }
 
-// Ping returns an error while Redis is away.
+// Ping returns an error while Redis is away, or is set up to lose data.
 func (r *Registry) Ping(ctx context.Context) error { return r.store.Ping(ctx) }
 
 // Close stops the registry. Rooms in Redis stay there.

@@ -16,7 +16,7 @@ import (
 // checkEvery is the shortest time between two readings of the files, which only handshakes bring about.
 const checkEvery = time.Second
 
-// Load returns a server's configuration for a PEM certificate chain and its key. It names no
+// Load returns a configuration that shows a PEM certificate chain and its key, as a server or as a client. It names no
 // application protocol. If the files later hold no valid pair, that is logged and the last one serves on.
 func Load(certFile, keyFile string, log zerolog.Logger) (*tls.Config, error) {
 	p := &pair{certFile: certFile, keyFile: keyFile, log: log}
@@ -24,8 +24,9 @@ func Load(certFile, keyFile string, log zerolog.Logger) (*tls.Config, error) {
 		return nil, err
 	}
 	return &tls.Config{
-		MinVersion:     tls.VersionTLS12,
-		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.current(time.Now()), nil },
+		MinVersion:           tls.VersionTLS12,
+		GetCertificate:       func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.current(time.Now()), nil },
+		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return p.current(time.Now()), nil },
 	}, nil
 }
 

@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -16,8 +16,6 @@ import (
 
 	"github.com/usher-rooms/usher/internal/hathora"
 	"github.com/usher-rooms/usher/internal/server"
-	"github.com/usher-rooms/usher/internal/statedir"
-	"github.com/usher-rooms/usher/internal/store"
 )
 
 const shutdownGrace = 10 * time.Second
@@ -31,7 +29,7 @@ func serveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config.Log = newLogger(cmd.ErrOrStderr())
 			config.AdminKey = strings.TrimSpace(config.AdminKey)
-			if err := chooseDataDir(&config); err != nil {
+			if err := cmp.Or(refuseBlankVariables(cmd.Flags()), chooseDataDir(&config)); err != nil {
 				return err
 			}
 			return serve(cmd.Context(), config, cmd.OutOrStdout())
@@ -40,8 +38,12 @@ func serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&config.Listen, "listen", defaultListen, "the `HOST:PORT` to listen on; :8470 is every address")
 	flags.StringVar(&config.RedisURL, "redis", "", "the `URL` of Redis: redis://[user:password@]host:port[/db], or rediss:// for TLS; a Cluster is detected, and ?master_name=NAME means Sentinel (default: embedded)")
-	flags.StringVar(&config.DataDir, "data-dir", "", "the `FOLDER` that keeps the embedded store and builds; front ends on one Redis must share it (default: nothing is kept, or with --redis ~/.local/state/usher/serve)")
-	flags.StringVar(&config.AdminKey, "admin-key", "", "the admin `KEY` (default: one is made and shown, unless the keys file has one)")
+	flags.StringVar(&config.RedisTLS.CertFile, "redis-tls-cert", "", "show Redis the client certificate in this PEM `FILE`; a renewed one is used for new connections")
+	flags.StringVar(&config.RedisTLS.KeyFile, "redis-tls-key", "", "the PEM `FILE` with that certificate's private key")
+	flags.StringVar(&config.RedisTLS.CAFile, "redis-tls-ca", "", "check Redis's certificate against the authorities in this PEM `FILE` (default: the system's)")
+	flags.StringVar(&config.DataDir, "data-dir", "", "the `FOLDER` that keeps the embedded store, builds and the admin key that usher makes; front ends on one Redis must share it (default: usher/serve-embedded, or with --redis usher/serve, in XDG_STATE_HOME or ~/.local/state)")
+	flags.BoolVar(&config.Volatile, "volatile", false, "take a store that may lose everything: memory only, or with --redis one that has neither appendonly nor a replica")
+	flags.StringVar(&config.AdminKey, "admin-key", "", "the admin `KEY`, of 16 bytes or more (default: one is made and kept in admin-key in the data folder, unless the keys file has one)")
 	flags.StringVar(&config.KeysFile, "keys-file", "", "a `FILE` of keys that outlast the loss of Redis; see 'usher keys create'")
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve TLS with the certificate chain in this PEM `FILE`; a renewed one is used within a second")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with the certificate's private key")
@@ -65,31 +67,13 @@ func hathoraFlags(flags *pflag.FlagSet, config *hathora.Config) {
 	flags.IntVar(&config.MaxProcesses, "hathora-max-processes", 1000, "give deployments made through Hathora's API a max_processes of `N`")
 }
 
-// chooseDataDir keeps builds for as long as the store keeps the deployments that name them.
-func chooseDataDir(config *server.Config) error {
-	if config.DataDir != "" {
-		if err := os.MkdirAll(config.DataDir, 0o755); err != nil {
-			return fmt.Errorf("--data-dir cannot be used: %w", err)
-		}
-		return nil
-	}
-	if config.RedisURL == "" {
-		return nil
-	}
-	var err error
-	if config.DataDir, err = statedir.Of("serve"); err != nil {
-		config.Log.Warn().Msg("this user has no home folder, so builds are lost when usher stops; set --data-dir to keep them")
-	}
-	return nil
-}
-
 func serve(ctx context.Context, config server.Config, stdout io.Writer) error {
 	go paceCollector(ctx)
 	s, err := server.Start(ctx, config)
 	if err != nil {
 		return err
 	}
-	sayWhatIsKept(config, s.MadeAdminKey != "")
+	sayWhatIsKept(config)
 	if s.MadeAdminKey != "" {
 		greet(stdout, s)
 	}
@@ -106,43 +90,14 @@ func serve(ctx context.Context, config server.Config, stdout io.Writer) error {
 	return err
 }
 
-func sayWhatIsKept(config server.Config, madeAdminKey bool) {
-	const limit = "the embedded store suits a laptop or a small game, up to about 2,000 rooms (use --redis for more), and "
-	switch {
-	case config.RedisURL != "":
-		if store.HasEmbeddedData(config.DataDir) {
-			config.Log.Warn().Msgf("%s has an embedded store's data, which is not used with --redis; to move it, serve it without --redis and run 'usher export', then 'usher import' here", config.DataDir)
-		}
-	case config.DataDir == "":
-		config.Log.Warn().Msg(limit + "keeps nothing when usher stops; set --data-dir to keep its data")
-	default:
-		config.Log.Info().Msg(limit + "keeps its data in " + config.DataDir)
-		if madeAdminKey {
-			config.Log.Warn().Msg("the admin key that usher made is not kept in --data-dir, and the next start makes another; set USHER_ADMIN_KEY, or run 'usher keys create'")
-		}
-	}
-}
-
-// greet goes to standard output and not to the log, because it shows a key.
-func greet(out io.Writer, s *server.Server) {
-	fmt.Fprintf(out, `
-Admin key: %[2]s
-It lasts until usher stops. To keep one, set USHER_ADMIN_KEY.
-
-The dashboard, signed in: %[1]s/ui/#key=%[2]s
-
-Beat a room, and find it:
-
-  export USHER_KEY=%[2]s
-  curl -H 'Authorization: Bearer %[2]s' %[1]s/v1/envs/dev/fleets/arena/heartbeat -d '{"instance":"my-server","rooms":[{"name":"match-1","capacity":8}]}'
-  curl -H 'Authorization: Bearer %[2]s' %[1]s/v1/envs/dev/fleets/arena/free-rooms
-
-`, s.URL, s.MadeAdminKey)
+func isTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && isatty.IsTerminal(file.Fd())
 }
 
 // newLogger writes for people on a terminal, and JSON lines elsewhere.
 func newLogger(out io.Writer) zerolog.Logger {
-	if file, ok := out.(*os.File); ok && isatty.IsTerminal(file.Fd()) {
+	if isTerminal(out) {
 		out = zerolog.ConsoleWriter{Out: out, TimeFormat: time.TimeOnly}
 	}
 	return zerolog.New(zerolog.SyncWriter(out)).With().Timestamp().Logger()

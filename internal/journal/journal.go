@@ -21,8 +21,14 @@ const (
 	lockName  = "lock"
 )
 
-// ErrLocked refuses a folder that another journal has open.
-var ErrLocked = errors.New("is in use by another usher")
+// The reasons for which a folder is refused.
+var (
+	ErrLocked  = errors.New("is in use by another usher")
+	ErrMissing = errors.New("is missing, though its folder has been in use")
+)
+
+// Mark returns the file that says that a folder has had a journal. It lies beside the folder, to outlast it.
+func Mark(dir string) string { return dir + ".used" }
 
 // Journal is an open file. Sync and Err may be called at any time, and the other methods one at a time.
 //
@@ -50,36 +56,51 @@ type file interface {
 }
 
 // Exists reports whether a folder has a journal.
-func Exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, fileName))
+func Exists(dir string) bool { return exists(filepath.Join(dir, fileName)) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
 	return err == nil
 }
 
 // Open locks a folder, which it makes if need be, and gives each record in it to apply.
 // It changes no file that it refuses.
 func Open(dir string, apply func(Record) error) (*Journal, error) {
+	j := &Journal{dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
+	if exists(Mark(dir)) && !exists(dir) {
+		return nil, fmt.Errorf("%s %w", j.path(), ErrMissing)
+	}
+	// The lock's file stays, and so tells the same as the mark.
+	used := exists(Mark(dir)) || exists(j.lock.Path())
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	j := &Journal{dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
 	if locked, err := j.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
 		return nil, fmt.Errorf("%s %w", dir, ErrLocked)
 	}
-	if err := j.load(apply); err != nil {
-		return nil, errors.Join(err, j.Close())
+	if err := j.load(apply, used); err != nil {
+		err = errors.Join(err, j.Close())
+		if !used && !Exists(dir) {
+			_ = os.Remove(j.lock.Path()) // a first start that fails has not used the folder
+		}
+		return nil, err
 	}
+	_ = os.WriteFile(Mark(dir), nil, 0o600) // only the folder itself need be writable
 	return j, nil
 }
 
 func (j *Journal) path() string { return filepath.Join(j.dir, fileName) }
 
-func (j *Journal) load(apply func(Record) error) error {
+func (j *Journal) load(apply func(Record) error, used bool) error {
 	data, err := os.ReadFile(j.path())
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && used:
+		return fmt.Errorf("%s %w", j.path(), ErrMissing)
+	case errors.Is(err, fs.ErrNotExist):
 		return j.create()
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	_, end, err := decode(data, apply)
@@ -144,6 +165,9 @@ func (j *Journal) Sync() error {
 	end := j.end
 	j.mu.Unlock()
 	err := written.Sync()
+	if err == nil {
+		_, err = os.Stat(j.path()) // a file that was deleted takes writes, and keeps none
+	}
 	j.mu.Lock()
 	if err != nil {
 		j.failure = err

@@ -23,7 +23,7 @@ func Program() (string, error) {
 	return exec.LookPath(cmp.Or(os.Getenv("USHER_TEST_REDIS_SERVER"), "redis-server"))
 }
 
-// Server is a Redis that saves only when asked to.
+// Server is a Redis with an append-only file, for which it does not wait.
 type Server struct {
 	Addr     string
 	password string
@@ -53,7 +53,7 @@ func Start(args ...string) (*Server, error) {
 // keepData gives a server that holds data its arguments. Those given come last, and so win.
 func (s *Server) keepData(args []string) {
 	s.args = append([]string{
-		"--bind", "127.0.0.1", "--port", s.port(), "--dir", s.dir, "--save", "", "--appendonly", "no",
+		"--bind", "127.0.0.1", "--port", s.port(), "--dir", s.dir, "--save", "", "--appendonly", "yes", "--appendfsync", "no",
 		"--repl-diskless-sync-delay", "0", "--repl-ping-replica-period", "1",
 	}, args...)
 	s.password = valueOf("--requirepass", args)

@@ -15,10 +15,8 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
 
-	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/backup"
 	"github.com/usher-rooms/usher/internal/builds"
-	"github.com/usher-rooms/usher/internal/certs"
 	"github.com/usher-rooms/usher/internal/hathora"
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpapi"
@@ -31,11 +29,17 @@ import (
 	"github.com/usher-rooms/usher/registry"
 )
 
+// Only usher's own program has this package, so the log of go-redis is nobody else's.
+func init() { store.SilenceDriver() }
+
 // Config is what `usher serve` was asked for.
 type Config struct {
 	Listen   string
 	RedisURL string
-	// DataDir holds the builds, and the embedded store. Without it, they last until Stop.
+	RedisTLS RedisTLS
+	// Volatile takes a Redis that may lose everything.
+	Volatile bool
+	// DataDir holds the builds, the embedded store and an admin key that was made. Without it, they last until Stop.
 	DataDir string
 	// AdminKey is made when it is empty and the keys file has no admin either.
 	AdminKey        string
@@ -56,8 +60,13 @@ type Config struct {
 type Server struct {
 	// URL is where a client on this machine reaches it.
 	URL string
-	// MadeAdminKey is the admin key, if the server had to make one.
-	MadeAdminKey string
+	// MadeAdminKey is the admin key, if none was given. AdminKeyIsNew says that this start made it.
+	MadeAdminKey  string
+	AdminKeyIsNew bool
+	// AdminKeyFile is where that key is kept, if anywhere.
+	AdminKeyFile string
+	// Loopback says that only this machine can connect.
+	Loopback bool
 	// Failed receives the error if the listener fails.
 	Failed <-chan error
 
@@ -78,7 +87,8 @@ type Server struct {
 // Start returns once the server takes requests.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	tlsConfig, err := loadTLS(config)
-	if err := cmp.Or(err, config.Hathora.Check(), config.Limits.check()); err != nil {
+	redisTLS, redisErr := config.RedisTLS.load(config.Log)
+	if err := cmp.Or(err, redisErr, checkAdminKey("--admin-key", config.AdminKey), config.Hathora.Check(), config.Limits.check()); err != nil {
 		return nil, err
 	}
 	config.Limits = config.Limits.withDefaults(openFileLimit(), config.Log)
@@ -87,18 +97,24 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	figures := metrics.New()
-	st, err := store.Open(ctx, store.Options{Observe: figures.ObserveScript, URL: config.RedisURL, DataDir: config.DataDir, Log: config.Log, Clock: config.Clock})
-	if err != nil {
+	st, err := store.Open(ctx, store.Options{
+		URL: config.RedisURL, TLS: redisTLS, Volatile: config.Volatile, DataDir: config.DataDir, Log: config.Log, Clock: config.Clock, Observe: figures.ObserveScript,
+	})
+	if errors.Is(err, store.ErrTLS) {
+		return nil, fmt.Errorf("%w; a client certificate goes in --redis-tls-cert and --redis-tls-key, and a private authority in --redis-tls-ca", err)
+	} else if err != nil {
 		return nil, err
 	}
 	s := &Server{builds: files, streams: httpio.NewStreams(config.Log), uploads: httpio.NewUploads(config.Log)}
 	s.streams.Most, s.waits = config.Limits.Streams, httpio.NewWaits(config.Limits.waits())
-	keys, err := s.openKeys(st, config)
-	if err == nil {
-		err = s.listen(ctx, config, tlsConfig)
-	}
-	if err != nil {
+	if err := s.listen(ctx, config, tlsConfig); err != nil {
 		return nil, errors.Join(err, st.Close())
+	}
+	// This comes last, so that a key is made only by a start that can show it.
+	keys, err := s.openKeys(st, config)
+	if err != nil {
+		s.stopPprof()
+		return nil, errors.Join(err, s.listener.Close(), st.Close())
 	}
 
 	var running context.Context
@@ -112,7 +128,10 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	figures.Watch(st, machines, s.load(keys, config.Limits))
 	hosts := hosting.New(st, machines, s.builds)
 	keys.SetProcessKeys(hosts.ProcessKey)
-	s.background.Go(func() { hosts.KeepPruningBuilds(running) })
+	// Redis does not know which builds an embedded store's deployments need.
+	if st.Embedded() || !store.HasEmbeddedData(config.DataDir) {
+		s.background.Go(func() { hosts.KeepPruningBuilds(running) })
+	}
 	native := httpapi.New(httpapi.Parts{
 		Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Metrics: figures, Builds: s.builds,
 		Backups: backup.New(st, hosts, s.builds), View: roomview.New(allRooms{s.registry, hosts, st}),
@@ -134,41 +153,6 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	return s, nil
 }
 
-func loadTLS(config Config) (*tls.Config, error) {
-	if config.TLSCert == "" && config.TLSKey == "" {
-		return nil, nil
-	}
-	if config.TLSCert == "" || config.TLSKey == "" {
-		return nil, errors.New("--tls-cert and --tls-key go together")
-	}
-	tlsConfig, err := certs.Load(config.TLSCert, config.TLSKey, config.Log)
-	if err != nil {
-		return nil, fmt.Errorf("the TLS certificate cannot be used: %w", err)
-	}
-	return tlsConfig, nil
-}
-
-func (s *Server) openKeys(st *store.Store, config Config) (*auth.Keyring, error) {
-	keys := auth.New(st)
-	keys.SetRateLimit(config.Limits.KeyRate)
-	if config.KeysFile != "" {
-		if err := keys.LoadFile(config.KeysFile); err != nil {
-			return nil, err
-		}
-	}
-	const shortKey = 16
-	switch {
-	case config.AdminKey != "":
-		if keys.SetAdminKey(config.AdminKey); len(config.AdminKey) < shortKey {
-			config.Log.Warn().Msgf("the admin key has fewer than %d characters, and could be guessed", shortKey)
-		}
-	case !keys.FileHasAdmin():
-		s.MadeAdminKey = auth.NewSecret()
-		keys.SetAdminKey(s.MadeAdminKey)
-	}
-	return keys, nil
-}
-
 func (s *Server) listen(ctx context.Context, config Config, tlsConfig *tls.Config) error {
 	tcp, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
 	if err != nil {
@@ -179,6 +163,7 @@ func (s *Server) listen(ctx context.Context, config Config, tlsConfig *tls.Confi
 	}
 	bound := tcp.Addr().(*net.TCPAddr)
 	host := bound.IP.String()
+	s.Loopback = bound.IP.IsLoopback()
 	if bound.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}

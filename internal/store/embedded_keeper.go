@@ -20,6 +20,9 @@ import (
 // syncCommand is answered once the disk has every change that was answered before it.
 const syncCommand = "USHER.SYNC"
 
+// diskFailure starts the refusal of a command while the journal cannot be written.
+const diskFailure = "USHERDISK "
+
 // mendEvery is the least time between two tries at a disk that has failed.
 const mendEvery = time.Second
 
@@ -29,6 +32,8 @@ const mendEvery = time.Second
 type keeper struct {
 	front *server.Server
 	log   zerolog.Logger
+	// dataDir is absolute, for messages.
+	dataDir string
 
 	mu      sync.Mutex
 	memory  *memory
@@ -52,19 +57,23 @@ func openKeeper(redis *miniredis.Miniredis, dataDir string, log zerolog.Logger) 
 		return nil, err
 	}
 	k := &keeper{front: server.NewServerConn(), log: log, memory: memory, clocks: clocks{}}
+	k.dataDir, _ = filepath.Abs(dataDir) // without a working folder, the next step fails too
 	// The journal's own folder is private, but an agent that shares this one must let other users through.
 	if err = os.MkdirAll(dataDir, 0o755); err == nil {
 		k.journal, err = journal.Open(journalDir(dataDir), memory.replay)
 	}
+	afresh := fmt.Sprintf("to start afresh, move away %s and %s, and then 'usher import' any backup", journalDir(dataDir), journal.Mark(journalDir(dataDir)))
 	switch {
 	case errors.Is(err, journal.ErrLocked):
 		return nil, fmt.Errorf("%w; stop it, or give this one its own --data-dir. To share data, front ends need --redis", err)
+	case errors.Is(err, journal.ErrMissing):
+		return nil, fmt.Errorf("%w. Put a copy back; or %s", err, afresh)
 	case errors.Is(err, journal.ErrNewer):
 		return nil, fmt.Errorf("%w; run a later usher, or give another --data-dir", err)
 	case errors.Is(err, journal.ErrDamaged):
-		return nil, fmt.Errorf("%w. It is left as it is: put a copy back, or move it away to start empty and 'usher import' a backup", err)
+		return nil, fmt.Errorf("%w. It is left as it is: put a copy back; or %s", err, afresh)
 	case err != nil:
-		return nil, fmt.Errorf("--data-dir cannot be used: %w", err)
+		return nil, fmt.Errorf("the data folder cannot be used: %w; --data-dir takes another", err)
 	}
 	k.front.SetPreHook(k.serve)
 	return k, nil
@@ -88,11 +97,11 @@ func (k *keeper) serve(peer *server.Peer, name string, args ...string) (done boo
 		peer.WriteRaw(reply)
 		return true
 	}
-	// The cause reaches callers, to whom the folder's path is nothing.
+	// Which of the folder's files it was is of no use.
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = onPath.Err
 	}
-	peer.WriteError("MISCONF the embedded store cannot write to its --data-dir: " + err.Error())
+	peer.WriteError(fmt.Sprintf("%sthe embedded store cannot write to the disk that has %s, its --data-dir: %v", diskFailure, k.dataDir, err))
 	return true
 }
 

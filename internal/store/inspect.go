@@ -13,8 +13,6 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-const oldestRedis = 7
-
 // connect finds out what the URL leads to, and its masters.
 func (s *Store) connect(ctx context.Context) error {
 	if s.target.masterName != "" {
@@ -48,6 +46,9 @@ func (s *Store) connect(ctx context.Context) error {
 	return failures
 }
 
+// ErrTLS is in the error of a start that could not reach Redis over TLS.
+var ErrTLS = errors.New("unreachable with TLS, which rediss:// asks for")
+
 func reach(ctx context.Context, client *redis.Client) error {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
@@ -57,7 +58,7 @@ func reach(ctx context.Context, client *redis.Client) error {
 	case err == nil:
 		return nil
 	case !errors.As(err, &refused) && client.Options().TLSConfig != nil:
-		return fmt.Errorf("%s is unreachable with TLS, which rediss:// asks for: %w", name, err)
+		return fmt.Errorf("%s is %w: %w", name, ErrTLS, err)
 	case !errors.As(err, &refused):
 		return fmt.Errorf("%s is unreachable: %w", name, err)
 	case troubleOf(err) != settled:
@@ -85,7 +86,7 @@ func modeOf(ctx context.Context, client *redis.Client) string {
 func (s *Store) findMasters(ctx context.Context, advice string) error {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	s.witnesses = witnesses{clients: map[string]*redis.Client{}, doubts: make(chan struct{}, 1)}
+	s.witnesses.clients, s.witnesses.doubts = map[string]*redis.Client{}, make(chan struct{}, 1)
 	s.callWitnesses(s.target.seeds)
 	if err := s.survey(ctx); err != nil {
 		s.callWitnesses(nil)
@@ -130,40 +131,35 @@ func (s *Store) inspect(ctx context.Context) error {
 }
 
 func (s *Store) inspectMaster(ctx context.Context, m *master) error {
-	if m.inspected.Swap(true) || s.embedded != nil {
+	if s.embedded != nil {
 		return nil
 	}
 	name := "Redis at " + m.addr
-	info, err := readInfo(ctx, m.client)
-	if err != nil {
-		s.log.Warn().Err(err).Msgf("%s refuses INFO, so its version, eviction policy and replicas are unchecked", name)
-		return nil
+	if err := s.look(ctx, m); err != nil {
+		return fmt.Errorf("%s does not answer INFO: %w", name, err)
 	}
-	version, policy := info["redis_version"], info["maxmemory_policy"]
-	major, _, _ := strings.Cut(version, ".")
-	if n, err := strconv.Atoi(major); err == nil && n < oldestRedis {
-		return fmt.Errorf("%s is version %s, which is too old; usher needs %d.0 or later", name, version, oldestRedis)
-	}
-	if info["role"] == "slave" && s.witnesses.doubts == nil {
-		return fmt.Errorf("%s is a replica; give usher the address of its master", name)
-	}
-	if strings.HasPrefix(policy, "allkeys-") {
-		return fmt.Errorf("%s evicts keys (%s); set maxmemory-policy to noeviction", name, policy)
-	}
-	if policy != "" && policy != "noeviction" {
-		s.log.Warn().Msgf("%s evicts keys that have a TTL (%s). usher's have none, but noeviction is the tested maxmemory-policy", name, policy)
+	if flaw := m.flaw(); flaw != "" {
+		return errors.New(name + " " + string(flaw))
 	}
 	const coverage = "cluster-require-full-coverage"
 	if s.clustered && m.client.ConfigGet(ctx, coverage).Val()[coverage] == "yes" {
 		s.log.Warn().Msgf("%s stops serving while any other master is down; set %s to no", name, coverage)
 	}
-	m.replicas.note(info, s.witnesses.doubts != nil)
 	return nil
 }
 
-func readInfo(ctx context.Context, client *redis.Client, sections ...string) (map[string]string, error) {
-	text, err := client.Info(ctx, sections...).Result()
-	fields := map[string]string{}
+// info is the fields of a server's INFO.
+type info map[string]string
+
+// number returns 0 for a field that is missing.
+func (i info) number(name string) int64 {
+	n, _ := strconv.ParseInt(i[name], 10, 64)
+	return n
+}
+
+func readInfo(ctx context.Context, client *redis.Client) (info, error) {
+	text, err := client.Info(ctx).Result()
+	fields := info{}
 	for line := range strings.Lines(text) {
 		if name, value, found := strings.Cut(strings.TrimSpace(line), ":"); found {
 			fields[name] = value
@@ -172,8 +168,11 @@ func readInfo(ctx context.Context, client *redis.Client, sections ...string) (ma
 	return fields, err
 }
 
-// Ping returns unavailable while no master serves. With one, a front end is of use to its fleets.
+// Ping returns unavailable while no master serves, or one is [Store.Unfit]. With one master, a front end is of use to its fleets.
 func (s *Store) Ping(ctx context.Context) (err error) {
+	if err := s.Unfit(); err != nil {
+		return err
+	}
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	all := s.masters.all()

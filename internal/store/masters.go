@@ -23,9 +23,20 @@ type master struct {
 	retire  context.CancelFunc
 
 	// down is set while the server is known not to answer, and trying while a call tests that.
-	down, trying    atomic.Bool
-	inspected, full atomic.Bool
-	replicas        replicas
+	down, trying atomic.Bool
+	full         atomic.Bool
+	replicas     replicas
+	// fitness is nil until the first look.
+	fitness atomic.Pointer[fitness]
+	// looking is held during a look, and urged asks for one.
+	looking, urged chan struct{}
+}
+
+func (m *master) lookSoon() {
+	select {
+	case m.urged <- struct{}{}:
+	default:
+	}
 }
 
 // share is a range of slots and the address of their master. Outside a Cluster, one has them all.
@@ -84,7 +95,7 @@ func (s *Store) masterAt(addr string, client *redis.Client) *master {
 	if client == nil {
 		client = redis.NewClient(s.target.optionsFor(addr))
 	}
-	m := &master{addr: addr, client: client, since: time.Now()}
+	m := &master{addr: addr, client: client, since: time.Now(), looking: make(chan struct{}, 1), urged: make(chan struct{}, 1)}
 	m.retired, m.retire = context.WithCancel(s.background)
 	// Closing also ends the calls that wait for a frozen server, which then go to its successor.
 	context.AfterFunc(m.retired, func() { _ = client.Close() })
@@ -123,7 +134,7 @@ func hasShare(shares []share, addr string) bool {
 	return slices.ContainsFunc(shares, func(s share) bool { return s.addr == addr })
 }
 
-// watch reads a master's replicas each second, and notices when it goes and when it is back.
+// watch looks at a master each second, and notices when it goes and when it is back.
 func (s *Store) watch(m *master) {
 	var failingSince time.Time
 	for pause := time.Second; ; {
@@ -131,21 +142,20 @@ func (s *Store) watch(m *master) {
 		case <-m.retired.Done():
 			return
 		case <-time.After(pause):
+		case <-m.urged:
 		}
 		began := time.Now()
 		ctx, cancel := context.WithTimeout(m.retired, callTimeout)
-		err := s.readReplicas(ctx, m)
+		err := s.look(ctx, m)
 		if err == nil && m.down.Load() {
 			err = m.client.Ping(ctx).Err() // a server that loads its data answers INFO
-		}
-		if err == nil && s.opened.Load() {
-			if unfit := s.inspectMaster(ctx, m); unfit != nil {
-				s.log.Error().Msg(unfit.Error())
-			}
 		}
 		cancel()
 		if troubleOf(err) != absent {
 			failingSince, pause = time.Time{}, time.Second
+			if _, short, _ := m.replicas.state(); short {
+				pause = slowWait
+			}
 			s.markUp(m)
 			continue
 		}

@@ -1,18 +1,11 @@
 package store
 
-import (
-	"slices"
-	"strconv"
-)
+import "slices"
 
 // noteMemory takes a master's INFO, and logs when it fills and when it has space again. A full Redis
 // hovers about its limit, so it counts as full from 99% until it is below 95%.
-func (s *Store) noteMemory(m *master, info map[string]string) {
-	number := func(name string) float64 {
-		n, _ := strconv.ParseFloat(info[name], 64) // 0 if it is missing
-		return n
-	}
-	used, limit := number("used_memory")-number("mem_not_counted_for_evict"), number("maxmemory")
+func (s *Store) noteMemory(m *master, info info) {
+	used, limit := float64(info.number("used_memory")-info.number("mem_not_counted_for_evict")), float64(info.number("maxmemory"))
 	if limit > 0 && used >= 0.99*limit {
 		if !m.full.Swap(true) {
 			s.log.Warn().Msgf("Redis at %s is out of memory; new rooms, seats and keys are refused until it has some", m.addr)

@@ -1,20 +1,18 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 )
 
 const (
 	replicaWaitMS = 1000
-	// mostLag is how many seconds a replica can be silent and still count. It speaks once a second.
-	mostLag = 3
+	// slowWait is how long a write waits for its replicas before they are looked at.
+	slowWait = 100 * time.Millisecond
 	// A replica that leaves may have been promoted, and its master then takes writes that will be
 	// thrown away. So it is missed until the witnesses, settleTime later, still name that master.
 	// Where there are no witnesses, it is missed for unwitnessedTime.
@@ -26,15 +24,18 @@ var (
 	errUnconfirmed = errors.New("the master has no replica, and most sentinels do not confirm that it is the master")
 )
 
-// replicas knows how many must confirm a durable write: all, since any of them may be promoted.
+// replicas knows how many must confirm a durable write: all that are in step, since any of them may be promoted.
 type replicas struct {
 	mu sync.Mutex
-	// history is the master's replication id, and known is set once INFO was asked.
-	history string
-	known   bool
-	needed  int
+	// history is the master's replication id.
+	history   string
+	followers map[string]*follower
+	needed    int
 	// missedSince is when fewer than needed were first seen.
 	missedSince time.Time
+	// stalled is set from a wait in vain until enough have reached stalledAt, the offset at the next look.
+	stalled   bool
+	stalledAt int64
 	// vouched is when a majority of witnesses last named this master.
 	vouched time.Time
 }
@@ -45,21 +46,29 @@ func (r *replicas) vouch(at time.Time) {
 	r.vouched = at
 }
 
-// note takes a master's INFO. It reports whether replicas are missed, and whether they are given up just now.
-func (r *replicas) note(info map[string]string, witnessed bool) (missed, givenUp bool) {
-	online := 0
-	for name, value := range info {
-		_, lag, _ := strings.Cut(value, "lag=")
-		lag, _, _ = strings.Cut(lag, ",")
-		if seconds, _ := strconv.Atoi(lag); strings.HasPrefix(name, "slave") && strings.Contains(value, "state=online") && seconds <= mostLag {
-			online++
-		}
-	}
+func (r *replicas) stall() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.stalled = true
+}
+
+// note takes a master's INFO. It reports whether replicas are missed, and whether some are given up just now.
+func (r *replicas) note(info info, witnessed bool) (missed, givenUp bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	replaced := info["master_replid"] != r.history
+	if replaced {
+		r.followers, r.stalledAt = nil, 0
+	}
+	r.followers = follow(r.followers, info, time.Now())
+	defer r.endStall(info.number("master_repl_offset"))
+	inStep := r.count((*follower).inStep)
+	slowed := r.count(func(f *follower) bool { return f.counted && f.slow && !f.silent })
 	switch {
-	case online >= r.needed:
-	case !witnessed && info["master_replid"] != r.history: // another master has the address
+	case inStep >= r.needed:
+	case !witnessed && replaced: // another master has the address
+	case inStep > 0 && inStep+slowed >= r.needed: // the last one is not given up so lightly
+		givenUp = true
 	case r.missedSince.IsZero():
 		r.missedSince = time.Now()
 		return true, false
@@ -68,44 +77,69 @@ func (r *replicas) note(info map[string]string, witnessed bool) (missed, givenUp
 	default:
 		givenUp = true
 	}
-	r.known, r.history, r.needed, r.missedSince = true, info["master_replid"], online, time.Time{}
+	r.history, r.needed, r.missedSince = info["master_replid"], inStep, time.Time{}
+	for _, f := range r.followers {
+		f.counted = f.inStep()
+	}
 	return false, givenUp
 }
 
-func (r *replicas) state() (needed int, known bool, vouched time.Time) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.needed, r.known, r.vouched
+func (r *replicas) endStall(offset int64) {
+	if !r.stalled {
+		return
+	}
+	r.stalledAt = cmp.Or(r.stalledAt, offset)
+	if r.count(func(f *follower) bool { return f.offset >= r.stalledAt }) >= r.needed {
+		r.stalled, r.stalledAt = false, 0
+	}
 }
 
-func (s *Store) readReplicas(ctx context.Context, m *master) error {
-	// A server that refuses INFO is taken to have no replicas.
-	info, err := readInfo(ctx, m.client, "replication", "memory")
-	if err != nil && !redis.HasErrorPrefix(err, "NOPERM") && !redis.HasErrorPrefix(err, "unknown command") {
-		return err
+func (r *replicas) count(is func(*follower) bool) (n int) {
+	for _, f := range r.followers {
+		if is(f) {
+			n++
+		}
 	}
-	s.noteMemory(m, info)
+	return n
+}
+
+// state says with short that fewer than needed would confirm a write just now.
+func (r *replicas) state() (needed int, short bool, vouched time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.needed, r.stalled || !r.missedSince.IsZero(), r.vouched
+}
+
+func (s *Store) noteReplicas(m *master, info info) {
 	missed, givenUp := m.replicas.note(info, s.witnesses.doubts != nil)
 	if missed {
 		s.doubt()
 	}
 	if needed, _, _ := m.replicas.state(); givenUp {
-		s.log.Warn().Msgf("Redis at %s has lost a replica; writes now wait for the %d that it has", m.addr, needed)
+		s.log.Warn().Msgf("Redis at %s has a replica that is lost or behind; writes now wait for the %d in step", m.addr, needed)
 	}
-	return nil
 }
 
-// replicasNeeded returns how many replicas must confirm a durable write on a master.
+// replicasNeeded returns how many replicas must confirm a durable write on a master. It refuses a write
+// that could not be answered, which would otherwise hold seats that nobody has a ticket for.
 func (s *Store) replicasNeeded(ctx context.Context, m *master) (int, error) {
-	needed, known, vouched := m.replicas.state()
-	if !known {
-		if err := s.readReplicas(ctx, m); err != nil {
+	if m.fitness.Load() == nil {
+		if err := s.look(ctx, m); err != nil {
 			return 0, err
 		}
-		needed, _, vouched = m.replicas.state()
 	}
+	found := m.fitness.Load()
+	needed, short, vouched := m.replicas.state()
+	switch {
+	// A replica refuses by itself, and may be the master by the next attempt.
+	case found.flaw != "" && found.flaw != isReplica:
+		return 0, found.flaw
+	case !found.waits:
+		return 0, nil
+	case short:
+		return 0, errNoReplica
 	// A Cluster's master stops by itself when it is cut off from the others. Sentinel's does not.
-	if needed == 0 && s.target.masterName != "" && time.Since(vouched) > settleTime {
+	case needed == 0 && s.target.masterName != "" && time.Since(vouched) > settleTime:
 		return 0, errUnconfirmed
 	}
 	return needed, nil
@@ -125,6 +159,8 @@ return reply`
 
 // sendAndWait runs a script, and waits on the same connection until so many replicas have its writes.
 func sendAndWait(ctx context.Context, m *master, needed int, args []any) (Reply, error) {
+	// A slow replica is then found out while the call still has time for another attempt.
+	defer time.AfterFunc(slowWait, m.lookSoon).Stop()
 	pipe := m.client.Pipeline()
 	result, wait := pipe.Do(ctx, args...), pipe.Do(ctx, "wait", needed, replicaWaitMS)
 	if _, err := pipe.Exec(ctx); err != nil {
@@ -134,6 +170,8 @@ func sendAndWait(ctx context.Context, m *master, needed int, args []any) (Reply,
 		return nil, err
 	}
 	if confirmed, _ := wait.Int(); confirmed < needed {
+		m.replicas.stall()
+		m.lookSoon()
 		return nil, errNoReplica
 	}
 	return result.Slice()

@@ -32,6 +32,8 @@ func troubleOf(err error) trouble {
 		return settled
 	case errors.Is(err, errNoReplica), errors.Is(err, errUnconfirmed), errors.Is(err, errNoMaster):
 		return passing
+	case errors.As(err, new(flaw)):
+		return settled
 	case !errors.As(err, &said):
 		return absent
 	}

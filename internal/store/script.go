@@ -157,6 +157,11 @@ func (s *Store) judge(operation string, err error) error {
 		s.log.Error().Err(err).Str("operation", operation).Msg("a script failed")
 		return api.ErrInternal.Errorf("the operation %s failed; usher's log has the cause", operation)
 	}
+	// A master's flaw is logged when it is found.
+	unfit := unfitness(err)
+	if unfit != nil && s.embedded == nil {
+		return unfit
+	}
 	// A master that is absent is logged when it goes. A refusal can come among answers for a long time.
 	absent := troubleOf(err) == absent
 	if !absent || s.embedded != nil && s.background.Err() == nil {
@@ -167,6 +172,8 @@ func (s *Store) judge(operation string, err error) error {
 	// What Redis said helps the caller. A network error or a redirect would only show addresses.
 	var said redis.Error
 	switch {
+	case unfit != nil:
+		return unfit
 	case troubleOf(err) == moved, strings.HasPrefix(text, "ASK "), strings.HasPrefix(text, "TRYAGAIN "):
 		return api.ErrUnavailable.Errorf("Redis is moving this data to another master")
 	case !absent || errors.As(err, &said):

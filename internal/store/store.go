@@ -3,7 +3,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -23,6 +25,11 @@ type Options struct {
 	// URL is redis://, rediss:// or unix://: one server, a node of a Cluster, or with
 	// ?master_name= a sentinel. Empty means the embedded store.
 	URL string
+	// TLS, if set, has the certificates for a rediss:// URL.
+	TLS *tls.Config
+	// Volatile takes a Redis that may lose answered writes. VolatileName is what messages call it, if not --volatile.
+	Volatile     bool
+	VolatileName string
 	// DataDir is where the embedded store keeps its data. Without it, that ends with the store.
 	DataDir string
 	Log     zerolog.Logger
@@ -41,6 +48,9 @@ type Store struct {
 	address  string
 	log      zerolog.Logger
 	clock    func() time.Time
+
+	volatile     bool
+	volatileName string
 
 	target    *target
 	clustered bool
@@ -66,19 +76,23 @@ type silent struct{}
 
 func (silent) Printf(context.Context, string, ...any) {}
 
-var silence = sync.OnceFunc(func() { redis.SetLogger(silent{}) })
+// SilenceDriver turns off go-redis's own log, which is one for the whole program. It must come before any connection.
+func SilenceDriver() { redis.SetLogger(silent{}) }
 
-// Open connects, and refuses a Redis that is unreachable, too old, set to evict
-// usher's keys, or written by a later usher.
+// Open connects, and refuses a Redis that is unreachable, too old, set up so that it can lose
+// usher's data, or written by a later usher.
 func Open(ctx context.Context, opts Options) (*Store, error) {
-	silence()
 	s := &Store{log: opts.Log, clock: opts.Clock, observe: opts.Observe, address: "the embedded store"}
 	s.masters.byAddr, s.refusals.Interval = map[string]*master{}, time.Minute
+	s.volatile, s.volatileName = opts.Volatile, cmp.Or(opts.VolatileName, "--volatile")
 	var err error
-	if opts.URL == "" {
+	switch {
+	case opts.URL != "":
+		s.target, err = parseURL(opts.URL, opts.TLS)
+	case opts.TLS != nil:
+		err = errNoTLS
+	default:
 		s.embedded, err = openEmbedded(opts)
-	} else {
-		s.target, err = parseURL(opts.URL)
 	}
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -21,6 +22,8 @@ type witnesses struct {
 	doubts  chan struct{}
 	// epoch is that of the view in use.
 	epoch int
+	// knowReplica says that the sentinels know of a replica, which may be down.
+	knowReplica atomic.Bool
 }
 
 // view is one witness's answer.
@@ -33,6 +36,8 @@ type view struct {
 	// epoch counts a sentinel's failovers, and unsettled says that it is about to make another.
 	epoch     int
 	unsettled bool
+	// knowsReplica is also a sentinel's.
+	knowsReplica bool
 }
 
 // doubt has the witnesses asked soon.
@@ -143,6 +148,7 @@ func (s *Store) survey(ctx context.Context) error {
 		return nil
 	}
 	s.witnesses.epoch = best.epoch
+	s.witnesses.knowReplica.Store(slices.ContainsFunc(views, func(v view) bool { return v.knowsReplica }))
 	s.adopt(best.shares)
 	s.callWitnesses(slices.Concat(s.target.seeds, best.nodes))
 	if majority && !slices.ContainsFunc(views, func(v view) bool { return v.unsettled && v.epoch == best.epoch }) {
@@ -185,6 +191,7 @@ func askSentinel(ctx context.Context, sentinel *redis.Client, name string, v *vi
 	fields := Reply(list).Pairs()
 	v.shares = []share{{0, lastSlot, net.JoinHostPort(Reply(where).String(0), Reply(where).String(1))}}
 	v.epoch, _ = strconv.Atoi(fields["config-epoch"])
+	v.knowsReplica = info(fields).number("num-slaves") > 0
 	v.unsettled = strings.Contains(fields["flags"], "o_down") || strings.Contains(fields["flags"], "failover_in_progress")
 	return nil
 }

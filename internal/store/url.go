@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -21,8 +22,10 @@ type target struct {
 	masterName, sentinelUser, sentinelPassword string
 }
 
+var errNoTLS = errors.New("certificates for Redis are given, but no Redis URL that starts with rediss://")
+
 // parseURL never repeats the URL in an error, since it may hold a password.
-func parseURL(raw string) (*target, error) {
+func parseURL(raw string, certificates *tls.Config) (*target, error) {
 	const form = "the form is redis://[user:password@]host:port[/db][?master_name=NAME&addr=host:port], or rediss:// for TLS, with the password percent-encoded"
 	parsed, err := url.Parse(raw)
 	if err != nil || !strings.Contains(raw, "://") || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") {
@@ -51,6 +54,18 @@ func parseURL(raw string) (*target, error) {
 	if t.options, err = redis.ParseURL(parsed.String()); err != nil {
 		return nil, fmt.Errorf("the Redis URL cannot be used (%w): %s", err, form)
 	}
+	if certificates != nil {
+		fromURL := t.options.TLSConfig
+		if fromURL == nil {
+			return nil, errNoTLS
+		}
+		if fromURL.InsecureSkipVerify && certificates.RootCAs != nil {
+			return nil, errors.New("skip_verify in the Redis URL takes any certificate, and an authority is given to check it against; leave one of them out")
+		}
+		own := certificates.Clone()
+		own.ServerName, own.InsecureSkipVerify = cmp.Or(own.ServerName, fromURL.ServerName), own.InsecureSkipVerify || fromURL.InsecureSkipVerify
+		t.options.TLSConfig = own
+	}
 	t.seeds = append([]string{t.options.Addr}, more...)
 	return t, nil
 }
@@ -62,7 +77,7 @@ func (t *target) optionsFor(addr string) *redis.Options {
 	o.Addr, o.MaxRetries, o.PipelinePoolSize = addr, -1, -1
 	if o.TLSConfig != nil {
 		o.TLSConfig = o.TLSConfig.Clone()
-		o.TLSConfig.MinVersion = tls.VersionTLS12
+		o.TLSConfig.MinVersion = max(o.TLSConfig.MinVersion, tls.VersionTLS12)
 		// Servers often name each other by IP address, while their certificates have the URL's name.
 		if host, _, _ := net.SplitHostPort(addr); net.ParseIP(host) == nil || net.ParseIP(o.TLSConfig.ServerName) != nil {
 			o.TLSConfig.ServerName = host
