@@ -28,6 +28,7 @@ linters:
           list-mode: strict
           allow:
             - $gostd
+            - github.com/usher-rooms/usher/internal/extrafields
             - github.com/usher-rooms/usher/internal/limits
             - github.com/usher-rooms/usher/registry/api
             - github.com/usher-rooms/usher/registry/client

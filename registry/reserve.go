@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/usher-rooms/usher/internal/lenient"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/pool"
 	"github.com/usher-rooms/usher/internal/record"
@@ -48,6 +49,7 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	); err != nil {
 		return api.Reservation{}, err
 	}
+	request.Players = filled(request.Players)
 	regions, err := regionsToTry(&request)
 	if err != nil {
 		return api.Reservation{}, err
@@ -126,11 +128,22 @@ func (r *Registry) seatParty(ctx context.Context, fleet store.Fleet, p *partyArg
 	}
 }
 
+// filled returns a list less the empty slots that a fixed array has.
+func filled(list []string) []string {
+	if !slices.Contains(list, "") {
+		return list
+	}
+	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return item == "" })
+}
+
 func checkParty(players []string) error {
-	if len(players) == 0 || len(players) > limits.Party {
-		return limits.Field("players", fmt.Errorf("lists %d, and a party is 1 to %d players", len(players), limits.Party))
+	if size := len(filled(players)); size == 0 || size > limits.Party {
+		return limits.Field("players", fmt.Errorf("lists %d, and a party is 1 to %d players", size, limits.Party))
 	}
 	for i, player := range players {
+		if player == "" {
+			continue
+		}
 		err := limits.CheckID(player)
 		if err == nil && slices.Contains(players[:i], player) {
 			err = fmt.Errorf("%s is in the party twice", limits.Quote(player))
@@ -144,7 +157,7 @@ func checkParty(players []string) error {
 
 // regionsToTry returns the regions in order, where "" is any region. With none, no room can fit.
 func regionsToTry(request *api.ReservationRequest) ([]string, error) {
-	regions, field := request.Regions, "regions"
+	regions, field := filled(request.Regions), "regions"
 	switch {
 	case len(request.Latencies) > 0 && len(regions) > 0:
 		return nil, limits.Field("latencies", errors.New("cannot go with regions; send one of the two"))
@@ -156,6 +169,8 @@ func regionsToTry(request *api.ReservationRequest) ([]string, error) {
 		if regions, err = byLatency(request); err != nil {
 			return nil, limits.Field(field, err)
 		}
+	case len(regions) == 0 && len(request.Regions) > 0:
+		return nil, limits.Field(field, lenient.ErrEmptyScope)
 	case len(regions) == 0:
 		return []string{""}, nil
 	}
@@ -171,20 +186,25 @@ func regionsToTry(request *api.ReservationRequest) ([]string, error) {
 }
 
 // byLatency orders regions by the party's worst latency. A player with no
-// figures at all accepts any region; one with some accepts only those.
+// figures at all accepts any region; one with some accepts only those. A 0 is a
+// figure that was never filled in, unless all are, as on one machine.
 func byLatency(request *api.ReservationRequest) ([]string, error) {
 	worst, measured, players := map[string]float64{}, map[string]int{}, 0
+	zeroIsUnset := hasTime(request.Latencies)
 	for player, latencies := range request.Latencies {
 		if !slices.Contains(request.Players, player) {
 			return nil, fmt.Errorf("%s is not one of the players", limits.Quote(player))
 		}
-		players += min(1, len(latencies))
+		figures := 0
 		for region, ms := range latencies {
 			if !(ms >= 0) {
 				return nil, fmt.Errorf("%v for %s is not a time; leave out a region that cannot be reached", ms, limits.Quote(region))
 			}
-			worst[region], measured[region] = max(worst[region], ms), measured[region]+1
+			if ms > 0 || !zeroIsUnset {
+				worst[region], measured[region], figures = max(worst[region], ms), measured[region]+1, figures+1
+			}
 		}
+		players += min(1, figures)
 	}
 	if players == 0 {
 		return nil, errors.New("has no region for any player")
@@ -195,4 +215,15 @@ func byLatency(request *api.ReservationRequest) ([]string, error) {
 	return slices.SortedFunc(maps.Keys(worst), func(a, b string) int {
 		return cmp.Or(cmp.Compare(worst[a], worst[b]), cmp.Compare(a, b))
 	}), nil
+}
+
+func hasTime(byPlayer map[string]map[string]float64) bool {
+	for _, latencies := range byPlayer {
+		for _, ms := range latencies {
+			if ms > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }

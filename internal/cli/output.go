@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/usher-rooms/usher/internal/extrafields"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -39,7 +40,7 @@ func (o *output) result(value any, forPeople func()) {
 	}
 	text, err := json.Marshal(value)
 	if o.err = cmp.Or(o.err, err); err == nil {
-		o.line(string(text))
+		o.line(string(extrafields.Spread(text)))
 	}
 }
 

@@ -47,8 +47,26 @@ func lower[T ~string](value, otherwise T) T {
 	return cmp.Or(T(strings.ToLower(string(value))), otherwise)
 }
 
+// withoutZeros leaves out the numbers that a serialiser has filled with 0. No process has 0 rooms, so
+// that 0 shows such a serialiser. In any other request a 0 is meant.
+func withoutZeros(r api.DeploymentRequest) *api.DeploymentRequest {
+	if or(r.RoomsPerProcess, 1) == 0 {
+		r.RoomsPerProcess, r.Capacity, r.MaxProcesses = nil, unlessZero(r.Capacity), unlessZero(r.MaxProcesses)
+		r.StartTimeoutMS, r.IdleTimeoutMS, r.StopGraceMS = unlessZero(r.StartTimeoutMS), unlessZero(r.IdleTimeoutMS), unlessZero(r.StopGraceMS)
+	}
+	return &r
+}
+
+func unlessZero[T int | int64](n *T) *T {
+	if or(n, 0) == 0 {
+		return nil
+	}
+	return n
+}
+
 // complete fills in a request's defaults, and checks the result.
 func complete(r *api.DeploymentRequest) (api.Deployment, error) {
+	r = withoutZeros(*r)
 	d := api.Deployment{
 		Command: append([]string{}, r.Command...), Image: r.Image, Build: r.Build, BaseImage: r.BaseImage,
 		Runtime: lower(r.Runtime, ""), Activate: lower(r.Activate, api.ActivateWhenReady),
@@ -174,7 +192,7 @@ func checkNumbers(d *api.Deployment) error {
 		limits.Field("stop_grace_ms", limits.CheckRange(d.StopGraceMS, 0, longestStopTime)),
 		limits.Field("cpu", cpuErr),
 		limits.Field("memory_mb", limits.CheckRange(int64(d.MemoryMB), 0, mostMemoryMB)),
-		limits.Field("max_processes", limits.CheckRange(int64(d.MaxProcesses), 1, mostProcesses)),
+		limits.Field("max_processes", limits.CheckLimit(int64(d.MaxProcesses), 1, mostProcesses)),
 	)
 }
 

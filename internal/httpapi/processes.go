@@ -16,7 +16,7 @@ func (a *API) startProcess(r *request) (any, error) {
 
 func (a *API) processes(r *request) (any, error) {
 	var q api.ProcessesQuery
-	if err := r.query(params{"status": &q.Status, "limit": &q.Limit, "cursor": &q.Cursor}); err != nil {
+	if err := r.query(params{"status": anyCase{&q.Status}, "limit": &q.Limit, "cursor": &q.Cursor}); err != nil {
 		return nil, err
 	}
 	page, err := a.hosting.Processes(r.context(), r.target(), q)

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/valyala/fasthttp"
@@ -82,9 +81,12 @@ func (r *request) scopedQuery(fleet *string, into params) error {
 	return r.reach(*fleet)
 }
 
-// params maps the names in a query to where their values go: a *string, a *bool, an
-// *int, a **int or a [filter]. The name "attr." takes every attr.KEY into a *map[string]string.
+// params maps the names in a query to where their values go: a pointer, a [filter] or an
+// [anyCase]. The name "attr." takes every attr.KEY into a *map[string]string.
 type params map[string]any
+
+// anyCase wraps the target of an enum that has no type of its own.
+type anyCase struct{ word *string }
 
 // filter wraps the target of a parameter that means all when it is left out, and so may not be empty.
 type filter struct{ target any }
@@ -130,38 +132,25 @@ func (p params) set(name, value string, query url.Values) error {
 	switch target := target.(type) {
 	case filter:
 		return target.set(name, value, query)
-	case *string:
-		*target = value
-	case *int:
-		n, err := strconv.Atoi(cmp.Or(value, "0"))
-		if err != nil {
-			return limits.Field(name, fmt.Errorf("%s is not a whole number", limits.Quote(value)))
-		}
-		// 0 is how Go leaves a limit out, but over HTTP it was asked for.
-		if *target = n; name == "limit" && value != "" {
-			return limits.Field(name, limits.CheckRange(int64(n), 1, limits.Page))
-		}
-	case **int:
-		if value != "" {
-			*target = new(int)
-			return params{name: *target}.set(name, value, query)
-		}
-	case *bool:
-		set, err := strconv.ParseBool(cmp.Or(value, "false"))
-		if err != nil {
-			return limits.Field(name, fmt.Errorf("%s is not true or false", limits.Quote(value)))
-		}
-		*target = set
 	case *map[string]string:
 		if *target == nil {
 			*target = map[string]string{}
 		}
 		(*target)[key] = value
-	default:
+	case anyCase:
+		*target.word = strings.ToLower(value)
+	case nil:
 		// "_" is what browsers' libraries add to defeat a cache.
 		if name != "_" {
 			return limits.Field("query", fmt.Errorf("%s is not a parameter of this route", limits.Quote(name)))
 		}
+	default:
+		err := lenient.Text(name, value, target)
+		// 0 is how Go leaves a limit out, but over HTTP it was asked for.
+		if limit, ok := target.(*int); ok && err == nil && name == "limit" && value != "" {
+			return limits.Field(name, limits.CheckRange(int64(*limit), 1, limits.Page))
+		}
+		return err
 	}
 	return nil
 }

@@ -46,10 +46,10 @@ func (a *API) rooms(r *request) (any, error) {
 	var acceptAgeMS int
 	err := r.scopedQuery(&q.Fleet, params{
 		"region": filter{&q.Region}, "instance": filter{&q.Instance},
-		"hosting": filter{(*string)(&q.Hosting)}, "status": filter{(*string)(&q.Status)},
-		"placement": filter{(*string)(&q.Placement)}, "heartbeat": filter{(*string)(&q.Heartbeat)},
+		"hosting": filter{&q.Hosting}, "status": filter{&q.Status},
+		"placement": filter{&q.Placement}, "heartbeat": filter{&q.Heartbeat},
 		"studio_state": filter{&q.StudioState}, "min_free": &q.MinFree, "attr.": &q.Attributes, "q": &q.Search,
-		"sort": &q.Sort, "order": &q.Order, "limit": &q.Limit, "cursor": &q.Cursor, "accept_age_ms": &acceptAgeMS,
+		"sort": anyCase{&q.Sort}, "order": anyCase{&q.Order}, "limit": &q.Limit, "cursor": &q.Cursor, "accept_age_ms": &acceptAgeMS,
 	})
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
 
+	"github.com/usher-rooms/usher/internal/extrafields"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -70,7 +71,13 @@ func WriteJSON(ctx *fasthttp.RequestCtx, value any) error {
 	ctx.SetContentType(JSONType)
 	encoder := json.NewEncoder(ctx)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	if body := ctx.Response.Body(); extrafields.AreNested(body) {
+		ctx.SetBody(extrafields.Spread(body))
+	}
+	return nil
 }
 
 // Refusal returns what a client is told of an error. One that is no refusal goes to the log instead.

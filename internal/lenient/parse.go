@@ -1,6 +1,6 @@
 // Package lenient reads JSON as game engines write it: with a byte-order mark,
-// keys in any case, numbers in strings, null or "" for a field left out, and
-// {} and [] for each other when empty.
+// keys and enums in any case, numbers in strings, null or "" for a field left out,
+// maps as lists of pairs, and {} and [] for each other when empty.
 //
 // [Doc.Parse] checks the syntax in one pass and notes where each value lies, so
 // that a caller can take a value's raw bytes without decoding it.
@@ -11,7 +11,9 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
@@ -41,15 +43,17 @@ type Doc struct {
 	src    []byte
 	tokens []token
 	fault  string
+	toUTF8 transform.Transformer
 }
 
-// Parse reads a body and returns its top value, which refers to body until the next Parse.
+// Parse reads a body and returns its top value, which holds until the next Parse.
 func (d *Doc) Parse(body []byte) (Value, error) {
 	if len(body) > limits.Body {
 		return Value{}, api.ErrTooLarge.Errorf("the body is over the limit of %d bytes", limits.Body)
 	}
-	// Engines that keep C strings send the final NUL too.
-	d.src, d.tokens = bytes.TrimRight(toUTF8(body), "\x00"), d.tokens[:0]
+	if err := d.read(body); err != nil {
+		return Value{}, err
+	}
 	if len(d.src) > largeBody {
 		d.reserve()
 	}
@@ -63,7 +67,7 @@ func (d *Doc) Parse(body []byte) (Value, error) {
 	at = -at - 1
 	line := bytes.Count(d.src[:at], []byte("\n")) + 1
 	column := at - bytes.LastIndexByte(d.src[:at], '\n')
-	return Value{}, api.ErrInvalidRequest.Errorf("body: at line %d, column %d, %s", line, column, d.fault)
+	return Value{}, api.ErrInvalidRequest.Errorf("body: at line %d, column %d, %s%s", line, column, d.fault, syntaxHint(d.src, at))
 }
 
 // largeBody is a size past which growing the tokens step by step costs many times their memory.
@@ -78,32 +82,25 @@ func (d *Doc) reserve() {
 	d.tokens = slices.Grow(d.tokens, min(most, len(d.src)/2+limits.Nesting))
 }
 
-// Release lets go of the body, and of the memory that a very large one needed.
+// Release lets go of the memory that a very large body needed.
 func (d *Doc) Release() {
-	d.src = nil
+	if cap(d.src) > largeBody {
+		d.src = nil
+	}
 	if cap(d.tokens) > 1<<16 {
 		d.tokens = nil
 	}
 }
 
-// toUTF8 drops a byte-order mark, and converts from UTF-16 if the mark says so.
-func toUTF8(body []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case len(body) < 2 || body[0] < 0xEF:
-		return body
-	case body[0] == 0xFF && body[1] == 0xFE:
-		order = binary.LittleEndian
-	case body[0] == 0xFE && body[1] == 0xFF:
-		order = binary.BigEndian
-	default:
-		return bytes.TrimPrefix(body, []byte("\xEF\xBB\xBF"))
+// read copies a body into the document as UTF-8, and as its byte-order mark says if it has one.
+func (d *Doc) read(body []byte) (err error) {
+	if d.toUTF8 == nil {
+		d.toUTF8 = unicode.BOMOverride(transform.Nop)
 	}
-	units := make([]uint16, len(body)/2-1)
-	for i := range units {
-		units[i] = order.Uint16(body[2+2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
+	d.src, _, err = transform.Append(d.toUTF8, d.src[:0], body)
+	// Engines that keep C strings send the final NUL too.
+	d.src, d.tokens = bytes.TrimRight(d.src, "\x00"), d.tokens[:0]
+	return limits.Field("body", err)
 }
 
 // fail notes a fault and returns its place as a negative number, which each caller passes up.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"iter"
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -61,93 +61,6 @@ func (v Value) String() string {
 	return strings.ReplaceAll(limits.Quote(string(v.Raw())), `"`, "")
 }
 
-// WantObject returns an error unless the value can be read with [Value.Fields].
-func (v Value) WantObject() error {
-	if v.kind() == kindObject || v.empty() {
-		return nil
-	}
-	return fmt.Errorf("%v is not an object", v)
-}
-
-// WantList returns an error unless the value can be read with [Value.Items].
-func (v Value) WantList() error {
-	if v.kind() == kindArray || v.empty() {
-		return nil
-	}
-	return fmt.Errorf("%v is not a list", v)
-}
-
-// Fields yields the keys and values of an object, and nothing for any other value.
-func (v Value) Fields() iter.Seq2[Value, Value] {
-	return func(yield func(key, value Value) bool) {
-		if v.kind() != kindObject {
-			return
-		}
-		tokens := v.doc.tokens
-		for at := v.at + 1; at < tokens[v.at].next; at = tokens[at+1].next {
-			if !yield(Value{v.doc, at}, Value{v.doc, at + 1}) {
-				return
-			}
-		}
-	}
-}
-
-// Field returns an object's last value whose key means this name, as [Value.Match] sees it.
-func (v Value) Field(name string) (last Value) {
-	for key, value := range v.Fields() {
-		if (key.kind() == kindEscaped || key.Raw()[1]|0x20 == name[0]) && key.Match([]string{name}) == 0 {
-			last = value
-		}
-	}
-	return last
-}
-
-// Items yields the items of a list, and nothing for any other value.
-func (v Value) Items() iter.Seq2[int, Value] {
-	return func(yield func(int, Value) bool) {
-		if v.kind() != kindArray {
-			return
-		}
-		tokens := v.doc.tokens
-		for i, at := 0, v.at+1; at < tokens[v.at].next; i, at = i+1, tokens[at].next {
-			if !yield(i, Value{v.doc, at}) {
-				return
-			}
-		}
-	}
-}
-
-// Match returns the position among names of the field that this key means, or
-// -1. Letter case does not count, so studioState is studio_state.
-func (v Value) Match(names []string) int {
-	key := v.inner()
-	for i, name := range names {
-		if string(key) == name {
-			return i
-		}
-	}
-	key = unescape(key)
-	for i, name := range names {
-		if sameName(key, name) {
-			return i
-		}
-	}
-	return -1
-}
-
-func sameName(key []byte, name string) bool {
-	at := 0
-	for i := range len(name) {
-		switch {
-		case at < len(key) && (key[at] == name[i] || name[i] >= 'a' && key[at] == name[i]-'a'+'A'):
-			at++
-		case name[i] != '_':
-			return false
-		}
-	}
-	return at == len(key)
-}
-
 func (v Value) inner() []byte {
 	raw := v.Raw()
 	return raw[1 : len(raw)-1]
@@ -155,7 +68,7 @@ func (v Value) inner() []byte {
 
 var errEncoding = errors.New("is not valid UTF-8")
 
-// Text returns a string, or a number or boolean as it was written. The bytes may be the body's.
+// Text returns a string, or a number or boolean as it was written. The bytes may be the document's.
 func (v Value) Text() ([]byte, error) {
 	switch v.kind() {
 	case kindNull:
@@ -174,16 +87,35 @@ func (v Value) Text() ([]byte, error) {
 	return nil, fmt.Errorf("%v is not text", v)
 }
 
-// ID is [Value.Text] for a name or id. A number keeps its digits, less the
-// ".0" that an engine with only floats adds, and a boolean is refused.
+// ID is [Value.Text] for a name or id. A number keeps its digits, less the ".0" that an
+// engine with only floats adds. One that a float has cut short is refused, as is a boolean.
 func (v Value) ID() ([]byte, error) {
-	switch v.kind() {
-	case kindBool:
+	switch {
+	case v.kind() == kindBool:
 		return nil, fmt.Errorf("%v is not text", v)
-	case kindNumber:
-		return trimZeroFraction(v.Raw()), nil
+	case v.kind() == kindNumber && bytes.ContainsAny(v.Raw(), ".eE"):
+		return v.floatID()
 	}
 	return v.Text()
+}
+
+// exactInFloat is where a float64 stops holding every whole number.
+const exactInFloat = 1 << 53
+
+func (v Value) floatID() ([]byte, error) {
+	raw := v.Raw()
+	n, _ := strconv.ParseFloat(string(raw), 64) // one that is too large is infinite
+	lost, whole := math.Abs(n) >= exactInFloat, v.whole()
+	if whole == "" || strings.ContainsAny(whole, "./") {
+		whole = string(raw)
+	} else if exponent := bytes.IndexAny(raw, "eE"); exponent >= 0 {
+		// Digits that only the exponent supplies were never written.
+		lost = lost || len(whole) > exponent-bytes.Count(raw, []byte("."))
+	}
+	if lost {
+		return nil, fmt.Errorf("%v is a float, so digits of the id were lost; keep the id in a string", v)
+	}
+	return []byte(whole), nil
 }
 
 func trimZeroFraction(number []byte) []byte {
@@ -239,10 +171,60 @@ func (v Value) Uint() (uint64, error) {
 func (v Value) Float() (float64, error) {
 	if text, ok := v.number(); ok {
 		if n, err := strconv.ParseFloat(string(text), 64); err == nil {
-			return n, nil
+			return narrow(n), nil
 		}
 	}
 	return 0, fmt.Errorf("%v is not a number", v)
+}
+
+// IsNumberZero reports whether the value is the number 0, and not in a string.
+func (v Value) IsNumberZero() bool {
+	return v.kind() == kindNumber && v.Raw()[0] == '0' && v.meansZero()
+}
+
+// Respelled returns the shortest spelling of a number that was written in another, as 1.5 is of 1.50
+// and 15e-1. For any other value, a number in a string too, it returns "".
+func (v Value) Respelled() string {
+	if v.kind() != kindNumber || !bytes.ContainsAny(v.Raw(), ".eE-") {
+		return ""
+	}
+	shortest := v.whole()
+	if n, err := v.Float(); err != nil {
+		return ""
+	} else if n == 0 {
+		shortest = "0"
+	} else if strings.ContainsAny(shortest, "./") || shortest == "" {
+		shortest = strconv.FormatFloat(n, 'f', -1, 64)
+	}
+	if shortest == string(trimZeroFraction(v.Raw())) {
+		return ""
+	}
+	return shortest
+}
+
+func (v Value) meansZero() bool {
+	n, err := v.Float()
+	return n == 0 && err == nil
+}
+
+// narrow undoes the widening of an engine's 32-bit float, which writes 0.1 as 0.10000000149011612.
+func narrow(n float64) float64 {
+	if n != math.Trunc(n) && float64(float32(n)) == n {
+		n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'g', -1, 32), 64)
+	}
+	return n
+}
+
+// Milliseconds returns a duration to the nearest ms. None comes to 0, which often means off, by rounding.
+func (v Value) Milliseconds() (int64, error) {
+	if n, err := v.Int(math.MinInt64, math.MaxInt64); err == nil {
+		return n, nil
+	}
+	n, err := v.Float()
+	if err != nil || math.Abs(n) >= exactInFloat {
+		return 0, fmt.Errorf("%v is not a number of milliseconds", v)
+	}
+	return int64(math.Copysign(max(math.Round(math.Abs(n)), min(1, math.Ceil(math.Abs(n)))), n)), nil
 }
 
 // Bool returns a boolean, also one in a string or written as 0 or 1.

@@ -117,8 +117,17 @@ func CheckRange(n, least, most int64) error {
 	return nil
 }
 
+// CheckLimit is [CheckRange] for a limit that cannot be turned off.
+func CheckLimit(n, least, most int64) error {
+	err := CheckRange(n, least, most)
+	if err != nil && n == 0 {
+		return fmt.Errorf("%w; if it means no limit, give a high one, and if it means not set, leave it out", err)
+	}
+	return err
+}
+
 // CheckDuration checks a number of ms.
-func CheckDuration(ms int64) error { return CheckRange(ms, MinDurationMS, MaxDurationMS) }
+func CheckDuration(ms int64) error { return CheckLimit(ms, MinDurationMS, MaxDurationMS) }
 
 // CheckDurationOrOff is [CheckDuration] for a timer that 0 turns off.
 func CheckDurationOrOff(ms int64) error {

@@ -3,6 +3,7 @@ package record
 import (
 	"iter"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -38,7 +39,10 @@ func (f *fields) skip(count int) {
 }
 
 func (f *fields) connect() api.Connect {
-	return api.Connect{Host: unescape(f.next()), Port: f.number(), Transport: unescape(f.next()), String: unescape(f.next())}
+	connect := api.Connect{Host: unescape(f.next()), Port: f.number(), Transport: unescape(f.next())}
+	text, extra, _ := strings.Cut(f.next(), item)
+	connect.String, connect.Extra = unescape(text), api.Object(unescape(extra))
+	return connect
 }
 
 func (f *fields) attributes() map[string]string {

@@ -5,14 +5,11 @@ package record
 import (
 	"encoding/base64"
 	"encoding/binary"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -74,57 +71,17 @@ func Fields(texts ...string) string {
 // AppendItem adds to a [List].
 func AppendItem(list, text []byte) []byte { return append(append(list, text...), item[0]) }
 
-// Attribute is one of a room's labels.
-type Attribute struct{ Key, Value string }
-
-// Compare orders attributes by key.
-func (a Attribute) Compare(b Attribute) int { return strings.Compare(a.Key, b.Key) }
-
-// Attributes returns a map's pairs in order.
-func Attributes(m map[string]string) []Attribute {
-	pairs := make([]Attribute, 0, len(m))
-	for key, value := range m {
-		pairs = append(pairs, Attribute{key, value})
-	}
-	slices.SortFunc(pairs, Attribute.Compare)
-	return pairs
-}
-
-// CheckAttributes checks the number of attributes and their size together.
-func CheckAttributes(pairs []Attribute) error {
-	if len(pairs) > limits.Attributes {
-		return fmt.Errorf("has more than %d pairs", limits.Attributes)
-	}
-	size := 0
-	for _, pair := range pairs {
-		size += len(pair.Key) + len(pair.Value)
-	}
-	if size > limits.AttributeBytes {
-		return fmt.Errorf("takes %d bytes, and the limit is %d", size, limits.AttributeBytes)
-	}
-	return nil
-}
-
-// Terms returns the names under which the free index has these attributes
-// (lua/lib/free_index.lua). Being hashes, they hold nothing that a user wrote.
-func Terms(pairs []Attribute) string {
-	var space [64]byte
-	terms := space[:0]
-	for _, pair := range pairs {
-		var raw [8]byte
-		binary.LittleEndian.PutUint64(raw[:], xxh3.HashStringSeed(pair.Value, xxh3.HashString(pair.Key)))
-		terms = base64.RawURLEncoding.AppendEncode(terms, raw[:])
-	}
-	return string(terms)
-}
-
 // Details joins what only Go reads: the studio state, the four fields of
-// connect, then each attribute's key and value.
+// connect, then each attribute's key and value. The last of the four ends in the separator of
+// items and connect's other fields, if it has any.
 func Details(studioState string, attributes []Attribute, connect api.Connect) string {
 	var space [256]byte
 	out := appendField(appendField(space[:0], studioState), connect.Host)
 	out = append(strconv.AppendInt(out, int64(connect.Port), 10), field...)
 	out = appendField(appendField(out, connect.Transport), connect.String)
+	if connect.Extra != "" {
+		out = appendField(append(out[:len(out)-1], item...), string(connect.Extra))
+	}
 	return string(appendAttributes(out, attributes))
 }
 

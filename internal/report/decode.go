@@ -1,11 +1,9 @@
 package report
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/lenient"
@@ -45,9 +43,18 @@ var (
 		"name", "session", "capacity", "players", "player_count", "phase",
 		"private", "studio_state", "attributes", "connect", "result", "keep_seats",
 	}
-	connectFields = []string{"host", "port", "transport", "string"}
-	phases        = []api.Phase{api.PhaseOpen, api.PhaseDraining, api.PhaseSelfClosed, api.PhaseClosing, api.PhaseEnded, api.PhaseSuspended}
+	phases = lenient.Values[api.Phase]()
 )
+
+// flagOf returns the boolean field that a key means after an engine's prefix, or -1.
+func flagOf(key lenient.Value) int {
+	for _, field := range [...]int{fieldPrivate, fieldKeepSeats} {
+		if key.MeansFlag(reportFields[field]) {
+			return field
+		}
+	}
+	return -1
+}
 
 // decoder reads one report, and keeps the first error.
 type decoder struct {
@@ -71,7 +78,7 @@ func (b *Beat) Decode(position int) (Report, error) {
 		return Report{}, fmt.Errorf("rooms[%d]: %w", position, err)
 	}
 	d := decoder{beat: b, position: position}
-	b.sort(raw, reportFields, d.fields[:], position, "")
+	d.note(b.sort(raw, reportFields, d.fields[:], position))
 
 	name, err := checked(d.fields[fieldName], limits.CheckRoomName)
 	if d.note("name", err); err != nil {
@@ -99,10 +106,6 @@ func (d *decoder) live(report *Report, profile *record.Profile) {
 		d.note("capacity", limits.ErrMissing)
 	}
 	profile.Capacity = d.number("capacity", d.fields[fieldCapacity], limits.Capacity)
-	var count, listed string
-	if value := d.fields[fieldPlayerCount]; !value.LeftOut() {
-		count = strconv.Itoa(d.number("player_count", value, limits.Capacity))
-	}
 	var err error
 	profile.Private, err = d.fields[fieldPrivate].Bool()
 	d.note("private", err)
@@ -110,12 +113,7 @@ func (d *decoder) live(report *Report, profile *record.Profile) {
 	attributes := d.attributes()
 	profile.Terms = record.Terms(attributes)
 	report.Entries = len(attributes)
-	if players := d.fields[fieldPlayers]; !players.LeftOut() {
-		var size int
-		report.Roster, size = d.roster(players)
-		listed, report.Entries = strconv.Itoa(size), report.Entries+size
-	}
-	report.Counts = record.Fields(count, listed)
+	d.players(report)
 	keepSeats, err := d.fields[fieldKeepSeats].Bool()
 	if d.note("keep_seats", err); keepSeats {
 		report.Counts += "1"
@@ -156,14 +154,9 @@ func (d *decoder) phase() api.Phase {
 	if value.LeftOut() {
 		return api.PhaseOpen
 	}
-	text, _ := value.Text()
-	for _, phase := range phases {
-		if bytes.EqualFold(text, []byte(phase)) {
-			return phase
-		}
-	}
-	d.note("phase", fmt.Errorf("%v is not one of %v", value, phases))
-	return ""
+	phase, err := value.Enum(phases)
+	d.note("phase", err)
+	return api.Phase(phase)
 }
 
 func (d *decoder) result() string {
@@ -177,81 +170,29 @@ func (d *decoder) result() string {
 	return string(result)
 }
 
-// roster counts a player who is listed twice once.
-func (d *decoder) roster(list lenient.Value) (roster string, count int) {
-	d.note("players", list.WantList())
-	const few = 16
-	var space [few][]byte
-	var text [256]byte
-	players, joined, seen := space[:0], text[:0], map[string]bool(nil)
-	for i, value := range list.Items() {
-		player, err := value.ID()
-		if err == nil {
-			err = limits.CheckID(string(player))
-		}
-		if err != nil {
-			d.note("players["+strconv.Itoa(i)+"]", err)
-			break
-		}
-		if count == few && seen == nil {
-			seen = map[string]bool{}
-			for _, p := range players {
-				seen[string(p)] = true
-			}
-		}
-		switch {
-		case seen[string(player)], seen == nil && slices.ContainsFunc(players, func(p []byte) bool { return bytes.Equal(p, player) }):
-			continue
-		case seen == nil:
-			players = append(players, player)
-		default:
-			seen[string(player)] = true
-		}
-		if joined, count = record.AppendItem(joined, player), count+1; count > limits.Capacity {
-			d.note("players", fmt.Errorf("lists more than %d", limits.Capacity))
-			break
-		}
-	}
-	return string(joined), count
-}
-
-// attributes returns the pairs in order of key. Of two with one key, the later counts.
+// attributes returns the pairs in order of key.
 func (d *decoder) attributes() []record.Attribute {
-	object := d.fields[fieldAttributes]
-	d.note("attributes", object.WantObject())
 	pairs := make([]record.Attribute, 0, 4)
-	for key, value := range object.Fields() {
-		if value.Null() {
-			continue
+	d.note("attributes", d.fields[fieldAttributes].Entries(func(key, value lenient.Value) error {
+		if value.Null() || len(pairs) > limits.Attributes {
+			return nil
+		}
+		name, err := key.ID()
+		if err != nil {
+			return err
 		}
 		text, err := value.Text()
+		pair := record.Attribute{Key: string(name), Value: string(text), Number: value.Respelled()}
+		if at, found := slices.BinarySearchFunc(pairs, pair, record.Attribute.Compare); !found {
+			pairs = slices.Insert(pairs, at, pair)
+		} else if pairs[at].Value != pair.Value {
+			err = lenient.ErrTwice
+		}
 		if err != nil {
 			d.note("attributes["+key.String()+"]", err)
 		}
-		pair := record.Attribute{Key: d.verbatim("attributes", key), Value: string(text)}
-		if at, found := slices.BinarySearchFunc(pairs, pair, record.Attribute.Compare); found {
-			pairs[at] = pair
-		} else if pairs = slices.Insert(pairs, at, pair); len(pairs) > limits.Attributes {
-			break
-		}
-	}
+		return nil
+	}))
 	d.note("attributes", record.CheckAttributes(pairs))
 	return pairs
-}
-
-func (d *decoder) connect() api.Connect {
-	object := d.fields[fieldConnect]
-	d.note("connect", object.WantObject())
-	var fields [4]lenient.Value
-	d.beat.sort(object, connectFields, fields[:], d.position, ".connect")
-	connect := api.Connect{
-		Host:      d.verbatim("connect.host", fields[0]),
-		Port:      d.number("connect.port", fields[1], limits.Port),
-		Transport: d.verbatim("connect.transport", fields[2]),
-		String:    d.verbatim("connect.string", fields[3]),
-	}
-	if size := len(connect.Host) + len(connect.Transport) + len(connect.String); size > limits.ConnectText {
-		d.note("connect", fmt.Errorf("takes %d bytes, and the limit is %d", size, limits.ConnectText))
-	}
-	return connect
 }

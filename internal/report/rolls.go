@@ -85,14 +85,16 @@ func (b *Beat) formRolls() {
 	}
 }
 
-// sortMembers orders the reports by the hash of their names, and marks those that are loose.
+// sortMembers orders the reports by the hash of their names, less empty slots, and marks those that are loose.
 func (b *Beat) sortMembers(seed uint64) {
 	// A key is a hash with a position in its low bits. Plain numbers sort several times as fast as members.
 	const positions = 1<<12 - 1
 	b.members, b.names, b.keys = b.members[:0], b.names[:0], b.keys[:0]
 	for i, raw := range b.reports {
 		name, _ := raw.Field("name").ID() // Decode reports a bad one
-		b.names, b.keys = append(b.names, name), append(b.keys, xxh3.HashSeed(name, seed)&^positions|uint64(i))
+		if b.names = append(b.names, name); len(name) > 0 || !raw.IsEmptySlot() {
+			b.keys = append(b.keys, xxh3.HashSeed(name, seed)&^positions|uint64(i))
+		}
 	}
 	slices.Sort(b.keys)
 	for _, key := range b.keys {

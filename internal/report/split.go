@@ -43,13 +43,12 @@ const mostUnknown = 1000
 // warning is a field that was ignored. position is its report's, or -1 for the envelope.
 type warning struct {
 	position int
-	parent   string
 	key      lenient.Value
 }
 
 var envelopeFields = []string{"instance", "region", "seq", "rooms"}
 
-// Split checks a beat's envelope and finds its reports. The beat refers to body until [Beat.Release].
+// Split checks a beat's envelope and finds its reports.
 func (b *Beat) Split(body []byte) error {
 	top, err := b.doc.Parse(body)
 	if err != nil {
@@ -60,7 +59,9 @@ func (b *Beat) Split(body []byte) error {
 	}
 	b.unknown, b.unknownCount, b.decoded, b.refusals = b.unknown[:0], 0, 0, nil
 	var fields [4]lenient.Value
-	b.sort(top, envelopeFields, fields[:], -1, "")
+	if name, err := b.sort(top, envelopeFields, fields[:], -1); err != nil {
+		return limits.Field(name, err)
+	}
 
 	if b.instance, err = checked(fields[0], limits.CheckID); err != nil {
 		return limits.Field("instance", err)
@@ -85,15 +86,24 @@ func (b *Beat) Split(body []byte) error {
 	return nil
 }
 
-// sort puts each field of an object at its name's position in into, and notes the others.
-func (b *Beat) sort(object lenient.Value, names []string, into []lenient.Value, position int, parent string) {
+// sort puts each field of an object at its name's position in into, and notes the others. It refuses
+// a field that is there with two values, and returns its name.
+func (b *Beat) sort(object lenient.Value, names []string, into []lenient.Value, position int) (name string, err error) {
 	for key, value := range object.Fields() {
-		if i := key.Match(names); i >= 0 {
+		i := key.Match(names)
+		if i < 0 && position >= 0 {
+			i = flagOf(key)
+		}
+		if i >= 0 {
+			if into[i].Disagrees(value) {
+				name, err = names[i], lenient.ErrTwice
+			}
 			into[i] = value
 		} else if b.unknownCount++; len(b.unknown) < mostUnknown {
-			b.unknown = append(b.unknown, warning{position, parent, key})
+			b.unknown = append(b.unknown, warning{position, key})
 		}
 	}
+	return name, err
 }
 
 // readSeq returns seq so that two compare as strings: its length, then its digits.
@@ -125,14 +135,14 @@ func (b *Beat) Warnings(most int) []string {
 		}
 		place := "body"
 		if w.position >= 0 {
-			place = fmt.Sprintf("rooms[%d]%s", w.position, w.parent)
+			place = fmt.Sprintf("rooms[%d]", w.position)
 		}
 		warnings = append(warnings, fmt.Sprintf("%s: %v is not a known field, and was ignored", place, w.key))
 	}
 	return warnings
 }
 
-// Release lets go of the body.
+// Release lets go of the memory that a very large beat needed.
 func (b *Beat) Release() {
 	b.doc.Release()
 	clear(b.names)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/record"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -93,7 +94,7 @@ func matches(room *api.Room, q *api.RoomsQuery) bool {
 		return false
 	}
 	for key, wanted := range q.Attributes {
-		if value, ok := room.Attributes[key]; !ok || value != wanted {
+		if value, ok := room.Attributes[key]; !ok || record.Meaning(value) != record.Meaning(wanted) {
 			return false
 		}
 	}

@@ -1,6 +1,9 @@
 package api
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+)
 
 // Beat is an instance's report of the whole present state of some of its rooms.
 type Beat struct {
@@ -52,6 +55,22 @@ type Connect struct {
 	Port      int    `json:"port,omitempty"`
 	Transport string `json:"transport,omitempty"`
 	String    string `json:"string,omitempty"`
+	// Extra holds the server's other fields, such as {"steam_id":"7656…"}. Over HTTP they stand beside Host.
+	Extra Object `json:"extra_fields,omitempty"`
+}
+
+// Object is the text of a JSON object, or "". Unlike a [json.RawMessage], it can be compared.
+type Object string
+
+// MarshalJSON writes the object itself.
+func (o Object) MarshalJSON() ([]byte, error) { return []byte(cmp.Or(o, "null")), nil }
+
+// UnmarshalJSON keeps the object as it was written.
+func (o *Object) UnmarshalJSON(text []byte) error {
+	if string(text) != "null" {
+		*o = Object(text)
+	}
+	return nil
 }
 
 // BeatReply answers a beat. Every room that is not in Errors was taken.

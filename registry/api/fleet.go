@@ -55,12 +55,12 @@ type WebhookFailure struct {
 // FleetDrain drains the rooms that match every filter that is set, also those
 // that come later, until it is undone.
 type FleetDrain struct {
-	Instance string `json:"instance,omitempty"`
-	Region   string `json:"region,omitempty"`
+	Instance string `json:"instance,omitempty" lenient:"scope"`
+	Region   string `json:"region,omitempty" lenient:"scope,unless=instance"`
 	// Version matches hosted rooms of that deployment.
-	Version int `json:"version,omitempty"`
+	Version int `json:"version,omitempty" lenient:"scope,unless=instance"`
 	// ClosesInMS, if set, is when the rooms close.
-	ClosesInMS *int64 `json:"closes_in_ms,omitempty"`
+	ClosesInMS *int64 `json:"closes_in_ms,omitempty" lenient:"deadline"`
 }
 
 // FleetUpdate changes the settings that it names, and leaves the rest.

@@ -9,8 +9,8 @@ type RoomRequest struct {
 	Name string `json:"name,omitempty"`
 	// Config is any JSON, and reaches the game server as it was written.
 	Config json.RawMessage `json:"config,omitempty"`
-	// Capacity is the deployment's when it is nil.
-	Capacity   *int              `json:"capacity,omitempty"`
+	// Capacity is the deployment's when it is nil or 0.
+	Capacity   *int              `json:"capacity,omitempty" lenient:"omitzero"`
 	Attributes map[string]string `json:"attributes,omitempty"`
 	Private    bool              `json:"private,omitempty"`
 	// Version holds the room to a deployment. With 0, it follows the current one.

@@ -121,7 +121,7 @@ const (
 // RoomDrain asks that a room get no new players.
 type RoomDrain struct {
 	// ClosesInMS, if set, is when the room closes.
-	ClosesInMS *int64 `json:"closes_in_ms,omitempty"`
+	ClosesInMS *int64 `json:"closes_in_ms,omitempty" lenient:"deadline"`
 }
 
 // FreeRoomsQuery narrows a search for free rooms. Its zero value finds any.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/extrafields"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -79,7 +80,7 @@ func (c *Client) follow(ctx context.Context, fleet, after string, take func(api.
 		}
 		var event api.Event
 		// Reconnecting would only bring the same message again.
-		if err := json.Unmarshal(data, &event); err != nil {
+		if err := json.Unmarshal(extrafields.Gather(data), &event); err != nil {
 			return &failure{err: caused{api.ErrInternal.Errorf("an event cannot be read: %v", err), err}}
 		}
 		if event.ID != "" && !take(event) {

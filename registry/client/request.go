@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/usher-rooms/usher/internal/extrafields"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -93,7 +94,7 @@ func (c *Client) exchange(via *http.Client, sent *http.Request, reply any) *fail
 	}
 	body, err := io.ReadAll(response.Body)
 	if err == nil && reply != nil && response.StatusCode != http.StatusNoContent {
-		err = json.Unmarshal(body, reply)
+		err = json.Unmarshal(extrafields.Gather(body), reply)
 	}
 	if err != nil {
 		return unreadable(err)

@@ -51,7 +51,7 @@ func (o *Options) complete(hosted bool) error {
 		return errors.New("Options.Fleet or USHER_FLEET is required")
 	case hosted:
 		// The game knows only the port that it binds. usher keeps the address that a report leaves out.
-		o.Connect = api.Connect{String: o.Connect.String}
+		o.Connect = api.Connect{String: o.Connect.String, Extra: o.Connect.Extra}
 		return nil
 	}
 	if err := completeConnect(&o.Connect); err != nil || o.Instance != "" {
