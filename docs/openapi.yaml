@@ -958,6 +958,8 @@ components:
         result: { description: "With the phase ended: any JSON up to 40 KiB." }
     Connect:
       type: object
+      description: Any other field is handed on as it was sent.
+      additionalProperties: true
       properties:
         host: { type: string }
         port: { type: integer, minimum: 0, maximum: 65535 }
@@ -1071,7 +1073,7 @@ components:
     RoomDrain:
       type: object
       properties:
-        closes_in_ms: { type: integer, minimum: 0 }
+        closes_in_ms: { type: integer, minimum: 1 }
 
     ReservationRequest:
       type: object

@@ -3,7 +3,7 @@
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   how many rooms each step may change
 -- Reply  the ms until the next pass (0: more is due now), the number of rooms and processes, or -1 when
---        the fleet does not exist, and 1 when it needs tend.lua
+--        the fleet does not exist, 1 when it needs tend.lua, and 1 when it needs upgrade_fleet.lua
 -- Twice  the second run is the next pass
 local args = require("lib.args")
 local deadlines = require("lib.deadlines")
@@ -55,4 +55,5 @@ wait = more and 0 or math.max(SHORTEST_WAIT, math.floor(wait))
 meta.set("alive_until", math.floor(now + wait + tolerance))
 meta.set("resumed_at", windows.resumed_at)
 meta.commit()
-return { wait, meta.total("rooms") + meta.total("processes"), fleet.meta.hosting and 1 or 0 }
+local count = meta.total("rooms") + meta.total("processes")
+return { wait, count, fleet.meta.hosting and 1 or 0, fleet.meta.upgrade and 1 or 0 }

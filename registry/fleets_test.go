@@ -71,11 +71,11 @@ func TestEnvironmentsAreLimitedAndShareNothing(t *testing.T) {
 func TestNewerFormatIsRefused(t *testing.T) {
 	eachWorld(t, func(t *testing.T, w *world) {
 		w.beat(api.Report{Name: "m"})
-		w.store.Client().HSet(ctx, key("meta"), "format", 2)
+		w.store.Client().HSet(ctx, key("meta"), "format", 3)
 		_, err := w.Beat(ctx, arena, api.Beat{Instance: "pod", Rooms: []api.Report{{Name: "m"}}})
-		w.refused(err, api.ErrUnavailable, "format 2")
+		w.refused(err, api.ErrUnavailable, "format 3")
 
-		w.store.Client().Set(ctx, "usher:{global}:format", 2, 0)
+		w.store.Client().Set(ctx, "usher:{global}:format", 3, 0)
 		if w.url != "" {
 			if _, err := Open(ctx, Options{RedisURL: w.url}); err == nil || !strings.Contains(err.Error(), "run a later usher") {
 				t.Fatalf("opening gave %v", err)

@@ -81,6 +81,7 @@ type Registry struct {
 	reports  *store.Batcher[*reportJob]
 	churn    churn
 	guesses  guesses
+	upgrades upgrades
 	hearings *store.Batcher[*hearing]
 	// Seats queue apart from beats, so that neither waits behind a flood of the other.
 	reservations, admissions *store.Batcher[*seatJob]

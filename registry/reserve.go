@@ -54,6 +54,10 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	if err != nil {
 		return api.Reservation{}, err
 	}
+	terms, err := r.searchTerms(ctx, target, attributes)
+	if err != nil {
+		return api.Reservation{}, err
+	}
 
 	// An empty list and one left out are the same request.
 	request.Regions, request.MaxLatencyMS, request.Latencies = regions, 0, nil
@@ -61,7 +65,7 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	p := &partyArgs{
 		operation: store.OperationIfKeyed(ctx, reserveScript, request), id: random[:reservationIDSize], secrets: random[reservationIDSize:],
 		players: record.List(request.Players), size: len(request.Players),
-		room: request.Room, terms: record.Terms(attributes), regions: record.List(regions), spread: request.Strategy == api.StrategySpread,
+		room: request.Room, terms: terms, regions: record.List(regions), spread: request.Strategy == api.StrategySpread,
 	}
 	hosted := hostedSeats{Version: request.Version}
 	if request.Create {

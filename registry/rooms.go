@@ -82,9 +82,13 @@ func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoo
 		return nil, err
 	}
 
+	terms, err := r.searchTerms(ctx, target, attributes)
+	if err != nil {
+		return nil, err
+	}
 	rooms, seen := []api.Room{}, map[string]bool{}
 	for after := ""; len(rooms) < limit; {
-		reply, err := r.store.Do(ctx, freeRoomsScript, target, record.Terms(attributes), query.Region, max(1, query.MinFree), query.Version, limit-len(rooms), after)
+		reply, err := r.store.Do(ctx, freeRoomsScript, target, terms, query.Region, max(1, query.MinFree), query.Version, limit-len(rooms), after)
 		if err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/reaper"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -196,6 +197,9 @@ func (l *loader) finish() error {
 	}
 	for _, l.fleet = range l.fleets {
 		if _, err := l.store.Do(l.ctx, importFleetScript, l.fleet, l.SHA256, "finish", 1, actor); err != nil {
+			return err
+		}
+		if _, err := reaper.Upgrade(l.ctx, l.store, l.fleet); err != nil {
 			return err
 		}
 	}

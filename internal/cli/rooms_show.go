@@ -119,7 +119,7 @@ func describeConnect(c api.Connect) string {
 	if c.Port != 0 {
 		address = net.JoinHostPort(c.Host, strconv.Itoa(c.Port))
 	}
-	return strings.Join(slices.DeleteFunc([]string{c.Transport, address, c.String}, func(s string) bool { return s == "" }), " ")
+	return strings.Join(slices.DeleteFunc([]string{c.Transport, address, c.String, string(c.Extra)}, func(s string) bool { return s == "" }), " ")
 }
 
 func warnIfDeaf(out *output, room api.Room) {

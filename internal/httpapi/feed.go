@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/eventid"
+	"github.com/usher-rooms/usher/internal/extrafields"
 	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
@@ -64,6 +65,7 @@ func (f *feeds) read(fleet registry.Fleet, after string) (_ batch, err error) {
 		if err != nil {
 			return batch{}, err
 		}
+		data = extrafields.Spread(data)
 		b.frames[i] = frame{event.ID, fmt.Appendf(nil, "id: %s\ndata: %s\n\n", event.ID, data)}
 	}
 	return b, nil

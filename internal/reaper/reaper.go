@@ -1,6 +1,7 @@
 // Package reaper applies the deadlines that nobody asks about: it marks silent
-// rooms stale, removes them, forgets what was kept for a time, and tends what a
-// fleet hosts. Every front end runs one, and they need not know of each other.
+// rooms stale, removes them, forgets what was kept for a time, tends what a fleet hosts,
+// and upgrades rooms of an earlier layout. Every front end runs one, and they need
+// not know of each other.
 package reaper
 
 import (
@@ -45,6 +46,15 @@ func Sweep(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store
 		return Pass{}, err
 	}
 	waitMS := reply.Int(0)
+	if isOld := reply.Int(3) == 1; isOld {
+		state, err := upgradePage(ctx, s, fleet)
+		if err != nil {
+			return Pass{}, err
+		}
+		if state == upgradeMore {
+			waitMS = 0
+		}
+	}
 	if hosts := reply.Int(2) == 1; hosts {
 		tended, err := machines.Place(ctx, fleet, func(offer *pool.Offer) (store.Reply, error) { return s.Run(ctx, tend, fleet, store.JSON(offer)) })
 		if err != nil {

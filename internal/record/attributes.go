@@ -58,12 +58,21 @@ func Meaning(value string) string {
 		}
 		return value
 	}
-	whole, fraction, _ := strings.Cut(value, ".")
-	digits := strings.TrimPrefix(whole, "-")
-	if fraction != "" && strings.Trim(fraction, "0") == "" && digits != "" && strings.Trim(digits, "0123456789") == "" {
+	if whole, fraction, _ := strings.Cut(value, "."); fraction != "" && strings.Trim(fraction, "0") == "" && isWhole(whole) {
 		return whole
 	}
 	return value
+}
+
+func isWhole(text string) bool {
+	digits := strings.TrimPrefix(text, "-")
+	return digits != "" && strings.Trim(digits, "0123456789") == ""
+}
+
+// HasSpellings reports whether other text has the same [Meaning] as the attribute's value.
+func (a Attribute) HasSpellings() bool {
+	meaning := Meaning(a.Value)
+	return meaning == "true" || meaning == "false" || isWhole(meaning)
 }
 
 // Terms returns the names under which the free index has these attributes (lua/lib/free_index.lua):
@@ -89,12 +98,13 @@ func appendTerm(terms []byte, key, value string) []byte {
 }
 
 // NoteOldTerms reads attributes as [Details] has them. Where layout 1, which hashed a value's text,
-// had another term, it maps that to the present one.
-func NoteOldTerms(attributes string, renames map[string]string) {
-	pairs := fields(attributes)
-	for key, value := range pairs.attributes() {
+// had another term, it maps that to the present one. It reports whether there was any.
+func NoteOldTerms(attributes string, renames map[string]string) (found bool) {
+	for pairs := fields(attributes); pairs != ""; {
+		key, value := unescape(pairs.next()), unescape(pairs.next())
 		if meaning := Meaning(value); meaning != value {
-			renames[string(appendTerm(nil, key, value))] = string(appendTerm(nil, key, meaning))
+			renames[string(appendTerm(nil, key, value))], found = string(appendTerm(nil, key, meaning)), true
 		}
 	}
+	return found
 }

@@ -36,7 +36,7 @@ var spec = sync.OnceValue(func() *openapi3.T {
 	}
 	// Clients must expect new fields, but a reply with one that is not documented fails here.
 	for _, schema := range doc.Components.Schemas {
-		if len(schema.Value.Properties) > 0 {
+		if len(schema.Value.Properties) > 0 && schema.Value.AdditionalProperties.Has == nil {
 			schema.Value.AdditionalProperties.Has = new(false)
 		}
 	}

@@ -202,7 +202,7 @@ func TestJournalThatHasGrownIsReplacedByASnapshot(t *testing.T) {
 func TestFolderWithANewerLayoutIsRefusedAndKept(t *testing.T) {
 	dir := t.TempDir()
 	s := openKept(t, dir)
-	sure(t, s.client.Set(t.Context(), "usher:{global}:format", 2, 0).Err())
+	sure(t, s.client.Set(t.Context(), "usher:{global}:format", 3, 0).Err())
 	crash(t, s)
 	before := journalOf(t, dir)
 	_, err := Open(t.Context(), Options{DataDir: dir})

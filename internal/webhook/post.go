@@ -21,6 +21,7 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"github.com/usher-rooms/usher/internal/extrafields"
 	"github.com/usher-rooms/usher/internal/webhook/endpoint"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -65,6 +66,7 @@ func post(ctx context.Context, client *http.Client, hook api.Webhook, event api.
 	if err != nil {
 		return errors.New("the event cannot be written as JSON")
 	}
+	body = extrafields.Spread(body)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, hook.URL, bytes.NewReader(body))
 	if err != nil {
 		return errors.New("the URL cannot be used")

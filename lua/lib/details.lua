@@ -31,9 +31,14 @@ function details.fill_address(room)
   }, FIELD)
 end
 
+-- Returns each attribute's key and value, as the room's details have them.
+function details.attributes(room)
+  return select(6, string.match(room.details, DETAILS))
+end
+
 -- Leaves a room only the attributes of its details.
 function details.clear(room)
-  room.details = details.NONE .. select(6, string.match(room.details, DETAILS))
+  room.details = details.NONE .. details.attributes(room)
 end
 
 -- Takes the profile and details of a report. The region is the machine's, and a private room stays so.

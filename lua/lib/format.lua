@@ -1,5 +1,6 @@
--- The version of the layout in Redis.
-local format = { VERSION = 1 }
+-- The version of the layout in Redis. Version 2 reads all that 1 wrote, but for the terms of some
+-- attributes, which upgrade_fleet.lua replaces.
+local format = { VERSION = 2 }
 
 -- Stops the script when a later usher wrote the data. Go knows the error by its first word.
 function format.check(stored)

@@ -5,7 +5,7 @@
 --   shelf, term, free seats in five digits, region, a space, the room's name
 --
 -- Only the rooms of a deployment that is not current have a shelf (lib/placement.lua).
--- A term is "*", or 11 characters that Go hashed from an attribute's key and value. So the rooms
+-- A term is "*", or 11 characters that Go hashed from an attribute's key and meaning. So the rooms
 -- with one attribute, one number of free seats and one region are one lexical range.
 local keys = require("lib.keys")
 local placement = require("lib.placement")

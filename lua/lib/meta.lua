@@ -5,7 +5,10 @@ local format = require("lib.format")
 local keys = require("lib.keys")
 local writes = require("lib.writes")
 
-local meta = {}
+-- UPGRADE_START is the first place in the walk of upgrade_fleet.lua.
+local meta = { UPGRADE_START = "1 0" }
+
+local VERSION = tostring(format.VERSION)
 
 local changes, totals = writes.hash(keys.meta), writes.counters(keys.meta)
 
@@ -25,12 +28,21 @@ end
 
 -- Returns the version of the layout that all of the fleet's rooms have reached.
 function meta.layout()
-  return tonumber(fleet.meta.format) or format.VERSION
+  return fleet.meta.upgrade and 1 or tonumber(fleet.meta.format) or format.VERSION
 end
 
 -- Says that what is being imported has the given layout.
 function meta.adopt(layout)
   format.check(layout)
+  meta.set("upgrade", layout < format.VERSION and meta.UPGRADE_START or nil)
+end
+
+-- Shuts an earlier usher out of a fleet that it wrote, and has the fleet's rooms upgraded.
+function meta.raise_layout()
+  if fleet.meta.format ~= VERSION then
+    meta.set("format", VERSION)
+    meta.set("upgrade", meta.UPGRADE_START)
+  end
 end
 
 -- Returns how many rooms a step may take, given how many small ones it may. A room's cost grows with
@@ -52,6 +64,8 @@ function meta.commit()
     end
     meta.set("format", format.VERSION)
     fleet.exists = true
+  elseif fleet.meta.format ~= VERSION and writes.pending() then
+    meta.raise_layout()
   end
   for name, amount in pairs(totals) do
     fleet.meta[name] = tostring(fleet.number(name) + amount)

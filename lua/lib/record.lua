@@ -106,6 +106,12 @@ function record.set_profile(room, profile)
   room.profile = profile
 end
 
+function record.set_terms(room, terms)
+  local tail = room.owner ~= "" and terms .. text.ITEM .. room.owner or terms
+  room.terms = terms
+  room.profile = record.profile(room.instance, room.session, room.region, room.capacity, room.phase, room.private, tail)
+end
+
 local function encode(prefix, room, roster, holds)
   -- stylua: ignore
   return prefix .. room.roll .. room.profile

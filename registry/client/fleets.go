@@ -35,11 +35,13 @@ func (c *Client) DeleteFleet(ctx context.Context, fleet string) error {
 
 // DrainFleet gives the rooms that match no new players.
 func (c *Client) DrainFleet(ctx context.Context, fleet string, drain api.FleetDrain) error {
+	drain.ClosesInMS = deadline(drain.ClosesInMS)
 	return c.do(ctx, request{method: "POST", path: c.fleetPath(fleet, "drain"), body: drain}, nil)
 }
 
 // DrainRooms is [Client.DrainFleet] that says how many rooms match, so that a misspelt filter shows.
 func (c *Client) DrainRooms(ctx context.Context, fleet string, drain api.FleetDrain) (api.Drained, error) {
+	drain.ClosesInMS = deadline(drain.ClosesInMS)
 	return call[api.Drained](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "drain"), body: drain})
 }
 

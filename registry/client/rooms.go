@@ -58,7 +58,16 @@ func (c *Client) DeleteRoom(ctx context.Context, fleet, name string) error {
 
 // DrainRoom gives a room no new players.
 func (c *Client) DrainRoom(ctx context.Context, fleet, name string, drain api.RoomDrain) error {
+	drain.ClosesInMS = deadline(drain.ClosesInMS)
 	return c.do(ctx, request{method: "POST", path: c.roomPath(fleet, name, "drain"), body: drain}, nil)
+}
+
+// deadline writes "at once" as 1 ms. The API refuses 0, which some serialisers write for no deadline.
+func deadline(ms *int64) *int64 {
+	if ms != nil && *ms == 0 {
+		return new(int64(1))
+	}
+	return ms
 }
 
 // UndrainRoom undoes [Client.DrainRoom].

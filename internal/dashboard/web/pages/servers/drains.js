@@ -37,7 +37,7 @@ function StartDrain({ fleet, onClose }) {
   const id = useId();
   const [filter, setFilter] = useState({ region: "", version: "", instance: "" });
   const [deadline, setDeadline] = useState({ text: "", unit: 60_000 });
-  const ms = deadline.text.trim() ? wholeOf(deadline) : undefined;
+  const ms = deadline.text.trim() ? Math.max(1, wholeOf(deadline)) : undefined;
   const act = async () => {
     if (Number.isNaN(ms)) throw new Error("The deadline needs a time such as 10 or 1.5. Leave it empty for none.");
     const given = Object.fromEntries(Object.entries(filter).filter(([, value]) => value));
