@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	hostedFleet, hostedRegion = "arena", "local"
+	hostedFleet, hostedRegion = "arena", "Frankfurt"
 	// patience is for what should take a moment, on a machine that may be very busy.
 	patience = time.Minute
 

@@ -17,8 +17,8 @@ func TestEachOperationIsServedOrSaysWhatToUseInstead(t *testing.T) {
 	archive := s.pack(0)
 	s.run("operations.js", &count, "ARCHIVE="+archive, "IMAGE="+s.buildImage(archive))
 	t.Logf("usher serves %d of the SDK's %d operations", count.Served, count.All)
-	if count.Served != 61 || count.All != 134 {
-		t.Error("docs/hathora.md says 61 of 134")
+	if count.Served != 62 || count.All != 134 {
+		t.Error("docs/hathora.md says 62 of 134")
 	}
 }
 

@@ -59,9 +59,11 @@ func serveCommand() *cobra.Command {
 func hathoraFlags(flags *pflag.FlagSet, config *hathora.Config) {
 	flags.StringVar(&config.Env, "hathora-env", "", "serve Hathora's API, with its apps as fleets of this `ENV`")
 	flags.StringVar(&config.URL, "hathora-url", "", "the `URL` that Hathora's SDK is given, for links to upload builds; set it when a proxy changes the host or adds a path (default: from each request)")
+	flags.StringSliceVar(&config.Regions, "hathora-region", nil, "serve this `REGION` beside Hathora's 14, if all your SDKs accept it; may be repeated")
 	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxy", nil, "believe X-Forwarded-For and X-Forwarded-Proto from this address or `CIDR`; may be repeated")
 	flags.IntVar(&config.LoginsPerMinute, "hathora-logins-per-minute", 60, "take at most `N` logins a minute from one address; 0 for no limit")
 	flags.IntVar(&config.LobbiesPerMinute, "hathora-lobbies-per-minute", 10, "take at most `N` new lobbies a minute from one address, and from one player; 0 for no limit")
+	flags.IntVar(&config.GuessesPerMinute, "hathora-guesses-per-minute", 30, "let one address look up `N` lobbies a minute that do not exist, and then none at all; 0 for no limit")
 	flags.IntVar(&config.LobbiesPerAddress, "hathora-lobbies-per-address", 20, "let one address have `N` live lobbies in an app; 0 for no limit")
 	flags.IntVar(&config.PublicLobbies, "hathora-public-lobbies", 500, "let an app have `N` live public lobbies; 0 for no limit")
 	flags.IntVar(&config.MaxProcesses, "hathora-max-processes", 1000, "give deployments made through Hathora's API a max_processes of `N`")

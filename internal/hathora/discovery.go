@@ -21,9 +21,11 @@ func (a *API) listPingEndpoints(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	endpoints := make([]pingEndpoint, len(regions))
-	for i, region := range regions {
-		endpoints[i] = pingEndpoint{Region: region.Name, Host: region.Host, Port: region.Port}
+	endpoints := []pingEndpoint{}
+	for _, region := range regions {
+		if a.regions.has(region.Name) {
+			endpoints = append(endpoints, pingEndpoint{Region: region.Name, Host: region.Host, Port: region.Port})
+		}
 	}
 	return endpoints, nil
 }

@@ -10,6 +10,7 @@ import (
 	"math"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,10 @@ type Config struct {
 	TrustedProxies                    []string
 	LoginsPerMinute, LobbiesPerMinute int
 	LobbiesPerAddress, PublicLobbies  int
+	// GuessesPerMinute counts the lookups of lobbies that find none.
+	GuessesPerMinute int
+	// Regions are served beside Hathora's own.
+	Regions []string
 	// MaxProcesses is that of the deployments made here. With 0, it is hosting's default.
 	MaxProcesses int
 }
@@ -57,11 +62,15 @@ func (c *Config) Check() error {
 	if u, err := url.Parse(c.URL); c.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.RawQuery != "") {
 		urlErr = errors.New("must be http:// or https://, a host, and perhaps a path")
 	}
+	var regionErr error
+	for _, name := range c.Regions {
+		regionErr = cmp.Or(regionErr, limits.CheckName(name))
+	}
 	return cmp.Or(
 		flag("hathora-env", limits.Optional(limits.CheckName, c.Env)), flag("hathora-url", urlErr), flag("trusted-proxy", proxyErr),
 		count("hathora-logins-per-minute", c.LoginsPerMinute), count("hathora-lobbies-per-minute", c.LobbiesPerMinute),
 		count("hathora-lobbies-per-address", c.LobbiesPerAddress), count("hathora-public-lobbies", c.PublicLobbies),
-		count("hathora-max-processes", c.MaxProcesses),
+		count("hathora-max-processes", c.MaxProcesses), count("hathora-guesses-per-minute", c.GuessesPerMinute), flag("hathora-region", regionErr),
 	)
 }
 
@@ -86,16 +95,18 @@ type API struct {
 	proxies proxies
 	router  httpio.Router[route]
 	apps    *appCache
+	regions regions
 
-	logins, lobbiesBySource *throttle.Limiter[netip.Addr]
-	lobbiesByPlayer         *throttle.Limiter[string]
+	logins, lobbiesBySource, guesses *throttle.Limiter[netip.Addr]
+	lobbiesByPlayer                  *throttle.Limiter[string]
 }
 
 // New returns an API for a config that has passed [Config.Check].
 func New(config Config, parts Parts) *API {
 	config.URL = strings.TrimSuffix(config.URL, "/")
 	a := &API{
-		Parts: parts, config: config, apps: newAppCache(parts.Hosting),
+		Parts: parts, config: config, apps: newAppCache(parts.Hosting), regions: slices.Concat(hathorasRegions, config.Regions),
+		guesses:         throttle.New[netip.Addr](config.GuessesPerMinute, time.Minute),
 		logins:          throttle.New[netip.Addr](config.LoginsPerMinute, time.Minute),
 		lobbiesBySource: throttle.New[netip.Addr](config.LobbiesPerMinute, time.Minute),
 		lobbiesByPlayer: throttle.New[string](config.LobbiesPerMinute, time.Minute),

@@ -2,6 +2,7 @@ package hathora
 
 import (
 	"cmp"
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -15,6 +16,7 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/httpio"
 	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -24,12 +26,12 @@ func lobbyRoutes() []route {
 	const v2, v3 = "/lobby/v2/{appId}", "/lobby/v3/{appId}"
 	return []route{
 		{"GET", v3 + "/list/public", anyone, http.StatusOK, listLobbies(lobbyAsV3)},
-		{"GET", v3 + "/info/roomid/{roomId}", anyone, http.StatusOK, oneLobby(lobbyAsV3, (*API).lobbyOfRoom)},
-		{"GET", v3 + "/info/shortcode/{shortCode}", anyone, http.StatusOK, oneLobby(lobbyAsV3, (*API).lobbyOfCode)},
+		{"GET", v3 + "/info/roomid/{roomId}", anyone, http.StatusOK, oneLobby(lobbyAsV3, lookUp((*hosting.Hosting).Lobby))},
+		{"GET", v3 + "/info/shortcode/{shortCode}", anyone, http.StatusOK, oneLobby(lobbyAsV3, lookUp((*hosting.Hosting).LobbyByCode))},
 		{"POST", v3 + "/create", players, http.StatusCreated, oneLobby(lobbyAsV3, (*API).createLobbyV3)},
 
 		{"GET", v2 + "/list/public", anyone, http.StatusOK, listLobbies(lobbyAsV2)},
-		{"GET", v2 + "/info/{roomId}", anyone, http.StatusOK, oneLobby(lobbyAsV2, (*API).lobbyOfRoom)},
+		{"GET", v2 + "/info/{roomId}", anyone, http.StatusOK, oneLobby(lobbyAsV2, lookUp((*hosting.Hosting).Lobby))},
 		{"POST", v2 + "/create", players, http.StatusCreated, oneLobby(lobbyAsV2, createLobbyV2(""))},
 		{"POST", v2 + "/create/local", players, http.StatusCreated, oneLobby(lobbyAsV2, createLobbyV2(hosting.LobbyLocal))},
 		{"POST", v2 + "/create/private", players, http.StatusCreated, oneLobby(lobbyAsV2, createLobbyV2(hosting.LobbyPrivate))},
@@ -76,7 +78,7 @@ type (
 func oneLobby(shape lobbyShape, source lobbySource) func(*API, *request) (any, error) {
 	return func(a *API, r *request) (any, error) {
 		lobby, err := source(a, r)
-		return shape(r, &lobby), err
+		return shape(r, &lobby), cmp.Or(err, a.regions.checkFound("lobby", lobby.Region))
 	}
 }
 
@@ -85,7 +87,7 @@ func listLobbies(shape lobbyShape) func(*API, *request) (any, error) {
 		lobbies, err := a.Hosting.PublicLobbies(r.context(), r.fleet)
 		list, region := []any{}, r.query.Get("region")
 		for i := range lobbies {
-			if region == "" || lobbies[i].Region == region {
+			if in := lobbies[i].Region; cmp.Or(region, in) == in && a.regions.has(in) {
 				list = append(list, shape(r, &lobbies[i]))
 			}
 		}
@@ -93,12 +95,20 @@ func listLobbies(shape lobbyShape) func(*API, *request) (any, error) {
 	}
 }
 
-func (a *API) lobbyOfRoom(r *request) (hosting.Lobby, error) {
-	return a.Hosting.Lobby(r.context(), r.fleet, r.id)
-}
-
-func (a *API) lobbyOfCode(r *request) (hosting.Lobby, error) {
-	return a.Hosting.LobbyByCode(r.context(), r.fleet, r.id)
+// lookUp limits guessing, since a private lobby's only guard is its code or id. An address that has
+// missed too often is refused a lobby that exists too, or the refusal would tell it what it asked.
+func lookUp(find func(*hosting.Hosting, context.Context, store.Fleet, string) (hosting.Lobby, error)) lobbySource {
+	return func(a *API, r *request) (hosting.Lobby, error) {
+		source := a.proxies.source(r.http)
+		if err := httpio.TooOften(r.http, a.guesses.Take(source), "lookups from this address that found no lobby"); err != nil {
+			return hosting.Lobby{}, err
+		}
+		lobby, err := find(a.Hosting, r.context(), r.fleet, r.id)
+		if err == nil || errors.Is(err, api.ErrUnavailable) {
+			a.guesses.Refund(source)
+		}
+		return lobby, err
+	}
 }
 
 func (a *API) setLobbyState(r *request) (hosting.Lobby, error) {
@@ -144,7 +154,7 @@ func createLobbyV2(visibility hosting.Visibility) lobbySource {
 
 func (a *API) createLobby(r *request, lobby hosting.Lobby) (hosting.Lobby, error) {
 	lobby.Room, lobby.Player = r.query.Get("roomId"), r.player
-	if err := cmp.Or(checkRoomID(lobby.Room), checkLength("shortCode", lobby.Code, shortCodeLength), lobby.Check()); err != nil {
+	if err := cmp.Or(checkRoomID(lobby.Room), checkLength("shortCode", lobby.Code, shortCodeLength), lobby.Check(), a.regions.checkWanted(lobby.Region)); err != nil {
 		return hosting.Lobby{}, err
 	}
 	source := a.proxies.source(r.http)

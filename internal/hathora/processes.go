@@ -11,7 +11,7 @@ import (
 const latestProcesses = 10
 
 func processRoutes() []route {
-	const v2, v3 = "/processes/v2/{appId}", "/processes/v3/apps/{appId}/processes"
+	const v1, v2, v3 = "/processes/v1/{appId}", "/processes/v2/{appId}", "/processes/v3/apps/{appId}/processes"
 	return []route{
 		// These two come before the route that would take their last word for an id.
 		{"GET", v3 + "/latest", viewers, http.StatusOK, listProcesses(processAsV3)},
@@ -26,18 +26,23 @@ func processRoutes() []route {
 		{"GET", v2 + "/info/{processId}", viewers, http.StatusOK, getProcess(processAsV2)},
 		{"POST", v2 + "/create/{region}", admins, http.StatusCreated, createProcess(processAsV2)},
 		{"POST", v2 + "/stop/{processId}", admins, http.StatusNoContent, (*API).stopProcess},
+
+		{"GET", v1 + "/info/{processId}", viewers, http.StatusOK, getProcess(processAsV1)},
 	}
 }
 
 func getProcess(shape processShape) func(*API, *request) (any, error) {
 	return func(a *API, r *request) (any, error) {
 		p, err := a.Hosting.Process(r.context(), r.fleet, r.id)
-		return shape(r.fleet.Name, &p), err
+		return shape(r.fleet.Name, &p), cmp.Or(err, a.regions.checkFound("process", p.Region))
 	}
 }
 
 func createProcess(shape processShape) func(*API, *request) (any, error) {
 	return func(a *API, r *request) (any, error) {
+		if err := a.regions.checkWanted(r.id); err != nil {
+			return nil, err
+		}
 		p, err := a.Hosting.StartProcess(r.context(), r.fleet, api.ProcessRequest{Region: r.id})
 		return shape(r.fleet.Name, &p), err
 	}

@@ -64,7 +64,9 @@ func (a *API) findProcesses(r *request, visit func(*api.Process) (more bool)) er
 			if err != nil {
 				return err
 			}
-			enough := slices.ContainsFunc(page.Processes, func(p api.Process) bool { return filter.takes(&p) && !visit(&p) })
+			enough := slices.ContainsFunc(page.Processes, func(p api.Process) bool {
+				return a.regions.has(p.Region) && filter.takes(&p) && !visit(&p)
+			})
 			if enough || page.NextCursor == nil {
 				break
 			}

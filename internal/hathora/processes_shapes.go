@@ -2,6 +2,7 @@ package hathora
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/registry/api"
@@ -34,11 +35,34 @@ func processBaseOf(app string, p *api.Process) processBase {
 		RoomsPerProcess: p.RoomsPerProcess, RoomsAllocated: p.Rooms, AdditionalExposedPorts: []exposedPort{},
 		CreatedAt: p.CreatedAt, StartedAt: p.StartedAt, StoppingAt: p.StoppingAt, TerminatedAt: p.StoppedAt,
 	}
-	// A backend takes an address to mean that players can connect, and ports are granted before that.
-	if p.StartedAt != nil {
+	// A server may ask for its own public port before it binds.
+	if p.Port != 0 {
 		base.ExposedPort, base.AdditionalExposedPorts = exposedPorts(p.Host, p.Port, p.Transport, p.ExtraPorts)
 	}
 	return base
+}
+
+// processAsV1 has no null for what usher does not measure: egress is 0, and each count is as of now.
+func processAsV1(app string, p *api.Process) any {
+	now := api.Time{Time: time.Now()}
+	return struct {
+		processBase
+		DeploymentID  int       `json:"deploymentId"`
+		Host          string    `json:"host"`
+		Port          int       `json:"port"`
+		StartingAt    api.Time  `json:"startingAt"`
+		IdleSince     *api.Time `json:"idleSince"`
+		Draining      bool      `json:"draining"`
+		EgressedBytes int       `json:"egressedBytes"`
+		Connections   int       `json:"activeConnections"`
+		FreeSlots     int       `json:"roomSlotsAvailable"`
+		ConnectionsAt api.Time  `json:"activeConnectionsUpdatedAt"`
+		FreeSlotsAt   api.Time  `json:"roomSlotsAvailableUpdatedAt"`
+		RoomsAt       api.Time  `json:"roomsAllocatedUpdatedAt"`
+	}{
+		processBase: processBaseOf(app, p), DeploymentID: p.Version, Host: p.Host, Port: p.Port, StartingAt: p.CreatedAt,
+		Connections: p.Connections, FreeSlots: max(0, p.RoomsPerProcess-p.Rooms), ConnectionsAt: now, FreeSlotsAt: now, RoomsAt: now,
+	}
 }
 
 func processAsV2(app string, p *api.Process) any {

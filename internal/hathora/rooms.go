@@ -70,12 +70,16 @@ type (
 	}
 )
 
-func showRoom(room *hosting.PlacedRoom) fullRoom {
+func showRoom(r *request, room *hosting.PlacedRoom) fullRoom {
 	shown := fullRoom{
-		listedRoom{AppID: room.Fleet, RoomID: room.Name, Status: room.Status, RoomConfig: agentapi.HathoraConfig(room.Config)},
+		listedRoom{AppID: room.Fleet, RoomID: room.Name, Status: room.Status},
 		make([]allocation, len(room.Placements)),
 	}
-	if room.Status == api.StatusStarting {
+	if r.key.SeesConfigs() {
+		shown.RoomConfig = agentapi.HathoraConfig(room.Config)
+	}
+	// The newer SDKs have no word for a suspended room. It too is on no process, and can get one.
+	if room.Status != api.StatusActive && room.Status != api.StatusDestroyed {
 		shown.Status = "scheduling"
 	}
 	for i, p := range room.Placements {
@@ -88,7 +92,7 @@ func showRoom(room *hosting.PlacedRoom) fullRoom {
 
 func (a *API) roomInfo(r *request) (any, error) {
 	room, err := a.Hosting.PlacedRoom(r.context(), r.fleet, r.id)
-	return showRoom(&room), err
+	return showRoom(r, &room), err
 }
 
 func listRooms(active bool) func(*API, *request) (any, error) {
@@ -96,7 +100,7 @@ func listRooms(active bool) func(*API, *request) (any, error) {
 		rooms, err := a.Hosting.RoomsOfProcess(r.context(), r.fleet, r.id, active)
 		list := make([]listedRoom, len(rooms))
 		for i := range rooms {
-			list[i] = showRoom(&rooms[i]).listedRoom
+			list[i] = showRoom(r, &rooms[i]).listedRoom
 		}
 		return list, err
 	}
@@ -113,7 +117,7 @@ func (a *API) createRoom(r *request) (api.Room, error) {
 	err := r.decode(&body)
 	name := r.query.Get("roomId")
 	config, configErr := configOf(body.RoomConfig)
-	if err := cmp.Or(err, checkRoomID(name), configErr); err != nil {
+	if err := cmp.Or(err, checkRoomID(name), configErr, a.regions.checkWanted(body.Region)); err != nil {
 		return api.Room{}, err
 	}
 	request := api.RoomRequest{Name: name, Region: body.Region, Config: config}

@@ -8,7 +8,7 @@ var unserved = []struct {
 	access          access
 	operations      string
 }{
-	{"/processes/v1/{appId}", "processesV3", backends, "GET /info/{id}, GET /list/running, GET /list/stopped"},
+	{"/processes/v1/{appId}", "processesV3", backends, "GET /list/running, GET /list/stopped"},
 	{"/lobby/v1/{appId}", "lobbiesV3", anyone, "POST /create/private, POST /create/public, GET /list"},
 	{"/auth/v1/{appId}", "authV1.loginAnonymous or loginNickname; or check the Google token in your backend, and sign a player token with the app's secret",
 		anyone, "POST /login/google"},

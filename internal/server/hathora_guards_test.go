@@ -204,3 +204,34 @@ func TestHathorasAPIIsOffUnlessAskedFor(t *testing.T) {
 	t.Parallel()
 	startFront(t, Config{}).as("", "GET /discovery/v2/ping", "").is(404, "--hathora-env")
 }
+
+func TestGuessingLobbiesIsLimitedForEachAddress(t *testing.T) {
+	app := startHathora(t, "", hathora.Config{GuessesPerMinute: 3, TrustedProxies: []string{"127.0.0.1"}}).newApp("arena")
+	app.lobby(app.player(), "private", "shortCode=1234&roomId=den").is(201)
+	lookUp := func(route, address string) answer { return app.as("", app.on("GET /lobby/"+route), "", from(address)...) }
+	for range 10 {
+		lookUp("v3/%s/info/shortcode/1234", "192.0.2.1").is(200)
+	}
+	for _, route := range []string{"v3/%s/info/shortcode/0000", "v3/%s/info/roomid/a", "v2/%s/info/b"} {
+		lookUp(route, "192.0.2.1").is(404)
+	}
+	lookUp("v3/%s/info/shortcode/0001", "192.0.2.1").is(429, "found no lobby")
+	lookUp("v3/%s/info/shortcode/1234", "192.0.2.1").is(429)
+	lookUp("v3/%s/info/shortcode/1234", "192.0.2.2").is(200)
+}
+
+func TestHathorasRoutesNameOnlyItsOwnRegions(t *testing.T) {
+	f := processApp{startFront(t, Config{Hathora: hathora.Config{Env: "dev"}})}
+	f.do("POST /apps/v2/apps", `{"appId":"arena","appName":"arena","authConfiguration":{"anonymous":{}}}`).is(201)
+	f.do("POST "+fleet+"/deployments", `{"command":["game"]}`).is(201)
+	f.report()
+	id := decode[struct{ ID string }](f.do("POST "+fleet+"/processes", `{"region":"eu"}`).is(201)).ID
+
+	token := hathoraApp{hathoraFront: hathoraFront{f.front}, ID: "arena"}.player()
+	f.as(token, "POST /lobby/v3/arena/create", `{"visibility":"local","region":"eu"}`).is(422, "Frankfurt", "--hathora-region")
+	f.do("POST "+roomsV2+"/create", `{"region":"eu"}`).is(422, "Frankfurt")
+	f.do("POST "+processesV3+"/regions/eu", "").is(422, "Frankfurt")
+	f.do("GET "+processesV3+"/"+id, "").is(404, "--hathora-region")
+	f.do("GET "+processesV3+"/latest", "").isExactly(200, `[]`)
+	f.as("", "GET /discovery/v2/ping", "").isExactly(200, `[]`)
+}

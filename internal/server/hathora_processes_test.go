@@ -24,7 +24,7 @@ type processApp struct{ *front }
 type hathoraProcess struct{ ProcessID string }
 
 func startProcessApp(t *testing.T, redisURL string) processApp {
-	f := processApp{startFront(t, Config{RedisURL: redisURL, Hathora: hathora.Config{Env: "dev"}})}
+	f := processApp{startFront(t, Config{RedisURL: redisURL, Hathora: hathora.Config{Env: "dev", Regions: []string{"eu"}}})}
 	f.do("POST /apps/v2/apps", `{"appId":"arena","appName":"arena","authConfiguration":{}}`).is(201)
 	f.do("POST "+processesV3+"/regions/eu", "").is(422, "no current deployment")
 	f.do("POST "+fleet+"/deployments", `{"command":["game"],"transport":"wss","rooms_per_process":3,"extra_ports":[{"name":"query","transport":"udp"}]}`).is(201)
@@ -59,8 +59,11 @@ func TestHathoraProcessHasItsShapeFromStartToStop(t *testing.T) {
 		id := decode[hathoraProcess](made).ProcessID
 		get := "GET " + processesV3 + "/" + id
 
+		f.do(get, "").is(200, `"exposedPort":null`, `"additionalExposedPorts":[]`)
 		f.report(id, `"status":"starting",`+grantedPorts)
-		f.do(get, "").is(200, `"deploymentId":"dep-1"`, `"exposedPort":null`, `"additionalExposedPorts":[]`, `"scheduledAt":"`,
+		const granted = `"exposedPort":{"name":"default","host":"192.0.2.1","port":7001,`
+		f.do("GET /processes/v1/arena/info/"+id, "").is(200, granted, `"deploymentId":1`, `"roomSlotsAvailable":3`, `"startingAt":"`)
+		f.do(get, "").is(200, `"deploymentId":"dep-1"`, `"status":"starting"`, granted, `"scheduledAt":"`,
 			`"bootedAt":null`, `"startedAt":null`, `"stoppingAt":null`, `"terminatedAt":null`)
 
 		f.report(id, `"status":"running",`+grantedPorts)

@@ -84,7 +84,7 @@ func TestHathoraRoomIsCreatedSuspendedResumedAndDestroyed(t *testing.T) {
 	f.do("POST "+roomsV1+"/suspend/m", "").isExactly(204, "")
 	f.do("GET "+roomsV2+"/list/"+first+"/active", "").isExactly(200, `[]`)
 	f.do("GET "+roomsV1+"/list/"+first+"/inactive", "").isExactly(200,
-		`[{"appId":"arena","roomId":"m","status":"suspended","roomConfig":"second","currentAllocation":null}]`)
+		`[{"appId":"arena","roomId":"m","status":"scheduling","roomConfig":"second","currentAllocation":null}]`)
 	f.exit(first, 0, "")
 	second := processOf(f.do("POST "+roomsV2+"/resume/m", "").is(200, `"starting"`))
 	f.bind(second)
@@ -159,5 +159,5 @@ func TestBrokenReleaseDoesNotDestroyTheRoomThatAStrangerWakes(t *testing.T) {
 	f.do("POST "+roomsV2+"/suspend/m", "").is(204)
 	f.as("", "GET "+roomsV2+"/connectioninfo/m", "").is(200, "starting")
 	f.exit(processOf(f.do("POST "+roomsV2+"/resume/m", "").is(200)), 1, "")
-	f.do("GET "+roomsV2+"/info/m", "").is(200, `"suspended"`)
+	f.do("GET "+roomsV2+"/info/m", "").is(200, `"scheduling"`, `"currentAllocation":null`)
 }

@@ -41,6 +41,13 @@ func (l *Limiter[K]) Take(caller K) time.Duration {
 	return max(time.Millisecond, time.Duration((1-bucket.TokensAt(now))/float64(l.rate)*float64(time.Second)))
 }
 
+// Refund gives back a call that [Limiter.Take] allowed.
+func (l *Limiter[K]) Refund(caller K) {
+	if l != nil {
+		l.bucket(caller).AllowN(time.Now(), -1)
+	}
+}
+
 func (l *Limiter[K]) bucket(caller K) *rate.Limiter {
 	l.mu.Lock()
 	defer l.mu.Unlock()

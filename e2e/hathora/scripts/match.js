@@ -53,7 +53,7 @@ await assert.rejects(join(address, stranger.token), /401/);
 await sdk.roomsV2.updateRoomConfig(roomId, { roomConfig: "round two, which is no JSON" });
 await sdk.roomsV2.suspendRoomV2Deprecated(roomId);
 await stopOf(first.processId);
-like(await sdk.roomsV2.getRoomInfo(roomId), { status: "suspended", currentAllocation: null });
+like(await sdk.roomsV2.getRoomInfo(roomId), { status: "scheduling", currentAllocation: null });
 
 // Backends repeat the call until it has an address.
 const second = await until(

@@ -131,6 +131,7 @@ async function processes({ sdk, appId }, { deploymentId }) {
   like(running.additionalExposedPorts[0], { name: "voice", transportType: "udp" });
   assert.ok(running.startedAt >= running.createdAt);
   like(await v2.getProcessInfoV2Deprecated(processId), { status: "running", exposedPort: running.exposedPort });
+  like(await sdk.processesV1.getProcessInfoDeprecated(processId), { ...empty, exposedPort: running.exposedPort });
 
   await processOnce(sdk, old.processId, "running");
   await v2.stopProcessV2Deprecated(old.processId);
@@ -179,7 +180,7 @@ async function rooms({ sdk, guest, appId }, processId) {
   await v1.suspendRoomDeprecated(old);
   await expectRooms(["new"], [old]);
   await v2.suspendRoomV2Deprecated("new");
-  like(await v2.getRoomInfo("new"), { status: "suspended" });
+  like(await v2.getRoomInfo("new"), { status: "scheduling", currentAllocation: null });
 
   const resumed = await until(
     "the room to resume",
@@ -253,5 +254,5 @@ async function stops({ sdk }, processId) {
   await sdk.processesV3.stopProcess(processId);
   const stopped = await processOnce(sdk, processId, "stopped");
   assert.ok(stopped.terminatedAt >= stopped.stoppingAt && stopped.stoppingAt >= stopped.startedAt);
-  like(await sdk.roomsV2.getRoomInfo("recent"), { status: "suspended" });
+  like(await sdk.roomsV2.getRoomInfo("recent"), { status: "scheduling", currentAllocation: null });
 }

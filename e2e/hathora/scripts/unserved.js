@@ -127,10 +127,7 @@ export const unserved = {
       getUsageLimits: [],
     },
   },
-  processesV1: {
-    instead: /processesV3/,
-    calls: { getRunningProcesses: [], getStoppedProcesses: [], getProcessInfoDeprecated: ["process"] },
-  },
+  processesV1: { instead: /processesV3/, calls: { getRunningProcesses: [], getStoppedProcesses: [] } },
   tokensV1: {
     instead: /usher keys/,
     calls: { getOrgTokens: [org], createOrgToken: [org, { name: "ci" }], revokeOrgToken: [org, "token"] },
