@@ -39,7 +39,7 @@ func TestDeletedRoomWithNoSessionIsClosedWhenItsServerComesBack(t *testing.T) {
 		report := api.Report{Name: "m", Capacity: 4}
 		w.beat(report)
 		w.advance(20 * time.Second)
-		w.equal("stale", w.room("m").Placement, api.PlacementStale)
+		w.equal("heartbeat", w.room("m").Heartbeat, api.HeartbeatStale)
 		w.must(w.DeleteRoom(ctx, arena, "m"))
 		w.advance(time.Minute)
 		for range 2 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/usher-rooms/usher/internal/extrafields"
 	"github.com/usher-rooms/usher/internal/lenient"
 	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/record"
@@ -76,10 +78,9 @@ func expectedReport(beat api.Beat, room api.Report) *Report {
 	report := &Report{Name: room.Name, Session: room.Session}
 	profile := record.Profile{Instance: beat.Instance, Session: room.Session, Region: beat.Region, Phase: api.PhaseOpen}
 	if room.Phase != "" {
-		profile.Phase = api.Phase(strings.ToLower(strings.ToUpper(string(room.Phase))))
+		profile.Phase = expectedPhase(string(room.Phase))
 	}
-	valid := limits.CheckRoomName(room.Name) == nil && limits.CheckText(room.Session) == nil &&
-		slices.Contains(phases, profile.Phase) && (room.Phase == "" || strings.EqualFold(string(room.Phase), string(profile.Phase)))
+	valid := limits.CheckRoomName(room.Name) == nil && limits.CheckText(room.Session) == nil && profile.Phase != ""
 	within := func(n, most int) { valid = valid && n >= 0 && n <= most }
 	switch profile.Phase {
 	case api.PhaseEnded:
@@ -92,19 +93,22 @@ func expectedReport(beat api.Beat, room api.Report) *Report {
 	default:
 		var players []string
 		for _, player := range room.Players {
-			if valid = valid && limits.CheckID(player) == nil; !slices.Contains(players, player) {
-				players = append(players, player)
+			if player != "" && !slices.Contains(players, player) {
+				players, valid = append(players, player), valid && limits.CheckID(player) == nil
 			}
 		}
 		var count, listed string
-		if room.Players != nil {
+		counted := room.PlayerCount != nil && *room.PlayerCount != 0
+		if room.Players != nil && (players != nil || !counted) {
 			report.Roster, listed = record.List(players), strconv.Itoa(len(players))
 		}
-		if room.PlayerCount != nil {
+		if room.PlayerCount != nil && (counted || players == nil) {
 			count = strconv.Itoa(*room.PlayerCount)
 			within(*room.PlayerCount, limits.Capacity)
 		}
-		report.Counts = record.Fields(count, listed)
+		if report.Counts = record.Fields(count, listed); room.KeepSeats {
+			report.Counts += "1"
+		}
 		attributes := record.Attributes(room.Attributes)
 		valid = valid && record.CheckAttributes(attributes) == nil && limits.CheckText(room.StudioState) == nil
 		within(len(players), limits.Capacity)
@@ -118,6 +122,18 @@ func expectedReport(beat api.Beat, room api.Report) *Report {
 		return nil
 	}
 	return report
+}
+
+func expectedPhase(text string) api.Phase {
+	if _, name, qualified := strings.Cut(text, "::"); qualified {
+		text = name
+	}
+	for _, phase := range phases {
+		if spelt, _ := regexp.MatchString("^(?i)"+strings.ReplaceAll(phase, "_", "[_-]?")+"$", text); spelt && utf8.RuneCountInString(text) == len(text) {
+			return api.Phase(phase)
+		}
+	}
+	return ""
 }
 
 func marshal(value any) string {
@@ -177,7 +193,7 @@ func (s style) write(field string, clean json.RawMessage) string {
 		}
 		return "[" + strings.Join(parts, comma) + "]"
 	case json.Unmarshal(clean, &fields) == nil:
-		for _, name := range map[string][]string{"": envelopeFields, "rooms": reportFields, "connect": connectFields}[field] {
+		for _, name := range map[string][]string{"": envelopeFields, "rooms": reportFields, "connect": extrafields.Known}[field] {
 			if fields[name] == nil && s&(nullForAbsent|blankForAbsent) != 0 {
 				fields[name] = map[bool][]byte{false: []byte("null"), true: []byte(`""`)}[s&blankForAbsent != 0]
 			}
@@ -234,6 +250,10 @@ func FuzzBeatMeansWhatEncodingJSONReadsInEveryStyle(f *testing.F) {
 		var beat api.Beat
 		if json.Unmarshal(body, &beat) != nil {
 			return
+		}
+		// These go on as they were written, so a style would change them.
+		for i := range beat.Rooms {
+			beat.Rooms[i].Connect.Extra = ""
 		}
 		clean, want := []byte(marshal(beat)), expected(beat)
 		if _, err := new(lenient.Doc).Parse(clean); !utf8.Valid(clean) || err != nil && strings.Contains(err.Error(), "nesting") {
