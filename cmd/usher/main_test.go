@@ -22,7 +22,11 @@ func TestMain(m *testing.M) {
 	if os.Getenv("BE_USHER") != "" {
 		main()
 	}
-	os.Exit(m.Run())
+	state, _ := os.MkdirTemp("", "usher-state")
+	os.Setenv("XDG_STATE_HOME", state)
+	code := m.Run()
+	os.RemoveAll(state)
+	os.Exit(code)
 }
 
 func usher(args ...string) *exec.Cmd {
@@ -33,12 +37,13 @@ func usher(args ...string) *exec.Cmd {
 
 // firstRun starts usher with no flags, and returns its lines that a shell can run.
 func firstRun(t *testing.T) (cmd *exec.Cmd, export string, curls []string) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	cmd = usher("serve")
 	out, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { cmd.Process.Kill() })
+	t.Cleanup(func() { cmd.Process.Kill(); cmd.Wait() })
 	for lines := bufio.NewScanner(out); len(curls) < 2 && lines.Scan(); {
 		if line := strings.TrimSpace(lines.Text()); strings.HasPrefix(line, "curl") {
 			curls = append(curls, line)

@@ -108,7 +108,7 @@ func clone(t *testing.T) (dir string) {
 func start(t *testing.T, program, command string) (url, key string) {
 	t.Helper()
 	home := t.TempDir()
-	p := harness.NewPrograms(t).Start([]string{"HOME=" + home, "TMPDIR=" + home}, "sh", "-c", `cd && exec "$0" "$1" --listen 127.0.0.1:0`, program, command)
+	p := harness.NewPrograms(t).Start([]string{"HOME=" + home, "XDG_STATE_HOME=", "TMPDIR=" + home}, "sh", "-c", `cd && exec "$0" "$1" --listen 127.0.0.1:0`, program, command)
 	t.Cleanup(func() {
 		p.Cmd.Process.Signal(syscall.SIGTERM)
 		if output, code := p.Wait(); code != 0 {
