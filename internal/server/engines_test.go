@@ -158,7 +158,7 @@ func TestBodyAndKeysFileAreReadAsWindowsWritesThem(t *testing.T) {
 			text, _ := os.ReadFile(file)
 			os.WriteFile(file, []byte(write(strings.NewReplacer("\n", "\r\n", `"server"`, `"Server"`, `"role"`, `"Role"`).Replace(string(text)))), 0o600)
 			f := startFront(t, Config{KeysFile: file})
-			f.as(key.Secret, "POST "+fleet+"/heartbeat", write(oneRoom+"\r\n")).is(200, `"errors":[]`)
+			f.as(key, "POST "+fleet+"/heartbeat", write(oneRoom+"\r\n")).is(200, `"errors":[]`)
 			f.do("POST "+fleet+"/reservations", write(`{"players":["Zoë"]}`)).is(201, `"player":"Zoë"`)
 		})
 	}

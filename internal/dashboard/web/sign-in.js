@@ -23,7 +23,7 @@ export function SignIn() {
       <img src="logo.svg" alt="" width="44" height="44" />
       <h1>Sign in to usher</h1>
       <p class="quiet">
-        Paste a viewer, matchmaker or admin key. <code>usher serve</code> prints an admin key when it starts.
+        Paste a viewer, matchmaker or admin key. <code>usher serve</code> tells of an admin key when it starts.
       </p>
       <label class="field">
         Key
