@@ -136,5 +136,5 @@ func TestOtherSizesAndShapesAreMeasured(t *testing.T) {
 func TestScheduledRowsComeFromUsherLoad(t *testing.T) {
 	t.Parallel()
 	_, bench := build(t, "On a schedule", "-rooms", "200")
-	expectRows(t, bench, map[string]int{"| p99 at most ": 1, "| beats at ": 1})
+	expectRows(t, bench, map[string]int{"| p99 at most ": 1, "| beats at ": 1, "| lag at first ": 1})
 }

@@ -25,7 +25,7 @@ const (
 )
 
 func scheduledMeasures() []measure {
-	return []measure{{heldName, measureHeld}, {waitName, measureWait}}
+	return []measure{{heldName, measureHeld}, {waitName, measureWait}, {webhookName, measureWebhook}}
 }
 
 // steady runs "usher load steady" against a front end and a Redis of its own.

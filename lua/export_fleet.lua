@@ -26,7 +26,9 @@ end
 add("layout", tostring(meta.layout()))
 local names = {}
 for name in pairs(fleet.meta) do
-  names[#names + 1] = not string.find(LEFT_OUT, " " .. name .. " ", 1, true) and name or nil
+  if not string.find(LEFT_OUT, " " .. name .. " ", 1, true) then
+    names[#names + 1] = name
+  end
 end
 table.sort(names)
 for _, name in ipairs(names) do

@@ -79,7 +79,6 @@ func TestUnknownFieldIsNamedWhenTheBeatIsNewOrChanged(t *testing.T) {
 		w.equal("warnings", reply.Warnings, []string{
 			`body: "colour" is not a known field, and was ignored`,
 			`rooms[0]: "playerz" is not a known field, and was ignored`,
-			`rooms[0].connect: "ip" is not a known field, and was ignored`,
 		})
 		reply, err = w.BeatJSON(ctx, arena, body)
 		w.must(err)

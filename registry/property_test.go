@@ -54,11 +54,22 @@ type machine struct {
 	given []api.Reservation
 }
 
+// asMeant leaves out a count or a list that says nobody while the other says somebody.
+func asMeant(report api.Report) api.Report {
+	switch count := report.PlayerCount; {
+	case count != nil && *count == 0 && len(report.Players) > 0:
+		report.PlayerCount = nil
+	case count != nil && *count > 0 && len(report.Players) == 0:
+		report.Players = nil
+	}
+	return report
+}
+
 func (s *machine) deliver(beat api.Beat) {
 	var commands []string
 	var refusals, got []api.Code
 	for _, report := range beat.Rooms {
-		more, refusal := s.m.report(beat, report)
+		more, refusal := s.m.report(beat, asMeant(report))
 		if commands = append(commands, more...); refusal != "" {
 			refusals = append(refusals, refusal)
 		}

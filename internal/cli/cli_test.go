@@ -65,7 +65,7 @@ func TestVariablesOfAHostedProcessChooseNoTarget(t *testing.T) {
 	if key := decoded[api.Key](s, "keys create k --role viewer"); key.Env != "" || key.Fleet != "" {
 		t.Error(key)
 	}
-	s.has(s.ok("fleets drain arena"), "Draining arena: all rooms (environment dev)")
+	s.has(s.ok("fleets drain arena"), "Draining arena: all rooms; matching now: 1 (environment dev)")
 	if room := s.room("m"); room.Placement != api.PlacementDraining {
 		t.Error(room)
 	}

@@ -22,7 +22,7 @@ func TestBadInputToLoadSendsNothingAndLeavesFilesAlone(t *testing.T) {
 		"stedy --rooms 5":                   `no scenario "stedy"; take one of steady`,
 		"steady --rooms 0":                  "--rooms: 0 is not from 1",
 		"steady --url ftp://127.0.0.1":      "URL",
-		"steady --key=":                     "USHER_KEY",
+		"steady --key=":                     "--key is empty",
 		"steady --threshold reserve.p99<1s": `does not measure "reserve"; it measures beat`,
 		"steady --json new.json --html no/a.html":     "--html: no/a.html cannot be written",
 		"steady --json old.json --html .":             "--html: . cannot be written",

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -29,7 +28,7 @@ func serveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config.Log = newLogger(cmd.ErrOrStderr())
 			config.AdminKey = strings.TrimSpace(config.AdminKey)
-			if err := cmp.Or(refuseBlankVariables(cmd.Flags()), chooseDataDir(&config)); err != nil {
+			if err := chooseDataDir(&config); err != nil {
 				return err
 			}
 			return serve(cmd.Context(), config, cmd.OutOrStdout())

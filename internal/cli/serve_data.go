@@ -3,26 +3,11 @@ package cli
 import (
 	"fmt"
 	"os"
-	"strings"
-
-	"github.com/spf13/pflag"
 
 	"github.com/usher-rooms/usher/internal/server"
 	"github.com/usher-rooms/usher/internal/statedir"
 	"github.com/usher-rooms/usher/internal/store"
 )
-
-// refuseBlankVariables covers the settings whose default would put the data elsewhere, serve without TLS,
-// or let in another key. A blank one most often comes from a template whose value was missing.
-func refuseBlankVariables(flags *pflag.FlagSet) error {
-	for _, name := range []string{"redis", "redis-tls-ca", "data-dir", "admin-key", "keys-file", "tls-cert", "tls-key"} {
-		flag := flags.Lookup(name)
-		if _, set := os.LookupEnv(variableOf(flag)); set && strings.TrimSpace(flag.Value.String()) == "" {
-			return usagef("%s is set but empty, which could be a value that went missing or mean the default; give it a value, or unset it", variableOf(flag))
-		}
-	}
-	return nil
-}
 
 // chooseDataDir leaves the folder empty only where nothing is to be kept.
 func chooseDataDir(config *server.Config) error {

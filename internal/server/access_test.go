@@ -16,7 +16,7 @@ func TestFreshRoomBelongsToTheKeyThatMadeIt(t *testing.T) {
 		return f.as(key, "POST "+fleet+"/heartbeat", `{"instance":"pod","rooms":[{"name":"m","capacity":8,`+fields+`}]}`)
 	}
 	const asItIs = `"session":"s","connect":{"host":"own.example"}`
-	f.do("PATCH "+fleet, `{`+longTimes+`}`).is(200)
+	f.do("PATCH "+fleet, `{"beat_interval_ms":100,"stale_after_ms":600000,"remove_after_ms":600000}`).is(200)
 	for range 3 {
 		beat(own, asItIs).is(200, `"errors":[]`)
 	}
@@ -28,7 +28,7 @@ func TestFreshRoomBelongsToTheKeyThatMadeIt(t *testing.T) {
 	}
 
 	// That is how a server changes its key.
-	f.do("PATCH "+fleet, `{"beat_interval_ms":100,"stale_after_ms":300}`).is(200)
+	f.do("PATCH "+fleet, `{"stale_after_ms":300}`).is(200)
 	testenv.Eventually(t, "the stale room to pass to the other key", func() bool { return beat(other, `"session":"s"`).has(`"errors":[]`) })
 }
 
@@ -50,7 +50,8 @@ func TestViewerReadsNoSecretOnAnyRoute(t *testing.T) {
 	var ofAdmin strings.Builder
 	for _, line := range append(s.reads(), "GET "+env+"/rooms", "GET /metrics") {
 		ofAdmin.Write(s.do(line, "").body)
-		if a := s.as(s.viewer, line, ""); a.has("hush") {
+		// A lobby's config is for its players, who have no key at all.
+		if a := s.as(s.viewer, line, ""); a.has("hush") && !strings.HasPrefix(line, "GET /lobby/") {
 			t.Errorf("%s shows a viewer %s", line, a.body)
 		}
 	}

@@ -218,7 +218,7 @@ func TestExportFromEmbeddedGivesTheSameAnswersFromRedisAndGoesOnThere(t *testing
 func TestImportThatIsRefusedWritesNothing(t *testing.T) {
 	t.Parallel()
 	source, dir := newStudio(t, ""), t.TempDir()
-	file := string(source.do("GET /v1/export", "").body)
+	file := string(source.do("GET /v1/export", "").is(200).body)
 	f := hathoraFront{startFront(t, Config{RedisURL: testenv.Redis(t).URL(), DataDir: dir, Hathora: hathora.Config{Env: "dev"}})}
 	refused := func(body string, status int, texts ...string) {
 		t.Helper()

@@ -34,7 +34,7 @@ func tarOf(name, content string) string {
 
 func filesUnder(dir string) (files []string) {
 	filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() && filepath.Dir(file) != filepath.Join(dir, "store") {
+		if err == nil && !d.IsDir() && !strings.HasPrefix(file, filepath.Join(dir, "store")) {
 			files = append(files, file)
 		}
 		return nil

@@ -35,7 +35,7 @@ var growths = []struct {
 	{"beat/players", 1000, sized{beatLine, roomWith(`"players":[@]`), each(`"p#-~"`)}},
 	{"beat/same-player", 1000, sized{beatLine, roomWith(`"players":[@]`), each(`"p~"`)}},
 	{"beat/attributes", 3, sized{beatLine, roomWith(`"attributes":{@}`), each(`"k#":"~"`)}},
-	{"beat/same-attribute", 1000, sized{beatLine, roomWith(`"attributes":{@}`), each(`"k":"#-~"`)}},
+	{"beat/same-attribute", 1000, sized{beatLine, roomWith(`"attributes":{@}`), each(`"k":"~"`)}},
 	{"beat/unknown-fields", 2000, sized{beatLine, roomWith(`@`), each(`"x#":~`)}},
 	{"reservation/players", 10, sized{reserveLine, `{"players":[@]}`, each(`"q#"`)}},
 	{"reservation/regions", 10, sized{reserveLine, `{"players":["a"],"regions":[@,"eu"]}`, func(n int) string { return series(n-1, `"r#"`) }}},

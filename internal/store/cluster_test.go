@@ -165,7 +165,8 @@ func TestServerThatLoadsItsDataIsWaitedFor(t *testing.T) {
 	for i := range 30 {
 		server.Do("set", i, strings.Repeat("x", 2048))
 	}
-	r.must(server.Do("save").Err())
+	r.must(server.Do("bgrewriteaof").Err())
+	testenv.Eventually(t, "the snapshot", func() bool { return server.Says("aof_rewrite_in_progress:0", "info", "persistence") })
 	server.Kill()
 	r.must(server.Resume())
 	r.refused(r.get(someFleet), "LOADING")

@@ -22,6 +22,8 @@ var (
 	someFleet               = Fleet{"dev", "arena"}
 )
 
+func init() { SilenceDriver() }
+
 // rig is a store on real servers, with its log.
 type rig struct {
 	*Store
