@@ -77,16 +77,21 @@ func TestStoredDataFolderAndKeysFileOpen(t *testing.T) {
 
 func TestStoredRedisOpens(t *testing.T) {
 	eachSample(t, "redis", func(t *testing.T, dir string, want answers) {
-		url := testenv.RedisURL(t)
-		s := openAt(t, url, want.At)
-		defer s.Close()
-		for line := range bytes.Lines(must(os.ReadFile(dir + "/commands.jsonl"))) {
-			var command []any
-			check(json.Unmarshal(line, &command))
-			check(s.Client().Do(t.Context(), command...).Err())
-		}
-		startFront(t, configFor(dir, url), want.At).answersAsBefore(want)
+		startFront(t, configFor(dir, redisWith(t, dir, want.At)), want.At).answersAsBefore(want)
 	})
+}
+
+// redisWith returns the URL of a Redis that holds a folder's sample.
+func redisWith(t *testing.T, dir string, at int64) string {
+	url := testenv.RedisURL(t)
+	s := openAt(t, url, at)
+	defer s.Close()
+	for line := range bytes.Lines(must(os.ReadFile(dir + "/commands.jsonl"))) {
+		var command []any
+		check(json.Unmarshal(line, &command))
+		check(s.Client().Do(t.Context(), command...).Err())
+	}
+	return url
 }
 
 func TestStoredExportOpens(t *testing.T) {

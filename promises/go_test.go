@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -77,7 +78,9 @@ func describe(p *types.Package) (lines []string) {
 				add("%s type struct", name)
 				for i := range fields.NumFields() {
 					if field := fields.Field(i); field.Exported() {
-						add("%s.%s %s %s", name, field.Name(), show(field.Type()), fields.Tag(i))
+						// How usher itself reads a field is no promise.
+						tag := regexp.MustCompile(` lenient:"[^"]*"`).ReplaceAllString(fields.Tag(i), "")
+						add("%s.%s %s %s", name, field.Name(), show(field.Type()), tag)
 					}
 				}
 			}

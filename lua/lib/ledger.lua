@@ -66,13 +66,18 @@ return function(hash_key, index_key)
     for entry, present in pairs(members) do
       if sub(entry, 1, #prefix) == prefix then
         waiting = waiting + 1
-        list[#list + 1] = present and (not after or entry > from) and sub(entry, #prefix + 1) or nil
+        if present and (not after or entry > from) then
+          list[#list + 1] = sub(entry, #prefix + 1)
+        end
       end
     end
     local added = #list
     local stored = redis.call("ZRANGEBYLEX", index_key, "(" .. from, "(" .. prefix .. "~", "LIMIT", 0, limit + waiting)
     for _, entry in ipairs(stored) do
-      list[#list + 1] = members[entry] == nil and sub(entry, #prefix + 1) or nil
+      -- The embedded store's Lua would keep a nil at the end of the list, and then fail to sort it.
+      if members[entry] == nil then
+        list[#list + 1] = sub(entry, #prefix + 1)
+      end
     end
     if added > 0 then
       table.sort(list)

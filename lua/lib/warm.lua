@@ -95,7 +95,9 @@ local function try_out(offer)
   end
   local regions = {}
   for region, number in pairs(pending.warm or NONE) do
-    regions[#regions + 1] = number > 0 and region or nil
+    if number > 0 then
+      regions[#regions + 1] = region
+    end
   end
   table.sort(regions)
   local home, runtime = releases.home()

@@ -1,0 +1,40 @@
+package promises
+
+import (
+	"bytes"
+	"crypto/rand"
+	"os"
+	"testing"
+
+	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// The sample has 12 rooms of one seat, with the attributes "level": 5.0 and "ranked": "True".
+const attributesSample, attributesWrittenAt = "testdata/1/attributes", 1798700000000
+
+func TestRoomsOfLayout1AreFoundByTheMeaningOfTheirAttributes(t *testing.T) {
+	t.Parallel()
+	findsAll := func(f *front) {
+		for _, asked := range []map[string]string{{"level": "5"}, {"level": "5.0"}, {"ranked": "true"}, {"ranked": "True", "level": "5"}} {
+			rooms := must(f.FreeRooms(f.Context(), "arena", api.FreeRoomsQuery{Attributes: asked}))
+			if len(rooms) != 12 || rooms[0].Attributes["level"] != "5.0" || rooms[0].Attributes["ranked"] != "True" {
+				f.Fatalf("%v finds %+v", asked, rooms)
+			}
+		}
+		for range 12 {
+			must(f.Reserve(f.Context(), "arena", api.ReservationRequest{Players: []string{rand.Text()}, Attributes: map[string]string{"level": "5"}}))
+		}
+		if rooms := must(f.FreeRooms(f.Context(), "arena", api.FreeRoomsQuery{Attributes: map[string]string{"level": "5.0"}})); len(rooms) > 0 {
+			f.Errorf("full rooms are offered: %+v", rooms)
+		}
+	}
+	findsAll(startFront(t, server.Config{RedisURL: redisWith(t, attributesSample, attributesWrittenAt)}, attributesWrittenAt))
+	testenv.BothStores(t, func(t *testing.T, url string) {
+		f := startFront(t, server.Config{RedisURL: url}, attributesWrittenAt)
+		file := must(os.ReadFile(attributesSample + "/export.backup"))
+		must(f.Import(t.Context(), bytes.NewReader(file), int64(len(file))))
+		findsAll(f)
+	})
+}
