@@ -177,7 +177,7 @@ func (m *model) report(beat api.Beat, report api.Report) (commands []string, ref
 	r.Report, r.region, r.beat, r.seq = report, beat.Region, m.now, beat.Seq
 	if report.Players != nil || report.PlayerCount == nil {
 		m.replaceRoster(r, report.Players)
-		r.everListed = r.everListed || report.Players != nil
+		r.everListed = r.everListed || len(report.Players) > 0 || report.Players != nil && report.PlayerCount == nil
 	}
 	if r.everCounted = r.everCounted || report.Players != nil || report.PlayerCount != nil; r.everCounted {
 		maps.DeleteFunc(r.seats, func(_ string, seat *modelSeat) bool { return seat.until == never })

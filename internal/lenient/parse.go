@@ -82,9 +82,12 @@ func (d *Doc) reserve() {
 	d.tokens = slices.Grow(d.tokens, min(most, len(d.src)/2+limits.Nesting))
 }
 
+// keptText is about what the tokens of the largest body that keeps them take.
+const keptText = 1 << 20
+
 // Release lets go of the memory that a very large body needed.
 func (d *Doc) Release() {
-	if cap(d.src) > largeBody {
+	if cap(d.src) > keptText {
 		d.src = nil
 	}
 	if cap(d.tokens) > 1<<16 {

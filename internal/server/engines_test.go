@@ -36,7 +36,7 @@ func TestReportMeansTheSameInEachEnginesJSON(t *testing.T) {
 			`"attributes":[["mode","ctf"]]`, `"attributes":{"keys":["mode"],"values":["ctf"]}`,
 		},
 		`"placement":"self_closed"`: {`"phase":"SelfClosed"`, `"phase":"SELF_CLOSED"`, `"phase":"EPhase::SelfClosed"`},
-		`"free":7`:                  {`"players":["a","",null]`, `"players":[76561198000000001,0,0]`, `"players":[],"player_count":1`},
+		`"free":7`:                  {`"players":["a","",null]`, `"players":[76561198000000001,0,0]`},
 		`"free":6`:                  {`"players":["a","b"],"player_count":0`},
 	} {
 		for _, form := range forms {
@@ -45,6 +45,15 @@ func TestReportMeansTheSameInEachEnginesJSON(t *testing.T) {
 				t.Errorf("%s gives %s, want %s", form, room.body, want)
 			}
 		}
+	}
+}
+
+func TestServerThatOnlyCountsMayWriteAnEmptyList(t *testing.T) {
+	f := startFront(t, Config{})
+	for _, count := range []int{0, 2, 0, 1} {
+		fields := fmt.Sprint(`"players":[],"player_count":`, count)
+		f.beatRoom(fields).is(200, `"commands":[]`)
+		f.roomAfter(fields).is(200, fmt.Sprint(`"free":`, 8-count), `"roster_mismatch":false`)
 	}
 }
 

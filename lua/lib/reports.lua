@@ -111,7 +111,9 @@ local function take_players(room, counts, players)
   local was_counted = holds.are_counted(room)
   if listed ~= "" or count == "" then
     roster.replace(room, players)
-    room.connected = listed ~= "" and listed or room.connected ~= "" and "0" or ""
+    -- A server that only counts may be unable to leave out its empty list.
+    local lists = listed ~= "" and not (listed == "0" and count == "0")
+    room.connected = lists and listed or room.connected ~= "" and "0" or ""
   end
   -- A server that has counted before, and now says nothing, has nobody.
   room.count = count == "" and was_counted and room.connected == "" and "0" or count
