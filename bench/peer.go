@@ -54,7 +54,7 @@ func measurePeer(r *rig, rooms int, least float64) ([]row, error) {
 	f := fleet{rooms: rooms, size: 20, capacity: largeRoom}
 	figures, err := r.turns(sides[0], func() (float64, error) {
 		key, err := r.reset(api.RoleMatchmaker)
-		if err := cmp.Or(err, r.prepare(f, longHold.Milliseconds())); err != nil {
+		if err := cmp.Or(err, r.prepare(f, longHold.Milliseconds(), r.adminKey)); err != nil {
 			return 0, err
 		}
 		l, err := r.reserve(r.front, f, key, "", false)

@@ -22,15 +22,15 @@ func seatMeasures() []measure {
 	}
 }
 
-// prepare fills a fleet whose rooms stay fresh with no beats.
-func (r *rig) prepare(f fleet, holdMS int64) error {
+// prepare fills a fleet whose rooms stay fresh with no beats. They belong to the key.
+func (r *rig) prepare(f fleet, holdMS int64, key string) error {
 	hour := time.Hour.Milliseconds()
 	for i := range max(1, f.split) {
 		if err := r.admin("PATCH", f.pathOf(i), api.FleetUpdate{StaleAfterMS: &hour, RemoveAfterMS: &hour, HoldMS: &holdMS}, nil); err != nil {
 			return err
 		}
 	}
-	return r.fill(f, r.front, r.adminKey)
+	return r.fill(f, r.front, key)
 }
 
 func (r *rig) reserve(address string, f fleet, key, fields string, keyed bool) (load, error) {
@@ -45,7 +45,7 @@ func measureReservations(r *rig, name string, keyed bool, least float64) ([]row,
 	const holdMS = 15_000
 	f := fleet{rooms: r.rooms, size: 20, capacity: 8}
 	key, err := r.reset(api.RoleMatchmaker)
-	if err := cmp.Or(err, r.prepare(f, holdMS)); err != nil {
+	if err := cmp.Or(err, r.prepare(f, holdMS, r.adminKey)); err != nil {
 		return nil, err
 	}
 	checked := r.duration > holdMS*time.Millisecond/2
@@ -93,7 +93,7 @@ func measureReservationCost(r *rig) ([]row, error) {
 	}
 	key, err := r.reset(api.RoleMatchmaker)
 	for _, f := range []fleet{large, small} {
-		err = cmp.Or(err, r.prepare(f, 100), r.admin("POST", f.path()+"/heartbeat", rare, nil))
+		err = cmp.Or(err, r.prepare(f, 100, r.adminKey), r.admin("POST", f.path()+"/heartbeat", rare, nil))
 	}
 	if err != nil {
 		return nil, err

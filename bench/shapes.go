@@ -20,7 +20,7 @@ func (r *rig) lasting(f fleet, hold time.Duration, yardsticks ...string) (*beatL
 	for _, yardstick := range yardsticks {
 		err = cmp.Or(err, r.fill(f, yardstick, key))
 	}
-	err = cmp.Or(fileErr, err, r.prepare(f, hold.Milliseconds()))
+	err = cmp.Or(fileErr, err, r.prepare(f, hold.Milliseconds(), key))
 	return &beatLoad{beating{size: f.size, period: 10}, r, f, file, key, time.Now(), map[string]int{}}, err
 }
 
@@ -66,7 +66,9 @@ func embeddedMeasures() []measure {
 
 // measureEmbedded compares two front ends. Holds are short, so that the rooms do not fill.
 func measureEmbedded(r *rig, rooms int) ([]row, error) {
-	embedded, err := startFront(r.ctx, r.options, "--redis", "")
+	embedded, err := startServer(r.ctx, r.options, func(own *rig) (string, error) {
+		return own.start("env", "-u", "USHER_REDIS", r.usher, "serve")
+	})
 	if err != nil {
 		return nil, err
 	}

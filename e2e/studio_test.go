@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -29,6 +30,8 @@ type studio struct {
 	url        string
 	admin      *client.Client
 	matchmaker string
+	// gameEnv is the same for each start of the game, since a room belongs to its key.
+	gameEnv []string
 }
 
 func newStudio(t *testing.T) *studio {
@@ -46,6 +49,7 @@ func newStudio(t *testing.T) *studio {
 		Webhook: &api.Webhook{URL: s.matchmaker + "/webhook", Secret: webhookSecret},
 	})
 	must(t, err)
+	s.gameEnv = s.env(api.RoleServer)
 	return s
 }
 
@@ -57,7 +61,7 @@ func (s *studio) env(role api.Role) []string {
 }
 
 func (s *studio) startGame(args ...string) *process {
-	return start(s.t, append(s.env(api.RoleServer), "PORT=0"), "examplegame", append([]string{"--bind", "127.0.0.1", "--room", room}, args...)...)
+	return start(s.t, append(slices.Clone(s.gameEnv), "PORT=0"), "examplegame", append([]string{"--bind", "127.0.0.1", "--room", room}, args...)...)
 }
 
 func (s *studio) awaitRoom(what string, wanted func(api.Room) bool) (found api.Room) {

@@ -33,7 +33,7 @@ var readings = map[string]reading{
 	},
 	"docs/backups.md": {
 		given: "usher serve; usher fleets set arena --hold 20s",
-		swaps: []string{"usher import", "usher serve; usher import", "none of its fleets", "\nusher fleets show arena"},
+		swaps: []string{"usher import", "usher serve --data-dir empty; usher import", "none of its fleets", "\nusher fleets show arena"},
 		shows: []string{`hold\S* +20s`},
 	},
 	"docs/cli.md": {

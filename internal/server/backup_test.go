@@ -147,7 +147,7 @@ func (s *studio) reads() (lines []string) {
 
 // What the passing of time changes, and what an import adds to the audit log.
 var (
-	clockwork   = regexp.MustCompile(`"(\w*age_ms|closes_in_ms|as_of)":("[^"]*"|\d+)`)
+	clockwork   = regexp.MustCompile(`"(\w*age_ms|closes_in_ms|as_of|\w+UpdatedAt)":("[^"]*"|\d+)`)
 	importEntry = regexp.MustCompile(`\{"at":"[^"]*","actor":"admin","action":"\w+\.import"[^}]*\},`)
 )
 

@@ -74,7 +74,7 @@ certificate() {
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=trial -days 1 -keyout privkey.pem -out fullchain.pem \
     -addext subjectAltName=DNS:eu1.example.com,DNS:fra1.example.com
 }
-redis() { terminal "$1" 'Ready to accept' redis-server --bind "$1" --protected-mode no --save '' "${@:2}"; }
+redis() { terminal "$1" 'Ready to accept' redis-server --bind "$1" --protected-mode no --save '' --appendonly yes --appenddirname "$1" "${@:2}"; }
 cluster() {
   redis node-1 --cluster-enabled yes --cluster-announce-ip 127.0.0.3
   redis-cli -e -h node-1 cluster addslotsrange 0 16383

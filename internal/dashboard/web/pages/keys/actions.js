@@ -44,7 +44,8 @@ export function MakeKey({ env, caller, onClose }) {
   const fleets = usePoll("", async (signal) => call("GET", path`/envs/${env}/fleets`, { signal })).data?.fleets;
   /** @param {FormData} form */
   async function act(form) {
-    const body = Object.fromEntries([...form].map(([name, value]) => [name, String(value).trim()]));
+    const fields = [...form].map(([name, value]) => [name, String(value).trim()]);
+    const body = Object.fromEntries(fields.filter(([, value]) => value));
     try {
       showSecret(await call("POST", "/keys", { body }));
     } catch (error) {
