@@ -208,7 +208,9 @@ func TestHathorasAPIIsOffUnlessAskedFor(t *testing.T) {
 func TestGuessingLobbiesIsLimitedForEachAddress(t *testing.T) {
 	app := startHathora(t, "", hathora.Config{GuessesPerMinute: 3, TrustedProxies: []string{"127.0.0.1"}}).newApp("arena")
 	app.lobby(app.player(), "private", "shortCode=1234&roomId=den").is(201)
-	lookUp := func(route, address string) answer { return app.as("", app.on("GET /lobby/"+route), "", from(address)...) }
+	lookUp := func(route, address string) answer {
+		return app.as("", app.on("GET /lobby/"+route), "", from(address)...)
+	}
 	for range 10 {
 		lookUp("v3/%s/info/shortcode/1234", "192.0.2.1").is(200)
 	}
