@@ -71,8 +71,9 @@ func TestEmptyFilterInAQueryIsRefused(t *testing.T) {
 		"DELETE " + fleet + "/drain?instance=", "DELETE " + fleet + "/drain?region=%20", "POST " + fleet + "/drain?version=0",
 		"GET " + env + "/rooms?fleet=", "GET " + env + "/rooms?instance=", "GET " + fleet + "/free-rooms?region=",
 	} {
-		_, name, _ := strings.Cut(line, "?")
-		f.do(line, "").is(400, name[:strings.Index(name, "=")])
+		_, query, _ := strings.Cut(line, "?")
+		name, _, _ := strings.Cut(query, "=")
+		f.do(line, "").is(400, name)
 	}
 	if drains := decode[api.Fleet](f.do("GET "+fleet, "")).Drains; len(drains) != 1 || drains[0].Region != "eu" {
 		t.Errorf("the drains are %+v", drains)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -46,9 +47,9 @@ var offers = []string{
 }
 
 // survivesABackup offers a text and a value everywhere, and holds an imported copy against the original.
-func survivesABackup(t *testing.T, text, value string) {
+func survivesABackup(t *testing.T, from, to, text, value string) {
 	const hosted = env + "/fleets/hosted"
-	before, after := startFront(t, Config{}), startFront(t, Config{})
+	before, after := startFront(t, Config{RedisURL: from}), startFront(t, Config{RedisURL: to})
 	for _, path := range []string{fleet, hosted} {
 		before.do("PATCH "+path, `{`+longTimes+`}`).is(200)
 	}
@@ -101,8 +102,12 @@ func anyJSON() *rapid.Generator[string] {
 func TestWhateverTheAPIAcceptsSurvivesExportAndImport(t *testing.T) {
 	t.Parallel()
 	for seed, awkward := range awkwardTexts {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) { survivesABackup(t, "a"+awkward+"z", anyJSON().Example(seed)) })
-		t.Run(fmt.Sprint(seed, " drawn"), func(t *testing.T) { survivesABackup(t, anyText().Example(seed), anyJSON().Example(-seed-1)) })
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			survivesABackup(t, "", testenv.Standalone(t).URL(), "a"+awkward+"z", anyJSON().Example(seed))
+		})
+		t.Run(fmt.Sprint(seed, " drawn"), func(t *testing.T) {
+			survivesABackup(t, testenv.Standalone(t).URL(), "", anyText().Example(seed), anyJSON().Example(-seed-1))
+		})
 	}
 }
 
@@ -110,7 +115,7 @@ func FuzzBackup(f *testing.F) {
 	f.Add("a\nb", `{"a":[1.0,"\u001f"]}`)
 	f.Fuzz(func(t *testing.T, text, value string) {
 		if json.Valid([]byte(value)) {
-			survivesABackup(t, text, value)
+			survivesABackup(t, "", "", text, value)
 		}
 	})
 }

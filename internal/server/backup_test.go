@@ -159,10 +159,14 @@ func timeless(a answer) (value any) {
 	return []any{a.status, value}
 }
 
-func TestExportFromEmbeddedGivesTheSameAnswersFromRedisAndGoesOnThere(t *testing.T) {
+func TestExportGivesTheSameAnswersFromAnotherRedisAndGoesOnThere(t *testing.T) {
 	t.Parallel()
-	url := testenv.RedisURL(t)
-	before := newStudio(t, "")
+	testenv.BothStores(t, movesToRedis)
+}
+
+func movesToRedis(t *testing.T, from string) {
+	url := testenv.Redis(t).URL()
+	before := newStudio(t, from)
 	after := *before
 	after.front = startFront(t, Config{RedisURL: url, Hathora: hathora.Config{Env: "dev"}})
 	file := string(before.do("GET /v1/export", "").is(200).body)

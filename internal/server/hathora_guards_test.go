@@ -229,7 +229,7 @@ func TestHathorasRoutesNameOnlyItsOwnRegions(t *testing.T) {
 	f.report()
 	id := decode[struct{ ID string }](f.do("POST "+fleet+"/processes", `{"region":"eu"}`).is(201)).ID
 
-	token := hathoraApp{hathoraFront: hathoraFront{f.front}, ID: "arena"}.player()
+	token := hathoraApp{hathoraFront: hathoraFront(f), ID: "arena"}.player()
 	f.as(token, "POST /lobby/v3/arena/create", `{"visibility":"local","region":"eu"}`).is(422, "Frankfurt", "--hathora-region")
 	f.do("POST "+roomsV2+"/create", `{"region":"eu"}`).is(422, "Frankfurt")
 	f.do("POST "+processesV3+"/regions/eu", "").is(422, "Frankfurt")
