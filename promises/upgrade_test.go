@@ -30,7 +30,13 @@ func TestRoomsOfLayout1AreFoundByTheMeaningOfTheirAttributes(t *testing.T) {
 			f.Errorf("full rooms are offered: %+v", rooms)
 		}
 	}
-	findsAll(startFront(t, server.Config{RedisURL: redisWith(t, attributesSample, attributesWrittenAt)}, attributesWrittenAt))
+	url := redisWith(t, attributesSample, attributesWrittenAt)
+	findsAll(startFront(t, server.Config{RedisURL: url}, attributesWrittenAt))
+	s := openAt(t, url, attributesWrittenAt)
+	defer s.Close()
+	if format := s.Client().Get(t.Context(), "usher:{global}:format").Val(); format != "2" {
+		t.Errorf("the store has format %q, so an earlier usher would start on it", format)
+	}
 	testenv.BothStores(t, func(t *testing.T, url string) {
 		f := startFront(t, server.Config{RedisURL: url}, attributesWrittenAt)
 		file := must(os.ReadFile(attributesSample + "/export.backup"))

@@ -154,7 +154,7 @@ func TestAppSecretGoesToItsProcessesAndIsMasked(t *testing.T) {
 		f.equal("in a plain fleet", a.processes[f.startProcess()].start.AppSecret, "")
 		f.must(f.store.Client().HSet(ctx, key("hosting"), "app secret", "opensesame").Err())
 		f.equal("in an app", a.processes[f.startProcess()].start.AppSecret, "opensesame")
-		mask, err := f.host.Mask(ctx, hostedArena)
+		mask, err := f.host.Mask(ctx, hostedArena, f.startProcess())
 		f.must(err)
 		f.equal("masked", mask("secret opensesame"), "secret ***")
 	})

@@ -278,8 +278,9 @@ func TestRequestThatWaitsDoesNotUndoASuspension(t *testing.T) {
 
 func TestSecretsInOutputAreMasked(t *testing.T) {
 	eachFarm(t, func(_ *testing.T, f *farm) {
+		f.addAgent("box", "eu", 10)
 		f.deploy(api.DeploymentRequest{Env: map[string]string{"TOKEN": "hunter2hunter2", "MODE": "ctf"}})
-		mask, err := f.host.Mask(ctx, hostedArena)
+		mask, err := f.host.Mask(ctx, hostedArena, f.startProcess())
 		f.must(err)
 		f.equal("masked", mask("TOKEN=hunter2hunter2 MODE=ctf USHER_KEY="+keyOf("proc_1")+"\n"), "TOKEN=*** MODE=ctf USHER_KEY=***\n")
 	})

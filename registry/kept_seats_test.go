@@ -37,6 +37,20 @@ func TestAdmittedSeatStaysUntilTheServerCountsOrItIsFreed(t *testing.T) {
 	})
 }
 
+func TestServerThatReportsNoPlayersIsToldToKick(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		report := api.Report{Name: "m", Session: "s", Capacity: 1}
+		w.beat(report)
+		w.must(w.admit(w.reserve(party("ada"))))
+		w.must(w.RemovePlayer(ctx, arena, "m", "ada"))
+		for range 2 {
+			w.equal("commands", orders(w.beat(report)), "kick m ada")
+		}
+		w.beatFor(20*time.Second, report)
+		w.equal("commands after a stale window", orders(w.beat(report)), "")
+	})
+}
+
 func TestAdmittedSeatComesBackWithARoomThatWentSilent(t *testing.T) {
 	eachWorld(t, func(_ *testing.T, w *world) {
 		report := api.Report{Name: "m", Session: "s", Capacity: 1}

@@ -55,7 +55,7 @@ type modelRoom struct {
 	everCounted      bool
 
 	seats map[string]*modelSeat
-	// removed gives the time until which a server that only counts is told to kick.
+	// removed gives the time until which a server that never lists is told to kick.
 	removed  map[string]int64
 	operator int64 // the deadline of the room's own drain, never, or 0
 	closing  string
@@ -191,7 +191,7 @@ func (m *model) commands(r *modelRoom) (commands []string) {
 		return []string{"close " + r.Name + " " + r.closing}
 	}
 	for _, player := range slices.Sorted(maps.Keys(r.removed)) {
-		if slices.Contains(r.roster, player) || !r.everListed && r.everCounted && r.removed[player] > m.now {
+		if slices.Contains(r.roster, player) || !r.everListed && r.removed[player] > m.now {
 			commands = append(commands, "kick "+r.Name+" "+player)
 		}
 	}

@@ -15,7 +15,7 @@ func TestEmptyFlagOrVariableWidensNothing(t *testing.T) {
 			s.has(stderr, "empty")
 		}
 	}
-	for variable, line := range map[string]string{"USHER_DRAIN_INSTANCE": "fleets drain arena", "USHER_ONLY_ENV": "keys create k --role admin"} {
+	for variable, line := range map[string]string{"USHER_DRAIN_INSTANCE": "fleets drain arena", "USHER_ENV": "fleets drain arena", "USHER_ONLY_ENV": "keys create k --role admin"} {
 		t.Setenv(variable, "")
 		_, stderr := s.exits(exitUsage, line)
 		s.has(stderr, variable+" is empty")

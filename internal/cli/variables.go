@@ -15,8 +15,8 @@ const (
 	narrowsAnnotation = "narrows"
 )
 
-// safeguards are the flags, beside those that narrow a command, without which it is less safe or keeps its data elsewhere.
-var safeguards = []string{"admin-key", "data-dir", "keys-file", "redis", "redis-tls-ca", "run-as", "tls-cert", "tls-key"}
+// safeguards are the flags, beside those that narrow a command, without which it is less safe or acts elsewhere.
+var safeguards = []string{"admin-key", "data-dir", "env", "keys-file", "redis", "redis-tls-ca", "run-as", "tls-cert", "tls-key"}
 
 // narrows marks a flag without which its command reaches more.
 func narrows(flags *pflag.FlagSet, name string) {

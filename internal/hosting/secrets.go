@@ -3,8 +3,11 @@ package hosting
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/agentapi"
@@ -12,11 +15,8 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// Shorter values, such as "1" or "eu", would mask half a log. Most short arguments are common words.
-const (
-	shortestValue    = 4
-	shortestArgument = 8
-)
+// Shorter values, such as "1" or "eu", would mask half a log.
+const shortestSecret = 4
 
 // Mask hides what a game server printed of its secrets, for a reader who may not know them. It finds
 // each line of a secret as it was given.
@@ -31,32 +31,63 @@ func HideSecrets(d *api.Deployment) {
 	d.Env, d.Command = nil, d.Command[:min(1, len(d.Command))]
 }
 
-// secretsOf returns what [HideSecrets] hides, as a server might print it.
-func secretsOf(d api.Deployment) (secrets []string) {
-	add := func(text string, shortest int) {
-		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); len(line) >= shortest {
-				secrets = append(secrets, line)
-			}
+// secrets are the texts that a mask hides.
+type secrets []string
+
+func (s *secrets) add(text string) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); len(line) >= shortestSecret {
+			*s = append(*s, line)
 		}
 	}
+}
+
+// addDeployment adds what [HideSecrets] hides, as a server might print it.
+func (s *secrets) addDeployment(d api.Deployment) {
 	for _, value := range d.Env {
-		add(value, shortestValue)
+		s.add(value)
 	}
 	for _, argument := range d.Command[min(1, len(d.Command)):] {
 		// An option's name is no secret.
 		if _, value, found := strings.Cut(argument, "="); found {
-			add(value, shortestValue)
-		} else if !strings.HasPrefix(argument, "-") {
-			add(argument, shortestArgument)
+			s.add(value)
+		} else if strings.IndexAny(argument, "-+") != 0 {
+			s.add(argument)
 		}
 	}
-	return secrets
 }
 
-// Mask returns the caller's mask for a fleet's output. Unless the caller sees secrets, it hides the processes' keys,
-// the app's secret, and the values in the deployments' env and arguments.
-func (h *Hosting) Mask(ctx context.Context, fleet store.Fleet) (Mask, error) {
+// addConfig adds each string and number of a room's config, and goes on into a string that holds JSON, as Hathora's do.
+func (s *secrets) addConfig(config string) {
+	decoder := json.NewDecoder(strings.NewReader(config))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) == nil {
+		s.addValue(value)
+	}
+}
+
+func (s *secrets) addValue(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		s.addValue(slices.Collect(maps.Values(value)))
+	case []any:
+		for _, item := range value {
+			s.addValue(item)
+		}
+	case json.Number:
+		s.add(string(value))
+	case string:
+		quoted := strconv.Quote(value)
+		s.add(value)
+		s.add(quoted[1 : len(quoted)-1])
+		s.addConfig(value)
+	}
+}
+
+// Mask returns the caller's mask for a process's output. Unless the caller sees secrets, it hides the processes' keys,
+// the app's secret, and the values in the deployments' env and arguments and in the configs of the process's rooms.
+func (h *Hosting) Mask(ctx context.Context, fleet store.Fleet, process string) (Mask, error) {
 	if err := fleet.Check(); err != nil {
 		return nil, err
 	}
@@ -64,18 +95,24 @@ func (h *Hosting) Mask(ctx context.Context, fleet store.Fleet) (Mask, error) {
 		return func(text string) string { return text }, nil
 	}
 	reply, err := h.store.Do(ctx, readSecretsScript, fleet)
-	var secrets, pairs []string
-	if appSecret := reply.String(0); appSecret != "" {
-		secrets = append(secrets, appSecret)
-	}
+	var found secrets
+	found.add(reply.String(0))
 	for i := 1; i < len(reply) && err == nil; i++ {
 		var d api.Deployment
 		err = reply.Decode(i, &d)
-		secrets = append(secrets, secretsOf(d)...)
+		found.addDeployment(d)
 	}
+	for _, present := range []bool{true, false} {
+		rooms, roomsErr := h.RoomsOfProcess(ctx, fleet, process, present)
+		for _, room := range rooms {
+			found.addConfig(string(room.Config))
+		}
+		err = cmp.Or(err, roomsErr)
+	}
+	var pairs []string
 	// The longest go first, or one that begins with another would show its end.
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, secret := range secrets {
+	slices.SortFunc(found, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, secret := range found {
 		pairs = append(pairs, secret, "***")
 	}
 	values := strings.NewReplacer(pairs...)

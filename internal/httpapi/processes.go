@@ -1,10 +1,6 @@
 package httpapi
 
-import (
-	"slices"
-
-	"github.com/usher-rooms/usher/registry/api"
-)
+import "github.com/usher-rooms/usher/registry/api"
 
 func (a *API) startProcess(r *request) (any, error) {
 	var request api.ProcessRequest
@@ -45,14 +41,17 @@ func (a *API) usage(r *request) (any, error) {
 }
 
 func (a *API) maskLogTails(r *request, processes []api.Process) error {
-	if !slices.ContainsFunc(processes, func(p api.Process) bool { return p.LogTail != "" }) {
-		return nil
+	for i, p := range processes {
+		if p.LogTail == "" {
+			continue
+		}
+		mask, err := a.hosting.Mask(r.context(), r.target(), p.ID)
+		if err != nil {
+			return err
+		}
+		processes[i].LogTail = mask(p.LogTail)
 	}
-	mask, err := a.hosting.Mask(r.context(), r.target())
-	for i := 0; i < len(processes) && err == nil; i++ {
-		processes[i].LogTail = mask(processes[i].LogTail)
-	}
-	return err
+	return nil
 }
 
 func (a *API) stopProcess(r *request) (any, error) {

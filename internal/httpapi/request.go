@@ -27,6 +27,7 @@ type request struct {
 	key      *auth.Key
 	fleet    registry.Fleet
 	room, id string
+	// rawQuery is "" once it has been read.
 	rawQuery string
 	answers  *metrics.Answers
 }
@@ -59,6 +60,12 @@ func (r *request) bind(name, value string) {
 func (r *request) decode(target any) error {
 	if len(r.http.Request.Header.Peek("Idempotency-Key")) > limits.IdempotencyKey {
 		return limits.Field("Idempotency-Key", fmt.Errorf("is longer than %d bytes", limits.IdempotencyKey))
+	}
+	// A field that was put in the query would otherwise go unread, and a key come out unconfined.
+	if r.rawQuery != "" {
+		if err := r.query(nil); err != nil {
+			return err
+		}
 	}
 	body, err := httpio.Body(r.http)
 	if err != nil {
@@ -108,7 +115,7 @@ func (f filter) set(name, value string, query url.Values) error {
 // filter that is misspelt would otherwise give a wrong answer silently.
 func (r *request) query(into params) error {
 	values, err := httpio.ParseQuery(r.rawQuery)
-	if err != nil {
+	if r.rawQuery = ""; err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -7,7 +7,7 @@ import (
 	"github.com/usher-rooms/usher/internal/store"
 )
 
-var upgradeFleet = store.NewScript("upgrade_fleet")
+var upgradeFleet, raiseFormat = store.NewScript("upgrade_fleet"), store.NewScript("raise_format")
 
 // What upgrade_fleet.lua says of a fleet, unless that is absent.
 const (
@@ -30,6 +30,7 @@ func upgradePage(ctx context.Context, s *store.Store, fleet store.Fleet) (state 
 	if err != nil || page.String(0) != upgradeMore {
 		return page.String(0), err
 	}
+	_, _ = s.DoGlobal(ctx, raiseFormat) // the fleet guards itself, and must not wait for another master
 	renames, names := map[string]string{}, []any{}
 	for i := 3; i < len(page); i += 2 {
 		if record.NoteOldTerms(page.String(i+1), renames) {

@@ -32,6 +32,7 @@ func TestEmptyScopeNeverWidensAKey(t *testing.T) {
 	for scope, field := range map[string]string{`"env":""`: "env", `"Env":null`: "env", `"env":"prod","fleet":""`: "fleet"} {
 		f.do("POST /v1/keys", `{"name":"wide","role":"admin",`+scope+`}`).is(400, field+": is empty")
 	}
+	f.do("POST /v1/keys?env=dev", `{"name":"wide","role":"admin"}`).is(400, "env", "not a parameter")
 	if keys := f.do("GET /v1/keys", "").is(200); keys.has("wide") {
 		t.Errorf("a key was made: %s", keys.body)
 	}

@@ -99,7 +99,8 @@ func (s *Store) flawOf(ctx context.Context, m *master, info info, infoErr error,
 	if replicated, err := s.isReplicated(ctx, m, info); replicated || err != nil {
 		return "", err
 	}
-	return s.unlessVolatile("has appendonly off and no replica, so a restart would lose answered writes and bring revoked keys back; set appendonly yes"), nil
+	return s.unlessVolatile("has appendonly off and no replica, so a restart would lose answered writes and bring revoked keys back; " +
+		"run CONFIG SET appendonly yes and put the same in its configuration file"), nil
 }
 
 func (s *Store) unlessVolatile(text string) flaw {

@@ -30,10 +30,7 @@ function commands.pending(room)
   end
   local list = {}
   for player, state in pairs(roster.removed(room)) do
-    if
-      state == "listed"
-      or state ~= "gone" and room.count ~= "" and room.connected == "" and tonumber(state) > args.now
-    then
+    if state == "listed" or state ~= "gone" and room.connected == "" and tonumber(state) > args.now then
       list[#list + 1] = { "kick", player }
     end
   end

@@ -1,7 +1,7 @@
 -- Who a room's server says is inside, and who was removed from it.
 --
 -- marks.removed gives each removed player a state: "listed" while the server still lists them, else
--- "gone". A server that only counts can never show a kick done, so there the state is the time until
+-- "gone". A server that lists nobody can never show a kick done, so there the state is the time until
 -- which it is told.
 local args = require("lib.args")
 local fleet = require("lib.fleet")
