@@ -9,7 +9,7 @@ build: ## build the programs into bin/
 DIST ?= dist
 
 dist: ## write the release archives into dist/, for PLATFORMS or all six, as VERSION or as git says
-	go run ./internal/dist -out '$(DIST)' -platforms "$$PLATFORMS" -version "$$VERSION"
+	go run ./internal/support/dist -out '$(DIST)' -platforms "$$PLATFORMS" -version "$$VERSION"
 
 ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || echo podman)
 IMAGE ?= localhost/usher
@@ -58,12 +58,12 @@ define install_program
 $(CONDA) create --yes --quiet --prefix $(SERVERS)/$* --override-channels --channel conda-forge $(1) >&2
 endef
 
-JS_TOOLS = $(CURDIR)/internal/dashboard/node_modules/.bin
+JS_TOOLS = $(CURDIR)/internal/server/dashboard/node_modules/.bin
 
-lint: internal/dashboard/node_modules k6/node_modules bench/colyseus/node_modules ## run golangci-lint, luacheck, Biome and tsc
+lint: internal/server/dashboard/node_modules k6/node_modules bench/colyseus/node_modules ## run golangci-lint, luacheck, Biome and tsc
 	golangci-lint run
 	luacheck --quiet lua bench/wrk
-	npm --prefix internal/dashboard run --silent lint
+	npm --prefix internal/server/dashboard run --silent lint
 	cd e2e/hathora && "$(JS_TOOLS)/biome" ci --error-on-warnings
 	cd k6 && "$(JS_TOOLS)/biome" ci --error-on-warnings && "$(JS_TOOLS)/tsc"
 	cd bench/colyseus && "$(JS_TOOLS)/biome" ci --error-on-warnings && "$(JS_TOOLS)/tsc"

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/loadtest/result"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/moby/moby/api/types/network"
 	moby "github.com/moby/moby/client"
 
-	"github.com/usher-rooms/usher/internal/archive"
-	"github.com/usher-rooms/usher/internal/engineproc"
+	"github.com/usher-rooms/usher/internal/hosting/archive"
+	"github.com/usher-rooms/usher/internal/testing/engineproc"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

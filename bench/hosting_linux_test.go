@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/engineproc"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/engineproc"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 func TestHostingIsMeasuredAndNothingIsLeft(t *testing.T) {

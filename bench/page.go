@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/redisproc"
+	"github.com/usher-rooms/usher/internal/testing/redisproc"
 )
 
 // The markers in Markdown between which the benchmark writes.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/goccy/go-json"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
-	"github.com/usher-rooms/usher/internal/auth"
-	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

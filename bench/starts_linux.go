@@ -7,7 +7,7 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/redisproc"
+	"github.com/usher-rooms/usher/internal/testing/redisproc"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

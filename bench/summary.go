@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/plot"
+	"github.com/usher-rooms/usher/internal/support/plot"
 )
 
 // headlines is the README's table.

@@ -646,7 +646,7 @@ paths:
       operationId: reportMachine
       summary: Says what runs on a machine (agent)
       description: |
-        For usher agent alone. The bodies are those of the Go package internal/agentapi.
+        For usher agent alone. The bodies are those of the Go package internal/hosting/agentapi.
       requestBody:
         required: true
         content: { application/json: { schema: { type: object } } }
@@ -662,7 +662,7 @@ paths:
       operationId: pollMachine
       summary: Waits for a machine's orders (agent)
       description: |
-        For usher agent alone. The bodies are those of the Go package internal/agentapi.
+        For usher agent alone. The bodies are those of the Go package internal/hosting/agentapi.
       requestBody:
         required: true
         content: { application/json: { schema: { type: object } } }
@@ -678,7 +678,7 @@ paths:
       operationId: answerLogs
       summary: Answers an order for logs (agent)
       description: |
-        For usher agent alone. The bodies are those of the Go package internal/agentapi.
+        For usher agent alone. The bodies are those of the Go package internal/hosting/agentapi.
       requestBody:
         required: true
         content: { application/json: { schema: { type: object } } }

@@ -12,7 +12,7 @@ import (
 
 	// The test cache sees only what a test imports, and not what it builds.
 	_ "github.com/usher-rooms/usher/internal/cli"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	_ "github.com/usher-rooms/usher/registry/gameserver"
 )
 

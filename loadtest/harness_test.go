@@ -15,7 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/server"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/loadtest/result"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
-	"github.com/usher-rooms/usher/internal/simagent"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/loadtest/internal/simagent"
 	"github.com/usher-rooms/usher/loadtest/internal/wire"
 	"github.com/usher-rooms/usher/registry/api"
 )

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/wait"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 type progress struct {

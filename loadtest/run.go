@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/version"
-	"github.com/usher-rooms/usher/internal/wait"
+	"github.com/usher-rooms/usher/internal/support/version"
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/loadtest/internal/meter"
 	"github.com/usher-rooms/usher/loadtest/internal/pace"
 	"github.com/usher-rooms/usher/loadtest/internal/wire"

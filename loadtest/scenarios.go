@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/wait"
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/loadtest/internal/farm"
 	"github.com/usher-rooms/usher/loadtest/internal/pace"
 	"github.com/usher-rooms/usher/loadtest/result"

@@ -1,7 +1,7 @@
 -- Reads the part of a fleet that is small enough for one script.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
--- Reply  "ok", then entries (internal/backup/kinds.go), of which there are none if there is no such fleet
+-- Reply  "ok", then entries (internal/server/backup/kinds.go), of which there are none if there is no such fleet
 -- Twice  it writes nothing
 local deployments = require("lib.deployments")
 local drains = require("lib.drains")

@@ -3,7 +3,7 @@
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   "external", "hosted", "local", "process" or "text", the bytes after which to stop, then names or ids
--- Reply  "ok", how many of the names it got through, then entries (internal/backup/kinds.go)
+-- Reply  "ok", how many of the names it got through, then entries (internal/server/backup/kinds.go)
 -- Twice  it writes nothing
 local args = require("lib.args")
 local dormant = require("lib.dormant")

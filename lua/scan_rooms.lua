@@ -1,4 +1,4 @@
--- Serves the Go package internal/roomscan, which reads a fleet's rooms with plain commands, since a
+-- Serves the Go package internal/rooms/roomscan, which reads a fleet's rooms with plain commands, since a
 -- room that passes through Lua costs Redis several times as much. This says which rooms may be shown
 -- as they are stored, and judges those that may not.
 --

@@ -15,7 +15,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent"
 	"github.com/usher-rooms/usher/internal/agent/plain"
 	"github.com/usher-rooms/usher/internal/server"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/loadtest/result"
 	"github.com/usher-rooms/usher/registry/api"
 )

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 const module = "github.com/usher-rooms/usher/"
@@ -115,7 +115,7 @@ func TestListingOfTheGoAPIIsKept(t *testing.T) {
 // Agents and front ends are upgraded one by one, so each must understand an earlier other.
 func TestListingOfWhatAgentsSayIsKept(t *testing.T) {
 	var offered []string
-	for _, line := range describe(load(t, "internal/agentapi", true)[0]) {
+	for _, line := range describe(load(t, "internal/hosting/agentapi", true)[0]) {
 		if strings.Contains(line, `json:"`) || strings.Contains(line, " agentapi.") && strings.Contains(line, " = ") {
 			offered = append(offered, line)
 		}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/usher-rooms/usher/internal/hathora"
-	"github.com/usher-rooms/usher/internal/httpapi"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/server/hathora"
+	"github.com/usher-rooms/usher/internal/server/httpapi"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // A role or a parameter has a line of its own, so that one more breaks nothing.

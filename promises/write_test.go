@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/server"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/server/auth"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/loadtest"
 	"github.com/usher-rooms/usher/registry/api"
 )

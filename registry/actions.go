@@ -3,8 +3,8 @@ package registry
 import (
 	"context"
 
-	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 var (

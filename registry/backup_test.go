@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/backup"
-	"github.com/usher-rooms/usher/internal/builds"
 	"github.com/usher-rooms/usher/internal/hosting"
-	"github.com/usher-rooms/usher/internal/pool"
+	"github.com/usher-rooms/usher/internal/hosting/builds"
+	"github.com/usher-rooms/usher/internal/hosting/pool"
+	"github.com/usher-rooms/usher/internal/server/backup"
 	"github.com/usher-rooms/usher/internal/store"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

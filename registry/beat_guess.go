@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/record"
-	"github.com/usher-rooms/usher/internal/report"
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/rooms/report"
 	"github.com/usher-rooms/usher/internal/store"
 )
 

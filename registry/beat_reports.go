@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/usher-rooms/usher/internal/record"
-	"github.com/usher-rooms/usher/internal/report"
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/rooms/report"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )

@@ -3,8 +3,8 @@ package registry
 import (
 	"context"
 
-	"github.com/usher-rooms/usher/internal/record"
-	"github.com/usher-rooms/usher/internal/report"
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/rooms/report"
 	"github.com/usher-rooms/usher/internal/store"
 )
 

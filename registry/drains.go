@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/roomscan"
+	"github.com/usher-rooms/usher/internal/rooms/roomscan"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/usher-rooms/usher/internal/redisproc"
+	"github.com/usher-rooms/usher/internal/testing/redisproc"
 )
 
 // The driver's log is one for a whole program, so the test runs again in a process of its own.

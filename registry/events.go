@@ -5,10 +5,10 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/usher-rooms/usher/internal/eventid"
-	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/rooms/eventid"
+	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/reaper"
+	"github.com/usher-rooms/usher/internal/rooms/reaper"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )

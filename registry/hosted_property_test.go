@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/usher-rooms/usher/internal/store"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
 	"github.com/usher-rooms/usher/internal/hosting"
-	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -43,7 +43,7 @@ type simProcess struct {
 	stopAt        int64
 }
 
-// simAgent keeps to internal/agentapi. Its processes bind at once, unless slow is set.
+// simAgent keeps to internal/hosting/agentapi. Its processes bind at once, unless slow is set.
 type simAgent struct {
 	hosting.Agent
 	f                   *farm

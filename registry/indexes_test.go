@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/rooms/record"
 )
 
 // stored is a record, read here without the code under test.

@@ -3,7 +3,7 @@ package registry
 import (
 	"context"
 
-	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )

@@ -5,9 +5,9 @@ import (
 	"iter"
 	"sync"
 
-	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/usher-rooms/usher/internal/pool"
-	"github.com/usher-rooms/usher/internal/reaper"
+	"github.com/usher-rooms/usher/internal/hosting/pool"
+	"github.com/usher-rooms/usher/internal/rooms/reaper"
 	"github.com/usher-rooms/usher/internal/store"
 )
 

@@ -8,11 +8,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/usher-rooms/usher/internal/lenient"
-	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/pool"
-	"github.com/usher-rooms/usher/internal/record"
+	"github.com/usher-rooms/usher/internal/hosting/pool"
+	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/lenient"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

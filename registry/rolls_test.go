@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/report"
+	"github.com/usher-rooms/usher/internal/rooms/report"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 // Sizes in random bytes, and as text. lua/lib/seats.lua knows secretSize too.

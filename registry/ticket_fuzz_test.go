@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 func FuzzTicketsAndReservationIDsHaveOneReading(f *testing.F) {

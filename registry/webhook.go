@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/usher-rooms/usher/internal/record"
-	"github.com/usher-rooms/usher/internal/webhook/endpoint"
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/wire/endpoint"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
-	"github.com/usher-rooms/usher/internal/reaper"
-	"github.com/usher-rooms/usher/internal/scripts"
+	"github.com/usher-rooms/usher/internal/rooms/reaper"
 	"github.com/usher-rooms/usher/internal/store"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/store/scripts"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // The tests run their own binary again as usher.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/redisproc"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/redisproc"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 const newKey = `{"name":"one","role":"viewer"}`

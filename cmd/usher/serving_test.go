@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 const (

@@ -66,7 +66,7 @@ func TestAuditLogIsPagedAndFilteredByGameServer(t *testing.T) {
 }
 
 func TestAuditLogHasWordsForEveryActionThatIsRecorded(t *testing.T) {
-	table, err := os.ReadFile("../../internal/dashboard/web/pages/audit/table.js")
+	table, err := os.ReadFile("../../internal/server/dashboard/web/pages/audit/table.js")
 	must(t, err)
 	scripts, err := filepath.Glob("../../lua/*.lua")
 	must(t, err)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/usher-rooms/usher/internal/chromium"
+	"github.com/usher-rooms/usher/internal/testing/chromium"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/usher-rooms/usher/internal/auth"
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 func (p *page) resize(width, height int64) {
@@ -27,9 +27,9 @@ const stillness = `Promise.allSettled(document.getAnimations().filter((a) => a.e
 func (p *page) violations() []string {
 	p.t.Helper()
 	if eval[bool](p, `typeof axe === "undefined"`) {
-		source, err := os.ReadFile("../../internal/dashboard/node_modules/axe-core/axe.min.js")
+		source, err := os.ReadFile("../../internal/server/dashboard/node_modules/axe-core/axe.min.js")
 		if err != nil {
-			testenv.Missing(p.t, "axe-core (npm --prefix internal/dashboard ci)", err)
+			testenv.Missing(p.t, "axe-core (npm --prefix internal/server/dashboard ci)", err)
 		}
 		p.run(string(source))
 	}

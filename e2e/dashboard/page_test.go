@@ -12,8 +12,8 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/chromedp"
 
-	"github.com/usher-rooms/usher/internal/chromium"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/chromium"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // patience is far longer than anything should take.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/redisproc"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/redisproc"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // These lie in the slots of the load's fleet and of the keys.

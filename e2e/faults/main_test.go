@@ -18,7 +18,7 @@ import (
 	"github.com/usher-rooms/usher/e2e/internal/harness"
 	// The test cache sees only what a test imports, and not what it builds.
 	_ "github.com/usher-rooms/usher/internal/cli"
-	_ "github.com/usher-rooms/usher/internal/examplegame"
+	_ "github.com/usher-rooms/usher/internal/cli/demo/examplegame"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

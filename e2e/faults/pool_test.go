@@ -17,7 +17,7 @@ import (
 	"github.com/usher-rooms/usher/e2e/internal/harness"
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/shim"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

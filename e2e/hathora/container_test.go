@@ -12,7 +12,7 @@ import (
 
 	docker "github.com/moby/moby/client"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // containerStudio has an agent that runs containers.

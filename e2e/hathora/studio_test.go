@@ -15,7 +15,7 @@ import (
 	"github.com/usher-rooms/usher/e2e/internal/harness"
 	// The test cache sees only what a test imports or reads, and not what it builds.
 	_ "github.com/usher-rooms/usher/internal/cli"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )

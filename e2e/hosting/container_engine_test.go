@@ -9,8 +9,8 @@ import (
 	docker "github.com/moby/moby/client"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
-	"github.com/usher-rooms/usher/internal/engineproc"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/engineproc"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // sharedEngine runs for as long as any test uses it.

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 func TestImageServesAsAPlainUserAndKeepsItsData(t *testing.T) {

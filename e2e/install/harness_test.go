@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )

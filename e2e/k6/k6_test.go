@@ -19,8 +19,8 @@ import (
 	"github.com/usher-rooms/usher/e2e/internal/harness"
 	// The test cache sees only what a test imports, and not what it builds.
 	_ "github.com/usher-rooms/usher/internal/cli"
-	"github.com/usher-rooms/usher/internal/redisproc"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/redisproc"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 const suites = "../../k6"

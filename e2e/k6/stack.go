@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/redisproc"
+	"github.com/usher-rooms/usher/internal/testing/redisproc"
 )
 
 // stack is an usher on loopback, with a Redis of its own.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // reading is how a page is followed. One that has none is run as it stands.

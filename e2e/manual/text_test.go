@@ -76,7 +76,7 @@ func TestEveryFlagAndMakeTargetThatIsNamedExists(t *testing.T) {
 	const flag = `--([a-z][a-z-]*[a-z])\b[^-]`
 	flags := slices.Concat(
 		all(flag, strings.Join(all("(?m)^\\| (`.*?`)", read(t, "docs/flags.md")), " ")),
-		all(`flags?\.\w+Var\(&[\w.]+, "([a-z-]+)"`, read(t, "internal/examplegame/main.go")+read(t, "cmd/examplematchmaker/main.go")),
+		all(`flags?\.\w+Var\(&[\w.]+, "([a-z-]+)"`, read(t, "internal/cli/demo/examplegame/main.go")+read(t, "cmd/examplematchmaker/main.go")),
 		[]string{"help", "format", "pid"}, // and two of the container engines'
 	)
 	targets := all(`(?m)^([a-z0-9-]+):.*## `, read(t, "Makefile"))

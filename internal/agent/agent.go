@@ -20,7 +20,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/relay"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/watch"
-	"github.com/usher-rooms/usher/internal/wait"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // Agent is a running agent.

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

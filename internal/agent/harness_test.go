@@ -15,8 +15,8 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/logfile"
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/internal/agentapi"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

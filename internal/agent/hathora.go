@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 )
 
 // setHathoraVariables gives an app's process what a server that was written for Hathora reads.

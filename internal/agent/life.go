@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 )
 
 // runtimeCallLimit bounds an attempt to adopt or to remove a process.

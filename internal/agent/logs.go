@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/logfile"
-	"github.com/usher-rooms/usher/internal/agentapi"
-	"github.com/usher-rooms/usher/internal/wait"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 // errUntold puts off the opening of a room in a process that has ended, until usher

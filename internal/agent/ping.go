@@ -6,8 +6,8 @@ import (
 	"net"
 	"strconv"
 
-	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/ping"
+	"github.com/usher-rooms/usher/internal/agent/ping"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

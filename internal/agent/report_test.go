@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/internal/wait"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // sampleEvery is the time between samples, unless a new process waits for its first.

@@ -18,7 +18,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/wait"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // retention says how much is kept of the processes that have stopped.

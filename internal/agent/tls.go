@@ -10,7 +10,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/relay"
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/internal/certs"
+	"github.com/usher-rooms/usher/internal/support/certs"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/wait"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // signal wakes one goroutine, now or when it next waits.

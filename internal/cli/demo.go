@@ -6,7 +6,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"github.com/usher-rooms/usher/internal/demo"
+	"github.com/usher-rooms/usher/internal/cli/demo"
 )
 
 func demoCommand() *cobra.Command {

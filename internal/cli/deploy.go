@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/agent/program"
-	"github.com/usher-rooms/usher/internal/archive"
+	"github.com/usher-rooms/usher/internal/hosting/archive"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

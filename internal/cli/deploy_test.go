@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/archive"
+	"github.com/usher-rooms/usher/internal/hosting/archive"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

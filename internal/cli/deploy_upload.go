@@ -14,7 +14,7 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/usher-rooms/usher/internal/archive"
+	"github.com/usher-rooms/usher/internal/hosting/archive"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

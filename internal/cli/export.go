@@ -13,7 +13,7 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
-	"github.com/usher-rooms/usher/internal/backup"
+	"github.com/usher-rooms/usher/internal/server/backup"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/loadtest"
 	"github.com/usher-rooms/usher/loadtest/result"
 )

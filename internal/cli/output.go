@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/usher-rooms/usher/internal/extrafields"
+	"github.com/usher-rooms/usher/internal/wire/extrafields"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/testenv"
-	"github.com/usher-rooms/usher/internal/testenv/puppet"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv/puppet"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

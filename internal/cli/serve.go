@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/usher-rooms/usher/internal/hathora"
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/server/hathora"
 )
 
 const shutdownGrace = 10 * time.Second

@@ -5,8 +5,8 @@ import (
 	"os"
 
 	"github.com/usher-rooms/usher/internal/server"
-	"github.com/usher-rooms/usher/internal/statedir"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/support/statedir"
 )
 
 // chooseDataDir leaves the folder empty only where nothing is to be kept.

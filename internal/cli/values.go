@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 // filterFlag defines a flag that narrows something. It refuses "", also in its variable, or

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/usher-rooms/usher/internal/version"
+	"github.com/usher-rooms/usher/internal/support/version"
 )
 
 func versionCommand() *cobra.Command {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/usher-rooms/usher/internal/limits"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

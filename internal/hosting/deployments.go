@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/pool"
+	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -3,8 +3,8 @@
 package hosting
 
 import (
-	"github.com/usher-rooms/usher/internal/builds"
-	"github.com/usher-rooms/usher/internal/pool"
+	"github.com/usher-rooms/usher/internal/hosting/builds"
+	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/builds"
+	"github.com/usher-rooms/usher/internal/hosting/builds"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )

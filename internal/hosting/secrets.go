@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/auth"
+	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/internal/store"
 )
 

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -3,7 +3,7 @@ package server
 import (
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 func TestDrainSaysHowManyRoomsMatchAndUndoWhetherItUndid(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
-	"github.com/usher-rooms/usher/internal/hathora"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/server/hathora"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )

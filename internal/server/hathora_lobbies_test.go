@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/hathora"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/server/hathora"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 func TestLobbyFollowsItsRoom(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
-	"github.com/usher-rooms/usher/internal/hathora"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/server/hathora"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

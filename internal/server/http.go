@@ -7,10 +7,10 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/usher-rooms/usher/internal/hathora"
-	"github.com/usher-rooms/usher/internal/httpapi"
-	"github.com/usher-rooms/usher/internal/httpio"
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/server/hathora"
+	"github.com/usher-rooms/usher/internal/server/httpapi"
+	"github.com/usher-rooms/usher/internal/server/httpio"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/usher-rooms/usher/internal/auth"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/server/auth"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -1,8 +1,8 @@
 package server
 
 import (
-	"github.com/usher-rooms/usher/internal/auth"
-	"github.com/usher-rooms/usher/internal/metrics"
+	"github.com/usher-rooms/usher/internal/server/auth"
+	"github.com/usher-rooms/usher/internal/server/metrics"
 )
 
 // load returns what reads how near the server is to its limits.

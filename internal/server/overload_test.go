@@ -17,11 +17,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/usher-rooms/usher/internal/agentapi"
-	"github.com/usher-rooms/usher/internal/hathora"
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/server/hathora"
 	"github.com/usher-rooms/usher/internal/store"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

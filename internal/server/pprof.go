@@ -10,7 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/usher-rooms/usher/internal/httpio"
+	"github.com/usher-rooms/usher/internal/server/httpio"
 )
 
 // servePprof serves Go's profiles on a listener of their own, if the config names one, until stop is called.

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/redisproc"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/redisproc"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // selfSigned writes a certificate for 127.0.0.1 and its key.

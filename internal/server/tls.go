@@ -9,7 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/usher-rooms/usher/internal/certs"
+	"github.com/usher-rooms/usher/internal/support/certs"
 )
 
 func loadTLS(config Config) (*tls.Config, error) {

@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"github.com/usher-rooms/usher/internal/hosting"
-	"github.com/usher-rooms/usher/internal/roomscan"
+	"github.com/usher-rooms/usher/internal/rooms/roomscan"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"

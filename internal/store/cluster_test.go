@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/redisproc"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/redisproc"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 func TestClusterIsFoundFromAnySeedAndEachFleetGoesStraightToItsMaster(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 var (

@@ -3,7 +3,7 @@ package store
 import (
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/journal"
+	"github.com/usher-rooms/usher/internal/store/journal"
 )
 
 // clocks holds back the writes that only say that time has passed: those of an unchanged beat and of

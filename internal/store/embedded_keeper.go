@@ -14,7 +14,7 @@ import (
 	"github.com/alicebob/miniredis/v2/server"
 	"github.com/rs/zerolog"
 
-	"github.com/usher-rooms/usher/internal/journal"
+	"github.com/usher-rooms/usher/internal/store/journal"
 )
 
 // syncCommand is answered once the disk has every change that was answered before it.

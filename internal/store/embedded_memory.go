@@ -10,7 +10,7 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
 
-	"github.com/usher-rooms/usher/internal/journal"
+	"github.com/usher-rooms/usher/internal/store/journal"
 )
 
 var (

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/limits"
-	"github.com/usher-rooms/usher/internal/scripts"
+	"github.com/usher-rooms/usher/internal/store/scripts"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 // Fleet names a fleet in an environment. One that is given to a script must have passed [Fleet.Check].

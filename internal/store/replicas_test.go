@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/redisproc"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/redisproc"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 func replicated(t *testing.T, count int) (r *rig, master *redisproc.Server, replicas []*redisproc.Server) {

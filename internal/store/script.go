@@ -10,7 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/usher-rooms/usher/internal/scripts"
+	"github.com/usher-rooms/usher/internal/store/scripts"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

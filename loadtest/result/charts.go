@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/usher-rooms/usher/internal/plot"
+	"github.com/usher-rooms/usher/internal/support/plot"
 )
 
 // mostPoints bounds a line over time. A longer run has several seconds in each point.

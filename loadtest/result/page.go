@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/plot"
+	"github.com/usher-rooms/usher/internal/support/plot"
 )
 
 // Page is a report or a comparison as people read it, so that a terminal and a browser say the same.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/usher-rooms/usher/internal/plot"
+	"github.com/usher-rooms/usher/internal/support/plot"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 )

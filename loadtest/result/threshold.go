@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 // Threshold is a limit on one figure of a report, such as beat.p99<100ms.

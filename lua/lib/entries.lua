@@ -1,5 +1,5 @@
 -- Reads the entries of a backup from the remaining arguments: each is its kind, how many values it
--- has, and those. internal/backup/kinds.go says what they are.
+-- has, and those. internal/server/backup/kinds.go says what they are.
 local args = require("lib.args")
 
 -- Calls take[kind](values...) for each, until one returns a reply, which is then returned.

@@ -1,6 +1,6 @@
 -- The machines, as records with their indexes.
 --
--- A record has what its agent last reported (internal/pool/machines.go), and:
+-- A record has what its agent last reported (internal/hosting/pool/machines.go), and:
 --
 -- heard, drained, silent   silent is set once a claim has found it so
 -- claims   by process: what one takes that was placed there, and that the agent has not counted yet

@@ -1,4 +1,4 @@
--- A room as one string. The Go package internal/record knows the same layout.
+-- A room as one string. The Go package internal/rooms/record knows the same layout.
 --
 -- roll     the id of the room's roll, in a fixed size (lib/roll.lua)
 -- profile  instance, session, region, capacity, phase, private, terms: from the last report. ITEM and the

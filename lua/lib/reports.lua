@@ -19,7 +19,7 @@ local reports = {}
 local now = tostring(args.now)
 local note
 
--- The form of a hosted process's id (internal/record/hosted.go).
+-- The form of a hosted process's id (internal/rooms/record/hosted.go).
 local PROCESS_ID = "^proc_" .. string.rep("%x", 16) .. "$"
 
 local function hosting()

@@ -1,5 +1,5 @@
 -- Rooms that beat together share one entry of the beats hash, their roll, so that a beat which changes
--- nothing costs the same for twenty rooms as for one. internal/report/rolls.go forms the rolls.
+-- nothing costs the same for twenty rooms as for one. internal/rooms/report/rolls.go forms the rolls.
 --
 -- A roll is a stamp (lib/stamp.lua) and a list. The list has for each room ITEM, its name, FIELD, and
 -- the digest of its last report. A beat gives a roll as a call: its seq, and then its list.

@@ -7,7 +7,7 @@ local hosting = require("lib.hosting")
 
 local tally = {}
 
--- No region can have these names. internal/metrics has them too.
+-- No region can have these names. internal/server/metrics has them too.
 local ANY, OTHER = "(any)", "(other)"
 local MOST_REGIONS = 32
 local BOUNDS_MS = { 100, 250, 500, 1000, 2500, 5000, 10000, 30000, 60000, 120000, 300000 }

@@ -1,7 +1,7 @@
 -- A fleet's webhook and the state of its delivery. Every beat reads the fleet's hash whole, so this is
 -- one field of it, and two more that are mostly absent:
 --
--- webhook_ahead   which events after the cursor are taken, as internal/webhook/progress.go writes it
+-- webhook_ahead   which events after the cursor are taken, as internal/server/webhook/progress.go writes it
 -- webhook_paused  set from an answer of 410 until the webhook is set again
 local args = require("lib.args")
 local fleet = require("lib.fleet")

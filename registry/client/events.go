@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/extrafields"
+	"github.com/usher-rooms/usher/internal/wire/extrafields"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

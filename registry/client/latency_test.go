@@ -14,7 +14,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/usher-rooms/usher/internal/ping"
+	"github.com/usher-rooms/usher/internal/agent/ping"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )

@@ -7,7 +7,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/usher-rooms/usher/internal/extrafields"
+	"github.com/usher-rooms/usher/internal/wire/extrafields"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )

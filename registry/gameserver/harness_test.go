@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/internal/server"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 	"github.com/usher-rooms/usher/registry/gameserver"

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // Build makes programs in a new folder, and is for TestMain. They are static, so that they run in an empty image.

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/archive"
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/hosting/archive"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 // scratchPrefix starts the name of a folder that is being filled or removed.

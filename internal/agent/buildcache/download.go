@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/usher-rooms/usher/internal/archive"
-	"github.com/usher-rooms/usher/internal/limits"
+	"github.com/usher-rooms/usher/internal/hosting/archive"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
 // download is a build on its way into the cache.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/usher-rooms/usher/internal/archive"
+	"github.com/usher-rooms/usher/internal/hosting/archive"
 )
 
 // spare is how many builds stay though nothing uses them, so that going back a version needs no download.

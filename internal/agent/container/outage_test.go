@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // fault answers in the engine's place, or hands the request on.

@@ -14,8 +14,8 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/logfile"
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/internal/testenv"
-	"github.com/usher-rooms/usher/internal/testenv/puppet"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv/puppet"
 )
 
 func TestMain(m *testing.M) {

@@ -15,7 +15,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/shim"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 func TestAnExitLeavesItsCodeAndRemoveLeavesOnlyTheLog(t *testing.T) {

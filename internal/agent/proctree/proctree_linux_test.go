@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 func TestGrandchildrenAreFoundWithAndWithoutTheKernelsLists(t *testing.T) {

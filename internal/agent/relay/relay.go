@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/crowd"
+	"github.com/usher-rooms/usher/internal/support/crowd"
 )
 
 // Limits bound what the ports of a [Relay] take together.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/usher-rooms/usher/internal/certs"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/support/certs"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // rig is one port of a relay, before a server that the test plays.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/internal/testenv"
-	"github.com/usher-rooms/usher/internal/testenv/puppet"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv/puppet"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

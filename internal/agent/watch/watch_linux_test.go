@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/internal/testenv"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 // bothWays runs a test on a tree, and on a namespace. In either the server is its own client.

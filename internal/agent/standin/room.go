@@ -1,0 +1,119 @@
+package standin
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/agent/watch"
+	"github.com/usher-rooms/usher/internal/support/wait"
+	"github.com/usher-rooms/usher/internal/wire/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	bindPoll = 20 * time.Millisecond
+	// lookEvery is how soon a change is reported, and how soon a failed beat is tried again.
+	lookEvery = 500 * time.Millisecond
+	// slowBind is when a server that has not bound its port is worth a warning.
+	slowBind = 30 * time.Second
+	// blindFor is how long the watching may fail before the room is reported without it.
+	blindFor = 2 * time.Second
+)
+
+// room is the server as usher is told of it. Other goroutines use only closed and leaving.
+type room struct {
+	Options
+	instance, session string
+	// closed is closed when usher asks for the server to stop.
+	closed chan struct{}
+	// leaving is set once the server has been passed a SIGTERM.
+	leaving atomic.Bool
+
+	closing, draining bool
+	seq               uint64
+	interval          time.Duration
+	// trouble is the kind of the last beat's failure, and "" if it was taken.
+	trouble api.Code
+}
+
+// state is what changes from one report to another.
+type state struct {
+	phase   api.Phase
+	players int
+	// counted is false where players cannot be seen: over UDP, and where the port cannot be watched.
+	counted bool
+}
+
+func newRoom(o Options, host string) *room {
+	return &room{
+		Options: o, instance: fmt.Sprintf("%s:%d", host, o.Port), session: rand.Text()[:16],
+		closed: make(chan struct{}), interval: 5 * time.Second,
+	}
+}
+
+// run beats from the bind until ctx ends, and then reports the room's end.
+func (r *room) run(ctx context.Context, pid int) {
+	watcher := watch.Tree(pid, []runner.Port{{Public: r.Port, Inside: r.Port, Transport: r.Transport}})
+	defer watcher.Close()
+	if !r.awaitBind(ctx, watcher) {
+		return
+	}
+	var now, sent state
+	for due := time.Now(); ctx.Err() == nil; {
+		// When it cannot tell, the last count stands.
+		if sight, err := watcher.Look(); err == nil && r.Transport != api.TransportUDP {
+			now.players, now.counted = min(sight.Connections, limits.Capacity), true
+		}
+		if now.phase = r.phase(); now != sent || !time.Now().Before(due) {
+			began := time.Now()
+			err := r.beat(ctx, now)
+			if sent, due = now, began.Add(r.interval); isOutage(err) {
+				due = time.Now().Add(min(lookEvery, r.interval))
+			}
+		}
+		wait.For(ctx, min(lookEvery, time.Until(due)))
+	}
+	r.end(context.WithoutCancel(ctx))
+}
+
+func (r *room) phase() api.Phase {
+	switch {
+	case r.closing:
+		return api.PhaseClosing
+	case r.leaving.Load():
+		return api.PhaseSelfClosed
+	case r.draining:
+		return api.PhaseDraining
+	}
+	return api.PhaseOpen
+}
+
+// awaitBind reports false if the server ended first.
+func (r *room) awaitBind(ctx context.Context, watcher *watch.Watcher) bool {
+	if err := watch.Supported(); err != nil {
+		r.Log.Warn().Msgf("%v; the room is reported at once, and its seats stay taken until they are freed", err)
+		return true
+	}
+	slow := time.After(slowBind)
+	for lastSeen := time.Now(); wait.For(ctx, bindPoll); {
+		switch sight, err := watcher.Look(); {
+		case sight.Bound:
+			return true
+		case err == nil:
+			lastSeen = time.Now()
+		case time.Since(lastSeen) > blindFor:
+			r.Log.Warn().Err(err).Msg("cannot tell whether the server has bound its port; reporting the room all the same")
+			return true
+		}
+		select {
+		case <-slow:
+			r.Log.Warn().Msgf("the room is not reported until the server binds %s port %d; check --port and --transport", r.Transport, r.Port)
+		default:
+		}
+	}
+	return false
+}

@@ -1,0 +1,97 @@
+// Package builds keeps uploaded builds as files, in a folder that several front ends may share.
+// A file has its build's id as its name only once it is whole, and its time is that of its last use.
+package builds
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/hosting/archive"
+	"github.com/usher-rooms/usher/internal/wire/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// format is the version of the folder's layout: uploads/v1/env-ENV/fleet-FLEET/ID, and shelf-FOLDER beside the fleets.
+const format = 1
+
+// Store is safe for concurrent use. It makes no folder until the first upload.
+type Store struct {
+	data, dir string
+	temporary bool
+	// most is the size of the largest upload.
+	most int64
+}
+
+// Open returns the builds under a data folder. With "", they are kept until Close.
+func Open(dataDir string) (*Store, error) {
+	s := &Store{data: dataDir, temporary: dataDir == "", most: limits.Build}
+	if s.temporary {
+		s.data = filepath.Join(os.TempDir(), "usher-"+rand.Text())
+	}
+	s.dir = filepath.Join(s.data, "uploads", fmt.Sprintf("v%d", format))
+	versions, _ := os.ReadDir(filepath.Dir(s.dir)) // a folder that cannot be used fails an upload, and nothing else
+	for _, v := range versions {
+		var n int
+		if _, err := fmt.Sscanf(v.Name(), "v%d", &n); err == nil && n > format {
+			return nil, fmt.Errorf("the builds in %s were stored by a newer usher (format %d); upgrade this one, or give it another --data-dir", s.data, n)
+		}
+	}
+	return s, nil
+}
+
+// Close removes a temporary store's files.
+func (s *Store) Close() error {
+	if !s.temporary {
+		return nil
+	}
+	return os.RemoveAll(s.data)
+}
+
+// Has reports whether a fleet has a build, and marks it as just used, which keeps it from [Store.Prune].
+func (s *Store) Has(env, fleet, id string) bool {
+	file, err := s.file(env, fleet, id)
+	return err == nil && touch(file)
+}
+
+// touch marks a file as just used, and reports whether it is there.
+func touch(file string) bool {
+	_ = os.Chtimes(file, time.Time{}, time.Now()) // a build on a read-only disk is still a build
+	_, err := os.Stat(file)
+	return err == nil
+}
+
+// Read opens a build, and marks it as just used.
+func (s *Store) Read(env, fleet, id string) (file *os.File, size int64, err error) {
+	name, err := s.file(env, fleet, id)
+	if err == nil {
+		touch(name)
+		file, err = os.Open(name)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, 0, api.ErrNotFound.Errorf("this front end has no build %s of fleet %s; upload it again, and see that all front ends share one --data-dir", limits.Quote(id), fleet)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, 0, errors.Join(err, file.Close())
+	}
+	return file, info.Size(), nil
+}
+
+func (s *Store) file(env, fleet, id string) (file string, err error) {
+	dir, err := s.folder(env, fleet)
+	if err != nil {
+		return "", err
+	}
+	if !archive.IsID(id) {
+		return "", fs.ErrNotExist
+	}
+	return filepath.Join(dir, id), nil
+}

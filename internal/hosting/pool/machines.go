@@ -1,0 +1,166 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const machinesPerPage = 200
+
+var (
+	reportMachineScript  = store.NewScript("report_machine")
+	listMachinesScript   = store.NewScript("list_machines")
+	drainMachineScript   = store.NewDurableScript("drain_machine")
+	drainProcessesScript = store.NewScript("drain_processes")
+)
+
+// Amounts is so much of each thing that a machine grants. CPU is in thousandths of a core.
+type Amounts struct {
+	CPU    int64 `json:"cpu"`
+	Memory int64 `json:"memory"`
+	Ports  int64 `json:"ports"`
+}
+
+// AmountsOf returns cores, megabytes and ports as whole numbers that fit the index of machines.
+func AmountsOf(cpu, memoryMB, ports float64) Amounts {
+	whole := func(n float64) int64 { return int64(math.Round(min(max(0, n), 999_999_999))) }
+	return Amounts{CPU: whole(cpu * 1000), Memory: whole(memoryMB), Ports: whole(ports)}
+}
+
+// machine is a record of lua/lib/machines.lua.
+type machine struct {
+	ID string `json:"id"`
+	store.Reach
+	Region    string      `json:"region"`
+	Runtime   api.Runtime `json:"runtime"`
+	Host      string      `json:"host"`
+	PingPort  int         `json:"ping_port"`
+	PingURL   string      `json:"ping_url"`
+	Processes int         `json:"processes"`
+	Fleets    string      `json:"fleets"`
+	Used      Amounts     `json:"used"`
+	Free      Amounts     `json:"free"`
+
+	Heard   int64 `json:"heard,omitempty"`
+	Drained bool  `json:"drained,omitempty"`
+	silent  bool
+}
+
+func checkMachine(m *agentapi.Machine) error {
+	if len(m.Fleets) > limits.Fleets {
+		return limits.Field("machine.fleets", fmt.Errorf("has more than %d", limits.Fleets))
+	}
+	for _, name := range m.Fleets {
+		if fleet := store.ParseFleet(name); cmp.Or(limits.CheckName(fleet.Env), limits.CheckName(fleet.Name)) != nil {
+			return limits.Field("machine.fleets", fmt.Errorf("%s is not env/fleet", limits.Quote(name)))
+		}
+	}
+	var urlErr error
+	if len(m.PingURL) > 2*limits.Host {
+		urlErr = errors.New("is too long")
+	}
+	return cmp.Or(
+		limits.Field("machine.region", limits.CheckName(m.Region)),
+		limits.Field("machine.runtime", cmp.Or(limits.CheckID(string(m.Runtime)), limits.OneOf(m.Runtime, api.RuntimeProcess, api.RuntimeContainer))),
+		limits.Field("machine.host", limits.CheckHost(m.Host)),
+		limits.Field("machine.ping_port", limits.CheckRange(int64(m.PingPort), 0, limits.Port)),
+		limits.Field("machine.ping_url", urlErr),
+		limits.Field("machine.processes", limits.CheckRange(int64(m.Processes), 0, limits.Port)),
+	)
+}
+
+// Report takes what the agent with a key of some reach says of its machine, and tells whether it is drained.
+func (p *Pool) Report(ctx context.Context, id string, reach store.Reach, report *agentapi.Report) (drained bool, err error) {
+	m := &report.Machine
+	if err := checkMachine(m); err != nil {
+		return false, err
+	}
+	fleets := slices.DeleteFunc(slices.Clone(m.Fleets), func(name string) bool { return !reach.Has(store.ParseFleet(name)) })
+	args := []any{limits.Machines, store.JSON(machine{
+		ID: id, Reach: reach, Region: m.Region, Runtime: m.Runtime, Host: m.Host, PingPort: m.PingPort, PingURL: m.PingURL,
+		Processes: m.Processes, Fleets: record.List(fleets),
+		Used: AmountsOf(m.CPU.Used, m.MemoryMB.Used, m.Ports.Used), Free: AmountsOf(m.CPU.Free, m.MemoryMB.Free, m.Ports.Free),
+	})}
+	for i := range report.Processes {
+		args = append(args, report.Processes[i].ID)
+	}
+	reply, err := p.store.DoGlobal(ctx, reportMachineScript, args...)
+	return reply.Int(0) == 1, err
+}
+
+// all returns every machine, by region and id.
+func (p *Pool) all(ctx context.Context) ([]machine, error) {
+	var all []machine
+	for cursor := ""; ; {
+		page, err := p.store.DoGlobal(ctx, listMachinesScript, cursor, machinesPerPage)
+		if err != nil {
+			return nil, err
+		}
+		for i := 1; i < len(page); i++ {
+			m := machine{silent: page.List(i).Int(0) == 1}
+			if err := page.List(i).Decode(1, &m); err != nil {
+				return nil, err
+			}
+			all = append(all, m)
+		}
+		if cursor = page.String(0); cursor == "" {
+			return all, nil
+		}
+	}
+}
+
+// Machines returns those that serve something within a reach, by region and id.
+func (p *Pool) Machines(ctx context.Context, reach store.Reach) ([]api.Machine, error) {
+	all, err := p.all(ctx)
+	machines := []api.Machine{}
+	for _, m := range all {
+		if !reach.Meets(m.Reach) {
+			continue
+		}
+		shown := api.Machine{
+			ID: m.ID, Region: m.Region, Runtime: m.Runtime, Host: m.Host, Env: m.Env, Fleet: m.Fleet,
+			Heartbeat: api.HeartbeatFresh, Draining: m.Drained, LastContactAt: api.Time{Time: time.UnixMilli(m.Heard).UTC()},
+			Processes: m.Processes,
+			Ports:     api.Usage{Used: float64(m.Used.Ports), Free: float64(m.Free.Ports)},
+			CPU:       api.Usage{Used: float64(m.Used.CPU) / 1000, Free: float64(m.Free.CPU) / 1000},
+			MemoryMB:  api.Usage{Used: float64(m.Used.Memory), Free: float64(m.Free.Memory)},
+		}
+		if m.silent {
+			shown.Heartbeat = api.HeartbeatStale
+		}
+		machines = append(machines, shown)
+	}
+	return machines, err
+}
+
+// Drain gives a machine no new rooms, or undoes that, for a caller whose reach covers the machine's.
+func (p *Pool) Drain(ctx context.Context, id string, reach store.Reach, drained bool) error {
+	_, err := p.SetDrained(ctx, id, reach, drained)
+	return err
+}
+
+// SetDrained is [Pool.Drain] that reports whether the machine was otherwise before.
+func (p *Pool) SetDrained(ctx context.Context, id string, reach store.Reach, drained bool) (changed bool, err error) {
+	state := ""
+	if drained {
+		state = "drained"
+	}
+	reply, err := p.store.DoGlobal(ctx, drainMachineScript, store.CallerOf(ctx).Actor, reach.Env, reach.Fleet, id, state)
+	for i := 1; i < len(reply) && err == nil; i++ {
+		for page := (store.Reply{}); err == nil && (len(page) == 0 || page.String(0) != ""); {
+			page, err = p.store.Do(ctx, drainProcessesScript, store.ParseFleet(reply.String(i)), id, state, page.String(0))
+		}
+	}
+	return reply.Int(0) == 1, err
+}

@@ -1,0 +1,158 @@
+package pool
+
+import (
+	"context"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+const (
+	// longestTurnWait bounds the wait behind other placements of the same fleet.
+	longestTurnWait = 3 * time.Second
+	// Another front end may hold a claim that it is about to release.
+	unsurePause, mostUnsurePauses = 15 * time.Millisecond, 10
+	// mostRounds is above the two that each region of a request can take.
+	mostRounds = 256
+)
+
+var (
+	claimScript   = store.NewScript("claim_machine")
+	releaseScript = store.NewScript("release_machine")
+)
+
+// Offer is what a script may use to start a process (lua/lib/launch.lua).
+type Offer struct {
+	Process string `json:"process"`
+	Session string `json:"session"`
+
+	Machine string `json:"machine,omitempty"`
+	Region  string `json:"region,omitempty"`
+	Runtime string `json:"runtime,omitempty"`
+	Version int    `json:"version,omitempty"`
+	Asked   string `json:"asked"`
+
+	Full map[string]string `json:"full,omitempty"`
+	// Manned tells which of the full regions have machines at all.
+	Manned map[string]bool `json:"manned,omitempty"`
+}
+
+// Needs reports whether a script's reply asks for a machine.
+func Needs(reply store.Reply) bool { return reply.String(0) == "need" }
+
+// Do is [Pool.Place] for a script whose first argument is the offer. It returns the reply's outcome.
+func (p *Pool) Do(ctx context.Context, script *store.Script, fleet store.Fleet, args ...any) (store.Reply, error) {
+	reply, err := p.Place(ctx, fleet, func(offer *Offer) (store.Reply, error) {
+		return p.store.Run(ctx, script, fleet, append([]any{store.JSON(offer)}, args...)...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Outcome()
+}
+
+// Place runs a fleet's script until it needs no machine, or has started one process, and returns its reply.
+//
+// The script makes its whole change at once, on a machine that was claimed before. A claim that is
+// left behind runs out, and the agent has the last word on what fits.
+func (p *Pool) Place(ctx context.Context, fleet store.Fleet, run func(*Offer) (store.Reply, error)) (store.Reply, error) {
+	session, full, manned := record.NewSession(), map[string]string{}, map[string]bool{}
+	plain := func() *Offer {
+		return &Offer{Process: record.NewProcessID(), Session: session, Full: full, Manned: manned}
+	}
+	reply, err := run(plain())
+	if err != nil || !Needs(reply) {
+		return reply, err
+	}
+	// In a burst, one process serves many requests. Taking turns keeps them from each claiming a machine.
+	waited, done, err := p.takeTurn(ctx, fleet)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	if waited {
+		reply, err = run(plain())
+	}
+	for rounds, pauses := 0, 0; err == nil && Needs(reply); rounds++ {
+		if rounds == mostRounds {
+			return nil, api.ErrUnavailable.Errorf("the fleet kept changing while a process was placed; try again")
+		}
+		offer := plain()
+		unsure, err := p.claim(ctx, fleet, reply, offer)
+		if err != nil {
+			return nil, err
+		}
+		if unsure && pauses < mostUnsurePauses {
+			pauses++
+			delete(full, offer.Asked)
+			time.Sleep(unsurePause)
+		}
+		if reply, err = run(offer); err != nil {
+			return nil, err
+		} else if reply.String(0) == "placed" {
+			return reply.List(1), nil
+		} else if offer.Machine != "" {
+			_, _ = p.store.DoGlobal(ctx, releaseScript, offer.Machine, offer.Process) // or it runs out
+		}
+	}
+	return reply, err
+}
+
+// claim answers a script's need in an offer, with a machine or with the cause why there is none.
+func (p *Pool) claim(ctx context.Context, fleet store.Fleet, need store.Reply, offer *Offer) (unsure bool, err error) {
+	var asked struct {
+		Version int    `json:"version"`
+		Region  string `json:"region"`
+	}
+	if err := need.Decode(1, &asked); err != nil {
+		return false, err
+	}
+	reply, err := p.store.Run(ctx, claimScript, store.Fleet{}, offer.Process+" ", offer.Process, fleet.Env, fleet.Name, need.String(1))
+	if err != nil {
+		return false, err
+	}
+	offer.Version, offer.Asked = asked.Version, asked.Region
+	if reply.String(0) == "full" {
+		offer.Full[asked.Region], offer.Manned[asked.Region] = reply.String(1), reply.Int(3) == 1
+		return reply.Int(2) == 1, nil
+	}
+	offer.Machine, offer.Region, offer.Runtime = reply.String(1), reply.String(2), reply.String(3)
+	return false, nil
+}
+
+// turn lets one placement of a fleet at a time claim machines. It exists while some want it.
+type turn struct {
+	token chan struct{}
+	users int
+}
+
+func (p *Pool) takeTurn(ctx context.Context, fleet store.Fleet) (waited bool, done func(), err error) {
+	p.mu.Lock()
+	t := p.turns[fleet]
+	if t == nil {
+		t = &turn{token: make(chan struct{}, 1)}
+		p.turns[fleet] = t
+	}
+	waited = t.users > 0
+	t.users++
+	p.mu.Unlock()
+	leave := func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if t.users--; t.users == 0 {
+			delete(p.turns, fleet)
+		}
+	}
+	select {
+	case t.token <- struct{}{}:
+		return waited, func() { <-t.token; leave() }, nil
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-time.After(longestTurnWait):
+		err = api.ErrUnavailable.Errorf("too many new processes wait for fleet %s; try again shortly", fleet.Name)
+	}
+	leave()
+	return false, nil, err
+}

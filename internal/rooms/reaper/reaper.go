@@ -1,0 +1,191 @@
+// Package reaper applies the deadlines that nobody asks about: it marks silent
+// rooms stale, removes them, forgets what was kept for a time, tends what a fleet hosts,
+// and upgrades rooms of an earlier layout. Every front end runs one, and they need
+// not know of each other.
+package reaper
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/usher-rooms/usher/internal/hosting/pool"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/support/wait"
+)
+
+const (
+	// batch is how many rooms each step of a pass may change. It keeps a pass to a few ms.
+	batch = 100
+	// listEvery is how soon the reaper finds a fleet that another front end made.
+	listEvery = 2 * time.Second
+	// retryAfter is the pause after a failed pass.
+	retryAfter = 250 * time.Millisecond
+	// signalDelay joins the signals of a burst, and lets the players who took a warm process get in
+	// before its replacement competes with them.
+	signalDelay = 25 * time.Millisecond
+	// passesAtOnce keeps the passes of many fleets from taking every connection.
+	passesAtOnce = 4
+)
+
+var sweep, tend = store.NewScript("sweep"), store.NewScript("tend")
+
+// Pass is the result of one [Sweep].
+type Pass struct {
+	// Wait is the time until the next pass is due, 0 when more is due now.
+	Wait   time.Duration
+	Exists bool
+	Empty  bool
+}
+
+// Sweep makes one bounded pass over a fleet.
+func Sweep(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store.Fleet) (Pass, error) {
+	reply, err := s.Run(ctx, sweep, fleet, batch)
+	if err != nil {
+		return Pass{}, err
+	}
+	waitMS := reply.Int(0)
+	if isOld := reply.Int(3) == 1; isOld {
+		state, err := upgradePage(ctx, s, fleet)
+		if err != nil {
+			return Pass{}, err
+		}
+		if state == upgradeMore {
+			waitMS = 0
+		}
+	}
+	if hosts := reply.Int(2) == 1; hosts {
+		tended, err := machines.Place(ctx, fleet, func(offer *pool.Offer) (store.Reply, error) { return s.Run(ctx, tend, fleet, store.JSON(offer)) })
+		if err != nil {
+			return Pass{}, err
+		}
+		// A pass starts one process at most. One that needs another is followed at once.
+		if waitMS = min(waitMS, tended.Int(1)); pool.Needs(tended) {
+			waitMS = 0
+		}
+		s.Relist(ctx, fleet)
+	}
+	return Pass{Wait: time.Duration(waitMS) * time.Millisecond, Exists: reply.Int(1) >= 0, Empty: reply.Int(1) <= 0}, nil
+}
+
+// Reaper sweeps every fleet, each when it is due.
+type Reaper struct {
+	store   *store.Store
+	pool    *pool.Pool
+	ctx     context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	turns   chan struct{}
+
+	mu     sync.Mutex
+	fleets map[store.Fleet]*loop
+}
+
+type loop struct {
+	wake chan struct{}
+	// busy is set while the fleet is known to have rooms, and so is swept often.
+	busy atomic.Bool
+	// signalled is set while a wake is on its way.
+	signalled atomic.Bool
+}
+
+// Start runs a reaper until [Reaper.Stop].
+func Start(s *store.Store) *Reaper {
+	r := &Reaper{store: s, pool: pool.New(s), turns: make(chan struct{}, passesAtOnce), fleets: map[store.Fleet]*loop{}}
+	r.ctx, r.stop = context.WithCancel(context.Background())
+	s.OnFleetSignal(r.wakeSoon)
+	r.running.Go(r.findFleets)
+	return r
+}
+
+// Stop returns when the reaper has stopped.
+func (r *Reaper) Stop() {
+	r.mu.Lock()
+	r.stop()
+	r.mu.Unlock()
+	r.running.Wait()
+}
+
+// Wake has a fleet swept now, because its deadlines have changed.
+func (r *Reaper) Wake(fleet store.Fleet) {
+	r.loopOf(fleet).poke()
+}
+
+func (r *Reaper) wakeSoon(fleet store.Fleet) {
+	if l := r.loopOf(fleet); !l.signalled.Swap(true) {
+		time.AfterFunc(signalDelay, func() {
+			l.signalled.Store(false)
+			l.poke()
+		})
+	}
+}
+
+// HasRooms tells the reaper that a fleet has rooms, in case it rests on an empty one.
+func (r *Reaper) HasRooms(fleet store.Fleet) {
+	if l := r.loopOf(fleet); !l.busy.Load() {
+		l.poke()
+	}
+}
+
+func (l *loop) poke() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (r *Reaper) loopOf(fleet store.Fleet) *loop {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	l := r.fleets[fleet]
+	if l == nil {
+		l = &loop{wake: make(chan struct{}, 1)}
+		if r.ctx.Err() == nil {
+			r.fleets[fleet] = l
+			r.running.Go(func() { r.sweepFleet(fleet, l) })
+		}
+	}
+	return l
+}
+
+func (r *Reaper) findFleets() {
+	for tick := time.Tick(listEvery); ; {
+		fleets, _ := r.store.Fleets(r.ctx, "") // the store logs an outage, and the next tick tries again
+		for _, fleet := range fleets {
+			r.loopOf(fleet)
+		}
+		select {
+		case <-r.ctx.Done():
+			return
+		case <-tick:
+		}
+	}
+}
+
+func (r *Reaper) sweepFleet(fleet store.Fleet, l *loop) {
+	var missingSince time.Time
+	for r.ctx.Err() == nil {
+		l.busy.Store(false)
+		r.turns <- struct{}{}
+		pass, err := Sweep(r.ctx, r.store, r.pool, fleet)
+		<-r.turns
+		l.busy.Store(!pass.Empty)
+
+		switch {
+		case err != nil:
+			pass.Wait = retryAfter
+		case pass.Exists:
+			missingSince = time.Time{}
+		case missingSince.IsZero():
+			// A fleet is listed just before it is made, so one look proves nothing.
+			missingSince = time.Now()
+		case time.Since(missingSince) >= pass.Wait && r.store.Unlist(r.ctx, fleet, "") == nil:
+			r.mu.Lock()
+			delete(r.fleets, fleet)
+			r.mu.Unlock()
+			return
+		}
+		wait.ForOr(r.ctx, pass.Wait, l.wake)
+	}
+}

@@ -1,0 +1,114 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-json"
+
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+var (
+	createKeyScript = store.NewDurableScript("create_key")
+	revokeKeyScript = store.NewDurableScript("revoke_key")
+	readKeysScript  = store.NewScript("read_keys")
+)
+
+// description is a key as Redis holds it.
+type description struct {
+	ID      string   `json:"id"`
+	Name    string   `json:"name"`
+	Role    api.Role `json:"role"`
+	Env     string   `json:"env"`
+	Fleet   string   `json:"fleet"`
+	Created string   `json:"created"`
+}
+
+func readKey(text string) (api.Key, error) {
+	var d description
+	err := json.Unmarshal([]byte(text), &d)
+	return api.Key{ID: d.ID, Name: d.Name, Role: d.Role, Env: d.Env, Fleet: d.Fleet, Source: "api", CreatedAt: new(record.Time(d.Created))}, err
+}
+
+// stored returns the key in Redis that has this hash, or all when it is "".
+func (r *Keyring) stored(ctx context.Context, hash string) ([]api.Key, error) {
+	reply, err := r.store.DoGlobal(ctx, readKeysScript, hash)
+	keys := make([]api.Key, len(reply))
+	for i := 0; err == nil && i < len(reply); i++ {
+		keys[i], err = readKey(reply.String(i))
+	}
+	return keys, err
+}
+
+// Create makes a key that is no wider than the one that asks.
+func (r *Keyring) Create(ctx context.Context, by *Key, request api.KeyRequest) (api.Key, error) {
+	if err := checkRequest(request); err != nil {
+		return api.Key{}, err
+	}
+	if !by.covers(request.Env, request.Fleet) {
+		return api.Key{}, api.ErrForbidden.Errorf("a key cannot be wider than the one that makes it, which has env %q and fleet %q", by.Env, by.Fleet)
+	}
+	secret, id := NewSecret(), "key_"+strings.ToLower(rand.Text()[:16])
+	encoded, err := json.Marshal(description{ID: id, Name: request.Name, Role: request.Role, Env: request.Env, Fleet: request.Fleet})
+	if err != nil {
+		return api.Key{}, err
+	}
+	reply, err := r.store.DoGlobal(ctx, createKeyScript,
+		store.Operation(ctx, createKeyScript, request), by.Name, limits.Keys, hash(sha256.Sum256([]byte(secret))).String(), encoded)
+	if err != nil {
+		return api.Key{}, err
+	}
+	key, err := readKey(reply.String(0))
+	// Under an Idempotency-Key the answer may be an earlier key, whose secret is gone.
+	if key.ID == id {
+		key.Key = secret
+	}
+	return key, err
+}
+
+// List returns the keys that are no wider than the one that asks, by name.
+func (r *Keyring) List(ctx context.Context, by *Key) ([]api.Key, error) {
+	keys, err := r.stored(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	keys = slices.DeleteFunc(append(keys, r.local()...), func(k api.Key) bool { return !by.covers(k.Env, k.Fleet) })
+	slices.SortFunc(keys, func(a, b api.Key) int { return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.ID, b.ID)) })
+	return keys, nil
+}
+
+// local returns the keys from the flag and the file.
+func (r *Keyring) local() []api.Key {
+	var keys []api.Key
+	for _, set := range []map[hash]*Key{r.flag, *r.file.Load()} {
+		for key := range maps.Values(set) {
+			keys = append(keys, key.Key)
+		}
+	}
+	return keys
+}
+
+// Revoke ends a key in Redis that is no wider than the one that asks.
+func (r *Keyring) Revoke(ctx context.Context, by *Key, id string) error {
+	for _, key := range r.local() {
+		if key.ID == id && by.covers(key.Env, key.Fleet) {
+			return api.ErrForbidden.Errorf("this key comes from a front end's %s, and can be removed only there", key.Source)
+		}
+	}
+	if _, err := r.store.DoGlobal(ctx, revokeKeyScript, store.Operation(ctx, revokeKeyScript, id), by.Name, id, by.Env, by.Fleet); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.cache, func(_ hash, c cached) bool { return c.key.ID == id })
+	return nil
+}

@@ -1,0 +1,36 @@
+package httpapi
+
+import (
+	"strconv"
+
+	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/wire/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func (a *API) deploy(r *request) (any, error) {
+	var request api.DeploymentRequest
+	if err := r.decode(&request); err != nil {
+		return nil, err
+	}
+	return a.hosting.Deploy(r.context(), r.target(), request, r.key.Reach())
+}
+
+func (a *API) activate(r *request) (any, error) {
+	version, err := strconv.Atoi(r.id)
+	if err != nil {
+		return nil, api.ErrNotFound.Errorf("%s is not the version of a deployment", limits.Quote(r.id))
+	}
+	if err := r.decode(&struct{}{}); err != nil {
+		return nil, err
+	}
+	return a.hosting.Activate(r.context(), r.target(), version)
+}
+
+func (a *API) deployments(r *request) (any, error) {
+	deployments, err := a.hosting.Deployments(r.context(), r.target())
+	for i := 0; i < len(deployments) && !r.key.SeesSecrets(); i++ {
+		hosting.HideSecrets(&deployments[i])
+	}
+	return api.DeploymentList{Deployments: deployments}, err
+}

@@ -1,0 +1,61 @@
+package httpapi
+
+import (
+	"errors"
+
+	"github.com/usher-rooms/usher/internal/server/httpio"
+	"github.com/usher-rooms/usher/internal/wire/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func (a *API) createRoom(r *request) (any, error) {
+	var request api.RoomRequest
+	if err := r.decode(&request); err != nil {
+		return nil, err
+	}
+	return a.hosting.CreateRoom(r.context(), r.target(), request)
+}
+
+func (a *API) updateRoom(r *request) (any, error) {
+	var body struct {
+		api.RoomUpdate
+		Nulls []string `json:"-" lenient:"nulls"`
+	}
+	if err := r.decode(&body); err != nil {
+		return nil, err
+	}
+	// A body that was left empty by mistake must not wipe the config.
+	if body.Config == nil && body.Nulls == nil {
+		return nil, limits.Field("config", errors.New("is required; null takes the room's config away"))
+	}
+	return nil, a.hosting.UpdateRoom(r.context(), r.target(), r.room, body.RoomUpdate)
+}
+
+func (a *API) roomPlacements(r *request) (any, error) {
+	placements, err := a.hosting.RoomPlacements(r.context(), r.target(), r.room)
+	return api.RoomPlacementList{Placements: placements}, err
+}
+
+func (a *API) connection(r *request) (any, error) {
+	var waitMS int
+	if err := r.query(params{"wait_ms": &waitMS}); err != nil {
+		return nil, err
+	}
+	if waitMS == 0 {
+		return a.hosting.Connection(r.context(), a.open, r.target(), r.room, 0)
+	}
+	patience, leave, admitted := a.waits.Enter(a.open, r.target().String())
+	defer leave()
+	connection, err := a.hosting.Connection(r.context(), patience, r.target(), r.room, waitMS)
+	if err == nil && !admitted && connection.Status == api.StatusStarting {
+		err = httpio.ErrNoWait
+	}
+	return connection, err
+}
+
+func (a *API) suspendRoom(r *request) (any, error) {
+	if err := r.decode(&struct{}{}); err != nil {
+		return nil, err
+	}
+	return nil, a.hosting.SuspendRoom(r.context(), r.target(), r.room)
+}

@@ -1,0 +1,81 @@
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/server/httpio"
+	"github.com/usher-rooms/usher/internal/wire/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func (a *API) regions(r *request) (any, error) {
+	// A game in a browser asks from its own origin, and the answer holds no secret.
+	r.http.Response.Header.Set("Access-Control-Allow-Origin", "*")
+	regions, err := a.pool.Regions(context.Background())
+	return api.RegionList{Regions: regions}, err
+}
+
+func (a *API) machines(r *request) (any, error) {
+	machines, err := a.pool.Machines(r.context(), r.key.Reach())
+	return api.MachineList{Machines: machines}, err
+}
+
+func (a *API) drainMachine(r *request) (any, error) {
+	if err := r.decode(&struct{}{}); err != nil {
+		return nil, err
+	}
+	return nil, a.pool.Drain(r.context(), r.id, r.key.Reach(), true)
+}
+
+func (a *API) undrainMachine(r *request) (any, error) {
+	undone, err := a.pool.SetDrained(r.context(), r.id, r.key.Reach(), false)
+	return undoReply(undone, "the machine is not draining"), err
+}
+
+// asAgent checks that the machine of the path is the caller's own, and reads the body. A field that
+// is unknown is passed over, so that agents can be upgraded before front ends.
+func (r *request) asAgent(body any) (hosting.Agent, error) {
+	if err := limits.CheckName(r.id); err != nil {
+		return hosting.Agent{}, limits.Field("machine", err)
+	}
+	if !agentapi.OwnsMachine(r.id, string(r.http.Request.Header.Peek(agentapi.TokenHeader))) {
+		return hosting.Agent{}, api.ErrForbidden.Errorf("the header %s is not this machine's", agentapi.TokenHeader)
+	}
+	return hosting.Agent{Machine: r.id, Reach: r.key.Reach()}, limits.Field("body", json.Unmarshal(r.http.PostBody(), body))
+}
+
+func (a *API) reportMachine(r *request) (any, error) {
+	var report agentapi.Report
+	agent, err := r.asAgent(&report)
+	if err != nil {
+		return nil, err
+	}
+	return a.hosting.Report(r.context(), agent, &report)
+}
+
+func (a *API) pollMachine(r *request) (any, error) {
+	var poll agentapi.Poll
+	agent, err := r.asAgent(&poll)
+	if err != nil {
+		return nil, err
+	}
+	patience, leave, admitted := a.waits.Enter(a.open, "agents")
+	defer leave()
+	orders, err := a.hosting.Poll(r.context(), patience, agent, &poll)
+	if err == nil && !admitted && len(orders.Orders) == 0 {
+		err = httpio.ErrNoWait
+	}
+	return orders, err
+}
+
+func (a *API) answerLogs(r *request) (any, error) {
+	var chunk agentapi.LogChunk
+	agent, err := r.asAgent(&chunk)
+	if err != nil {
+		return nil, err
+	}
+	return nil, a.hosting.AnswerLogs(r.context(), agent, &chunk)
+}

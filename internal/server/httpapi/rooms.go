@@ -1,0 +1,67 @@
+package httpapi
+
+import (
+	"strconv"
+
+	"github.com/usher-rooms/usher/internal/server/httpio"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+func (a *API) beat(r *request) (any, error) {
+	body, err := httpio.Body(r.http)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := a.registry.BeatJSON(r.key.Context(), r.fleet, body)
+	if err != nil || len(reply.Commands)+len(reply.Errors)+len(reply.Warnings) > 0 {
+		return reply, err
+	}
+	// Nearly every reply is this one, which is not worth the encoder's time.
+	var space [96]byte
+	text := strconv.AppendInt(append(space[:0], `{"next_beat_ms":`...), reply.NextBeatMS, 10)
+	r.http.SetContentType(httpio.JSONType)
+	r.http.Response.AppendBody(append(text, `,"commands":[],"errors":[],"warnings":[]}`+"\n"...))
+	return nil, nil
+}
+
+func (a *API) room(r *request) (any, error) {
+	room, err := a.registry.Room(r.context(), r.fleet, r.room)
+	if !r.key.SeesConfigs() {
+		room.Config = nil
+	}
+	return room, err
+}
+
+func (a *API) freeRooms(r *request) (any, error) {
+	var q api.FreeRoomsQuery
+	if err := r.query(params{"region": filter{&q.Region}, "min_free": &q.MinFree, "attr.": &q.Attributes, "version": &q.Version, "limit": &q.Limit}); err != nil {
+		return nil, err
+	}
+	rooms, err := a.registry.FreeRooms(r.context(), r.fleet, q)
+	return api.RoomList{Rooms: rooms}, err
+}
+
+func (a *API) rooms(r *request) (any, error) {
+	var q api.RoomsQuery
+	var acceptAgeMS int
+	err := r.scopedQuery(&q.Fleet, params{
+		"region": filter{&q.Region}, "instance": filter{&q.Instance},
+		"hosting": filter{&q.Hosting}, "status": filter{&q.Status},
+		"placement": filter{&q.Placement}, "heartbeat": filter{&q.Heartbeat},
+		"studio_state": filter{&q.StudioState}, "min_free": &q.MinFree, "attr.": &q.Attributes, "q": &q.Search,
+		"sort": anyCase{&q.Sort}, "order": anyCase{&q.Order}, "limit": &q.Limit, "cursor": &q.Cursor, "accept_age_ms": &acceptAgeMS,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a.view.Rooms(r.context(), r.fleet.Env, q, acceptAgeMS)
+}
+
+func (a *API) summary(r *request) (any, error) {
+	var fleet string
+	var acceptAgeMS int
+	if err := r.scopedQuery(&fleet, params{"accept_age_ms": &acceptAgeMS}); err != nil {
+		return nil, err
+	}
+	return a.view.Summary(r.context(), r.fleet.Env, fleet, acceptAgeMS)
+}
