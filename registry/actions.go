@@ -8,11 +8,11 @@ import (
 )
 
 var (
-	deleteRoomScript   = store.NewDurableScript("delete_room")
-	removePlayerScript = store.NewDurableScript("remove_player")
+	deleteRoomScript   = store.NewDurableScript("rooms/delete_room")
+	removePlayerScript = store.NewDurableScript("seats/remove_player")
 )
 
-// askRoom runs a script that is built on lua/lib/on_room.lua.
+// askRoom runs a script that is built on lua/rooms/lib/on_room.lua.
 func (r *Registry) askRoom(ctx context.Context, script *store.Script, fleet Fleet, room string, own ...any) (store.Reply, error) {
 	target, err := fleet.checkRoom(room)
 	if err != nil {

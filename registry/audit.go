@@ -16,8 +16,8 @@ import (
 )
 
 var (
-	readAuditScript       = store.NewScript("read_audit")
-	readGlobalAuditScript = store.NewScript("read_global_audit")
+	readAuditScript       = store.NewScript("admin/read_audit")
+	readGlobalAuditScript = store.NewScript("admin/read_global_audit")
 )
 
 // auditPlace orders the entries of several streams. The global stream's fleet is "".

@@ -18,7 +18,7 @@ const (
 	reportWeightWaiting = waitingRooms * reportWeight
 )
 
-var beatScript = store.NewScript("beat")
+var beatScript = store.NewScript("rooms/beat")
 
 // reportJob carries decoded reports to beat.lua, and its notes back.
 type reportJob struct {

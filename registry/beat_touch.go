@@ -16,7 +16,7 @@ const (
 	rollsPerTouch      = 64
 )
 
-var touchScript = store.NewScript("touch")
+var touchScript = store.NewScript("rooms/touch")
 
 // touchJob moves the clock of the rolls in which nothing has changed, and adds the others to missed.
 type touchJob struct {

@@ -14,9 +14,9 @@ import (
 )
 
 var (
-	drainRoomScript  = store.NewDurableScript("drain_room")
-	drainFleetScript = store.NewDurableScript("drain_fleet")
-	countRoomsScript = store.NewScript("count_rooms")
+	drainRoomScript  = store.NewDurableScript("rooms/drain_room")
+	drainFleetScript = store.NewDurableScript("rooms/drain_fleet")
+	countRoomsScript = store.NewScript("rooms/count_rooms")
 )
 
 // undo stands in a drain script's arguments in place of the time until closing.

@@ -12,7 +12,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-var readEventsScript = store.NewScript("read_events")
+var readEventsScript = store.NewScript("admin/read_events")
 
 // Events returns a fleet's events, oldest first: those after an event's id, or
 // from the oldest that is kept when after is "". A limit of 0 means 100. If the

@@ -20,9 +20,9 @@ import (
 )
 
 var (
-	getFleetScript    = store.NewScript("get_fleet")
-	updateFleetScript = store.NewDurableScript("update_fleet")
-	deleteFleetScript = store.NewDurableScript("delete_fleet")
+	getFleetScript    = store.NewScript("admin/get_fleet")
+	updateFleetScript = store.NewDurableScript("admin/update_fleet")
+	deleteFleetScript = store.NewDurableScript("admin/delete_fleet")
 )
 
 // setting ties a number in a fleet's settings to its fields and its range.

@@ -10,7 +10,7 @@ import (
 
 const processesPerCall = 50
 
-var hearProcessesScript = store.NewScript("hear_processes")
+var hearProcessesScript = store.NewScript("hosting/hear_processes")
 
 // hearing tells the store that a hosted process has beaten, and asks which rooms it has yet to open.
 type hearing struct {

@@ -18,8 +18,8 @@ const (
 )
 
 var (
-	getPlayerScript   = store.NewScript("get_player")
-	scanPlayersScript = store.NewScript("scan_players")
+	getPlayerScript   = store.NewScript("seats/get_player")
+	scanPlayersScript = store.NewScript("seats/scan_players")
 )
 
 // Player returns where a player is now: in a fleet, or in every fleet of the

@@ -16,7 +16,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-var reserveScript = store.NewDurableScript("reserve")
+var reserveScript = store.NewDurableScript("seats/reserve")
 
 // Reserve finds a room and holds a seat in it for every player, or for none. It
 // gives up the players' earlier holds in the fleet.
@@ -95,7 +95,7 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	return reservation, nil
 }
 
-// hostedSeats is what a reservation asks of hosting (lua/lib/hosted_seats.lua).
+// hostedSeats is what a reservation asks of hosting (lua/hosting/lib/hosted_seats.lua).
 type hostedSeats struct {
 	Version int          `json:"version,omitempty"`
 	Plan    *record.Plan `json:"plan,omitempty"`

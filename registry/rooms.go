@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	getRoomScript   = store.NewScript("get_room")
-	freeRoomsScript = store.NewScript("free_rooms")
+	getRoomScript   = store.NewScript("rooms/get_room")
+	freeRoomsScript = store.NewScript("seats/free_rooms")
 )
 
 // Room returns a room as it is now, with its roster.

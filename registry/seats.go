@@ -20,8 +20,8 @@ const (
 )
 
 var (
-	admitScript     = store.NewDurableScript("admit")
-	freeSeatsScript = store.NewDurableScript("free_seats")
+	admitScript     = store.NewDurableScript("seats/admit")
+	freeSeatsScript = store.NewDurableScript("seats/free_seats")
 )
 
 // seatJob is one party's or one ticket's share of a script call.

@@ -10,7 +10,7 @@ import (
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
-// Sizes in random bytes, and as text. lua/lib/seats.lua knows secretSize too.
+// Sizes in random bytes, and as text. lua/seats/lib/seats.lua knows secretSize too.
 const (
 	secretBytes        = 12
 	secretSize         = secretBytes / 3 * 4

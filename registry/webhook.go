@@ -24,7 +24,7 @@ func webhookChange(update *api.FleetUpdate) ([]any, error) {
 	return nil, nil
 }
 
-// readWebhook reads what webhook.describe in lua/lib/webhook.lua wrote.
+// readWebhook reads what webhook.describe in lua/admin/lib/webhook.lua wrote.
 func readWebhook(pairs map[string]string) (hook *api.Webhook, failure *api.WebhookFailure) {
 	if url := pairs["webhook_url"]; url != "" {
 		hook = &api.Webhook{URL: endpoint.Shown(url)}

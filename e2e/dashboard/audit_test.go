@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,8 +69,9 @@ func TestAuditLogIsPagedAndFilteredByGameServer(t *testing.T) {
 func TestAuditLogHasWordsForEveryActionThatIsRecorded(t *testing.T) {
 	table, err := os.ReadFile("../../internal/server/dashboard/web/pages/audit/table.js")
 	must(t, err)
-	scripts, err := filepath.Glob("../../lua/*.lua")
+	scripts, err := filepath.Glob("../../lua/*/*.lua")
 	must(t, err)
+	scripts = slices.DeleteFunc(scripts, func(file string) bool { return strings.Contains(file, "/lib/") })
 	recording, action := regexp.MustCompile(`(?s)\b(audit|log)\(.*?\)|local action = [^\n]*`), regexp.MustCompile(`"[a-z]+\.[a-z_]+"`)
 	found := 0
 	for _, script := range scripts {

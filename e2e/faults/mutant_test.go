@@ -37,7 +37,7 @@ func mutant(t *testing.T, file, rule, broken string) (program string) {
 func TestCheckRejectsUsherThatSellsOneSeatTooMany(t *testing.T) {
 	parallel(t)
 	url := testenv.Standalone(t).URL()
-	usher := mutant(t, "lua/lib/seats.lua", "needed > text.numbers[room.free]", "needed > text.numbers[room.free] + 1")
+	usher := mutant(t, "lua/seats/lib/seats.lua", "needed > text.numbers[room.free]", "needed > text.numbers[room.free] + 1")
 	l := newStudioOf(t, usher, url, url).startLoad()
 	l.work()
 	found, _ := l.finish()

@@ -10,11 +10,11 @@ import (
 )
 
 var (
-	getAppScript  = store.NewScript("get_app")
-	saveAppScript = store.NewDurableScript("save_app")
+	getAppScript  = store.NewScript("hathora/get_app")
+	saveAppScript = store.NewDurableScript("hathora/save_app")
 )
 
-// App is a fleet that players reach without a key (lua/lib/apps.lua).
+// App is a fleet that players reach without a key (lua/hathora/lib/apps.lua).
 type App struct {
 	Fleet store.Fleet
 	AppSettings

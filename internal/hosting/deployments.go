@@ -17,12 +17,12 @@ import (
 const deploymentsKept = 20
 
 var (
-	deployScript          = store.NewDurableScript("deploy")
-	activateScript        = store.NewDurableScript("activate")
-	listDeploymentsScript = store.NewScript("list_deployments")
+	deployScript          = store.NewDurableScript("hosting/deploy")
+	activateScript        = store.NewDurableScript("hosting/activate")
+	listDeploymentsScript = store.NewScript("hosting/list_deployments")
 )
 
-// policy is what a process runs under (lua/lib/processes.lua).
+// policy is what a process runs under (lua/hosting/lib/processes.lua).
 type policy struct {
 	Rooms     int             `json:"rooms"`
 	StartMS   int64           `json:"start_ms"`
@@ -36,14 +36,14 @@ func policyOf(d *api.Deployment) policy {
 	return policy{d.RoomsPerProcess, d.StartTimeoutMS, d.IdleTimeoutMS, d.StopGraceMS, d.OnCrash, d.Transport}
 }
 
-// takes is what a process needs of a machine (lua/lib/fit.lua).
+// takes is what a process needs of a machine (lua/hosting/lib/fit.lua).
 type takes struct {
 	pool.Amounts
 	store.Reach
 	Runtime api.Runtime `json:"runtime,omitempty"`
 }
 
-// newRecord is what the scripts need of a deployment (lua/lib/deployments.lua).
+// newRecord is what the scripts need of a deployment (lua/hosting/lib/deployments.lua).
 type newRecord struct {
 	Policy       policy         `json:"policy"`
 	Takes        takes          `json:"takes"`
@@ -115,7 +115,7 @@ func timeIfSet(ms int64) *api.Time {
 	return new(timeOf(ms))
 }
 
-// readDeployment reads what deployments.describe in lua/lib/deployments.lua wrote.
+// readDeployment reads what deployments.describe in lua/hosting/lib/deployments.lua wrote.
 func readDeployment(reply store.Reply) (d api.Deployment, err error) {
 	var state struct {
 		Version   int   `json:"version"`

@@ -23,10 +23,10 @@ const (
 )
 
 var (
-	createLobbyScript   = store.NewDurableScript("create_lobby")
-	getLobbyScript      = store.NewScript("get_lobby")
-	listLobbiesScript   = store.NewScript("list_lobbies")
-	setLobbyStateScript = store.NewDurableScript("set_lobby_state")
+	createLobbyScript   = store.NewDurableScript("hathora/create_lobby")
+	getLobbyScript      = store.NewScript("hathora/get_lobby")
+	listLobbiesScript   = store.NewScript("hathora/list_lobbies")
+	setLobbyStateScript = store.NewDurableScript("hathora/set_lobby_state")
 )
 
 // Visibility says who finds a lobby.
@@ -39,7 +39,7 @@ const (
 	LobbyLocal   Visibility = "local"
 )
 
-// Lobby is an app's room that a player made (lua/lib/lobbies.lua).
+// Lobby is an app's room that a player made (lua/hathora/lib/lobbies.lua).
 type Lobby struct {
 	Room string `json:"room"`
 	// Code finds it too. The default is the room's name.

@@ -22,7 +22,7 @@ const (
 	followPause = 100 * time.Millisecond
 )
 
-var relayLogsScript = store.NewScript("relay_logs")
+var relayLogsScript = store.NewScript("hosting/relay_logs")
 
 // Log reads a process's output, which its agent keeps, a chunk at a time.
 type Log struct {

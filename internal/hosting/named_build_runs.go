@@ -15,7 +15,7 @@ import (
 const (
 	// buildingFleet is where an agent fetches a named build to run it. No such fleet need exist.
 	buildingFleet = "usher-builds"
-	// renewEvery is well within the lease of lua/advance_build.lua.
+	// renewEvery is well within the lease of lua/hathora/advance_build.lua.
 	renewEvery = 10 * time.Second
 )
 

@@ -30,16 +30,16 @@ const (
 )
 
 var (
-	createBuildScript  = store.NewDurableScript("create_build")
-	advanceBuildScript = store.NewDurableScript("advance_build")
-	deleteBuildScript  = store.NewDurableScript("delete_build")
-	readBuildsScript   = store.NewScript("read_builds")
+	createBuildScript  = store.NewDurableScript("hathora/create_build")
+	advanceBuildScript = store.NewDurableScript("hathora/advance_build")
+	deleteBuildScript  = store.NewDurableScript("hathora/delete_build")
+	readBuildsScript   = store.NewScript("hathora/read_builds")
 
 	buildName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$`)
 )
 
 // NamedBuild belongs to an environment, stays until it is deleted, and can be deployed to any fleet
-// there. It is a record of lua/lib/named_builds.lua, with times in ms.
+// there. It is a record of lua/hathora/lib/named_builds.lua, with times in ms.
 type NamedBuild struct {
 	Env string `json:"env"`
 	ID  string `json:"id"`

@@ -23,8 +23,8 @@ const (
 )
 
 var (
-	pollMachineScript = store.NewScript("poll_machine")
-	readOrdersScript  = store.NewScript("read_orders")
+	pollMachineScript = store.NewScript("hosting/poll_machine")
+	readOrdersScript  = store.NewScript("hosting/read_orders")
 )
 
 // Poll takes an agent's word that some orders are done, and waits for more while patience lasts.
@@ -102,7 +102,7 @@ func (r *orderReader) readFleets(ctx context.Context, names []string) error {
 	return nil
 }
 
-// readOrder reads one order of lua/read_orders.lua.
+// readOrder reads one order of lua/hosting/read_orders.lua.
 func readOrder(fleet store.Fleet, reply store.Reply) (order agentapi.Order, err error) {
 	order = agentapi.Order{
 		ID: fleet.String() + " " + reply.String(0), Env: fleet.Env, Fleet: fleet.Name,

@@ -19,8 +19,8 @@ const (
 )
 
 var (
-	getPlacedRoomsScript = store.NewScript("get_placed_rooms")
-	listStaysScript      = store.NewScript("list_stays")
+	getPlacedRoomsScript = store.NewScript("hosting/get_placed_rooms")
+	listStaysScript      = store.NewScript("hosting/list_stays")
 )
 
 // PlacedRoom is a room with its config and its last placements, oldest first. An external room has none.
@@ -29,7 +29,7 @@ type PlacedRoom struct {
 	Placements []api.RoomPlacement
 }
 
-// readStays reads a list of lua/lib/stays.lua.
+// readStays reads a list of lua/hosting/lib/stays.lua.
 func readStays(stays store.Reply) []api.RoomPlacement {
 	placements := make([]api.RoomPlacement, len(stays))
 	for i := range stays {
@@ -43,7 +43,7 @@ func readStays(stays store.Reply) []api.RoomPlacement {
 	return placements
 }
 
-// readPlacedRoom reads the room at a position of the reply of lua/get_placed_rooms.lua.
+// readPlacedRoom reads the room at a position of the reply of lua/hosting/get_placed_rooms.lua.
 func readPlacedRoom(fleet store.Fleet, reply store.Reply, position int) (PlacedRoom, error) {
 	found, err := reply.List(1 + position).Outcome()
 	if err != nil {

@@ -21,15 +21,15 @@ const (
 )
 
 var (
-	getProcessScript    = store.NewScript("get_process")
-	listProcessesScript = store.NewScript("list_processes")
-	startProcessScript  = store.NewDurableScript("start_process")
-	stopProcessScript   = store.NewDurableScript("stop_process")
+	getProcessScript    = store.NewScript("hosting/get_process")
+	listProcessesScript = store.NewScript("hosting/list_processes")
+	startProcessScript  = store.NewDurableScript("hosting/start_process")
+	stopProcessScript   = store.NewDurableScript("hosting/stop_process")
 
 	processCursor = regexp.MustCompile(`^[01]\.\d{13}\.\w{1,32}$`)
 )
 
-// process is a record of lua/lib/processes.lua.
+// process is a record of lua/hosting/lib/processes.lua.
 type process struct {
 	ID          string            `json:"id"`
 	Version     int               `json:"version"`

@@ -21,7 +21,7 @@ const (
 	retryMS = 1000
 )
 
-var reportProcessesScript = store.NewScript("report_processes")
+var reportProcessesScript = store.NewScript("hosting/report_processes")
 
 // Agent is the caller of a machine's routes.
 type Agent struct {
@@ -30,7 +30,7 @@ type Agent struct {
 	Reach store.Reach
 }
 
-// The arguments of lua/lib/process_reports.lua.
+// The arguments of lua/hosting/lib/process_reports.lua.
 type (
 	reportingMachine struct {
 		ID      string      `json:"id"`

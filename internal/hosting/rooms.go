@@ -16,13 +16,13 @@ import (
 const dormantPerPage = 200
 
 var (
-	createRoomScript  = store.NewDurableScript("create_room")
-	connectRoomScript = store.NewScript("connect_room")
+	createRoomScript  = store.NewDurableScript("hosting/create_room")
+	connectRoomScript = store.NewScript("hosting/connect_room")
 	// Only a look that wakes the room waits for replicas.
-	wakeRoomScript    = store.NewDurableScript("connect_room")
-	updateRoomScript  = store.NewDurableScript("update_room")
-	suspendRoomScript = store.NewDurableScript("suspend_room")
-	scanDormantScript = store.NewScript("scan_dormant")
+	wakeRoomScript    = store.NewDurableScript("hosting/connect_room")
+	updateRoomScript  = store.NewDurableScript("hosting/update_room")
+	suspendRoomScript = store.NewDurableScript("hosting/suspend_room")
+	scanDormantScript = store.NewScript("hosting/scan_dormant")
 )
 
 // checkPlan checks what a room is made of, but for its name.

@@ -24,7 +24,7 @@ type Mask func(text string) string
 
 var processKeys = regexp.MustCompile(regexp.QuoteMeta(agentapi.ProcessKeyPrefix) + `[\w.~-]+`)
 
-var readSecretsScript = store.NewScript("read_secrets")
+var readSecretsScript = store.NewScript("hosting/read_secrets")
 
 // HideSecrets takes from a deployment what only admins may read: its env, and its command's arguments.
 func HideSecrets(d *api.Deployment) {

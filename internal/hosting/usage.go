@@ -9,7 +9,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-var readUsageScript = store.NewScript("read_usage")
+var readUsageScript = store.NewScript("hosting/read_usage")
 
 // measured returns a number of an agent's sample to a thousandth, or 0 for one that cannot be true.
 // The rest of that report still counts: a bad sample must not cost a process its life.

@@ -9,9 +9,9 @@ import (
 )
 
 var (
-	listFleet     = NewDurableScript("list_fleet")
-	unlistFleet   = NewDurableScript("unlist_fleet")
-	readDirectory = NewScript("read_directory")
+	listFleet     = NewDurableScript("admin/list_fleet")
+	unlistFleet   = NewDurableScript("admin/unlist_fleet")
+	readDirectory = NewScript("admin/read_directory")
 )
 
 // relistEvery is how long a fleet in use can be missing from the directory,

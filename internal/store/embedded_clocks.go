@@ -9,7 +9,7 @@ import (
 // clocks holds back the writes that only say that time has passed: those of an unchanged beat and of
 // a sweep that finds nothing. They go into the journal with the next other write, so the file is
 // always the whole store as it was at some moment. A crash then looks like an outage since that
-// moment, in which no room is removed (lua/lib/windows.lua).
+// moment, in which no room is removed (lua/rooms/lib/windows.lua).
 //
 // It has the latest value of each field or member, and so is never larger than the store.
 type clocks map[clockKey]map[string]string

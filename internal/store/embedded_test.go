@@ -159,8 +159,8 @@ func TestJournalKnowsEveryCommandOfTheScripts(t *testing.T) {
 	s := openKept(t, t.TempDir())
 	defer s.Close()
 	memory := s.embedded.keeper.memory
-	scripts, _ := filepath.Glob("../../lua/*.lua")
-	parts, _ := filepath.Glob("../../lua/lib/*.lua")
+	scripts, _ := filepath.Glob("../../lua/*/*.lua")
+	parts, _ := filepath.Glob("../../lua/*/lib/*.lua")
 	// A command is a word in capitals anywhere, or any word that is called.
 	words, writes := regexp.MustCompile(`"([A-Z_]+)"|call\(\s*"(\w+)"`), 0
 	for _, file := range append(scripts, parts...) {

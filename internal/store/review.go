@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-var reviewRooms = NewScript("review_rooms")
+var reviewRooms = NewScript("rooms/review_rooms")
 
 // Review brings a change of a fleet's timers, drains or version to its rooms. The change holds
 // already, so what this does not finish in time is left to the reaper.

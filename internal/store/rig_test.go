@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	setSetting, getSettings = NewDurableScript("update_fleet"), NewScript("get_fleet")
+	setSetting, getSettings = NewDurableScript("admin/update_fleet"), NewScript("admin/get_fleet")
 	someFleet               = Fleet{"dev", "arena"}
 )
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -25,9 +26,9 @@ type Script struct {
 	marked func() (source, sha string)
 }
 
-// NewScript returns the operation in lua/NAME.lua.
+// NewScript returns the operation in lua/AREA/NAME.lua, given as "AREA/NAME".
 func NewScript(name string) *Script {
-	return &Script{name: name, linked: hashed(func() string { return scripts.Source(name) })}
+	return &Script{name: path.Base(name), linked: hashed(func() string { return scripts.Source(name) })}
 }
 
 func hashed(source func() string) func() (string, string) {

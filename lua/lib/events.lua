@@ -31,7 +31,7 @@ local function has_surplus()
   if marks < KEPT_MIB then
     return false
   end
-  local hook = marks <= UNTAKEN_MIB and require("lib.webhook").load()
+  local hook = marks <= UNTAKEN_MIB and require("admin.lib.webhook").load()
   return not (hook and require("lib.streams").is_after(redis.call("LINDEX", keys.event_marks, 0), hook.cursor))
 end
 

@@ -12,8 +12,8 @@ return {
   kept = KEYS[6], -- hash: outcomes of operations (lib/kept.lua)
   kept_until = KEYS[7], -- sorted set: the same, by deadline
   audit = KEYS[8], -- stream: what was done to keys and machines, and fleets that were deleted
-  machines = KEYS[9], -- hash: machine -> record (lib/machines.lua)
+  machines = KEYS[9], -- hash: machine -> record (hosting/lib/machines.lua)
   machine_index = KEYS[10], -- sorted set, read by lexical range: their indexes, and orders for logs
-  builds = KEYS[11], -- hash: "env/id" -> record (lib/named_builds.lua)
+  builds = KEYS[11], -- hash: "env/id" -> record (hathora/lib/named_builds.lua)
   merged_audit = KEYS[12], -- stream: the audit log to be, while an import runs (import_audit.lua)
 }

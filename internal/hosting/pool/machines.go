@@ -19,10 +19,10 @@ import (
 const machinesPerPage = 200
 
 var (
-	reportMachineScript  = store.NewScript("report_machine")
-	listMachinesScript   = store.NewScript("list_machines")
-	drainMachineScript   = store.NewDurableScript("drain_machine")
-	drainProcessesScript = store.NewScript("drain_processes")
+	reportMachineScript  = store.NewScript("hosting/report_machine")
+	listMachinesScript   = store.NewScript("hosting/list_machines")
+	drainMachineScript   = store.NewDurableScript("hosting/drain_machine")
+	drainProcessesScript = store.NewScript("hosting/drain_processes")
 )
 
 // Amounts is so much of each thing that a machine grants. CPU is in thousandths of a core.
@@ -38,7 +38,7 @@ func AmountsOf(cpu, memoryMB, ports float64) Amounts {
 	return Amounts{CPU: whole(cpu * 1000), Memory: whole(memoryMB), Ports: whole(ports)}
 }
 
-// machine is a record of lua/lib/machines.lua.
+// machine is a record of lua/hosting/lib/machines.lua.
 type machine struct {
 	ID string `json:"id"`
 	store.Reach

@@ -19,11 +19,11 @@ const (
 )
 
 var (
-	claimScript   = store.NewScript("claim_machine")
-	releaseScript = store.NewScript("release_machine")
+	claimScript   = store.NewScript("hosting/claim_machine")
+	releaseScript = store.NewScript("hosting/release_machine")
 )
 
-// Offer is what a script may use to start a process (lua/lib/launch.lua).
+// Offer is what a script may use to start a process (lua/hosting/lib/launch.lua).
 type Offer struct {
 	Process string `json:"process"`
 	Session string `json:"session"`

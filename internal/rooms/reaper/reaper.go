@@ -29,7 +29,7 @@ const (
 	passesAtOnce = 4
 )
 
-var sweep, tend = store.NewScript("sweep"), store.NewScript("tend")
+var sweep, tend = store.NewScript("rooms/sweep"), store.NewScript("hosting/tend")
 
 // Pass is the result of one [Sweep].
 type Pass struct {

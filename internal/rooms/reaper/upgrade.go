@@ -7,7 +7,7 @@ import (
 	"github.com/usher-rooms/usher/internal/store"
 )
 
-var upgradeFleet, raiseFormat = store.NewScript("upgrade_fleet"), store.NewScript("raise_format")
+var upgradeFleet, raiseFormat = store.NewScript("rooms/upgrade_fleet"), store.NewScript("admin/raise_format")
 
 // What upgrade_fleet.lua says of a fleet, unless that is absent.
 const (

@@ -75,7 +75,7 @@ func (a Attribute) HasSpellings() bool {
 	return meaning == "true" || meaning == "false" || isWhole(meaning)
 }
 
-// Terms returns the names under which the free index has these attributes (lua/lib/free_index.lua):
+// Terms returns the names under which the free index has these attributes (lua/seats/lib/free_index.lua):
 // one for each in order, then one for each Number. Being hashes, they hold nothing that a user wrote.
 func Terms(pairs []Attribute) string {
 	var space [64]byte

@@ -8,7 +8,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// lua/lib/reports.lua knows the form of a process's id too.
+// lua/rooms/lib/reports.lua knows the form of a process's id too.
 const (
 	processPrefix = "proc_"
 	idBytes       = 8
@@ -35,7 +35,7 @@ func IsProcessID(instance string) bool {
 	return ok && len(digits) == 2*idBytes && strings.Trim(digits, "0123456789abcdefABCDEF") == ""
 }
 
-// Plan is a hosted room to be made (lua/lib/hosted.lua).
+// Plan is a hosted room to be made (lua/hosting/lib/hosted.lua).
 type Plan struct {
 	Name       string `json:"name"`
 	Capacity   *int   `json:"capacity,omitempty"`
@@ -56,7 +56,7 @@ func NewPlan(name string, attributes []Attribute, private bool) Plan {
 	return Plan{Name: name, Private: flag(private), Attributes: string(appendAttributes(nil, attributes)), Terms: Terms(attributes)}
 }
 
-// hostedMarks is marks.hosted of lua/lib/hosted.lua.
+// hostedMarks is marks.hosted of lua/hosting/lib/hosted.lua.
 type hostedMarks struct {
 	Version int         `json:"version"`
 	Runtime api.Runtime `json:"runtime"`
@@ -88,7 +88,7 @@ func (h *hostedMarks) apply(room *api.Room) {
 	}
 }
 
-// HostedRoom reads what hosted.describe in lua/lib/hosted.lua wrote.
+// HostedRoom reads what hosted.describe in lua/hosting/lib/hosted.lua wrote.
 func HostedRoom(text, config string) api.HostedRoom {
 	room := Room("", text, 0)
 	return api.HostedRoom{

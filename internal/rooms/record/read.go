@@ -67,7 +67,7 @@ func Time(ms string) api.Time {
 	return api.Time{Time: time.UnixMilli(n).UTC()}
 }
 
-// Room reads what rooms.describe in lua/lib/rooms.lua wrote at the time now, in ms.
+// Room reads what rooms.describe in lua/rooms/lib/rooms.lua wrote at the time now, in ms.
 func Room(fleet, text string, now int64) api.Room {
 	f := fields(text)
 	room := api.Room{Fleet: fleet, Name: f.next(), InstanceRooms: f.number(), BeatAgeMS: max(0, now-beatTime(f.next()))}
@@ -108,7 +108,7 @@ func readSummary(f fields, marks string, room *api.Room, now int64) (due string,
 	return due, f
 }
 
-// applyMarks reads marks.drain of lua/lib/timers.lua, and marks.hosted.
+// applyMarks reads marks.drain of lua/rooms/lib/timers.lua, and marks.hosted.
 func applyMarks(text string, room *api.Room, now int64) {
 	var marks struct {
 		Drain *struct {
@@ -137,7 +137,7 @@ func Until(deadline string, now int64) *int64 {
 // Removed stands in place of a seat for a player who was removed from a room.
 const Removed api.Seat = "removed"
 
-// Seats yields each player and their seat from what roster.describe in lua/lib/roster.lua wrote.
+// Seats yields each player and their seat from what roster.describe in lua/rooms/lib/roster.lua wrote.
 func Seats(text string) iter.Seq2[string, api.Seat] {
 	return func(yield func(string, api.Seat) bool) {
 		for f := fields(text); f != ""; {
@@ -148,7 +148,7 @@ func Seats(text string) iter.Seq2[string, api.Seat] {
 	}
 }
 
-// FleetDrain reads a filter of lua/lib/drains.lua with its deadline.
+// FleetDrain reads a filter of lua/rooms/lib/drains.lua with its deadline.
 func FleetDrain(filter, deadline string, now int64) api.FleetDrain {
 	f := fields(filter)
 	return api.FleetDrain{Instance: f.next(), Region: f.next(), Version: f.number(), ClosesInMS: Until(deadline, now)}

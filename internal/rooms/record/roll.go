@@ -8,7 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// RollIDSize is the length of a roll's id. lua/lib/roll.lua describes rolls.
+// RollIDSize is the length of a roll's id. lua/rooms/lib/roll.lua describes rolls.
 const RollIDSize = 12
 
 const noRoll = "............"

@@ -7,13 +7,13 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// timeSize is as in lua/lib/stamp.lua.
+// timeSize is as in lua/rooms/lib/stamp.lua.
 const timeSize = 13
 
 // Stored is a room's record as Redis holds it.
 type Stored struct{ Name, Text string }
 
-// StampField returns the field of the room's stamp, as roll.field in lua/lib/roll.lua does.
+// StampField returns the field of the room's stamp, as roll.field in lua/rooms/lib/roll.lua does.
 func (s Stored) StampField() string {
 	if id := s.Text[:RollIDSize]; id != noRoll {
 		return id

@@ -1,5 +1,5 @@
 // Package record is Go's side of the text in which Redis holds a room. The
-// layout is described in lua/lib/record.lua.
+// layout is described in lua/rooms/lib/record.lua.
 package record
 
 import (

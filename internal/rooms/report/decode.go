@@ -12,7 +12,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// Report is one room's report, as lua/beat.lua takes it.
+// Report is one room's report, as lua/rooms/beat.lua takes it.
 type Report struct {
 	Name, Profile, Counts, Roster, Details string
 

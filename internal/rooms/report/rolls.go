@@ -19,7 +19,7 @@ const (
 	largeReport = 1024
 )
 
-// Roll is reports of a beat whose rooms share one clock in Redis (lua/lib/roll.lua). Which rooms those
+// Roll is reports of a beat whose rooms share one clock in Redis (lua/rooms/lib/roll.lua). Which rooms those
 // are depends on their names and not on their order, and the id on the lowest hash among the names.
 // So a room that comes or goes seldom moves the others to another roll.
 type Roll struct {
@@ -131,7 +131,7 @@ func (b *Beat) addRoll(members []member, seed uint64) {
 	b.rolls = append(b.rolls, Roll{members: members, from: from, to: len(b.text)})
 }
 
-// Change is what lua/beat.lua takes for one roll.
+// Change is what lua/rooms/beat.lua takes for one roll.
 type Change struct {
 	Roll *Roll
 	// Call is the roll's, less the reports that were refused.

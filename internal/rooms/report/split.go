@@ -19,7 +19,7 @@ type Beat struct {
 
 	doc              lenient.Doc
 	instance, region string
-	// seq is as lua/lib/stamp.lua takes it.
+	// seq is as lua/rooms/lib/stamp.lua takes it.
 	seq     string
 	reports []lenient.Value
 

@@ -23,7 +23,7 @@ const (
 	callsPerPage = 8
 )
 
-var script = store.NewScript("scan_rooms")
+var script = store.NewScript("rooms/scan_rooms")
 
 // page is some records, with what the script said just before they were read. In that order,
 // a review that ends between the two cannot pass off a record as reviewed.

@@ -18,9 +18,9 @@ import (
 )
 
 var (
-	createKeyScript = store.NewDurableScript("create_key")
-	revokeKeyScript = store.NewDurableScript("revoke_key")
-	readKeysScript  = store.NewScript("read_keys")
+	createKeyScript = store.NewDurableScript("admin/create_key")
+	revokeKeyScript = store.NewDurableScript("admin/revoke_key")
+	readKeysScript  = store.NewScript("admin/read_keys")
 )
 
 // description is a key as Redis holds it.

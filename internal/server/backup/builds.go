@@ -24,7 +24,7 @@ type buildFile struct {
 	open           func() (*os.File, error)
 }
 
-// uploadsOf returns the files that a fleet's deployments use, given what lua/export_fleet.lua found.
+// uploadsOf returns the files that a fleet's deployments use, given what lua/admin/export_fleet.lua found.
 func (s section) uploadsOf(entries store.Reply) (files []buildFile) {
 	ids := map[string]bool{}
 	for i := range entries {

@@ -19,10 +19,10 @@ const (
 )
 
 var (
-	exportFleetScript   = store.NewScript("export_fleet")
-	exportScanScript    = store.NewScript("export_scan")
-	exportStreamScript  = store.NewScript("export_stream")
-	exportRecordsScript = store.NewScript("export_records")
+	exportFleetScript   = store.NewScript("admin/export_fleet")
+	exportScanScript    = store.NewScript("admin/export_scan")
+	exportStreamScript  = store.NewScript("admin/export_stream")
+	exportRecordsScript = store.NewScript("admin/export_records")
 )
 
 // Backups exports from a store and its builds, and imports into them.
@@ -174,7 +174,7 @@ func (s section) pairs(key string, each func(field, value string) error) func() 
 	}
 }
 
-// records writes what lua/export_records.lua finds under the names that have a prefix in a hash.
+// records writes what lua/admin/export_records.lua finds under the names that have a prefix in a hash.
 func (s section) records(what, key, prefix string) func() error {
 	return func() error {
 		return s.scan(key, prefix, "", func(names []string) error {

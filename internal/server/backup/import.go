@@ -23,9 +23,9 @@ const MostBytes = 1 << 40
 var ErrTooLarge = api.ErrTooLarge.Errorf("the backup is over the limit of %d TiB", MostBytes>>40)
 
 var (
-	importFleetScript  = store.NewDurableScript("import_fleet")
-	importGlobalScript = store.NewDurableScript("import_global")
-	importAuditScript  = store.NewDurableScript("import_audit")
+	importFleetScript  = store.NewDurableScript("admin/import_fleet")
+	importGlobalScript = store.NewDurableScript("admin/import_global")
+	importAuditScript  = store.NewDurableScript("admin/import_audit")
 )
 
 // Import takes a file in. It writes nothing until it has read and checked all of it, and found none of

@@ -13,7 +13,7 @@ import (
 func (b *Backups) revokedKeys(ctx context.Context) (map[string]bool, error) {
 	revoked := map[string]bool{}
 	return revoked, section{Backups: b, ctx: ctx}.readStream("audit", func(_ string, fields store.Reply) error {
-		// lua/revoke_key.lua writes the role and the id.
+		// lua/admin/revoke_key.lua writes the role and the id.
 		if logged := fields.Pairs(); logged["action"] == "key.revoke" {
 			_, id, _ := strings.Cut(logged["detail"], " ")
 			revoked[id] = true

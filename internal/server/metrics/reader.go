@@ -22,7 +22,7 @@ const (
 	shortestKept, longestKept = time.Second, 15 * time.Second
 )
 
-var readScript = store.NewScript("read_metrics")
+var readScript = store.NewScript("admin/read_metrics")
 
 // reader shares one recent reading of the store between all scrapes.
 type reader struct {
@@ -44,7 +44,7 @@ type reading struct {
 
 type fleetReading struct {
 	store.Fleet
-	// reply is that of lua/read_metrics.lua. It is nil if the fleet is unread, or does not exist.
+	// reply is that of lua/admin/read_metrics.lua. It is nil if the fleet is unread, or does not exist.
 	reply store.Reply
 	read  bool
 }

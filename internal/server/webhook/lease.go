@@ -15,9 +15,9 @@ import (
 const leaseLength = 5 * time.Second
 
 var (
-	claimScript   = store.NewScript("webhook_claim")
-	settleScript  = store.NewScript("webhook_settle")
-	releaseScript = store.NewScript("webhook_release")
+	claimScript   = store.NewScript("admin/webhook_claim")
+	settleScript  = store.NewScript("admin/webhook_settle")
+	releaseScript = store.NewScript("admin/webhook_release")
 
 	errOutdated = errors.New("the lease or the webhook has changed")
 )
@@ -30,14 +30,14 @@ type failure struct {
 	paused   bool
 }
 
-// state is the part of lua/lib/webhook.lua that a sender writes. Times are in ms on the store's clock.
+// state is the part of lua/admin/lib/webhook.lua that a sender writes. Times are in ms on the store's clock.
 type state struct {
 	cursor, ahead string
 	failure       failure
 	retryAt       int64
 }
 
-// claim is the reply of lua/webhook_claim.lua.
+// claim is the reply of lua/admin/webhook_claim.lua.
 type claim struct {
 	state
 	exists, ours bool

@@ -11,11 +11,11 @@ import (
 )
 
 var (
-	requireCall = regexp.MustCompile(`require\("lib\.(\w+)"\)`)
+	requireCall = regexp.MustCompile(`require\("([\w.]+)"\)`)
 	keyLine     = regexp.MustCompile(`(?m)^\s*(\w+) = KEYS\[\d+\],`)
 )
 
-const partLoader = `local function lib_%[1]s()
+const partLoader = `local function load_%[1]s()
 if parts.%[1]s == nil then parts.%[1]s = (function()
 %[2]send)() end
 return parts.%[1]s
@@ -36,12 +36,17 @@ func link(source string, linked map[string]bool, out *strings.Builder) string {
 	for _, call := range requireCall.FindAllStringSubmatch(source, -1) {
 		if part := call[1]; !linked[part] {
 			linked[part] = true
-			body := link(read("lib/"+part+".lua"), linked, out)
-			fmt.Fprintf(out, partLoader, part, body)
+			body := link(read(strings.ReplaceAll(part, ".", "/")+".lua"), linked, out)
+			fmt.Fprintf(out, partLoader, nameOf(part), body)
 		}
 	}
-	return requireCall.ReplaceAllString(source, "lib_$1()")
+	return requireCall.ReplaceAllStringFunc(source, func(call string) string {
+		return "load_" + nameOf(requireCall.FindStringSubmatch(call)[1]) + "()"
+	})
 }
+
+// nameOf turns a part's path into a Lua name.
+func nameOf(part string) string { return strings.ReplaceAll(part, ".", "_") }
 
 // FleetKeys names a fleet's keys, in the order of KEYS.
 func FleetKeys() []string { return keyNames("lib/keys.lua") }

@@ -1,8 +1,0 @@
--- Reads a fleet's app.
---
--- KEYS   the fleet's keys (lib/keys.lua)
--- Reply  "ok" and the app (lib/apps.lua); or not_found
--- Twice  it writes nothing
-local apps = require("lib.apps")
-
-return apps.describe()

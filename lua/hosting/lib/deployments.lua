@@ -1,0 +1,103 @@
+-- A fleet's deployments. The fleet's own hash names the current and the pending one.
+--
+-- A record has what the scripts need of a deployment (internal/hosting/deployments.go), and:
+--
+-- version, created, activated, failed  failed is set when its trials did not start
+-- failure   the last failed start: at, count, process, error
+-- backoff   by region: how many starts in a row have failed, the time of the next, and brief
+--
+-- The deployment as users and agents get it lies beside the record, as text that only Go reads.
+local args = require("lib.args")
+local fleet = require("lib.fleet")
+local hosting = require("hosting.lib.hosting")
+local text = require("lib.text")
+
+local deployments = {}
+
+local FIRST_WAIT_MS, LONGEST_WAIT_MS = 1000, 60000
+
+local function entries(deployment)
+  return { "deployment " .. text.pad(deployment.version, 9) }
+end
+
+function deployments.get(version)
+  return version and hosting.get("v " .. version, entries)
+end
+
+function deployments.save(deployment)
+  hosting.put("v " .. deployment.version, deployment, entries)
+end
+
+function deployments.add(deployment, spec)
+  hosting.put_text("d " .. deployment.version, spec)
+  deployments.save(deployment)
+end
+
+function deployments.delete(deployment)
+  hosting.put("v " .. deployment.version, nil)
+  hosting.put_text("d " .. deployment.version, nil)
+end
+
+function deployments.spec(version)
+  return hosting.text("d " .. version)
+end
+
+-- Returns every deployment, oldest first.
+function deployments.all()
+  local all = {}
+  for i, version in ipairs(hosting.range("deployment ", 1000)) do
+    all[i] = deployments.get(tonumber(version))
+  end
+  return all
+end
+
+-- Returns the deployment of a version, or the current one for none; or nil and a refusal.
+function deployments.choose(version)
+  local deployment = deployments.get(version or fleet.meta.current)
+  if deployment then
+    return deployment
+  end
+  local lacks = version and "no deployment of version " .. version or "no current deployment; usher deploy makes one"
+  return nil, { "no_deployment", "the fleet has " .. lacks }
+end
+
+-- Returns how many starts in a row have failed in a region, and the ms until the next may be tried.
+function deployments.backoff(deployment, region)
+  local backoff = deployment.backoff and deployment.backoff[region]
+  return backoff and backoff.count or 0, backoff and math.max(0, backoff.next - args.now) or 0
+end
+
+-- Notes a start that "failed", was "brief", or was "unplaced" and so does not count against the deployment.
+function deployments.note_failure(deployment, region, process, cause, how)
+  local step = how == "unplaced" and 0 or 1
+  local count = deployments.backoff(deployment, region) + step
+  local wait = math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ^ math.min(10, math.max(0, count - 1)))
+  deployment.backoff = deployment.backoff or {}
+  deployment.backoff[region] = { count = count, next = args.now + wait, brief = how == "brief" or nil }
+  local before = deployment.failure and deployment.failure.count or 0
+  deployment.failure = { at = args.now, count = before + step, process = process, error = cause }
+  deployments.save(deployment)
+end
+
+-- Ends a back-off. After processes that were brief, a start proves nothing for a while.
+function deployments.note_start(deployment, region)
+  local backoff = deployment.backoff and deployment.backoff[region]
+  if backoff and backoff.brief and args.now < backoff.next + LONGEST_WAIT_MS then
+    return
+  elseif deployment.failure or backoff then
+    deployment.failure, deployment.backoff[region] = nil, nil
+    deployments.save(deployment)
+  end
+end
+
+-- Returns a deployment as Go reads it: its status, its processes, the record and the text beside it.
+function deployments.describe(deployment)
+  local version = tostring(deployment.version)
+  local status = version == fleet.meta.current and "current"
+    or version == fleet.meta.pending and "pending"
+    or deployment.failed and "failed"
+    or "inactive"
+  return { status, hosting.count("version " .. version .. " "), cjson.encode(deployment), deployments.spec(version) }
+end
+
+return deployments

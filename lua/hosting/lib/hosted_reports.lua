@@ -1,0 +1,83 @@
+-- What hosting adds to the rules for a report (rooms/lib/reports.lua).
+local details = require("hosting.lib.details")
+local dormant = require("hosting.lib.dormant")
+local hosted = require("hosting.lib.hosted")
+local lifecycle = require("hosting.lib.lifecycle")
+local processes = require("hosting.lib.processes")
+local rooms = require("rooms.lib.rooms")
+local sessions = require("rooms.lib.sessions")
+
+local hosted_reports = {}
+
+-- Answers a hosted process that reports a room which is not in it. Returns the room if it is after all.
+function hosted_reports.stray(note, room, name, instance, session, is_over)
+  local p = processes.get(instance)
+  if not p or p.status == "stopped" then
+    note("error", "unavailable", "process " .. instance .. " is not running, as far as usher knows")
+    return nil
+  end
+  local revived = not room and p.status == "running" and hosted.revive(p, name, session)
+  if revived then
+    return revived
+  elseif is_over then
+    processes.confirm(p, name)
+    return nil
+  end
+  local over = sessions.ending(name, session)
+  if
+    over == "suspended"
+    or not over and (p.leaving and p.leaving[name] or select(2, dormant.open(name)) == "suspended")
+  then
+    note("suspend")
+  else
+    note("close", over or "not_placed")
+  end
+  return nil
+end
+
+-- Reports whether hosting has a room's name, which an external server then cannot take.
+function hosted_reports.has_name(room, name)
+  if room then
+    return room.marks and room.marks.hosted
+  end
+  return select(2, dormant.open(name)) == "suspended"
+end
+
+-- Forgets a destroyed room whose name an external room takes.
+function hosted_reports.free_name(name)
+  local destroyed = dormant.open(name)
+  if destroyed then
+    dormant.forget(destroyed)
+  end
+end
+
+-- Takes a server's word that it has let go of a room that nobody asked it to suspend.
+function hosted_reports.suspend(room)
+  local p = processes.get(room.instance)
+  rooms.remove(room, "suspended")
+  processes.confirm(p, room.name)
+end
+
+-- Takes the profile and details of a live report, after its roster.
+function hosted_reports.take(room, profile, reported)
+  local marks = room.marks.hosted
+  details.merge(room, profile, reported)
+  if not marks.reported then
+    marks.reported = true
+    processes.note_opened(room.instance, room.name)
+    hosted.hear_sdk(room)
+  end
+  if marks.ready then
+    return
+  end
+  local p = processes.get(room.instance)
+  -- Players are inside, so the port is bound, whether or not the agent has seen it yet.
+  if p.status == "starting" and (room.roster ~= "" or room.count ~= "" and room.count ~= "0") then
+    lifecycle.start(p)
+  end
+  if p.status == "running" then
+    hosted.ready(room, p)
+  end
+end
+
+return hosted_reports

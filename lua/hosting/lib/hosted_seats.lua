@@ -1,0 +1,27 @@
+-- Finds a party a room that is not live yet: a suspended one that it asked for, or a new one.
+--
+-- party.hosting has the offer (hosting/lib/launch.lua); and with create, the plan of a room (hosting/lib/hosted.lua).
+local dormant = require("hosting.lib.dormant")
+local placing = require("hosting.lib.placing")
+local seats = require("seats.lib.seats")
+local text = require("lib.text")
+
+-- Returns the room; or nil and a reply; or nothing when this is not hosting's business.
+return function(party)
+  local asked, status = nil, nil
+  if party.room ~= "" then
+    asked, status = dormant.open(party.room)
+  end
+  local offer, plan = party.hosting.offer or { session = "s" .. party.id }, party.hosting.plan
+  if status == "suspended" then
+    local refusal = seats.refusal(party, asked)
+    if refusal then
+      return nil, refusal
+    end
+    return placing.wake(asked, offer)
+  elseif not plan then
+    return nil
+  end
+  plan.seats = #party.players
+  return placing.create(plan, text.split(party.regions, text.ITEM), offer)
+end

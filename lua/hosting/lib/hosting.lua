@@ -1,0 +1,16 @@
+-- The fleet's one ledger of hosting. Each kind of record and entry belongs to one part:
+--
+-- hosting/lib/deployments.lua  "v VERSION", "d VERSION"; deployment
+-- hosting/lib/processes.lua    "p ID"; list, version, machine, stopping, space, warm, trial, room, unopened
+-- hosting/lib/releases.lua     "home"
+-- hosting/lib/orders.lua       order
+-- hosting/lib/dormant.lua      "r ROOM", "c ROOM"; suspended, destroyed
+-- hosting/lib/stays.lua        "h ROOM", "l ID N"
+-- hosting/lib/usage.lua        "u ID"
+-- hosting/lib/tally.lua        "tally"
+-- hosting/lib/placing.lua      unplaced
+-- hathora/lib/apps.lua         "app FIELD"
+-- hathora/lib/lobbies.lua      "lobby ROOM", "code CODE", "state ROOM"; lobby, source, local
+local keys = require("lib.keys")
+
+return require("lib.ledger")(keys.hosting, keys.hosting_index)

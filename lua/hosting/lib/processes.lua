@@ -1,0 +1,224 @@
+-- A fleet's hosted processes, as records with their indexes.
+--
+-- id, version, machine, region, runtime, status, created, started, stopping, stopped
+-- policy     what it runs under, copied from its deployment, which may go before it does
+-- heard      its last report or beat; stale is set while it is set aside for its silence
+-- host, port, extra, key, connections, cpu, memory   from its agent. key is a hash, and extra only Go reads
+-- rooms      how many it has. first is the room that it was started for, and used says that it had one
+-- wanted     when it started, or a room last came or left
+-- leaving    by name, until when each suspended room waits for it to let go
+-- warm, trial, beats, drained   beats: it takes commands. drained: its machine takes no new rooms
+-- asked      it was started on request with no room, and is never warm
+-- orphan     its deployment was lost with the store, so it takes no new rooms
+-- reason, error, exit_code, log_tail, revivable   how it ended
+--
+-- hosting/lib/stays.lua and hosting/lib/usage.lua keep some more.
+local args = require("lib.args")
+local fleet = require("lib.fleet")
+local hosting = require("hosting.lib.hosting")
+local keys = require("lib.keys")
+local meta = require("lib.meta")
+local orders = require("hosting.lib.orders")
+local signals = require("lib.signals")
+local stays = require("hosting.lib.stays")
+local tally = require("hosting.lib.tally")
+local text = require("lib.text")
+local usage = require("hosting.lib.usage")
+local windows = require("rooms.lib.windows")
+local writes = require("lib.writes")
+
+local processes = { KEPT_MS = 86400000 }
+
+local now, pad = args.now, text.pad
+local due = writes.sorted(keys.hosting_due)
+
+-- Reports whether a process is starting or running.
+function processes.is_up(p)
+  return p.status == "starting" or p.status == "running"
+end
+
+local function newest_first(time)
+  return pad(9999999999999 - time, 13)
+end
+
+-- Under space, a running process sorts before a starting one, and a fuller one first. Under warm, one
+-- that can take no room stands as version 0, which is never current.
+local function entries(p)
+  if p.status == "stopped" then
+    return { "list 1 " .. newest_first(p.stopped) .. " " .. p.id }
+  end
+  local list = {
+    "list 0 " .. newest_first(p.created) .. " " .. p.id,
+    "version " .. p.version .. " " .. p.id,
+    "machine " .. p.machine .. " " .. p.id,
+  }
+  if not processes.is_up(p) then
+    list[4] = "stopping " .. p.id
+    return list
+  end
+  local usable, rank = not (p.stale or p.drained or p.orphan), p.status == "running" and " 0 " or " 1 "
+  local free = p.policy.rooms == 1 and p.used and 0 or p.policy.rooms - p.rooms
+  if p.trial then
+    list[#list + 1] = "trial " .. p.version .. " " .. p.id
+  elseif usable and free > 0 then
+    list[#list + 1] = "space " .. p.version .. " " .. p.region .. rank .. pad(free, 5) .. " " .. p.id
+  end
+  if p.warm then
+    list[#list + 1] = "warm " .. (usable and p.version or 0) .. " " .. p.region .. rank .. p.id
+  end
+  return list
+end
+
+function processes.get(id)
+  return id and id ~= "" and hosting.get("p " .. id, entries) or nil
+end
+
+-- Returns the process at the end of an entry of the index.
+function processes.of_entry(entry)
+  return processes.get(string.match(entry, "%S+$"))
+end
+
+function processes.is_stale(p)
+  return windows.start(p.heard) <= windows.stale_cut
+end
+
+-- Returns when a silent process is set aside, and a warm one replaced. Our own outage does not count.
+function processes.aside_at(p)
+  return math.max(windows.start(p.heard), windows.resumed_at) + fleet.settings.stale_after_ms
+end
+
+-- Returns when a silent process counts as lost. One that has not started has nothing to lose by it.
+function processes.lost_at(p)
+  return p.status == "starting" and processes.aside_at(p) or windows.removed_at(windows.start(p.heard))
+end
+
+-- Sets a process aside if it is time.
+function processes.judge_silence(p)
+  if not p.stale and processes.aside_at(p) <= now then
+    p.stale = true
+    processes.save(p)
+  end
+end
+
+-- A silent process is looked at every few beats, since the fleet's windows may be shortened meanwhile.
+local function next_look(p)
+  if p.status == "stopped" then
+    return p.stopped + processes.KEPT_MS
+  end
+  local deadline = p.stale and processes.lost_at(p) or processes.aside_at(p)
+  return math.min(deadline, now + 3 * fleet.settings.beat_interval_ms)
+end
+
+function processes.save(p)
+  local waiting
+  for name, deadline in pairs(p.leaving or {}) do
+    if deadline > now and p.status ~= "stopped" then
+      waiting = waiting or {}
+      waiting[name] = deadline
+    end
+  end
+  p.leaving = waiting
+  hosting.put("p " .. p.id, p, entries)
+  due[p.id] = tostring(next_look(p))
+end
+
+function processes.forget(p)
+  hosting.put("p " .. p.id, nil)
+  due[p.id] = false
+  stays.forget_process(p)
+  usage.forget(p)
+end
+
+-- Counts a process among those that have not stopped.
+function processes.count_in(p)
+  if windows.expect_sweeps() then
+    signals.fleet()
+  end
+  meta.add("processes", 1)
+  meta.set("hosting", 1)
+  tally.new_process(p)
+  p.heard, p.wanted = now, now
+end
+
+-- Returns a starting process, which is not saved yet. place has its id, machine, region and runtime.
+function processes.new(version, policy, place)
+  return {
+    id = place.process,
+    machine = place.machine,
+    region = place.region,
+    runtime = place.runtime,
+    version = version,
+    policy = policy,
+    status = "starting",
+    created = now,
+    rooms = 0,
+  }
+end
+
+-- Returns the ms for which a process may go on saving its suspended rooms.
+function processes.lingers(p)
+  local last = now
+  for _, deadline in pairs(p.beats and p.leaving or {}) do
+    last = math.max(last, deadline)
+  end
+  return last - now
+end
+
+-- Tells a process's agent to stop it. Its rooms are the caller's business.
+function processes.order_stop(p, reason, cause)
+  p.status, p.stopping, p.reason, p.error, p.warm = "stopping", now, reason, cause, nil
+  orders.add(p, processes.lingers(p) > 0 and orders.STOP_SOON or orders.STOP)
+  processes.save(p)
+end
+
+-- Returns the ms for which a room must still wait for the process that it left.
+function processes.holds_back(id, name)
+  local p = processes.get(id)
+  return p and p.leaving and math.max(0, (p.leaving[name] or 0) - now) or 0
+end
+
+-- Takes a process's word that it has let go of a room.
+function processes.confirm(p, name)
+  if p.leaving and p.leaving[name] then
+    p.leaving[name] = nil
+    if p.status == "stopping" and processes.lingers(p) == 0 then
+      orders.add(p, orders.STOP)
+    end
+    processes.save(p)
+    signals.fleet()
+  end
+end
+
+function processes.room_names(p)
+  return p.rooms > 0 and hosting.range("room " .. p.id .. " ", p.rooms) or {}
+end
+
+-- Returns the names of rooms that the process has not reported yet.
+function processes.unopened(p, limit)
+  return hosting.range("unopened " .. p.id .. " ", limit)
+end
+
+function processes.note_opened(id, name)
+  hosting.file("unopened " .. id .. " " .. name, false)
+end
+
+function processes.attach(p, room)
+  if p.warm then
+    signals.fleet()
+  end
+  p.rooms, p.used, p.warm, p.wanted = p.rooms + 1, true, nil, now
+  hosting.file("room " .. p.id .. " " .. room.name, true)
+  hosting.file("unopened " .. p.id .. " " .. room.name, true)
+  stays.begin(p, room)
+  processes.save(p)
+end
+
+function processes.detach(p, room, at)
+  p.rooms, p.wanted = p.rooms - 1, now
+  hosting.file("room " .. p.id .. " " .. room.name, false)
+  processes.note_opened(p.id, room.name)
+  stays.finish(p, room, at or now)
+  processes.save(p)
+end
+
+return processes

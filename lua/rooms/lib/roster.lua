@@ -1,0 +1,140 @@
+-- Who a room's server says is inside, and who was removed from it.
+--
+-- marks.removed gives each removed player a state: "listed" while the server still lists them, else
+-- "gone". A server that lists nobody can never show a kick done, so there the state is the time until
+-- which it is told.
+local args = require("lib.args")
+local fleet = require("lib.fleet")
+local holds = require("seats.lib.holds")
+local player_index = require("seats.lib.player_index")
+local text = require("lib.text")
+
+local roster = {}
+
+local NOBODY = {}
+
+function roster.removed(room)
+  return room.marks and room.marks.removed or NOBODY
+end
+
+local changed = holds.changed
+
+local function join(room, player, hold)
+  if hold then
+    -- The entry stays only so that its ticket can still be redeemed, or is known to be used.
+    holds.set(room, player, hold, hold.token ~= "" and changed(hold, "connected", hold.deadline) or nil)
+  end
+  player_index.set(room.name, player, true)
+end
+
+local function leave(room, player, hold)
+  local reconnect_ms = fleet.settings.reconnect_ms
+  local used = hold and hold.used ~= ""
+  if hold and hold.seat == "rejoining" then
+    holds.set(
+      room,
+      player,
+      hold,
+      changed(hold, used and "admitted" or "held", math.max(hold.deadline, args.now + reconnect_ms))
+    )
+  elseif reconnect_ms > 0 then
+    local ticket = used and hold or { token = "", used = "", reservation = "" }
+    holds.set(room, player, hold, changed(ticket, "held", args.now + reconnect_ms))
+  elseif not hold then
+    player_index.set(room.name, player, false)
+  elseif not used then
+    -- No seat stands behind this ticket any more.
+    holds.set(room, player, hold, nil)
+  end
+end
+
+local function move(room, player, joined)
+  local removed = roster.removed(room)
+  if removed[player] then
+    removed[player] = joined and "listed" or "gone"
+  elseif joined then
+    join(room, player, holds.get(room, player))
+  else
+    leave(room, player, holds.get(room, player))
+  end
+end
+
+-- Replaces the roster with the one reported.
+function roster.replace(room, reported)
+  local before = room.roster
+  if reported ~= before then
+    room.roster = reported
+    text.compare_rosters(before, 1, #before, reported, move, room)
+  end
+end
+
+-- Returns a player's seat: "connected", "admitted", "held", "removed" or nothing; and their entry
+-- in the room's holds.
+function roster.seat(room, player)
+  if roster.removed(room)[player] then
+    return "removed"
+  end
+  local hold = holds.get(room, player)
+  if hold and (hold.seat == "held" or hold.seat == "admitted") then
+    return hold.seat, hold
+  end
+  return text.lists(room.roster, player) and "connected" or nil, hold
+end
+
+-- Takes a player out of the room for as long as it lives.
+function roster.remove(room, player)
+  local seat, hold = roster.seat(room, player)
+  room.marks = room.marks or {}
+  room.marks.removed = room.marks.removed or {}
+  room.marks.removed[player] = seat == "connected" and "listed"
+    or room.connected == "" and tostring(args.now + fleet.settings.stale_after_ms)
+    or "gone"
+  if hold then
+    holds.set(room, player, hold, nil)
+  end
+  player_index.set(room.name, player, true)
+end
+
+-- Calls each(player, seat) for everyone whom the room knows. A ticket with no seat has none.
+local function everyone(room, each)
+  local removed, all = roster.removed(room), holds.all(room)
+  for _, player in ipairs(text.split(room.roster, text.ITEM)) do
+    all[player] = nil
+    if not removed[player] then
+      each(player, "connected")
+    end
+  end
+  for player, hold in pairs(all) do
+    each(player, hold.seat ~= "connected" and hold.seat or nil)
+  end
+  for player in pairs(removed) do
+    each(player, "removed")
+  end
+end
+
+local function index(room, known)
+  everyone(room, function(player)
+    player_index.set(room.name, player, known)
+  end)
+end
+
+-- Takes a room that is gone out of the player index.
+function roster.forget(room)
+  index(room, false)
+end
+
+-- Puts a room that has come back into the player index.
+function roster.remember(room)
+  index(room, true)
+end
+
+-- Returns player and seat in turn, each followed by FIELD.
+function roster.describe(room)
+  local fields = {}
+  everyone(room, function(player, seat)
+    fields[#fields + 1] = seat and player .. text.FIELD .. seat or nil
+  end)
+  return text.join(fields, text.FIELD)
+end
+
+return roster

@@ -1,0 +1,70 @@
+-- What an external room that was removed for its silence gets back if its server beats it again: its
+-- removed players, its own drain and its admitted seats. No beat can rebuild those.
+local args = require("lib.args")
+local fleet = require("lib.fleet")
+local holds = require("seats.lib.holds")
+local kept = require("lib.fleet_kept")
+local roster = require("rooms.lib.roster")
+local timers = require("rooms.lib.timers")
+
+local silent_rooms = {}
+
+-- Without a session, a room that comes back much later is likely another match.
+local WITH_SESSION_MS, WITHOUT_MS = 86400000, 600000
+
+local function id(name)
+  return "silent " .. name
+end
+
+-- Keeps what a room has that went silent, now or at an earlier time.
+function silent_rooms.keep(room, at)
+  local marks, admitted = room.marks or {}, nil
+  for player, hold in pairs(holds.all(room)) do
+    if hold.seat == "admitted" then
+      admitted = admitted or {}
+      admitted[player] = hold
+    end
+  end
+  if admitted or marks.removed or marks.operator then
+    local saved = {
+      session = room.session,
+      instance = room.instance,
+      removed = marks.removed,
+      operator = marks.operator,
+      admitted = admitted,
+    }
+    local duration = room.session ~= "" and WITH_SESSION_MS or WITHOUT_MS
+    kept.put(id(room.name), cjson.encode(saved), (at or args.now) + duration - args.now)
+  end
+end
+
+-- Returns what was kept for a match, and forgets it.
+function silent_rooms.take(name, session, instance)
+  local stored = kept.get(id(name))
+  local saved = stored and cjson.decode(stored)
+  if not saved or saved.session ~= session or session == "" and saved.instance ~= instance then
+    return nil
+  end
+  kept.forget(id(name))
+  return saved
+end
+
+-- Gives a room that was just made what was kept for its match.
+function silent_rooms.restore(room)
+  local saved = silent_rooms.take(room.name, room.session, room.instance)
+  if not saved then
+    return
+  end
+  for player in pairs(saved.removed or {}) do
+    -- Its server may never have heard of the removal.
+    saved.removed[player] = tostring(args.now + fleet.settings.stale_after_ms)
+  end
+  timers.mark(room, "removed", saved.removed)
+  timers.mark(room, "operator", saved.operator)
+  for player, hold in pairs(saved.admitted or {}) do
+    holds.set(room, player, nil, hold)
+  end
+  roster.remember(room)
+end
+
+return silent_rooms

@@ -1,0 +1,84 @@
+-- Why and when a room drains and closes.
+--
+-- marks.operator is the deadline, or "", of a drain of this room. marks.drain is the one that counts
+-- of all its drains. marks.closing is why usher closes the room, and is never taken back.
+local drains = require("rooms.lib.drains")
+local fleet = require("lib.fleet")
+
+local timers = {}
+
+local settings = fleet.settings
+
+function timers.mark(room, name, value)
+  if value or room.marks then
+    room.marks = room.marks or {}
+    room.marks[name] = value
+  end
+end
+
+-- Brings marks.drain and marks.closing up to a time, and returns when they change next, if ever.
+function timers.apply(room, now)
+  local marks = room.marks
+  if not marks and not fleet.meta.drains and settings.room_lifetime_ms == 0 and settings.empty_timeout_ms == 0 then
+    return nil
+  elseif marks and marks.closing then
+    return nil
+  end
+
+  local hosted = marks and marks.hosted
+  -- Of several drains, the one that closes the room first counts.
+  local cause, closes, due
+  local function drain(deadline, why)
+    deadline = deadline ~= "" and tonumber(deadline) or nil
+    if not cause or deadline and (not closes or deadline < closes) then
+      cause, closes = why or "operator", deadline
+    end
+  end
+  if marks and marks.operator then
+    drain(marks.operator)
+  end
+  if fleet.meta.drains then
+    drains.each(room, drain)
+  end
+  if settings.room_lifetime_ms > 0 then
+    -- A room that is past a lifetime when it is set still gets its whole countdown.
+    local born = tonumber(room.created) + (hosted and hosted.paused or 0)
+    local begins = math.max(born + settings.room_lifetime_ms, fleet.number("lifetime_set_at"))
+    if begins <= now then
+      drain(begins + settings.drain_ms, "lifetime")
+    else
+      due = begins
+    end
+  end
+
+  local ends, reason = closes, cause == "lifetime" and cause or "drained"
+  -- Where only an agent can see players, hosting/lib/process_reports.lua says when a room is empty.
+  if settings.empty_timeout_ms > 0 and room.empty_at ~= "" and (not hosted or hosted.ready and hosted.sdk) then
+    local idle = tonumber(room.empty_at) + settings.empty_timeout_ms
+    if not ends or idle < ends then
+      ends, reason = idle, "empty"
+    end
+  end
+  if ends and ends <= now then
+    timers.close(room, reason)
+    return nil
+  end
+  timers.mark(room, "drain", cause and { cause = cause, at = closes and tostring(closes) })
+  return ends and due and math.min(ends, due) or ends or due
+end
+
+-- Has usher close a room, unless it does already.
+function timers.close(room, reason)
+  if not (room.marks and room.marks.closing) then
+    timers.mark(room, "closing", reason)
+    room.marks.drain, room.marks.operator, room.marks.told = nil, nil, nil
+  end
+end
+
+-- Reports whether usher closes a room that has no server to confirm it, and which so goes at once.
+function timers.closes_unseen(room)
+  local marks = room.marks
+  return marks and marks.closing and marks.hosted and not marks.hosted.reported
+end
+
+return timers

@@ -1,0 +1,108 @@
+-- Chooses the room for a party. Beside what seats/lib/seats.lua needs, a party has: room (a name or ""),
+-- shelf, terms, regions, spread, hosting, and the position and place from which its search goes on.
+local deadlines = require("rooms.lib.deadlines")
+local free_index = require("seats.lib.free_index")
+local placement = require("rooms.lib.placement")
+local rooms = require("rooms.lib.rooms")
+local roster = require("rooms.lib.roster")
+local search = require("seats.lib.search")
+local seats = require("seats.lib.seats")
+local text = require("lib.text")
+
+local function takes(room, party)
+  return room and placement.is_offered(room) and not seats.refusal(party, room)
+end
+
+-- Reports whether a room would be on offer if the party gave up its holds there.
+local function opens_for(room, party)
+  for _, player in ipairs(room.placement == "full" and room.private == "" and party.players or {}) do
+    if roster.seat(room, player) == "held" then
+      return true
+    end
+  end
+  return placement.is_offered(room)
+end
+
+-- Returns a room where some of the party sit already, and which so needs fewer free seats than a
+-- search asks for.
+local function own_room(party, region)
+  for _, name in ipairs(party.known) do
+    local room = deadlines.open(name)
+    local matches = room and (region == "" or room.region == region) and free_index.has_terms(room, party.terms)
+    if
+      matches
+      and placement.shelf_of(room) == party.shelf
+      and opens_for(room, party)
+      and not seats.refusal(party, room)
+    then
+      return room
+    end
+  end
+  return nil
+end
+
+-- The last party's walk through its regions. With pack, the room that it stands at only gets fuller,
+-- so the next party that asks the same goes on from there, as long as no other room changes.
+local last
+
+local function walk_for(party)
+  local plain = not (party.spread or party.hosting)
+    and #party.known == 0
+    and party.after == ""
+    and party.position == "1"
+  if
+    not (plain and last and last.terms == party.terms and last.asked == party.regions and last.size == #party.players)
+  then
+    rooms.commit_index()
+    last = {
+      terms = party.terms,
+      asked = party.regions,
+      size = #party.players,
+      regions = text.split(party.regions, text.ITEM),
+      position = tonumber(party.position),
+      after = party.after,
+    }
+  end
+  local walk = last
+  last = plain and walk
+  return walk
+end
+
+-- Returns the room; or nil and a refusal or "again"; or nothing when no room fits.
+return function(party)
+  if party.room ~= "" then
+    last = nil
+    local room = deadlines.open(party.room)
+    local refusal = not room and rooms.not_found(party.room) or seats.refusal(party, room)
+    return not refusal and room, refusal
+  end
+
+  local walk = walk_for(party)
+  while not takes(walk.room, party) do
+    local region = walk.regions[walk.position]
+    if not region then
+      return nil
+    end
+    walk.next_room = walk.next_room
+      or search.start({
+        shelf = party.shelf,
+        terms = walk.terms,
+        region = region,
+        min_free = walk.size,
+        most_first = party.spread,
+        after = walk.after,
+      })
+    local room, stopped = walk.next_room()
+    walk.room = room
+    if stopped then
+      return nil, { "again", walk.position, stopped }
+    elseif not room then
+      local own = own_room(party, region)
+      if own then
+        return own
+      end
+      walk.position, walk.after, walk.next_room = walk.position + 1, "", nil
+    end
+  end
+  return walk.room
+end

@@ -1,0 +1,147 @@
+-- Finds offered rooms in the free index, in order of free seats, doing a bounded amount of work.
+local deadlines = require("rooms.lib.deadlines")
+local free_index = require("seats.lib.free_index")
+local keys = require("lib.keys")
+local placement = require("rooms.lib.placement")
+local rooms = require("rooms.lib.rooms")
+
+local search = {}
+
+local sub = string.sub
+
+-- The work that one script may do. Reading an index entry is 1.
+local budget = 3000
+local SEEK_COST, OPEN_COST, BYTES_PER_COST = 5, 15, 200
+
+-- A search that has come past its first pages is likely to go on, so it loads this many rooms at a time.
+local READ_AHEAD = 8
+
+local function name_in(entry)
+  return sub(entry, string.find(entry, " ", 1, true) + 1)
+end
+
+local function read_ahead(page, from)
+  local names = {}
+  for i = from, math.min(from + READ_AHEAD - 1, #page) do
+    names[i - from + 1] = name_in(page[i])
+  end
+  rooms.preload(names)
+end
+
+-- Returns the term with the fewest rooms that have enough seats, and the other terms.
+local function rarest(shelf, joined, lowest)
+  local terms = free_index.terms(joined)
+  for i = 1, #terms do
+    terms[i] = shelf .. terms[i]
+  end
+  if #terms < 2 then
+    return terms[1] or shelf .. free_index.ANY, {}
+  end
+  local best, fewest
+  for i, term in ipairs(terms) do
+    local count = redis.call("ZLEXCOUNT", keys.free, "[" .. term .. lowest, "(" .. term .. ":")
+    if not fewest or count < fewest then
+      best, fewest = i, count
+    end
+  end
+  return table.remove(terms, best), terms
+end
+
+-- Returns the first number of free seats after level, in the query's direction, that a room has.
+-- ":" sorts after every digit, and "~" after every region and name.
+local function next_level(term, lowest, most_first, level)
+  budget = budget - SEEK_COST
+  local found
+  if most_first then
+    found = redis.call("ZREVRANGEBYLEX", keys.free, "(" .. term .. (level or ":"), "[" .. term .. lowest, "LIMIT", 0, 1)
+  else
+    local from = level and level .. "~" or lowest
+    found = redis.call("ZRANGEBYLEX", keys.free, "[" .. term .. from, "(" .. term .. ":", "LIMIT", 0, 1)
+  end
+  return found[1] and sub(found[1], #term + 1, #term + free_index.LEVEL_SIZE)
+end
+
+-- Returns the index entries, less their term, that also stand under every other term.
+local function having(tails, terms)
+  for _, term in ipairs(terms) do
+    if #tails == 0 then
+      break
+    end
+    local members, kept = {}, {}
+    for i, tail in ipairs(tails) do
+      members[i] = term .. tail
+    end
+    local scores = redis.call("ZMSCORE", keys.free, unpack(members))
+    for i, tail in ipairs(tails) do
+      if scores[i] then
+        kept[#kept + 1] = tail
+      end
+    end
+    budget, tails = budget - #tails, kept
+  end
+  return tails
+end
+
+-- Starts a search, for which the index must be committed. A query has shelf, terms, region ("" for any),
+-- min_free, most_first, and after: "" or where an earlier search stopped.
+--
+-- Returns a function that gives the next room that fits; or nothing when none is left; or nil and
+-- where to go on, when the script's budget ran out first.
+function search.start(query)
+  if budget <= 0 then
+    return function()
+      return nil, query.after
+    end
+  end
+  local lowest = free_index.level(query.min_free)
+  local term, others = rarest(query.shelf, query.terms, lowest)
+  local region = query.region ~= "" and query.region .. " " or ""
+  local level = query.after ~= "" and sub(query.after, 1, free_index.LEVEL_SIZE)
+    or next_level(term, lowest, query.most_first)
+  -- after is the entry up to which all were seen. page holds the next that fit, up to page_end, which
+  -- is false when the page reached the end of its level.
+  local after = query.after ~= "" and query.after or level and level .. region
+  local page, taken, size, page_end = {}, 0, 1, after
+
+  local function turn_page()
+    if not page_end then
+      level = next_level(term, lowest, query.most_first, level)
+      page_end = level and level .. region
+    end
+    after = page_end
+    if level then
+      size = math.min(size * 4, 64)
+      local last = "(" .. term .. level .. region .. "~"
+      local tails = redis.call("ZRANGEBYLEX", keys.free, "(" .. term .. after, last, "LIMIT", 0, size)
+      budget = budget - SEEK_COST - #tails
+      for i, member in ipairs(tails) do
+        tails[i] = sub(member, #term + 1)
+      end
+      page, taken, page_end = having(tails, others), 0, tails[size] or false
+    end
+  end
+
+  return function()
+    while level do
+      if budget <= 0 then
+        return nil, taken == #page and page_end or after
+      elseif taken == #page then
+        turn_page()
+      else
+        if size > READ_AHEAD and taken % READ_AHEAD == 0 then
+          read_ahead(page, taken + 1)
+        end
+        taken, budget = taken + 1, budget - OPEN_COST
+        after = page[taken]
+        local room = deadlines.open(name_in(after))
+        budget = budget - (room and (#room.roster + #room.holds) / BYTES_PER_COST or 0)
+        if room and placement.is_offered(room) and placement.shelf_of(room) == query.shelf then
+          return room
+        end
+      end
+    end
+    return nil
+  end
+end
+
+return search

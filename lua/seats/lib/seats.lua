@@ -1,0 +1,106 @@
+-- Gives a party its seats in a room.
+local args = require("lib.args")
+local deadlines = require("rooms.lib.deadlines")
+local fleet = require("lib.fleet")
+local holds = require("seats.lib.holds")
+local rooms = require("rooms.lib.rooms")
+local roster = require("rooms.lib.roster")
+local text = require("lib.text")
+
+local seats = { SECRET_SIZE = 16 }
+
+local deadline = args.now + fleet.settings.hold_ms
+local deadline_text = tostring(deadline)
+
+-- A party has: id, players, secrets (one for each player's ticket), and known, which gives the
+-- rooms that know any of the players as a list and by name. With in_many, that is only some of them.
+local function seat_of(party, room, player)
+  -- The player index is as it was when the call began. So it lacks the removals of a room that was
+  -- suspended then, and the admitted seats that this call has given. Both are in rooms with marks.
+  if party.known[room.name] or room.marks or party.in_many then
+    return roster.seat(room, player)
+  end
+  return nil
+end
+
+-- Returns why a room cannot take a party, as a reply, or nothing when it can.
+function seats.refusal(party, room)
+  local needed = 0
+  for i = 1, #party.players do
+    local player = party.players[i]
+    local seat = seat_of(party, room, player)
+    if seat == "removed" then
+      return { "removed_from_room", "player " .. text.quote(player) .. " was removed from room " .. room.name }
+    end
+    needed = needed + (seat and 0 or 1)
+  end
+  local placement = room.placement
+  if placement == "session_closing" or needed > 0 and placement ~= "open" and placement ~= "full" then
+    return { "room_closed", "room " .. room.name .. " takes no new players: it is " .. placement }
+  elseif room.stale ~= "" then
+    return { "room_stale", "the server of room " .. room.name .. " has gone silent" }
+  elseif needed > text.numbers[room.free] then
+    return { "room_full", "room " .. room.name .. " has " .. room.free .. " free seats of " .. needed .. " needed" }
+  end
+  return nil
+end
+
+local function reply(party, room, expires)
+  return { "ok", args.now, party.id, party.secrets, expires, rooms.describe(room) }
+end
+
+-- Gives up the party's holds in other rooms.
+local function give_up(party, chosen)
+  for i = 1, #party.known do
+    local name = party.known[i]
+    local room = name ~= chosen.name and deadlines.open(name)
+    for _, player in ipairs(room and party.players or {}) do
+      local hold = holds.get(room, player)
+      if hold and (hold.seat == "held" or hold.seat == "rejoining" and hold.used == "") then
+        holds.set(room, player, hold, nil)
+        rooms.update(room)
+      end
+    end
+  end
+end
+
+-- Gives every player a ticket, for the seat that they have or for a new one. Returns the reply.
+function seats.give(party, room)
+  local new_seat, ends = "held", deadline
+  local hosted = room.marks and room.marks.hosted
+  if hosted then
+    -- hosting/lib/hosted.lua starts the clock when the room is ready, if its server can see the player come.
+    ends, hosted.wanted = hosted.ready and deadline or holds.NEVER, deadline
+  end
+  if room.marks and holds.are_unseen(room) then
+    new_seat, ends = "admitted", holds.NEVER
+  end
+  for i = 1, #party.players do
+    local player = party.players[i]
+    local seat, hold = seat_of(party, room, player)
+    holds.set(room, player, hold, {
+      seat = seat == "connected" and "rejoining" or seat or new_seat,
+      deadline = seat and hold and math.max(hold.deadline, ends) or ends,
+      token = string.sub(party.secrets, (i - 1) * seats.SECRET_SIZE + 1, i * seats.SECRET_SIZE) .. deadline_text,
+      used = "",
+      reservation = party.id,
+    })
+  end
+  rooms.update(room)
+  give_up(party, room)
+  return reply(party, room, deadline_text)
+end
+
+-- Returns the reply again, if an earlier run of this very reservation gave the seats.
+function seats.given(party)
+  for i = 1, #party.known do
+    local room = deadlines.open(party.known[i])
+    local hold = room and holds.get(room, party.players[1])
+    if hold and hold.reservation == party.id then
+      return reply(party, room, string.sub(hold.token, seats.SECRET_SIZE + 1))
+    end
+  end
+  return nil
+end
+
+return seats

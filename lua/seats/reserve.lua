@@ -1,0 +1,121 @@
+-- Finds a room for each party of a batch, and holds a seat in it for every player or for none.
+--
+-- KEYS   the fleet's keys (lib/keys.lua)
+-- ARGV   for each party: operation (lib/kept.lua), reservation id, players, their tickets' secrets, and
+--        its wish. That has, each followed by FIELD: a room's name or "", terms, regions, "spread" or "",
+--        "" or JSON with a version and what hosting/lib/hosted_seats.lua takes, and from an earlier "again" the
+--        region's position (else 1) and the search's place (else ""). Lists have ITEM after each item
+-- Reply  for each party: "ok", the time, id, secrets, the tickets' deadline and the room; or "again"
+--        with position and place; "need" (hosting/lib/launch.lua); or no_room, room_not_found, room_full,
+--        room_closed, room_stale, removed_from_room, idempotency_mismatch or as create_room.lua
+-- Twice  the second run finds the party's holds by their id, and answers as the first
+local args = require("lib.args")
+local choose = require("seats.lib.choose")
+local deadlines = require("rooms.lib.deadlines")
+local fleet = require("lib.fleet")
+local kept = require("lib.fleet_kept")
+local memory = require("lib.memory")
+local placement = require("rooms.lib.placement")
+local player_index = require("seats.lib.player_index")
+local rooms = require("rooms.lib.rooms")
+local seats = require("seats.lib.seats")
+local text = require("lib.text")
+
+-- A player is in one room, or a few. Only an id that many servers share is in more.
+local MOST_ROOMS = 16
+
+-- Most parties of a batch wish for the same, so they share it as their metatable.
+local wishes = {}
+local function wish_of(joined)
+  local room, terms, regions, spread, hosting, position, after = unpack(text.split(joined, text.FIELD))
+  hosting = hosting ~= "" and cjson.decode(hosting)
+  local wish = {
+    __index = {
+      room = room,
+      terms = terms,
+      regions = regions,
+      spread = spread ~= "",
+      hosting = hosting,
+      shelf = hosting and placement.shelf(hosting.version) or "",
+      position = position,
+      after = after,
+      known = {},
+      in_many = false,
+    },
+  }
+  wishes[joined] = not hosting and wish
+  return wish
+end
+
+local ARGV, SIZE = ARGV, 5
+local parties, everyone = {}, {}
+for at = args.FIRST, #ARGV, SIZE do
+  local players, wish = text.split(ARGV[at + 2], text.ITEM), ARGV[at + 4]
+  local party = { operation = ARGV[at], id = ARGV[at + 1], players = players, secrets = ARGV[at + 3] }
+  parties[#parties + 1] = setmetatable(party, wishes[wish] or wish_of(wish))
+  for i = 1, #players do
+    everyone[#everyone + 1] = players[i]
+  end
+end
+
+local behind = deadlines.catch_up(50)
+local rooms_of = player_index.reader(everyone, MOST_ROOMS)
+
+-- The room in which this call has last given a player a seat, which the index does not show yet.
+local seated = {}
+
+local function note_known_rooms(party)
+  local players, known = party.players, nil
+  for i = 1, #players do
+    local names = rooms_of(players[i], seated[players[i]])
+    for j = 1, names and #names or 0 do
+      known, party.in_many = known or {}, party.in_many or j >= MOST_ROOMS
+      if not known[names[j]] then
+        known[names[j]], known[#known + 1] = true, names[j]
+      end
+    end
+  end
+  if known then
+    party.known = known
+  end
+end
+
+local function reserve(party)
+  note_known_rooms(party)
+  local reply = seats.given(party) or memory.refusal()
+  if reply then
+    return reply
+  end
+  local room, refusal = choose(party)
+  if not room and not refusal and behind then
+    -- A hold that is due and not yet freed may be all that stands in the way.
+    return { "again", 1, "" }
+  elseif
+    not room
+    and (party.hosting or refusal and fleet.meta.hosting)
+    and (not refusal or refusal[1] == "room_not_found")
+  then
+    party.hosting = party.hosting or {}
+    local why
+    room, why = require("hosting.lib.hosted_seats")(party)
+    refusal = why or refusal
+  end
+  if not room then
+    return refusal
+      or { "no_room", "no fresh, open, public room that matches has seats for a party of " .. #party.players }
+  end
+  for i = 1, #party.players do
+    seated[party.players[i]] = room.name
+  end
+  return seats.give(party, room)
+end
+
+local replies = {}
+for i, party in ipairs(parties) do
+  replies[i] = kept.once_if_keyed(party.operation, reserve, party)
+  if party.hosting and party.hosting.offer then
+    replies[i] = require("hosting.lib.launch").reply(party.hosting.offer, replies[i])
+  end
+end
+rooms.commit()
+return replies
