@@ -36,11 +36,11 @@ linters:
         cli:
           files: ["$all", "!$test", "!**/cmd/usher/*.go"]
           deny:
-            - { pkg: github.com/usher-rooms/usher/internal/cli, desc: only main runs the command line }
+            - { pkg: github.com/usher-rooms/usher/internal/cli$, desc: only main runs the command line }
         server:
           files: ["$all", "!$test", "!**/internal/cli/*.go", "!**/internal/cli/demo/*.go"]
           deny:
-            - { pkg: github.com/usher-rooms/usher/internal/server, desc: wiring is above all that it wires }
+            - { pkg: github.com/usher-rooms/usher/internal/server$, desc: wiring is above all that it wires }
             - { pkg: github.com/usher-rooms/usher/internal/cli/demo$, desc: wiring is above all that it wires }
         apis:
           files: ["$all", "!$test", "!**/internal/cli/*.go", "!**/internal/server/*.go"]
@@ -58,12 +58,12 @@ linters:
           files: ["$all", "!$test", "!**/internal/cli/*.go", "!**/internal/server/*.go", "!**/internal/server/httpapi/*.go", "!**/internal/server/hathora/*.go", "!**/internal/server/backup/*.go", "!**/internal/rooms/roomview/*.go", "!**/internal/server/webhook/*.go", "!**/bench/*.go"]
           deny:
             - { pkg: github.com/usher-rooms/usher/registry$, desc: only the layers above call operations }
-            - { pkg: github.com/usher-rooms/usher/internal/hosting, desc: only the layers above call operations }
+            - { pkg: github.com/usher-rooms/usher/internal/hosting$, desc: only the layers above call operations }
             - { pkg: github.com/usher-rooms/usher/internal/server/auth, desc: only the layers above call operations }
         store:
           files: ["$all", "!$test", "!**/internal/cli/*.go", "!**/internal/server/*.go", "!**/internal/server/httpapi/*.go", "!**/internal/server/hathora/*.go", "!**/internal/server/backup/*.go", "!**/internal/server/metrics/*.go", "!**/internal/server/webhook/*.go", "!**/registry/*.go", "!**/internal/hosting/*.go", "!**/internal/server/auth/*.go", "!**/internal/hosting/pool/*.go", "!**/internal/rooms/reaper/*.go", "!**/internal/rooms/roomscan/*.go"]
           deny:
-            - { pkg: github.com/usher-rooms/usher/internal/store, desc: clients and helpers do not touch the store }
+            - { pkg: github.com/usher-rooms/usher/internal/store$, desc: clients and helpers do not touch the store }
             - { pkg: github.com/usher-rooms/usher/internal/hosting/pool, desc: clients and helpers do not touch the store }
             - { pkg: github.com/usher-rooms/usher/internal/rooms/reaper, desc: clients and helpers do not touch the store }
             - { pkg: github.com/usher-rooms/usher/internal/rooms/roomscan, desc: clients and helpers do not touch the store }
@@ -73,6 +73,10 @@ linters:
             - { pkg: github.com/usher-rooms/usher/lua, desc: only the store runs scripts }
             - { pkg: github.com/usher-rooms/usher/internal/store/scripts, desc: only the store runs scripts }
             - { pkg: github.com/usher-rooms/usher/internal/store/journal, desc: only the store runs scripts }
+        rigs:
+          files: ["$all", "!$test", "!**/internal/testing/**", "!**/e2e/**", "!**/bench/*.go"]
+          deny:
+            - { pkg: github.com/usher-rooms/usher/internal/testing, desc: the product holds no test rig }
         redis:
           files: ["$all", "!$test", "!**/internal/store/*.go", "!**/internal/testing/redisproc/*.go", "!**/bench/*.go"]
           deny:

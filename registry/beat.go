@@ -63,8 +63,8 @@ func (r *Registry) BeatJSON(ctx context.Context, fleet Fleet, body []byte) (api.
 	}
 	reply := run.reply()
 	if record.IsProcessID(beat.Instance()) {
-		job := &hearing{process: beat.Instance()}
-		if err := r.hearings.Do(ctx, target, job, 1); err != nil {
+		job := &processBeat{process: beat.Instance()}
+		if err := r.processBeats.Do(ctx, target, job, 1); err != nil {
 			return api.BeatReply{}, err
 		}
 		reply.Commands = append(reply.Commands, job.opens...)

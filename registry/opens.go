@@ -10,20 +10,20 @@ import (
 
 const processesPerCall = 50
 
-var hearProcessesScript = store.NewScript("hosting/hear_processes")
+var processBeatsScript = store.NewScript("hosting/process_beats")
 
-// hearing tells the store that a hosted process has beaten, and asks which rooms it has yet to open.
-type hearing struct {
+// processBeat tells the store that a hosted process has beaten, and asks which rooms it has yet to open.
+type processBeat struct {
 	process string
 	opens   []api.Command
 }
 
-func (r *Registry) runHearings(ctx context.Context, fleet store.Fleet, jobs []*hearing) error {
+func (r *Registry) runProcessBeats(ctx context.Context, fleet store.Fleet, jobs []*processBeat) error {
 	args := make([]any, len(jobs))
 	for i, job := range jobs {
 		args[i] = job.process
 	}
-	replies, err := r.store.Run(ctx, hearProcessesScript, fleet, args...)
+	replies, err := r.store.Run(ctx, processBeatsScript, fleet, args...)
 	for i := range replies {
 		for j, rooms := 0, replies.List(i); j < len(rooms); j++ {
 			room := record.HostedRoom(rooms.List(j).String(0), rooms.List(j).String(1))

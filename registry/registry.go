@@ -74,15 +74,15 @@ func (r *Registry) eachListed(ctx context.Context, env string, do func(context.C
 
 // Registry knows the rooms of every fleet.
 type Registry struct {
-	store    *store.Store
-	pool     *pool.Pool
-	reaper   sweeper
-	touches  *store.Batcher[*touchJob]
-	reports  *store.Batcher[*reportJob]
-	churn    churn
-	guesses  guesses
-	upgrades upgrades
-	hearings *store.Batcher[*hearing]
+	store        *store.Store
+	pool         *pool.Pool
+	reaper       sweeper
+	touches      *store.Batcher[*touchJob]
+	reports      *store.Batcher[*reportJob]
+	churn        churn
+	guesses      guesses
+	upgrades     upgrades
+	processBeats *store.Batcher[*processBeat]
 	// Seats queue apart from beats, so that neither waits behind a flood of the other.
 	reservations, admissions *store.Batcher[*seatJob]
 }
@@ -112,7 +112,7 @@ func newRegistry(s *store.Store, reaper sweeper) *Registry {
 	r := &Registry{store: s, pool: pool.New(s), reaper: reaper}
 	r.touches = store.NewBatcher(s, touchWeightPerCall, touchWeightWaiting, r.runTouches).Named("digests")
 	r.reports = store.NewBatcher(s, reportWeightPerCall, reportWeightWaiting, r.runReports).Named("reports")
-	r.hearings = store.NewBatcher(s, processesPerCall, waitingRooms, r.runHearings).Named("hosted_beats")
+	r.processBeats = store.NewBatcher(s, processesPerCall, waitingRooms, r.runProcessBeats).Named("hosted_beats")
 	r.reservations, r.admissions = r.newSeatBatcher(reserveScript).Named("reservations"), r.newSeatBatcher(admitScript).Named("admissions")
 	return r
 }

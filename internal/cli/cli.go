@@ -20,7 +20,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	return run(ctx, args, stdout, stderr)
+	return execute(ctx, args, stdout, stderr)
 }
 
 func rootCommand() *cobra.Command {
@@ -45,7 +45,7 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root, understood := rootCommand(), false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(readVariables(cmd.Flags()), cmd.ValidateRequiredFlags())

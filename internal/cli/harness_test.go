@@ -73,7 +73,7 @@ func (s shell) room(name string) api.Room { return must(s.api.Room(s.Context(), 
 func (s shell) exits(want int, line string, more ...string) (stdout, stderr string) {
 	s.Helper()
 	var out, errs strings.Builder
-	if code := run(s.Context(), append(strings.Fields(line), more...), &out, &errs); code != want {
+	if code := execute(s.Context(), append(strings.Fields(line), more...), &out, &errs); code != want {
 		s.Fatalf("usher %s %q: exit %d, want %d\n%s%s", line, more, code, want, &out, &errs)
 	}
 	return out.String(), errs.String()
@@ -125,6 +125,6 @@ func (s *screen) String() string {
 func (s shell) start(line string) (out *screen, stop func() int) {
 	ctx, cancel := context.WithCancel(s.Context())
 	out, code := new(screen), make(chan int, 1)
-	go func() { code <- run(ctx, strings.Fields(line), out, out) }()
+	go func() { code <- execute(ctx, strings.Fields(line), out, out) }()
 	return out, func() int { cancel(); return <-code }
 }

@@ -19,7 +19,7 @@ func TestHealthFollowsReadinessAlsoOverTLSOnLoopback(t *testing.T) {
 	exits := func(want int, address string) {
 		t.Helper()
 		var said strings.Builder
-		if code := run(t.Context(), []string{"health", "--url", address}, &said, &said); code != want {
+		if code := execute(t.Context(), []string{"health", "--url", address}, &said, &said); code != want {
 			t.Errorf("%s: exit code %d, want %d: %s", address, code, want, &said)
 		}
 	}
@@ -41,7 +41,7 @@ func TestFirstMistakesAreAnsweredWithWhatToType(t *testing.T) {
 		"--version":                   "usher " + versionLine() + "\n",
 	} {
 		var said strings.Builder
-		if run(t.Context(), strings.Fields(line), &said, &said); !strings.Contains(said.String(), want) {
+		if execute(t.Context(), strings.Fields(line), &said, &said); !strings.Contains(said.String(), want) {
 			t.Errorf("%s: want %q in %q", line, want, &said)
 		}
 	}

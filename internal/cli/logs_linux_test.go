@@ -21,7 +21,7 @@ func TestLogCannotSteerATerminal(t *testing.T) {
 	terminal := must(os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_WRONLY|unix.O_NOCTTY, 0))
 
 	logShell(t, func(*http.Request) {})
-	code := run(t.Context(), []string{"logs", "arena/p1"}, terminal, terminal)
+	code := execute(t.Context(), []string{"logs", "arena/p1"}, terminal, terminal)
 	terminal.Close()
 	// The read ends with an error once the other side is closed, and a terminal turns LF into CRLF.
 	shown, _ := io.ReadAll(display)

@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/usher-rooms/usher/internal/agent/standin"
+	"github.com/usher-rooms/usher/internal/agent/run"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 func runCommand() *cobra.Command {
-	o := standin.Options{StopGrace: 10 * time.Second}
+	o := run.Options{StopGrace: 10 * time.Second}
 	cmd := &cobra.Command{
 		Use:   "run --fleet FLEET --room NAME --port PORT --capacity SEATS [flags] -- COMMAND...",
 		Short: "Run an unmodified game server, and beat for it",
@@ -34,7 +34,7 @@ func runCommand() *cobra.Command {
 				return err
 			}
 			o.Client, o.Log = r.Client, newLogger(cmd.ErrOrStderr())
-			code, err := standin.Run(cmd.Context(), o)
+			code, err := run.Game(cmd.Context(), o)
 			if code != 0 {
 				os.Exit(code) // it is the server's, and must not be explained as one of usher's
 			}
@@ -59,7 +59,7 @@ func runCommand() *cobra.Command {
 }
 
 // checkRun refuses before the start what usher would refuse in every beat.
-func checkRun(o standin.Options) error {
+func checkRun(o run.Options) error {
 	if len(o.Command) == 0 || o.Command[0] == "" {
 		return errors.New("give the server's command after --")
 	}

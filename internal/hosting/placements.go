@@ -14,13 +14,13 @@ import (
 
 // These keep a call to a few ms. A room comes with its config, which may be large.
 const (
-	staysPerCall       = 100
+	assignmentsPerCall = 100
 	placedRoomsPerCall = 50
 )
 
 var (
-	getPlacedRoomsScript = store.NewScript("hosting/get_placed_rooms")
-	listStaysScript      = store.NewScript("hosting/list_stays")
+	getPlacedRoomsScript  = store.NewScript("hosting/get_placed_rooms")
+	listAssignmentsScript = store.NewScript("hosting/list_assignments")
 )
 
 // PlacedRoom is a room with its config and its last placements, oldest first. An external room has none.
@@ -29,12 +29,12 @@ type PlacedRoom struct {
 	Placements []api.RoomPlacement
 }
 
-// readStays reads a list of lua/hosting/lib/stays.lua.
-func readStays(stays store.Reply) []api.RoomPlacement {
-	placements := make([]api.RoomPlacement, len(stays))
-	for i := range stays {
+// readAssignments reads a list of lua/hosting/lib/assignments.lua.
+func readAssignments(assignments store.Reply) []api.RoomPlacement {
+	placements := make([]api.RoomPlacement, len(assignments))
+	for i := range assignments {
 		var words [5]string
-		copy(words[:], strings.Fields(stays.String(i)))
+		copy(words[:], strings.Fields(assignments.String(i)))
 		placements[i] = api.RoomPlacement{Room: words[0], Session: words[1], Process: words[2], PlacedAt: record.Time(words[3])}
 		if words[4] != "" {
 			placements[i].LeftAt = new(record.Time(words[4]))
@@ -49,7 +49,7 @@ func readPlacedRoom(fleet store.Fleet, reply store.Reply, position int) (PlacedR
 	if err != nil {
 		return PlacedRoom{}, err
 	}
-	room := PlacedRoom{record.Room(fleet.Name, found.String(0), reply.Int(0)), readStays(found.List(2))}
+	room := PlacedRoom{record.Room(fleet.Name, found.String(0), reply.Int(0)), readAssignments(found.List(2))}
 	room.Config = record.Raw(found.String(1))
 	return room, nil
 }
@@ -80,11 +80,11 @@ func (h *Hosting) ProcessPlacements(ctx context.Context, fleet store.Fleet, id s
 	// One comes twice if it ended between two pages, or went on after its process was lost. The later word holds.
 	found := map[[2]string]api.RoomPlacement{}
 	for cursor, more := "", true; more; more = cursor != "" {
-		page, err := h.store.Do(ctx, listStaysScript, fleet, id, cursor, staysPerCall)
+		page, err := h.store.Do(ctx, listAssignmentsScript, fleet, id, cursor, assignmentsPerCall)
 		if err != nil {
 			return nil, err
 		}
-		for _, placement := range readStays(slices.Concat(page.List(1), page.List(2))) {
+		for _, placement := range readAssignments(slices.Concat(page.List(1), page.List(2))) {
 			found[[2]string{placement.Room, placement.Session}] = placement
 		}
 		cursor = page.String(0)

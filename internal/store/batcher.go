@@ -98,7 +98,7 @@ func (b *Batcher[J]) Do(ctx context.Context, fleet Fleet, job J, weight int) err
 	} else if q.weight+weight > b.waitWeight {
 		b.stats.Refused++
 		b.mu.Unlock()
-		return errCrowded(fleet)
+		return errOverloaded(fleet)
 	}
 	q.waiting, q.weight = append(q.waiting, w), q.weight+weight
 	if q.drains == 0 || q.drains < mostInFlight && q.weight > b.callWeight {
@@ -203,7 +203,7 @@ func (b *Batcher[J]) shed(fleet Fleet, q *queue[J]) {
 		case w.ctx != nil && w.ctx.Err() != nil:
 			err = w.ctx.Err()
 		case !w.passedOver.IsZero() && time.Since(w.passedOver) > longestQueued:
-			err = errCrowded(fleet)
+			err = errOverloaded(fleet)
 			b.stats.Refused++
 		default:
 			return

@@ -10,14 +10,14 @@ import (
 // embedded is the store inside this process.
 type embedded struct {
 	redis *miniredis.Miniredis
-	// keeper is nil when there is no data folder.
-	keeper *keeper
+	// persister is nil when there is no data folder.
+	persister *persister
 }
 
 func openEmbedded(opts Options) (e *embedded, err error) {
 	e = &embedded{redis: miniredis.NewMiniRedis()}
 	if opts.DataDir != "" {
-		if e.keeper, err = openKeeper(e.redis, opts.DataDir, opts.Log); err != nil {
+		if e.persister, err = openPersister(e.redis, opts.DataDir, opts.Log); err != nil {
 			e.redis.Close()
 			return nil, err
 		}
@@ -26,16 +26,16 @@ func openEmbedded(opts Options) (e *embedded, err error) {
 }
 
 func (e *embedded) dial(context.Context, string, string) (net.Conn, error) {
-	if e.keeper != nil {
-		return e.keeper.dial(), nil
+	if e.persister != nil {
+		return e.persister.dial(), nil
 	}
 	return e.redis.Dial()
 }
 
 func (e *embedded) close() error {
 	defer e.redis.Close()
-	if e.keeper != nil {
-		return e.keeper.close()
+	if e.persister != nil {
+		return e.persister.close()
 	}
 	return nil
 }
@@ -43,7 +43,7 @@ func (e *embedded) close() error {
 func (s *Store) sendEmbedded(ctx context.Context, script *Script, args []any) (Reply, error) {
 	reply, err := s.client.Do(ctx, args...).Slice()
 	// A second run writes nothing, but answers for the first, so it waits too.
-	if err == nil && script.durable && s.embedded.keeper != nil {
+	if err == nil && script.durable && s.embedded.persister != nil {
 		if err := s.client.Do(ctx, syncCommand).Err(); err != nil {
 			return nil, err
 		}

@@ -37,7 +37,7 @@ func openKept(t fatal, dir string) *Store {
 
 // crash ends a store with no last snapshot.
 func crash(t fatal, s *Store) {
-	k := s.embedded.keeper
+	k := s.embedded.persister
 	k.mu.Lock()
 	k.changed = false
 	k.mu.Unlock()
@@ -137,7 +137,7 @@ func TestStoreIsTheSameAfterReopening(t *testing.T) {
 					args = append(append(args, len(command)), command...)
 				}
 				s.client.Eval(context.Background(), runAll, nil, args...)
-				if now := len(journalOf(t, dir)); now != size || len(s.embedded.keeper.clocks) == 0 {
+				if now := len(journalOf(t, dir)); now != size || len(s.embedded.persister.clocks) == 0 {
 					kept, size = contents(t, s), now
 				}
 			}
@@ -158,7 +158,7 @@ func TestStoreIsTheSameAfterReopening(t *testing.T) {
 func TestJournalKnowsEveryCommandOfTheScripts(t *testing.T) {
 	s := openKept(t, t.TempDir())
 	defer s.Close()
-	memory := s.embedded.keeper.memory
+	memory := s.embedded.persister.memory
 	scripts, _ := filepath.Glob("../../lua/*/*.lua")
 	parts, _ := filepath.Glob("../../lua/*/lib/*.lua")
 	// A command is a word in capitals anywhere, or any word that is called.

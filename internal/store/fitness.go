@@ -81,10 +81,10 @@ func (s *Store) flawOf(ctx context.Context, m *master, info info, infoErr error,
 		return "does not let this user run INFO, " + blind + "; allow the commands with ACL SETUSER NAME +info +wait", nil
 	case unnumbered == nil && n < oldestRedis:
 		return flaw(fmt.Sprintf("is version %s, which is too old; usher needs %d.0 or later", version, oldestRedis)), nil
-	case info["role"] == "slave" && s.witnesses.doubts == nil:
+	case info["role"] == "slave" && s.discovery.doubts == nil:
 		return isReplica, nil
 	case info["role"] == "slave":
-		return "", nil // the witnesses are about to name its successor
+		return "", nil // the discovery nodes are about to name its successor
 	case strings.HasPrefix(policy, "allkeys-"):
 		return flaw("evicts keys (" + policy + "); set maxmemory-policy to noeviction"), nil
 	case s.volatile:
@@ -111,7 +111,7 @@ func (s *Store) unlessVolatile(text string) flaw {
 func (s *Store) isReplicated(ctx context.Context, m *master, info info) (bool, error) {
 	// The backlog lasts for repl-backlog-ttl after the last replica has left, and a promoted replica has one too.
 	// The third field is there with min-replicas-to-write, under which Redis itself refuses to write alone.
-	if info.number("connected_slaves") > 0 || info["repl_backlog_active"] == "1" || info["min_slaves_good_slaves"] != "" || s.witnesses.knowReplica.Load() {
+	if info.number("connected_slaves") > 0 || info["repl_backlog_active"] == "1" || info["min_slaves_good_slaves"] != "" || s.discovery.knowReplica.Load() {
 		return true, nil
 	}
 	if !s.clustered {

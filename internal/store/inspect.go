@@ -86,10 +86,10 @@ func modeOf(ctx context.Context, client *redis.Client) string {
 func (s *Store) findMasters(ctx context.Context, advice string) error {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	s.witnesses.clients, s.witnesses.doubts = map[string]*redis.Client{}, make(chan struct{}, 1)
-	s.callWitnesses(s.target.seeds)
+	s.discovery.clients, s.discovery.doubts = map[string]*redis.Client{}, make(chan struct{}, 1)
+	s.keepDiscoveryNodes(s.target.seeds)
 	if err := s.survey(ctx); err != nil {
-		s.callWitnesses(nil)
+		s.keepDiscoveryNodes(nil)
 		return fmt.Errorf("found no master for %s (%w); %s", s, err, advice)
 	}
 	s.stopped.Go(s.keepSurveying)

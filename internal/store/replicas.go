@@ -14,9 +14,9 @@ const (
 	// slowWait is how long a write waits for its replicas before they are looked at.
 	slowWait = 100 * time.Millisecond
 	// A replica that leaves may have been promoted, and its master then takes writes that will be
-	// thrown away. So it is missed until the witnesses, settleTime later, still name that master.
-	// Where there are no witnesses, it is missed for unwitnessedTime.
-	settleTime, unwitnessedTime = 3 * time.Second, 10 * time.Second
+	// thrown away. So it is missed until the discovery nodes, settleTime later, still name that master.
+	// Where there are no discovery nodes, it is missed for plainAddressTime.
+	settleTime, plainAddressTime = 3 * time.Second, 10 * time.Second
 )
 
 var (
@@ -36,7 +36,7 @@ type replicas struct {
 	// stalled is set from a wait in vain until enough have reached stalledAt, the offset at the next look.
 	stalled   bool
 	stalledAt int64
-	// vouched is when a majority of witnesses last named this master.
+	// vouched is when a majority of discovery nodes last named this master.
 	vouched time.Time
 }
 
@@ -53,7 +53,7 @@ func (r *replicas) stall() {
 }
 
 // note takes a master's INFO. It reports whether replicas are missed, and whether some are given up just now.
-func (r *replicas) note(info info, witnessed bool) (missed, givenUp bool) {
+func (r *replicas) note(info info, discovered bool) (missed, givenUp bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	replaced := info["master_replid"] != r.history
@@ -66,13 +66,13 @@ func (r *replicas) note(info info, witnessed bool) (missed, givenUp bool) {
 	slowed := r.count(func(f *follower) bool { return f.counted && f.slow && !f.silent })
 	switch {
 	case inStep >= r.needed:
-	case !witnessed && replaced: // another master has the address
+	case !discovered && replaced: // another master has the address
 	case inStep > 0 && inStep+slowed >= r.needed: // the last one is not given up so lightly
 		givenUp = true
 	case r.missedSince.IsZero():
 		r.missedSince = time.Now()
 		return true, false
-	case witnessed && r.vouched.Sub(r.missedSince) < settleTime, !witnessed && time.Since(r.missedSince) < unwitnessedTime:
+	case discovered && r.vouched.Sub(r.missedSince) < settleTime, !discovered && time.Since(r.missedSince) < plainAddressTime:
 		return true, false
 	default:
 		givenUp = true
@@ -111,7 +111,7 @@ func (r *replicas) state() (needed int, short bool, vouched time.Time) {
 }
 
 func (s *Store) noteReplicas(m *master, info info) {
-	missed, givenUp := m.replicas.note(info, s.witnesses.doubts != nil)
+	missed, givenUp := m.replicas.note(info, s.discovery.doubts != nil)
 	if missed {
 		s.doubt()
 	}

@@ -61,7 +61,7 @@ func TestLostReplicaIsMissedUntilItCannotHaveBeenPromoted(t *testing.T) {
 	none := map[string]string{"master_replid": "a"}
 	for name, c := range map[string]struct {
 		info          map[string]string
-		witnessed     bool
+		discovered    bool
 		ago, vouched  time.Duration
 		stillRequired int
 	}{
@@ -74,11 +74,11 @@ func TestLostReplicaIsMissedUntilItCannotHaveBeenPromoted(t *testing.T) {
 		"vouched for":                {none, true, time.Minute, 0, 0},
 	} {
 		var r replicas
-		r.note(one, c.witnessed)
-		r.note(c.info, c.witnessed)
+		r.note(one, c.discovered)
+		r.note(c.info, c.discovered)
 		r.missedSince = r.missedSince.Add(-c.ago)
 		r.vouch(time.Now().Add(c.vouched))
-		if r.note(c.info, c.witnessed); r.needed != c.stillRequired {
+		if r.note(c.info, c.discovered); r.needed != c.stillRequired {
 			t.Errorf("%s: %d are needed", name, r.needed)
 		}
 	}

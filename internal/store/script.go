@@ -48,7 +48,7 @@ func NewDurableScript(name string) *Script {
 
 // Run runs a fleet's script. Its error is an [*api.Error], or the context's.
 func (s *Store) Run(ctx context.Context, script *Script, fleet Fleet, args ...any) (Reply, error) {
-	endTurn, err := s.turns.take(ctx, script, fleet)
+	endTurn, err := s.limiter.take(ctx, script, fleet)
 	if err != nil {
 		return nil, err
 	}

@@ -55,12 +55,12 @@ type Store struct {
 	target    *target
 	clustered bool
 	masters   masters
-	witnesses witnesses
+	discovery discovery
 	opened    atomic.Bool
 	refusals  rate.Sometimes
 	listings  listings
 	signals   signals
-	turns     turns
+	limiter   limiter
 	tally     Tally
 
 	forTests     sync.Once

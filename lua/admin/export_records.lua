@@ -1,5 +1,5 @@
 -- Reads rooms, local lobbies or processes, each with all that belongs to it, so that none is torn. Or reads
--- the other fields of the ledger.
+-- the other fields of hosting's records.
 --
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   "external", "hosted", "local", "process" or "text", the bytes after which to stop, then names or ids
@@ -13,7 +13,7 @@ local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
 local record = require("rooms.lib.record")
 local roll = require("rooms.lib.roll")
-local stays = require("hosting.lib.stays")
+local assignments = require("hosting.lib.assignments")
 local text = require("lib.text")
 
 local MOST_ORDERS = 1000
@@ -89,7 +89,7 @@ function read.process(id)
   local p = processes.get(id)
   if p then
     local waiting = text.join(orders.of(p.machine .. " " .. id, MOST_ORDERS), text.ITEM)
-    add({ "process", field("p " .. id), field("u " .. id), text.join(stays.past(p), text.ITEM), waiting })
+    add({ "process", field("p " .. id), field("u " .. id), text.join(assignments.past(p), text.ITEM), waiting })
   end
 end
 

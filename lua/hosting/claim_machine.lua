@@ -19,7 +19,7 @@ local reply = kept.once(operation, function()
   local machine, takes = fit.choose(need), need.takes
   if not machine then
     local cause, unsure = fit.explain(need)
-    return { "full", cause, unsure and 1 or 0, #machines.ledger.range("region " .. need.region .. " ", 1) }
+    return { "full", cause, unsure and 1 or 0, #machines.records.range("region " .. need.region .. " ", 1) }
   end
   machine.claims = machine.claims or {}
   machine.claims[process] =

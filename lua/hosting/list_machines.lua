@@ -8,7 +8,7 @@ local args = require("lib.args")
 local machines = require("hosting.lib.machines")
 
 local cursor, size = args.take(2)
-local entries = machines.ledger.range("region ", tonumber(size), cursor)
+local entries = machines.records.range("region ", tonumber(size), cursor)
 local reply = { "ok", entries[tonumber(size)] or "" }
 for i, entry in ipairs(entries) do
   reply[i + 2] = machines.describe(machines.of_entry(entry))

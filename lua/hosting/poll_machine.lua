@@ -12,15 +12,15 @@ local writes = require("lib.writes")
 local id = args.take(1)
 local machine, prefix = machines.get(id), "logs " .. id .. " "
 for _, order in ipairs(args.rest()) do
-  machines.ledger.file(prefix .. order, false)
+  machines.records.file(prefix .. order, false)
 end
 local reply = { "ok", machine and machines.fleets(machine) or {} }
-for _, order in ipairs(machines.ledger.range(prefix, 100)) do
+for _, order in ipairs(machines.records.range(prefix, 100)) do
   local ask = kept.get(prefix .. order)
   if ask then
     reply[#reply + 1] = ask
   else
-    machines.ledger.file(prefix .. order, false)
+    machines.records.file(prefix .. order, false)
   end
 end
 writes.flush()

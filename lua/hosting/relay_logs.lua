@@ -26,12 +26,12 @@ elseif step == "ask" then
     return { "unavailable", "machine " .. id .. ", which keeps this log, is silent" }
   end
   kept.put(ask, body, KEPT_MS)
-  machines.ledger.file(ask, true)
+  machines.records.file(ask, true)
   signals.machine(id)
 elseif step == "forget" then
   kept.forget(ask)
   kept.forget(answer)
-  machines.ledger.file(ask, false)
+  machines.records.file(ask, false)
 elseif kept.get(ask) then
   kept.put(answer, body, KEPT_MS)
   signals.logs(order)

@@ -20,7 +20,7 @@ local function fleet_name()
   return string.match(KEYS[1], "{(.*)}")
 end
 
--- The fleet has work for tend.lua.
+-- The fleet has work for reconcile.lua.
 function signals.fleet()
   send("fleet " .. fleet_name())
 end

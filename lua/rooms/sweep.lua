@@ -3,7 +3,7 @@
 -- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   how many rooms each step may change
 -- Reply  the ms until the next pass (0: more is due now), the number of rooms and processes, or -1 when
---        the fleet does not exist, 1 when it needs tend.lua, and 1 when it needs upgrade_fleet.lua
+--        the fleet does not exist, 1 when it needs reconcile.lua, and 1 when it needs upgrade_fleet.lua
 -- Twice  the second run is the next pass
 local args = require("lib.args")
 local deadlines = require("rooms.lib.deadlines")

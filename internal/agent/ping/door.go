@@ -4,7 +4,7 @@ import (
 	"context"
 	"net"
 
-	"github.com/usher-rooms/usher/internal/support/crowd"
+	"github.com/usher-rooms/usher/internal/support/connlimit"
 )
 
 // door is a listener that bounds how many connections are open, and for how long.
@@ -13,11 +13,11 @@ type door struct {
 	// ctx ends every connection, also those that net/http has handed over.
 	ctx    context.Context
 	limits limits
-	crowd  *crowd.Limit
+	conns  *connlimit.Limit
 }
 
 func newDoor(ctx context.Context, listener *net.TCPListener, l limits) *door {
-	return &door{TCPListener: listener, ctx: ctx, limits: l, crowd: crowd.NewLimit(l.totalConns, l.sourceConns)}
+	return &door{TCPListener: listener, ctx: ctx, limits: l, conns: connlimit.NewLimit(l.totalConns, l.sourceConns)}
 }
 
 func (d *door) Accept() (net.Conn, error) {
@@ -26,7 +26,7 @@ func (d *door) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		leave, admitted := d.crowd.Enter(conn)
+		leave, admitted := d.conns.Enter(conn)
 		if !admitted {
 			_ = conn.Close()
 			continue

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/usher-rooms/usher/internal/support/crowd"
+	"github.com/usher-rooms/usher/internal/support/connlimit"
 )
 
 // limits hold for each transport apart, so that forged packets cannot starve the WebSocket.
@@ -42,5 +42,5 @@ func newLimiter(l limits) *limiter {
 
 // allow asks the source's bucket first, so that one flood does not spend the total.
 func (m *limiter) allow(from netip.Addr) bool {
-	return m.sources[maphash.Comparable(m.seed, crowd.SourceOf(from))%uint64(len(m.sources))].Allow() && m.total.Allow()
+	return m.sources[maphash.Comparable(m.seed, connlimit.SourceOf(from))%uint64(len(m.sources))].Allow() && m.total.Allow()
 }

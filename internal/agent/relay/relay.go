@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/support/crowd"
+	"github.com/usher-rooms/usher/internal/support/connlimit"
 )
 
 // Limits bound what the ports of a [Relay] take together.
@@ -36,7 +36,7 @@ var DefaultLimits = Limits{
 type Relay struct {
 	config *tls.Config
 	limits Limits
-	crowd  *crowd.Limit
+	conns  *connlimit.Limit
 
 	ctx    context.Context
 	hangUp context.CancelFunc
@@ -45,7 +45,7 @@ type Relay struct {
 
 // New returns a relay with no port.
 func New(config *tls.Config, limits Limits) *Relay {
-	r := &Relay{config: config, limits: limits, crowd: crowd.NewLimit(limits.Connections, limits.ConnectionsOfSource)}
+	r := &Relay{config: config, limits: limits, conns: connlimit.NewLimit(limits.Connections, limits.ConnectionsOfSource)}
 	r.ctx, r.hangUp = context.WithCancel(context.Background())
 	return r
 }
@@ -81,7 +81,7 @@ func (r *Relay) accept(ctx context.Context, listener *net.TCPListener, behind in
 			time.Sleep(50 * time.Millisecond) // descriptors or memory are short
 			continue
 		}
-		leave, admitted := r.crowd.Enter(conn)
+		leave, admitted := r.conns.Enter(conn)
 		if !admitted {
 			_ = conn.Close()
 			continue

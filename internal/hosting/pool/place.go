@@ -35,8 +35,8 @@ type Offer struct {
 	Asked   string `json:"asked"`
 
 	Full map[string]string `json:"full,omitempty"`
-	// Manned tells which of the full regions have machines at all.
-	Manned map[string]bool `json:"manned,omitempty"`
+	// HasMachines tells which of the full regions have machines at all.
+	HasMachines map[string]bool `json:"has_machines,omitempty"`
 }
 
 // Needs reports whether a script's reply asks for a machine.
@@ -58,9 +58,9 @@ func (p *Pool) Do(ctx context.Context, script *store.Script, fleet store.Fleet, 
 // The script makes its whole change at once, on a machine that was claimed before. A claim that is
 // left behind runs out, and the agent has the last word on what fits.
 func (p *Pool) Place(ctx context.Context, fleet store.Fleet, run func(*Offer) (store.Reply, error)) (store.Reply, error) {
-	session, full, manned := record.NewSession(), map[string]string{}, map[string]bool{}
+	session, full, hasMachines := record.NewSession(), map[string]string{}, map[string]bool{}
 	plain := func() *Offer {
-		return &Offer{Process: record.NewProcessID(), Session: session, Full: full, Manned: manned}
+		return &Offer{Process: record.NewProcessID(), Session: session, Full: full, HasMachines: hasMachines}
 	}
 	reply, err := run(plain())
 	if err != nil || !Needs(reply) {
@@ -115,7 +115,7 @@ func (p *Pool) claim(ctx context.Context, fleet store.Fleet, need store.Reply, o
 	}
 	offer.Version, offer.Asked = asked.Version, asked.Region
 	if reply.String(0) == "full" {
-		offer.Full[asked.Region], offer.Manned[asked.Region] = reply.String(1), reply.Int(3) == 1
+		offer.Full[asked.Region], offer.HasMachines[asked.Region] = reply.String(1), reply.Int(3) == 1
 		return reply.Int(2) == 1, nil
 	}
 	offer.Machine, offer.Region, offer.Runtime = reply.String(1), reply.String(2), reply.String(3)

@@ -1,5 +1,5 @@
 // Package reaper applies the deadlines that nobody asks about: it marks silent
-// rooms stale, removes them, forgets what was kept for a time, tends what a fleet hosts,
+// rooms stale, removes them, forgets what was kept for a time, reconciles what a fleet hosts,
 // and upgrades rooms of an earlier layout. Every front end runs one, and they need
 // not know of each other.
 package reaper
@@ -29,7 +29,7 @@ const (
 	passesAtOnce = 4
 )
 
-var sweep, tend = store.NewScript("rooms/sweep"), store.NewScript("hosting/tend")
+var sweep, reconcile = store.NewScript("rooms/sweep"), store.NewScript("hosting/reconcile")
 
 // Pass is the result of one [Sweep].
 type Pass struct {
@@ -56,12 +56,12 @@ func Sweep(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store
 		}
 	}
 	if hosts := reply.Int(2) == 1; hosts {
-		tended, err := machines.Place(ctx, fleet, func(offer *pool.Offer) (store.Reply, error) { return s.Run(ctx, tend, fleet, store.JSON(offer)) })
+		reconciled, err := machines.Place(ctx, fleet, func(offer *pool.Offer) (store.Reply, error) { return s.Run(ctx, reconcile, fleet, store.JSON(offer)) })
 		if err != nil {
 			return Pass{}, err
 		}
 		// A pass starts one process at most. One that needs another is followed at once.
-		if waitMS = min(waitMS, tended.Int(1)); pool.Needs(tended) {
+		if waitMS = min(waitMS, reconciled.Int(1)); pool.Needs(reconciled) {
 			waitMS = 0
 		}
 		s.Relist(ctx, fleet)

@@ -35,7 +35,7 @@ var kinds = map[string]kind{
 	"layout": {stageHead, true, false, 1},
 	// A field of the fleet's own hash, and its value.
 	"setting": {stageHead, true, false, 2},
-	// A field of its ledger, and its value.
+	// A field of its hosting records, and its value.
 	"text": {stageHead, true, false, 2},
 	// Filter and deadline.
 	"drain": {stageHead, true, false, 2},

@@ -9,7 +9,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/usher-rooms/usher/internal/support/crowd"
+	"github.com/usher-rooms/usher/internal/support/connlimit"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
@@ -49,7 +49,7 @@ func (p proxies) source(ctx *fasthttp.RequestCtx) netip.Addr {
 		}
 		address = before
 	}
-	return crowd.SourceOf(address)
+	return connlimit.SourceOf(address)
 }
 
 // parseHop also takes an address with a port, as some load balancers write it.

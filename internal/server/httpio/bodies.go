@@ -8,7 +8,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/usher-rooms/usher/internal/support/crowd"
+	"github.com/usher-rooms/usher/internal/support/connlimit"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
@@ -18,7 +18,7 @@ const SmallBody = 32 << 10
 // Bodies bounds the memory of the large request bodies that are being read or answered. fasthttp
 // sets a body's whole length aside as soon as it has the headers, so that is when a body is counted.
 type Bodies struct {
-	shares  *crowd.Shares[uint64]
+	shares  *connlimit.Shares[uint64]
 	timeout time.Duration
 	seed    maphash.Seed
 
@@ -36,7 +36,7 @@ type claim struct {
 
 // NewBodies returns room for so many bytes. A large body must come within the timeout.
 func NewBodies(bytes int, timeout time.Duration) *Bodies {
-	return &Bodies{shares: crowd.NewShares[uint64](bytes), timeout: timeout, seed: maphash.MakeSeed()}
+	return &Bodies{shares: connlimit.NewShares[uint64](bytes), timeout: timeout, seed: maphash.MakeSeed()}
 }
 
 // Bytes returns how much is counted now.

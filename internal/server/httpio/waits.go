@@ -3,7 +3,7 @@ package httpio
 import (
 	"context"
 
-	"github.com/usher-rooms/usher/internal/support/crowd"
+	"github.com/usher-rooms/usher/internal/support/connlimit"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -11,10 +11,10 @@ import (
 var ErrNoWait = api.ErrUnavailable.Errorf("too many requests wait on this front end; try again shortly")
 
 // Waits bounds the requests that are held until something happens.
-type Waits struct{ shares *crowd.Shares[string] }
+type Waits struct{ shares *connlimit.Shares[string] }
 
 // NewWaits returns so many places, of which one group can take half.
-func NewWaits(most int) *Waits { return &Waits{crowd.NewShares[string](most)} }
+func NewWaits(most int) *Waits { return &Waits{connlimit.NewShares[string](most)} }
 
 // Enter takes a place for one of a group, until leave is called. It returns the context to wait
 // with, which is over already if there was no place.

@@ -12,7 +12,7 @@ local placing = require("hosting.lib.placing")
 local processes = require("hosting.lib.processes")
 local record = require("rooms.lib.record")
 local rooms = require("rooms.lib.rooms")
-local stays = require("hosting.lib.stays")
+local assignments = require("hosting.lib.assignments")
 local text = require("lib.text")
 
 local take = {}
@@ -49,7 +49,7 @@ local function put_in_process(room, p)
   end
 end
 
-function take.room(name, stored, beat, config, its_stays, process)
+function take.room(name, stored, beat, config, its_assignments, process)
   if rooms.load(name) or hosting.text("r " .. name) then
     return
   end
@@ -60,7 +60,7 @@ function take.room(name, stored, beat, config, its_stays, process)
   end
   meta.set("hosting", 1)
   dormant.set_config(name, config)
-  hosting.put_text("h " .. name, its_stays)
+  hosting.put_text("h " .. name, its_assignments)
   if room.marks.hosted.status then
     dormant.restore(room)
     return
@@ -89,7 +89,7 @@ end
 function take.process(stored, samples, past, waiting)
   local p = process_of(stored)
   hosting.put_text("u " .. p.id, samples ~= "" and samples or nil)
-  stays.restore_past(p, text.split(past, text.ITEM))
+  assignments.restore_past(p, text.split(past, text.ITEM))
   for _, order in ipairs(p.status ~= "stopped" and text.split(waiting, text.ITEM) or {}) do
     orders.add(p, select(2, orders.read(p.id .. " " .. order)))
   end

@@ -1,5 +1,5 @@
 -- An app is a fleet that players reach without a key, through Hathora's API. The fleet's own hash has
--- the time at which it became one, and the ledger has the rest, as text that only Go reads.
+-- the time at which it became one, and hosting's records have the rest, as text that only Go reads.
 local fleet = require("lib.fleet")
 local hosting = require("hosting.lib.hosting")
 

@@ -9,7 +9,7 @@ local hosting = require("hosting.lib.hosting")
 local meta = require("lib.meta")
 local record = require("rooms.lib.record")
 local signals = require("lib.signals")
-local stays = require("hosting.lib.stays")
+local assignments = require("hosting.lib.assignments")
 local text = require("lib.text")
 
 local dormant = {}
@@ -59,7 +59,7 @@ end
 function dormant.forget(room)
   dormant.take_out(room)
   dormant.set_config(room.name, "")
-  stays.forget_room(room.name)
+  assignments.forget_room(room.name)
 end
 
 -- Keeps a room that is not among the fleet's, and says so in an event.

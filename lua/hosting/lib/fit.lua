@@ -8,7 +8,7 @@ local text = require("lib.text")
 
 local fit = {}
 
-local ledger = machines.ledger
+local records = machines.records
 local PAGE, MOST_PAGES, MOST_EXPLAINED = 64, 160, 200
 -- A claim that turns out not to be needed is released within this time.
 local UNSURE_MS = 100
@@ -45,7 +45,7 @@ end
 
 local function first_in(prefix, after, need)
   for _ = 1, MOST_PAGES do
-    local entries = ledger.range(prefix, PAGE, after)
+    local entries = records.range(prefix, PAGE, after)
     for _, entry in ipairs(entries) do
       local memory, ports = string.match(entry, "(%d+) (%d+) %S+$")
       local machine = tonumber(memory) >= need.takes.memory
@@ -74,10 +74,10 @@ function fit.choose(need)
 end
 
 local function regions_with_machines()
-  local names, entry = {}, ledger.range("region ", 1)[1]
+  local names, entry = {}, records.range("region ", 1)[1]
   while entry and #names < 20 do
     names[#names + 1] = string.match(entry, "^%S+")
-    entry = ledger.range("region ", 1, names[#names] .. " ~")[1]
+    entry = records.range("region ", 1, names[#names] .. " ~")[1]
   end
   return names
 end
@@ -85,7 +85,7 @@ end
 -- Returns why no machine can take a process, and whether that may change in a moment.
 function fit.explain(need)
   local place = need.region ~= "" and "region " .. need.region or "any region"
-  local entries = ledger.range("region " .. (need.region ~= "" and need.region .. " " or ""), MOST_EXPLAINED)
+  local entries = records.range("region " .. (need.region ~= "" and need.region .. " " or ""), MOST_EXPLAINED)
   if #entries == 0 then
     local others = regions_with_machines()
     local hint = others[1] and "there are machines in " .. table.concat(others, ", ") or "usher agent adds one"

@@ -61,7 +61,7 @@ function hosted.ready(room, p)
 end
 
 -- Notes that a room's server takes commands.
-function hosted.hear_sdk(room)
+function hosted.note_sdk(room)
   local marks = room.marks.hosted
   if not marks.sdk then
     marks.sdk = true

@@ -65,7 +65,7 @@ function hosted_reports.take(room, profile, reported)
   if not marks.reported then
     marks.reported = true
     processes.note_opened(room.instance, room.name)
-    hosted.hear_sdk(room)
+    hosted.note_sdk(room)
   end
   if marks.ready then
     return

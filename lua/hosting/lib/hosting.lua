@@ -1,11 +1,11 @@
--- The fleet's one ledger of hosting. Each kind of record and entry belongs to one part:
+-- The fleet's indexed records of hosting. Each kind of record and entry belongs to one part:
 --
 -- hosting/lib/deployments.lua  "v VERSION", "d VERSION"; deployment
 -- hosting/lib/processes.lua    "p ID"; list, version, machine, stopping, space, warm, trial, room, unopened
 -- hosting/lib/releases.lua     "home"
 -- hosting/lib/orders.lua       order
 -- hosting/lib/dormant.lua      "r ROOM", "c ROOM"; suspended, destroyed
--- hosting/lib/stays.lua        "h ROOM", "l ID N"
+-- hosting/lib/assignments.lua  "h ROOM", "l ID N"
 -- hosting/lib/usage.lua        "u ID"
 -- hosting/lib/tally.lua        "tally"
 -- hosting/lib/placing.lua      unplaced
@@ -13,4 +13,4 @@
 -- hathora/lib/lobbies.lua      "lobby ROOM", "code CODE", "state ROOM"; lobby, source, local
 local keys = require("lib.keys")
 
-return require("lib.ledger")(keys.hosting, keys.hosting_index)
+return require("lib.indexed_records")(keys.hosting, keys.hosting_index)

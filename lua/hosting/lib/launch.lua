@@ -3,7 +3,7 @@
 -- Machines lie in another hash slot. So a script that needs one answers "need", and Go runs it again
 -- with an offer, as JSON. An offer has the id for a process and a session; machine, region and
 -- runtime, with the version and the region that were asked for; full, which gives the cause for
--- each region that has no space; and manned, which tells those of them that have machines.
+-- each region that has no space; and has_machines, which tells those of them that have machines.
 local args = require("lib.args")
 local deployments = require("hosting.lib.deployments")
 local kept = require("lib.fleet_kept")

@@ -8,9 +8,9 @@ local args = require("lib.args")
 local keys = require("lib.global_keys")
 local text = require("lib.text")
 
-local ledger = require("lib.ledger")(keys.machines, keys.machine_index)
+local records = require("lib.indexed_records")(keys.machines, keys.machine_index)
 
-local machines = { ledger = ledger, RESOURCES = { "cpu", "memory", "ports" } }
+local machines = { records = records, RESOURCES = { "cpu", "memory", "ports" } }
 
 local SILENT_AFTER_MS, CLAIM_MS, KEPT_MS, HOUR_MS = 6000, 10000, 86400000, 3600000
 local now, pad = args.now, text.pad
@@ -41,7 +41,7 @@ local function entries(machine)
 end
 
 function machines.get(id)
-  return ledger.get(id, entries)
+  return records.get(id, entries)
 end
 
 function machines.of_entry(entry)
@@ -57,7 +57,7 @@ function machines.save(machine)
     end
   end
   machine.claims = claims
-  ledger.put(machine.id, machine, entries)
+  records.put(machine.id, machine, entries)
 end
 
 function machines.is_silent(machine)
@@ -89,12 +89,12 @@ end
 
 -- Forgets some machines that have been silent for a day.
 function machines.expire()
-  for _, entry in ipairs(ledger.range("heard ", 5)) do
+  for _, entry in ipairs(records.range("heard ", 5)) do
     local machine = (tonumber(string.match(entry, "^%d+")) + 1) * HOUR_MS + KEPT_MS <= now and machines.of_entry(entry)
     if machine then
-      ledger.put(machine.id, nil)
-      for _, id in ipairs(ledger.range("logs " .. machine.id .. " ", 10000)) do
-        ledger.file("logs " .. machine.id .. " " .. id, false)
+      records.put(machine.id, nil)
+      for _, id in ipairs(records.range("logs " .. machine.id .. " ", 10000)) do
+        records.file("logs " .. machine.id .. " " .. id, false)
       end
     end
   end

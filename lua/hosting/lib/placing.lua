@@ -58,7 +58,8 @@ local function no_capacity(deployment, region, offer, cause)
   if full and not fleet.meta.app then
     launch.record_full(offer, deployment, region, full)
   end
-  tally.no_capacity(region or "", offer.manned and offer.manned[region] or deployment.warm and deployment.warm[region])
+  local is_known = offer.has_machines and offer.has_machines[region] or deployment.warm and deployment.warm[region]
+  tally.no_capacity(region or "", is_known)
   return { "no_capacity", cause }
 end
 

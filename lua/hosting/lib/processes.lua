@@ -12,7 +12,7 @@
 -- orphan     its deployment was lost with the store, so it takes no new rooms
 -- reason, error, exit_code, log_tail, revivable   how it ended
 --
--- hosting/lib/stays.lua and hosting/lib/usage.lua keep some more.
+-- hosting/lib/assignments.lua and hosting/lib/usage.lua keep some more.
 local args = require("lib.args")
 local fleet = require("lib.fleet")
 local hosting = require("hosting.lib.hosting")
@@ -20,7 +20,7 @@ local keys = require("lib.keys")
 local meta = require("lib.meta")
 local orders = require("hosting.lib.orders")
 local signals = require("lib.signals")
-local stays = require("hosting.lib.stays")
+local assignments = require("hosting.lib.assignments")
 local tally = require("hosting.lib.tally")
 local text = require("lib.text")
 local usage = require("hosting.lib.usage")
@@ -125,7 +125,7 @@ end
 function processes.forget(p)
   hosting.put("p " .. p.id, nil)
   due[p.id] = false
-  stays.forget_process(p)
+  assignments.forget_process(p)
   usage.forget(p)
 end
 
@@ -209,7 +209,7 @@ function processes.attach(p, room)
   p.rooms, p.used, p.warm, p.wanted = p.rooms + 1, true, nil, now
   hosting.file("room " .. p.id .. " " .. room.name, true)
   hosting.file("unopened " .. p.id .. " " .. room.name, true)
-  stays.begin(p, room)
+  assignments.begin(p, room)
   processes.save(p)
 end
 
@@ -217,7 +217,7 @@ function processes.detach(p, room, at)
   p.rooms, p.wanted = p.rooms - 1, now
   hosting.file("room " .. p.id .. " " .. room.name, false)
   processes.note_opened(p.id, room.name)
-  stays.finish(p, room, at or now)
+  assignments.finish(p, room, at or now)
   processes.save(p)
 end
 

@@ -130,7 +130,7 @@ local function fill(offer, current)
   return soonest
 end
 
--- Takes one step, for which the ledger must be committed. Returns the ms until the next, or nil and a reply.
+-- Takes one step, for which hosting's records must be committed. Returns the ms until the next, or nil and a reply.
 function warm.step(offer)
   local current = deployments.get(fleet.meta.current)
   if trim(current) then

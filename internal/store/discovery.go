@@ -15,9 +15,9 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// witnesses are the servers that are asked who the masters are: a Cluster's nodes, or the
+// discovery has the servers that are asked who the masters are: a Cluster's nodes, or the
 // sentinels. All are asked at once, since any one of them may be frozen or behind.
-type witnesses struct {
+type discovery struct {
 	clients map[string]*redis.Client
 	doubts  chan struct{}
 	// epoch is that of the view in use.
@@ -26,11 +26,11 @@ type witnesses struct {
 	knowReplica atomic.Bool
 }
 
-// view is one witness's answer.
+// view is one discovery node's answer.
 type view struct {
-	witness string
-	err     error
-	shares  []share
+	via    string
+	err    error
+	shares []share
 	// nodes are all of a Cluster's.
 	nodes []string
 	// epoch counts a sentinel's failovers, and unsettled says that it is about to make another.
@@ -40,16 +40,16 @@ type view struct {
 	knowsReplica bool
 }
 
-// doubt has the witnesses asked soon.
+// doubt has the discovery nodes asked soon.
 func (s *Store) doubt() {
 	select {
-	case s.witnesses.doubts <- struct{}{}:
+	case s.discovery.doubts <- struct{}{}:
 	default:
 	}
 }
 
 func (s *Store) keepSurveying() {
-	defer s.callWitnesses(nil)
+	defer s.keepDiscoveryNodes(nil)
 	// A Cluster redirects, while a master that Sentinel has replaced may not know it.
 	every := time.Second
 	if s.clustered {
@@ -59,11 +59,11 @@ func (s *Store) keepSurveying() {
 		select {
 		case <-s.background.Done():
 			return
-		case <-s.witnesses.doubts:
+		case <-s.discovery.doubts:
 		case <-time.After(every):
 		}
 		ctx, cancel := context.WithTimeout(s.background, time.Second)
-		_ = s.survey(ctx) // without a witness, the masters stay as they are
+		_ = s.survey(ctx) // without a discovery node, the masters stay as they are
 		cancel()
 		// Calls doubt without pause while a master is down.
 		select {
@@ -73,26 +73,26 @@ func (s *Store) keepSurveying() {
 	}
 }
 
-// callWitnesses keeps a client for each of the addresses, and for no other.
-func (s *Store) callWitnesses(addrs []string) {
-	for addr, client := range s.witnesses.clients {
+// keepDiscoveryNodes keeps a client for each of the addresses, and for no other.
+func (s *Store) keepDiscoveryNodes(addrs []string) {
+	for addr, client := range s.discovery.clients {
 		if !slices.Contains(addrs, addr) {
-			delete(s.witnesses.clients, addr)
+			delete(s.discovery.clients, addr)
 			_ = client.Close() // it has nothing to finish
 		}
 	}
 	for _, addr := range addrs {
-		if s.witnesses.clients[addr] == nil {
+		if s.discovery.clients[addr] == nil {
 			options := s.target.optionsFor(addr)
 			if !s.clustered {
 				options.Username, options.Password, options.DB = s.target.sentinelUser, s.target.sentinelPassword, 0
 			}
-			s.witnesses.clients[addr] = redis.NewClient(options)
+			s.discovery.clients[addr] = redis.NewClient(options)
 		}
 	}
 }
 
-// survey adopts the masters that the witnesses name, and notes it where a majority vouches for them.
+// survey adopts the masters that the discovery nodes name, and notes it where a majority vouches for them.
 func (s *Store) survey(ctx context.Context) error {
 	began, current := time.Now(), s.masters.shares()
 	voters := s.target.seeds
@@ -104,10 +104,10 @@ func (s *Store) survey(ctx context.Context) error {
 	}
 	voters = slices.Compact(slices.Sorted(slices.Values(voters)))
 
-	answers := make(chan view, len(s.witnesses.clients))
-	for addr, client := range s.witnesses.clients {
+	answers := make(chan view, len(s.discovery.clients))
+	for addr, client := range s.discovery.clients {
 		go func() {
-			v := view{witness: addr}
+			v := view{via: addr}
 			if v.err = s.ask(ctx, client, &v); v.err != nil {
 				v.err = fmt.Errorf("%s: %w", addr, v.err)
 			}
@@ -117,7 +117,7 @@ func (s *Store) survey(ctx context.Context) error {
 	var views []view
 	votes := func(v view) (n int) {
 		for _, other := range views {
-			if slices.Contains(voters, other.witness) && slices.Equal(other.shares, v.shares) {
+			if slices.Contains(voters, other.via) && slices.Equal(other.shares, v.shares) {
 				n++
 			}
 		}
@@ -144,13 +144,13 @@ func (s *Store) survey(ctx context.Context) error {
 
 	best := slices.MaxFunc(views, func(a, b view) int { return cmp.Or(a.epoch-b.epoch, votes(a)-votes(b)) })
 	majority := 2*votes(best) > len(voters)
-	if !majority && best.epoch < s.witnesses.epoch {
+	if !majority && best.epoch < s.discovery.epoch {
 		return nil
 	}
-	s.witnesses.epoch = best.epoch
-	s.witnesses.knowReplica.Store(slices.ContainsFunc(views, func(v view) bool { return v.knowsReplica }))
+	s.discovery.epoch = best.epoch
+	s.discovery.knowReplica.Store(slices.ContainsFunc(views, func(v view) bool { return v.knowsReplica }))
 	s.adopt(best.shares)
-	s.callWitnesses(slices.Concat(s.target.seeds, best.nodes))
+	s.keepDiscoveryNodes(slices.Concat(s.target.seeds, best.nodes))
 	if majority && !slices.ContainsFunc(views, func(v view) bool { return v.unsettled && v.epoch == best.epoch }) {
 		for _, r := range *s.masters.routes.Load() {
 			r.master.replicas.vouch(began)
@@ -159,14 +159,14 @@ func (s *Store) survey(ctx context.Context) error {
 	return nil
 }
 
-func (s *Store) ask(ctx context.Context, witness *redis.Client, v *view) error {
+func (s *Store) ask(ctx context.Context, via *redis.Client, v *view) error {
 	if !s.clustered {
-		return askSentinel(ctx, witness, s.target.masterName, v)
+		return askSentinel(ctx, via, s.target.masterName, v)
 	}
-	ranges, err := witness.ClusterSlots(ctx).Result() //nolint:staticcheck // unlike SHARDS, it gives the very address that a redirect gives
+	ranges, err := via.ClusterSlots(ctx).Result() //nolint:staticcheck // unlike SHARDS, it gives the very address that a redirect gives
 	for _, r := range ranges {
 		for i, node := range r.Nodes {
-			addr := onHostOf(v.witness, node.Addr)
+			addr := onHostOf(v.via, node.Addr)
 			if v.nodes = append(v.nodes, addr); i == 0 {
 				v.shares = append(v.shares, share{r.Start, r.End, addr})
 			}

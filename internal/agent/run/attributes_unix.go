@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package standin
+package run
 
 import "syscall"
 

@@ -1,17 +1,17 @@
 -- Which room was in which process, and when. It lies apart from both their records, which are read often.
 --
--- A stay is "ROOM SESSION PROCESS PLACED LEFT", where LEFT is "" until then. "h ROOM" has a room's last
--- stays, and "l PROCESS N" the Nth that ended in a process, which counts them in departures.
+-- An assignment is "ROOM SESSION PROCESS PLACED LEFT", where LEFT is "" until then. "h ROOM" has a room's last
+-- assignments, and "l PROCESS N" the Nth that ended in a process, which counts them in departures.
 local args = require("lib.args")
 local hosting = require("hosting.lib.hosting")
 local text = require("lib.text")
 
-local stays = {}
+local assignments = {}
 
 local MOST_OF_ROOM, MOST_OF_PROCESS = 20, 100
 
--- Returns a room's stays, oldest first.
-function stays.of_room(name)
+-- Returns a room's assignments, oldest first.
+function assignments.of_room(name)
   return text.split(hosting.text("h " .. name) or "", text.ITEM)
 end
 
@@ -23,7 +23,7 @@ local function head(p, room)
   return room.name .. " " .. room.session .. " " .. p.id .. " "
 end
 
--- Takes the room's present stay off a list, if it is there, and returns when it began.
+-- Takes the room's present assignment off a list, if it is there, and returns when it began.
 local function take_present(list, p, room)
   local start, last = head(p, room), list[#list] or ""
   if string.sub(last, 1, #start) ~= start then
@@ -33,9 +33,9 @@ local function take_present(list, p, room)
   return tonumber(string.match(last, "^%d+", #start + 1))
 end
 
--- A room that comes back with its lost process goes on with the stay that it had.
-function stays.begin(p, room)
-  local list = stays.of_room(room.name)
+-- A room that comes back with its lost process goes on with the assignment that it had.
+function assignments.begin(p, room)
+  local list = assignments.of_room(room.name)
   local placed = take_present(list, p, room) or args.now
   if #list == MOST_OF_ROOM then
     table.remove(list, 1)
@@ -45,8 +45,8 @@ function stays.begin(p, room)
 end
 
 -- The caller saves the process.
-function stays.finish(p, room, at)
-  local list = stays.of_room(room.name)
+function assignments.finish(p, room, at)
+  local list = assignments.of_room(room.name)
   local placed = take_present(list, p, room) or tonumber(room.created)
   list[#list + 1] = head(p, room) .. placed .. " " .. math.max(placed, at)
   save(room.name, list)
@@ -65,8 +65,8 @@ local function past_fields(p)
   return fields
 end
 
--- Returns the last stays that ended in a process, in the order in which they did.
-function stays.past(p)
+-- Returns the last assignments that ended in a process, in the order in which they did.
+function assignments.past(p)
   local list = past_fields(p)
   for i, field in ipairs(list) do
     list[i] = hosting.text(field)
@@ -74,23 +74,23 @@ function stays.past(p)
   return list
 end
 
-function stays.forget_room(name)
+function assignments.forget_room(name)
   hosting.put_text("h " .. name, nil)
 end
 
-function stays.forget_process(p)
+function assignments.forget_process(p)
   for _, field in ipairs(past_fields(p)) do
     hosting.put_text(field, nil)
   end
 end
 
 -- Gives a process the past of a backup. The caller saves it.
-function stays.restore_past(p, list)
-  stays.forget_process(p)
+function assignments.restore_past(p, list)
+  assignments.forget_process(p)
   p.departures = #list
   for i, field in ipairs(past_fields(p)) do
     hosting.put_text(field, list[i])
   end
 end
 
-return stays
+return assignments

@@ -14,7 +14,7 @@ import (
 
 // stuckCalls are calls that keep their turns until the test lets them end.
 type stuckCalls struct {
-	turns
+	limiter
 	running atomic.Int64
 	end     chan struct{}
 }
@@ -98,7 +98,7 @@ func TestRunWaitsForATurnUnlessItIsBatched(t *testing.T) {
 	}
 	defer s.Close()
 	for range turnsOfScript {
-		if _, err := s.turns.take(t.Context(), readDirectory, Fleet{}); err != nil {
+		if _, err := s.limiter.take(t.Context(), readDirectory, Fleet{}); err != nil {
 			t.Fatal(err)
 		}
 	}

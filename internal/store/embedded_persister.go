@@ -26,10 +26,10 @@ const diskFailure = "USHERDISK "
 // mendEvery is the least time between two tries at a disk that has failed.
 const mendEvery = time.Second
 
-// keeper stands between the connections and miniredis. It runs one command or script at a time, and
+// persister stands between the connections and miniredis. It runs one command or script at a time, and
 // puts what that wrote in the journal before anyone sees it. While the journal lacks something that
 // memory has, every command is refused.
-type keeper struct {
+type persister struct {
 	front *server.Server
 	log   zerolog.Logger
 	// dataDir is absolute, for messages.
@@ -51,16 +51,16 @@ func HasEmbeddedData(dataDir string) bool {
 	return dataDir != "" && journal.Exists(journalDir(dataDir))
 }
 
-func openKeeper(redis *miniredis.Miniredis, dataDir string, log zerolog.Logger) (*keeper, error) {
+func openPersister(redis *miniredis.Miniredis, dataDir string, log zerolog.Logger) (*persister, error) {
 	memory, err := newMemory(redis)
 	if err != nil {
 		return nil, err
 	}
-	k := &keeper{front: server.NewServerConn(), log: log, memory: memory, clocks: clocks{}}
-	k.dataDir, _ = filepath.Abs(dataDir) // without a working folder, the next step fails too
+	p := &persister{front: server.NewServerConn(), log: log, memory: memory, clocks: clocks{}}
+	p.dataDir, _ = filepath.Abs(dataDir) // without a working folder, the next step fails too
 	// The journal's own folder is private, but an agent that shares this one must let other users through.
 	if err = os.MkdirAll(dataDir, 0o755); err == nil {
-		k.journal, err = journal.Open(journalDir(dataDir), memory.replay)
+		p.journal, err = journal.Open(journalDir(dataDir), memory.replay)
 	}
 	afresh := fmt.Sprintf("to start afresh, move away %s and %s, and then 'usher import' any backup", journalDir(dataDir), journal.Mark(journalDir(dataDir)))
 	switch {
@@ -75,23 +75,23 @@ func openKeeper(redis *miniredis.Miniredis, dataDir string, log zerolog.Logger) 
 	case err != nil:
 		return nil, fmt.Errorf("the data folder cannot be used: %w; --data-dir takes another", err)
 	}
-	k.front.SetPreHook(k.serve)
-	return k, nil
+	p.front.SetPreHook(p.serve)
+	return p, nil
 }
 
-func (k *keeper) dial() net.Conn {
+func (p *persister) dial() net.Conn {
 	client, served := net.Pipe()
-	k.front.ServeConn(served)
+	p.front.ServeConn(served)
 	return client
 }
 
-func (k *keeper) serve(peer *server.Peer, name string, args ...string) (done bool) {
+func (p *persister) serve(peer *server.Peer, name string, args ...string) (done bool) {
 	var reply string
 	var err error
 	if name == syncCommand {
-		reply, err = "+OK\r\n", k.journal.Sync()
+		reply, err = "+OK\r\n", p.journal.Sync()
 	} else {
-		reply, err = k.run(peer, append([]string{name}, args...))
+		reply, err = p.run(peer, append([]string{name}, args...))
 	}
 	if err == nil {
 		peer.WriteRaw(reply)
@@ -101,31 +101,31 @@ func (k *keeper) serve(peer *server.Peer, name string, args ...string) (done boo
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = onPath.Err
 	}
-	peer.WriteError(fmt.Sprintf("%sthe embedded store cannot write to the disk that has %s, its --data-dir: %v", diskFailure, k.dataDir, err))
+	peer.WriteError(fmt.Sprintf("%sthe embedded store cannot write to the disk that has %s, its --data-dir: %v", diskFailure, p.dataDir, err))
 	return true
 }
 
-func (k *keeper) run(peer *server.Peer, command []string) (reply string, err error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+func (p *persister) run(peer *server.Peer, command []string) (reply string, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if command[0] == "SUBSCRIBE" {
-		k.memory.server.Dispatch(peer, command) // messages go straight to the connection
+		p.memory.server.Dispatch(peer, command) // messages go straight to the connection
 		return "", nil
 	}
-	if err := k.mend(); err != nil {
+	if err := p.mend(); err != nil {
 		return "", err
 	}
-	reply, written := k.memory.run(peer, command)
-	k.changed = k.changed || len(written) > 0
-	if k.clocks.absorb(written) {
+	reply, written := p.memory.run(peer, command)
+	p.changed = p.changed || len(written) > 0
+	if p.clocks.absorb(written) {
 		return reply, nil
 	}
-	if err := k.journal.Append(append(k.clocks.take(), written...)); err != nil {
+	if err := p.journal.Append(append(p.clocks.take(), written...)); err != nil {
 		return "", err
 	}
-	if k.journal.Outgrown() {
-		if err := k.rewrite(); err != nil {
-			k.log.Warn().Err(err).Msg("the embedded store cannot shorten its journal, which grows meanwhile; see to --data-dir")
+	if p.journal.Outgrown() {
+		if err := p.rewrite(); err != nil {
+			p.log.Warn().Err(err).Msg("the embedded store cannot shorten its journal, which grows meanwhile; see to --data-dir")
 		}
 	}
 	return reply, nil
@@ -133,34 +133,34 @@ func (k *keeper) run(peer *server.Peer, command []string) (reply string, err err
 
 // mend brings the disk up to memory after a failed write. So the change that failed takes effect
 // then, as one may whose answer was lost.
-func (k *keeper) mend() error {
-	err := k.journal.Err()
-	if err == nil || time.Now().Before(k.mendAt) {
+func (p *persister) mend() error {
+	err := p.journal.Err()
+	if err == nil || time.Now().Before(p.mendAt) {
 		return err
 	}
-	err = k.rewrite()
-	k.mendAt = time.Now().Add(mendEvery)
+	err = p.rewrite()
+	p.mendAt = time.Now().Add(mendEvery)
 	return err
 }
 
-func (k *keeper) rewrite() error {
-	err := k.journal.Rewrite(k.memory.snapshot)
+func (p *persister) rewrite() error {
+	err := p.journal.Rewrite(p.memory.snapshot)
 	if err == nil {
-		clear(k.clocks)
+		clear(p.clocks)
 	}
 	return err
 }
 
 // close leaves a snapshot alone, which has the clocks too, and in which any cut is noticed.
-func (k *keeper) close() (err error) {
-	k.front.Close()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.changed {
-		if err = k.rewrite(); err != nil {
-			err = fmt.Errorf("the embedded store cannot write its last snapshot, so the next start reads its journal: %w", errors.Join(err, k.journal.Sync()))
+func (p *persister) close() (err error) {
+	p.front.Close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.changed {
+		if err = p.rewrite(); err != nil {
+			err = fmt.Errorf("the embedded store cannot write its last snapshot, so the next start reads its journal: %w", errors.Join(err, p.journal.Sync()))
 		}
-		k.changed = false
+		p.changed = false
 	}
-	return errors.Join(err, k.journal.Close())
+	return errors.Join(err, p.journal.Close())
 }

@@ -1,4 +1,4 @@
-package standin
+package run
 
 import (
 	"os/exec"

@@ -1,5 +1,5 @@
-// Package standin runs a game server that knows nothing of usher, and beats in its place.
-package standin
+// Package run runs a game server that knows nothing of usher, and beats in its place.
+package run
 
 import (
 	"cmp"
@@ -36,9 +36,9 @@ type Options struct {
 	Log       zerolog.Logger
 }
 
-// Run runs the server on this process's standard files, passes on this process's signals, and
+// Game runs the server on this process's standard files, passes on this process's signals, and
 // returns the server's exit code. ctx can only prevent the start: it is signals that stop a server.
-func Run(ctx context.Context, o Options) (code int, err error) {
+func Game(ctx context.Context, o Options) (code int, err error) {
 	host, err := os.Hostname()
 	if err != nil {
 		return 0, err

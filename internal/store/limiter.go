@@ -34,7 +34,7 @@ func ForStranger(ctx context.Context) context.Context {
 	return context.WithValue(ctx, strangerKey{}, true)
 }
 
-type turns struct {
+type limiter struct {
 	mu      sync.Mutex
 	lines   map[lineName]*line
 	refused atomic.Uint64
@@ -55,10 +55,10 @@ type line struct {
 }
 
 // CallsRefused returns how many calls that are not batched got no turn.
-func (s *Store) CallsRefused() uint64 { return s.turns.refused.Load() }
+func (s *Store) CallsRefused() uint64 { return s.limiter.refused.Load() }
 
 // take waits for a call's turn, which lasts until end is called.
-func (t *turns) take(ctx context.Context, script *Script, fleet Fleet) (end func(), err error) {
+func (t *limiter) take(ctx context.Context, script *Script, fleet Fleet) (end func(), err error) {
 	if ctx.Value(batchedKey{}) != nil {
 		return func() {}, nil
 	}
@@ -83,7 +83,7 @@ func (t *turns) take(ctx context.Context, script *Script, fleet Fleet) (end func
 	}, nil
 }
 
-func (t *turns) enter(ctx context.Context, name lineName, atOnce int, until time.Time) (*line, error) {
+func (t *limiter) enter(ctx context.Context, name lineName, atOnce int, until time.Time) (*line, error) {
 	l := t.join(name, atOnce)
 	if l == nil {
 		return nil, t.refuse(name)
@@ -106,7 +106,7 @@ func (t *turns) enter(ctx context.Context, name lineName, atOnce int, until time
 }
 
 // join returns nil when the line is full.
-func (t *turns) join(name lineName, atOnce int) *line {
+func (t *limiter) join(name lineName, atOnce int) *line {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	l := t.lines[name]
@@ -124,12 +124,12 @@ func (t *turns) join(name lineName, atOnce int) *line {
 	return l
 }
 
-func (t *turns) leave(l *line) {
+func (t *limiter) leave(l *line) {
 	<-l.taken
 	t.forget(l)
 }
 
-func (t *turns) forget(l *line) {
+func (t *limiter) forget(l *line) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if l.calls--; l.calls == 0 {
@@ -137,12 +137,12 @@ func (t *turns) forget(l *line) {
 	}
 }
 
-func (t *turns) refuse(name lineName) error {
+func (t *limiter) refuse(name lineName) error {
 	t.refused.Add(1)
-	return errCrowded(name.fleet)
+	return errOverloaded(name.fleet)
 }
 
-func errCrowded(fleet Fleet) error {
+func errOverloaded(fleet Fleet) error {
 	if fleet.Name == "" {
 		return api.ErrUnavailable.Errorf("too many requests wait for the store; try again shortly")
 	}

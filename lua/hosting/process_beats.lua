@@ -21,7 +21,7 @@ local function hear(p, reply)
   if not p.beats then
     p.beats = true
     for _, room in ipairs(lifecycle.rooms(p)) do
-      hosted.hear_sdk(room)
+      hosted.note_sdk(room)
     end
   end
   for _, name in ipairs(processes.is_up(p) and p.rooms > 0 and processes.unopened(p, MOST_OPENS) or {}) do

@@ -1,5 +1,5 @@
-// Package crowd bounds what many callers hold at once, such as connections, in all and for each of them.
-package crowd
+// Package connlimit bounds what many callers hold at once, such as connections, in all and for each of them.
+package connlimit
 
 import (
 	"net"

@@ -5,11 +5,11 @@ local writes = require("lib.writes")
 local sub = string.sub
 
 return function(hash_key, index_key)
-  local ledger = {}
+  local indexed = {}
   local values, members = writes.hash(hash_key), writes.sorted(index_key)
   local decoded, filed = {}, {}
 
-  function ledger.text(field)
+  function indexed.text(field)
     local stored = values[field]
     if stored == nil then
       stored = redis.call("HGET", hash_key, field)
@@ -17,14 +17,14 @@ return function(hash_key, index_key)
     return stored or nil
   end
 
-  function ledger.put_text(field, text)
+  function indexed.put_text(field, text)
     values[field] = text or false
   end
 
   -- Returns a record that is stored as JSON. entries(record) lists its entries in the index.
-  function ledger.get(field, entries)
+  function indexed.get(field, entries)
     if decoded[field] == nil then
-      local stored = ledger.text(field)
+      local stored = indexed.text(field)
       decoded[field] = stored and cjson.decode(stored) or false
       filed[field] = stored and entries(decoded[field])
     end
@@ -32,7 +32,7 @@ return function(hash_key, index_key)
   end
 
   -- Saves a record that is new or came from get, or deletes it when record is nil.
-  function ledger.put(field, record, entries)
+  function indexed.put(field, record, entries)
     local before, now = {}, record and entries(record) or {}
     for _, entry in ipairs(filed[field] or {}) do
       before[entry] = true
@@ -49,11 +49,11 @@ return function(hash_key, index_key)
     decoded[field], filed[field], values[field] = record or false, now, record and cjson.encode(record) or false
   end
 
-  function ledger.file(entry, present)
+  function indexed.file(entry, present)
     members[entry] = present and "0" or false
   end
 
-  function ledger.has(entry)
+  function indexed.has(entry)
     if members[entry] == nil then
       return redis.call("ZSCORE", index_key, entry) and true or false
     end
@@ -61,7 +61,7 @@ return function(hash_key, index_key)
   end
 
   -- Returns up to limit entries with a prefix, less the prefix, in order and from after a place.
-  function ledger.range(prefix, limit, after)
+  function indexed.range(prefix, limit, after)
     local from, list, waiting = prefix .. (after or ""), {}, 0
     for entry, present in pairs(members) do
       if sub(entry, 1, #prefix) == prefix then
@@ -89,9 +89,9 @@ return function(hash_key, index_key)
   end
 
   -- Counts the entries with a prefix, as of the last commit.
-  function ledger.count(prefix)
+  function indexed.count(prefix)
     return redis.call("ZLEXCOUNT", index_key, "(" .. prefix, "(" .. prefix .. "~")
   end
 
-  return ledger
+  return indexed
 end
