@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
@@ -103,13 +105,13 @@ func readRoomConfig(text string) (json.RawMessage, error) {
 		written = file
 	}
 	// Indents are not sent, so a file may be longer than the config's limit.
-	data, err := io.ReadAll(io.LimitReader(written, limits.Body+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(written, unicode.BOMOverride(transform.Nop)), limits.Body+1))
 	if err != nil {
 		return nil, err
 	}
 	var config bytes.Buffer
 	if len(data) <= limits.Body {
-		if err := json.Compact(&config, bytes.TrimPrefix(data, []byte("\ufeff"))); err != nil {
+		if err := json.Compact(&config, data); err != nil {
 			return nil, fmt.Errorf("it is not JSON (%w); give JSON, or @FILE for a file", err)
 		}
 	}
