@@ -146,7 +146,7 @@ func TestFailedUploadLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
 	f := startFront(t, Config{DataDir: dir})
 	f.do("POST "+fleet+"/builds", "").is(400, "empty")
-	f.do("POST "+fleet+"/builds", "PK\x03\x04").is(400, "zip")
+	f.do("POST "+fleet+"/builds", "PK\x03\x04").is(400, "not a tar", "unpack it")
 	f.do("POST "+fleet+"/builds", tarOf("../server", "x")).is(400, "../server", "outside")
 	// What has come is a whole archive, so only the framing shows the cut.
 	for framing, body := range map[string]string{

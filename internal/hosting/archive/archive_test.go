@@ -105,8 +105,8 @@ func TestBadArchiveIsRefusedAndWritesNothingOutside(t *testing.T) {
 		{good[:len(good)-3], "cut short"},
 		{damaged, "damaged"},
 		{nil, "empty"},
-		{[]byte("PK\x03\x04"), "zip file"},
-		{[]byte("\x7fELF" + strings.Repeat("x", 1000)), "bare program"},
+		{[]byte("PK\x03\x04"), "not a tar or tar.gz"},
+		{[]byte("\x7fELF" + strings.Repeat("x", 1000)), "the program to usher deploy"},
 		{zipped([]byte("#!/bin/sh")), "usher deploy"},
 		{[]byte(`{"a":1}`), "not a tar"},
 	} {

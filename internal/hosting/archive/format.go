@@ -9,7 +9,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/usher-rooms/usher/internal/agent/program"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
@@ -20,11 +19,6 @@ const (
 	gzipMagic  = "\x1f\x8b"
 	howToPack  = "give the folder or the program to usher deploy, or pack it with tar -czf build.tar.gz -C FOLDER ."
 )
-
-var otherFormats = map[string]string{
-	"PK\x03\x04": "zip", "PK\x05\x06": "zip", "7z\xbc\xaf": "7z", "Rar!": "rar",
-	"\xfd7zXZ": "xz", "\x28\xb5\x2f\xfd": "zstd", "BZh": "bzip2",
-}
 
 // decompress returns the tar in a stream.
 func decompress(r io.Reader) (io.Reader, error) {
@@ -56,15 +50,7 @@ func checkHead(head []byte) error {
 	if _, err := tar.NewReader(bytes.NewReader(head)).Next(); len(head) == blockSize && !errors.Is(err, tar.ErrHeader) {
 		return nil
 	}
-	for magic, format := range otherFormats {
-		if bytes.HasPrefix(head, []byte(magic)) {
-			return invalid("this is a %s file, and a build is a tar or tar.gz; unpack it, then %s", format, howToPack)
-		}
-	}
-	if program.Sniff(head).Kind != program.Data {
-		return invalid("this is a bare program, and a build is a tar or tar.gz; %s", howToPack)
-	}
-	return invalid("this is not a tar or tar.gz; %s", howToPack)
+	return invalid("this is not a tar or tar.gz; if it is another kind of archive, unpack it, and %s", howToPack)
 }
 
 // CheckFormat reads only the start of r, and says why it is not a tar or tar.gz.
