@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -98,8 +99,8 @@ func TestHostedGamePlaysAMatchInEachRoomOfItsFile(t *testing.T) {
 			rooms.Rooms = append(rooms.Rooms, api.HostedRoom{Name: name, Session: "s", Capacity: 2})
 		}
 		text, _ := json.Marshal(rooms)
-		must(t, os.WriteFile(file+".new", text, 0o600))
-		must(t, os.Rename(file+".new", file))
+		must.Do(t, os.WriteFile(file+".new", text, 0o600))
+		must.Do(t, os.Rename(file+".new", file))
 	}
 	awaitLast := func(name, want string) {
 		testenv.Eventually(t, name+" to be "+want, func() bool { got, _ := last.Load(name); return got == want })

@@ -13,6 +13,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -39,7 +40,7 @@ func TestPlayersGoFromReservationToTheMatchEndWebhook(t *testing.T) {
 		bob := s.play("bob").join(t, "welcome bob")
 		s.awaitRoster("[{ada connected} {bob connected}]")
 
-		must(t, s.admin.RemovePlayer(t.Context(), fleet, room, "bob"))
+		must.Do(t, s.admin.RemovePlayer(t.Context(), fleet, room, "bob"))
 		bob.await("bye kicked")
 		ada.await("left bob")
 		s.awaitRoster("[{ada connected}]")
@@ -55,7 +56,7 @@ func TestPlayersGoFromReservationToTheMatchEndWebhook(t *testing.T) {
 
 		second := s.awaitNewMatch(first)
 		bob = s.play("bob").join(t, "welcome bob")
-		must(t, s.admin.DeleteRoom(t.Context(), fleet, room))
+		must.Do(t, s.admin.DeleteRoom(t.Context(), fleet, room))
 		bob.await("bye closed")
 		game.awaitCleanExit()
 		if end := s.awaitEnd(second); !strings.Contains(string(end.Result), `"stopped"`) {

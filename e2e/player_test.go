@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 // player is a client of the example game.
@@ -22,7 +24,7 @@ type player struct {
 func join(t *testing.T, transport, address, ticket, want string) *player {
 	t.Helper()
 	conn, err := net.Dial(transport, address)
-	must(t, err)
+	must.Do(t, err)
 	t.Cleanup(func() { conn.Close() })
 	p := &player{t, conn, bufio.NewScanner(conn)}
 	fmt.Fprintln(conn, "join", ticket)

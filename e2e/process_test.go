@@ -12,6 +12,7 @@ import (
 
 	// The test cache sees only what a test imports, and not what it builds.
 	_ "github.com/usher-rooms/usher/internal/cli"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	_ "github.com/usher-rooms/usher/registry/gameserver"
 )
@@ -47,10 +48,10 @@ func start(t *testing.T, env []string, program string, args ...string) *process 
 	os.ReadDir("../cmd/" + program) // so that a change there voids a cached result
 	p := &process{exec.Command(filepath.Join(binaries, program), args...), t, filepath.Join(t.TempDir(), "log"), make(chan struct{})}
 	log, err := os.Create(p.log)
-	must(t, err)
+	must.Do(t, err)
 	defer log.Close()
 	p.Env, p.Stdout, p.Stderr = append([]string{}, env...), log, log
-	must(t, p.Start())
+	must.Do(t, p.Start())
 	go func() {
 		p.Wait()
 		close(p.exited)
@@ -101,12 +102,5 @@ func (p *process) awaitCleanExit() {
 	testenv.Eventually(p.t, "the exit", p.hasExited)
 	if !p.ProcessState.Success() {
 		p.t.Fatalf("%s: %v", p.Path, p.ProcessState)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

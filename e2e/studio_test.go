@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
@@ -40,7 +41,7 @@ func newStudio(t *testing.T) *studio {
 	s := &studio{t: t, url: usher.await(`"url":"(http://[\d.:]+)"`)}
 	var err error
 	s.admin, err = client.New(client.Options{URL: s.url, Key: adminKey})
-	must(t, err)
+	must.Do(t, err)
 	s.matchmaker = start(t, s.env(api.RoleMatchmaker), "examplematchmaker", "--listen", "127.0.0.1:0", "--webhook-secret", webhookSecret).await(`listening on (\S+)\n`)
 	// No timer runs out in these tests, however slow the machine.
 	long := new(int64(600_000))
@@ -48,7 +49,7 @@ func newStudio(t *testing.T) *studio {
 		BeatIntervalMS: new(int64(200)), StaleAfterMS: long, RemoveAfterMS: long, HoldMS: long, AdmitMS: long,
 		Webhook: &api.Webhook{URL: s.matchmaker + "/webhook", Secret: webhookSecret},
 	})
-	must(t, err)
+	must.Do(t, err)
 	s.gameEnv = s.env(api.RoleServer)
 	return s
 }
@@ -56,7 +57,7 @@ func newStudio(t *testing.T) *studio {
 // env gives a program a key with no more rights than it needs.
 func (s *studio) env(role api.Role) []string {
 	key, err := s.admin.CreateKey(s.t.Context(), api.KeyRequest{Name: string(role), Role: role, Env: "dev", Fleet: fleet})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return []string{"USHER_URL=" + s.url, "USHER_KEY=" + key.Key}
 }
 
@@ -88,15 +89,15 @@ func (s *studio) awaitRoster(want string) {
 func (s *studio) ask(method, path, body string, reply any, headers ...string) int {
 	s.t.Helper()
 	request, err := http.NewRequest(method, s.matchmaker+path, strings.NewReader(body))
-	must(s.t, err)
+	must.Do(s.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := http.DefaultClient.Do(request)
-	must(s.t, err)
+	must.Do(s.t, err)
 	defer response.Body.Close()
 	if reply != nil {
-		must(s.t, json.NewDecoder(response.Body).Decode(reply))
+		must.Do(s.t, json.NewDecoder(response.Body).Decode(reply))
 	}
 	return response.StatusCode
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent"
 	"github.com/usher-rooms/usher/internal/agent/plain"
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/loadtest/result"
 	"github.com/usher-rooms/usher/registry/api"
@@ -28,12 +29,12 @@ func TestMain(m *testing.M) {
 // eachSample hands a test its own copy of one store's folder, from each set of samples.
 func eachSample(t *testing.T, name string, test func(t *testing.T, dir string, want answers)) {
 	t.Parallel()
-	for _, set := range must(os.ReadDir("testdata")) {
+	for _, set := range must.Get(os.ReadDir("testdata")) {
 		t.Run(set.Name(), func(t *testing.T) {
 			dir := t.TempDir()
 			check(os.CopyFS(dir, os.DirFS(filepath.Join("testdata", set.Name(), name))))
 			var want answers
-			check(json.Unmarshal(must(os.ReadFile(dir+"/answers.json")), &want))
+			check(json.Unmarshal(must.Get(os.ReadFile(dir+"/answers.json")), &want))
 			test(t, dir, want)
 		})
 	}
@@ -53,14 +54,14 @@ func (f *front) answersAsBefore(want answers) {
 			f.Errorf("the key %s: %s", name, lack)
 		}
 	}
-	if admitted := must(f.Admit(f.Context(), "arena", "match-1", want.Ticket)); admitted.Player != "held" {
+	if admitted := must.Get(f.Admit(f.Context(), "arena", "match-1", want.Ticket)); admitted.Player != "held" {
 		f.Errorf("the ticket admitted %+v", admitted)
 	}
 	reply := f.ask(want.Keys["servers"], "POST", arena+"/heartbeat", strings.Replace(sampleBeat, `"seq": 7`, `"seq": 8`, 1))
 	if lack := lacks(reply, map[string]any{"commands": []any{map[string]any{"do": "kick", "player": "cheat"}}}); lack != "" {
 		f.Errorf("the next beat: %s", lack)
 	}
-	if seat := must(f.Reserve(f.Context(), "arena", api.ReservationRequest{Players: []string{"new"}, Attributes: map[string]string{"mode": "ctf"}})); seat.Room.Name != "match-1" {
+	if seat := must.Get(f.Reserve(f.Context(), "arena", api.ReservationRequest{Players: []string{"new"}, Attributes: map[string]string{"mode": "ctf"}})); seat.Room.Name != "match-1" {
 		f.Errorf("a search found %+v", seat.Room)
 	}
 }
@@ -86,7 +87,7 @@ func redisWith(t *testing.T, dir string, at int64) string {
 	url := testenv.RedisURL(t)
 	s := openAt(t, url, at)
 	defer s.Close()
-	for line := range bytes.Lines(must(os.ReadFile(dir + "/commands.jsonl"))) {
+	for line := range bytes.Lines(must.Get(os.ReadFile(dir + "/commands.jsonl"))) {
 		var command []any
 		check(json.Unmarshal(line, &command))
 		check(s.Client().Do(t.Context(), command...).Err())
@@ -98,8 +99,8 @@ func TestStoredExportOpens(t *testing.T) {
 	eachSample(t, "redis", func(t *testing.T, dir string, want answers) {
 		testenv.BothStores(t, func(t *testing.T, url string) {
 			f := startFront(t, server.Config{KeysFile: dir + "/keys.json", RedisURL: url}, want.At)
-			file := must(os.ReadFile(dir + "/export.backup"))
-			must(f.Import(t.Context(), bytes.NewReader(file), int64(len(file))))
+			file := must.Get(os.ReadFile(dir + "/export.backup"))
+			must.Get(f.Import(t.Context(), bytes.NewReader(file), int64(len(file))))
 			f.answersAsBefore(want)
 		})
 	})
@@ -115,32 +116,32 @@ func TestStoredAgentFolderOpens(t *testing.T) {
 		defer f.startAgent(dir, want.Keys["agents"]).Stop()
 		var process api.Process
 		testenv.Eventually(t, "the agent to report the end", func() bool {
-			process = must(f.Process(t.Context(), "hosted", want.Process))
+			process = must.Get(f.Process(t.Context(), "hosted", want.Process))
 			return process.Status == api.ProcessStopped
 		})
-		if process.ExitCode == nil || *process.ExitCode != 7 || len(must(f.Machines(t.Context()))) != 1 {
+		if process.ExitCode == nil || *process.ExitCode != 7 || len(must.Get(f.Machines(t.Context()))) != 1 {
 			t.Errorf("got %+v", process)
 		}
-		log := must(f.Logs(t.Context(), "hosted", want.Process, api.LogsQuery{}))
+		log := must.Get(f.Logs(t.Context(), "hosted", want.Process, api.LogsQuery{}))
 		defer log.Close()
-		if text := must(io.ReadAll(log)); !bytes.Contains(text, []byte("the sample's game starts")) {
+		if text := must.Get(io.ReadAll(log)); !bytes.Contains(text, []byte("the sample's game starts")) {
 			t.Errorf("its log has %q", text)
 		}
 	})
 }
 
 func (f *front) startAgent(dir, key string) *agent.Agent {
-	return must(agent.Start(f.Context(), agent.Config{
+	return must.Get(agent.Start(f.Context(), agent.Config{
 		URL: f.server.URL, Key: key, DataDir: dir + "/agent", Region: "eu", Ports: "8900-8909", PingListen: "off",
 		CPU: 2, MemoryMB: 1000, Log: zerolog.Nop(),
 	}))
 }
 
 func TestStoredLoadReportOpens(t *testing.T) {
-	for _, set := range must(os.ReadDir("testdata")) {
-		file := must(os.ReadFile(filepath.Join("testdata", set.Name(), "load.json")))
+	for _, set := range must.Get(os.ReadDir("testdata")) {
+		file := must.Get(os.ReadFile(filepath.Join("testdata", set.Name(), "load.json")))
 		var again bytes.Buffer
-		check(must(result.Read(bytes.NewReader(file))).WriteJSON(&again))
+		check(must.Get(result.Read(bytes.NewReader(file))).WriteJSON(&again))
 		var got, want map[string]any
 		check(json.Unmarshal(again.Bytes(), &got))
 		check(json.Unmarshal(file, &want))

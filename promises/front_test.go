@@ -16,6 +16,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/server"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/client"
 )
 
@@ -40,15 +41,15 @@ func startFront(t *testing.T, config server.Config, stoppedAt int64) *front {
 		}
 		return time.Now()
 	}
-	f.server = must(server.Start(t.Context(), config))
-	f.Client = must(client.New(client.Options{URL: f.server.URL, Key: adminKey}))
+	f.server = must.Get(server.Start(t.Context(), config))
+	f.Client = must.Get(client.New(client.Options{URL: f.server.URL, Key: adminKey}))
 	t.Cleanup(f.stop)
 	return f
 }
 
 // openAt stops a store's clock too, since opening one applies some deadlines.
 func openAt(t *testing.T, url string, at int64) *store.Store {
-	return must(store.Open(t.Context(), store.Options{URL: url, Clock: func() time.Time { return time.UnixMilli(at) }}))
+	return must.Get(store.Open(t.Context(), store.Options{URL: url, Clock: func() time.Time { return time.UnixMilli(at) }}))
 }
 
 func (f *front) stop() {
@@ -61,13 +62,13 @@ func (f *front) stop() {
 // ask returns the reply to a request that must succeed: its JSON, or else its bytes.
 func (f *front) ask(key, method, path, body string) (reply any) {
 	f.Helper()
-	request := must(http.NewRequest(method, f.server.URL+path, bytes.NewBufferString(body)))
+	request := must.Get(http.NewRequest(method, f.server.URL+path, bytes.NewBufferString(body)))
 	request.Header.Set("Authorization", "Bearer "+key)
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
 	check(err)
 	defer response.Body.Close()
-	text := must(io.ReadAll(response.Body))
+	text := must.Get(io.ReadAll(response.Body))
 	if response.StatusCode >= 300 {
 		f.Fatalf("%s %s: %d %s", method, path, response.StatusCode, text)
 	}
@@ -120,16 +121,11 @@ func swapInFiles(dir, from, to string) {
 		if err != nil || filepath.Ext(path) != ".json" {
 			return err
 		}
-		return os.WriteFile(path, bytes.ReplaceAll(must(os.ReadFile(path)), []byte(from), []byte(to)), 0o600)
+		return os.WriteFile(path, bytes.ReplaceAll(must.Get(os.ReadFile(path)), []byte(from), []byte(to)), 0o600)
 	}))
 }
 
 const agentFolder = "/var/lib/usher-agent"
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
 
 func check(err error) {
 	if err != nil {

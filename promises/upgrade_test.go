@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -18,15 +19,15 @@ func TestRoomsOfLayout1AreFoundByTheMeaningOfTheirAttributes(t *testing.T) {
 	t.Parallel()
 	findsAll := func(f *front) {
 		for _, asked := range []map[string]string{{"level": "5"}, {"level": "5.0"}, {"ranked": "true"}, {"ranked": "True", "level": "5"}} {
-			rooms := must(f.FreeRooms(f.Context(), "arena", api.FreeRoomsQuery{Attributes: asked}))
+			rooms := must.Get(f.FreeRooms(f.Context(), "arena", api.FreeRoomsQuery{Attributes: asked}))
 			if len(rooms) != 12 || rooms[0].Attributes["level"] != "5.0" || rooms[0].Attributes["ranked"] != "True" {
 				f.Fatalf("%v finds %+v", asked, rooms)
 			}
 		}
 		for range 12 {
-			must(f.Reserve(f.Context(), "arena", api.ReservationRequest{Players: []string{rand.Text()}, Attributes: map[string]string{"level": "5"}}))
+			must.Get(f.Reserve(f.Context(), "arena", api.ReservationRequest{Players: []string{rand.Text()}, Attributes: map[string]string{"level": "5"}}))
 		}
-		if rooms := must(f.FreeRooms(f.Context(), "arena", api.FreeRoomsQuery{Attributes: map[string]string{"level": "5.0"}})); len(rooms) > 0 {
+		if rooms := must.Get(f.FreeRooms(f.Context(), "arena", api.FreeRoomsQuery{Attributes: map[string]string{"level": "5.0"}})); len(rooms) > 0 {
 			f.Errorf("full rooms are offered: %+v", rooms)
 		}
 	}
@@ -39,8 +40,8 @@ func TestRoomsOfLayout1AreFoundByTheMeaningOfTheirAttributes(t *testing.T) {
 	}
 	testenv.BothStores(t, func(t *testing.T, url string) {
 		f := startFront(t, server.Config{RedisURL: url}, attributesWrittenAt)
-		file := must(os.ReadFile(attributesSample + "/export.backup"))
-		must(f.Import(t.Context(), bytes.NewReader(file), int64(len(file))))
+		file := must.Get(os.ReadFile(attributesSample + "/export.backup"))
+		must.Get(f.Import(t.Context(), bytes.NewReader(file), int64(len(file))))
 		findsAll(f)
 	})
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/server"
 	"github.com/usher-rooms/usher/internal/server/auth"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/loadtest"
 	"github.com/usher-rooms/usher/registry/api"
@@ -49,13 +50,13 @@ func TestWriteSamples(t *testing.T) {
 	options.URL, options.Key = startFront(t, server.Config{}, 0).server.URL, adminKey
 	options.Rooms, options.Reservations, options.Duration, options.Interval = 40, 10, 2*time.Second, time.Second
 	var report bytes.Buffer
-	check(must(loadtest.Run(t.Context(), options)).WriteJSON(&report))
+	check(must.Get(loadtest.Run(t.Context(), options)).WriteJSON(&report))
 	check(os.WriteFile(filepath.Join(set, "load.json"), report.Bytes(), 0o644))
 }
 
 func writeSample(t *testing.T, dir, url string) {
 	want := answers{Replies: map[string]any{}, Keys: map[string]string{
-		"agents": must(auth.AddToFile(dir+"/keys.json", api.KeyRequest{Name: "agents", Role: api.RoleAgent})),
+		"agents": must.Get(auth.AddToFile(dir+"/keys.json", api.KeyRequest{Name: "agents", Role: api.RoleAgent})),
 	}}
 	check(os.Mkdir(dir+"/data", 0o755))
 	f := startFront(t, configFor(dir, url), 0)
@@ -66,10 +67,10 @@ func writeSample(t *testing.T, dir, url string) {
 	for _, path := range paths {
 		want.Replies[path] = f.ask(adminKey, "GET", path, "")
 	}
-	check(os.WriteFile(dir+"/answers.json", must(json.MarshalIndent(want, "", " ")), 0o644))
+	check(os.WriteFile(dir+"/answers.json", must.Get(json.MarshalIndent(want, "", " ")), 0o644))
 	if url != "" {
-		export := must(f.Export(t.Context()))
-		check(os.WriteFile(dir+"/export.backup", must(io.ReadAll(export)), 0o644))
+		export := must.Get(f.Export(t.Context()))
+		check(os.WriteFile(dir+"/export.backup", must.Get(io.ReadAll(export)), 0o644))
 		export.Close()
 	}
 	f.stop()
@@ -87,14 +88,14 @@ func writeSample(t *testing.T, dir, url string) {
 func (f *front) play(want *answers) []string {
 	const arena = "/v1/envs/dev/fleets/arena"
 	ctx := f.Context()
-	want.Keys["servers"] = must(f.CreateKey(ctx, api.KeyRequest{Name: "servers", Role: api.RoleServer, Env: "dev", Fleet: "arena"})).Key
+	want.Keys["servers"] = must.Get(f.CreateKey(ctx, api.KeyRequest{Name: "servers", Role: api.RoleServer, Env: "dev", Fleet: "arena"})).Key
 	f.ask(adminKey, "PATCH", arena, `{"hold_ms": 60000, "reconnect_ms": 9000, "max_rooms": 50}`)
 	f.ask(adminKey, "POST", arena+"/heartbeat", sampleBeat)
 	f.ask(adminKey, "POST", arena+"/heartbeat", `{"instance": "pod-2", "rooms": [{"name": "over", "session": "s5", "capacity": 2},
 		{"name": "over", "session": "s5", "phase": "ended", "result": {"winner": "ada"}}]}`)
-	seats := must(f.Reserve(ctx, "arena", api.ReservationRequest{Room: "match-1", Players: []string{"held", "admitted"}}))
+	seats := must.Get(f.Reserve(ctx, "arena", api.ReservationRequest{Room: "match-1", Players: []string{"held", "admitted"}}))
 	want.Ticket = seats.Tickets[0].Ticket
-	must(f.Admit(ctx, "arena", "match-1", seats.Tickets[1].Ticket))
+	must.Get(f.Admit(ctx, "arena", "match-1", seats.Tickets[1].Ticket))
 	check(f.RemovePlayer(ctx, "arena", "match-1", "cheat"))
 	f.ask(adminKey, "POST", arena+"/rooms/match-3/drain", `{"closes_in_ms": 600000}`)
 	f.ask(adminKey, "POST", arena+"/drain", `{"instance": "pod-9"}`)
@@ -113,28 +114,28 @@ func (f *front) host(dir string, want *answers) []string {
 	var upload bytes.Buffer
 	files := tar.NewWriter(&upload)
 	check(files.WriteHeader(&tar.Header{Name: "start", Mode: 0o755, Size: int64(len(script))}))
-	must(io.WriteString(files, script))
+	must.Get(io.WriteString(files, script))
 	check(files.Close())
-	build := must(f.UploadBuild(ctx, "hosted", &upload, int64(upload.Len()))).ID
+	build := must.Get(f.UploadBuild(ctx, "hosted", &upload, int64(upload.Len()))).ID
 	f.ask(adminKey, "POST", fleet+"/deployments", `{"build": "`+build+`", "command": ["./start"], "env": {"MAP_POOL": "ranked"}, "labels": {"commit": "abc"}}`)
-	testenv.Eventually(f, "the machine", func() bool { return len(must(f.Machines(ctx))) == 1 })
+	testenv.Eventually(f, "the machine", func() bool { return len(must.Get(f.Machines(ctx))) == 1 })
 	var last api.Connection
 	for _, name := range []string{"asleep", "gone", "live"} {
 		f.ask(adminKey, "POST", fleet+"/rooms", `{"name": "`+name+`", "region": "eu", "config": {"map": "dust"}}`)
-		last = must(f.Connection(ctx, "hosted", name, time.Minute))
+		last = must.Get(f.Connection(ctx, "hosted", name, time.Minute))
 	}
 	check(f.SuspendRoom(ctx, "hosted", "asleep"))
 	check(f.DeleteRoom(ctx, "hosted", "gone"))
 	testenv.Eventually(f, "two processes to stop", func() bool {
-		return len(must(f.ProcessPage(ctx, "hosted", api.ProcessesQuery{Status: "stopped"})).Processes) == 2
+		return len(must.Get(f.ProcessPage(ctx, "hosted", api.ProcessesQuery{Status: "stopped"})).Processes) == 2
 	})
-	want.Process = must(f.Room(ctx, "hosted", "live")).Instance
+	want.Process = must.Get(f.Room(ctx, "hosted", "live")).Instance
 	machine.Stop()
 	player := exec.Command("examplegame", "--play", fmt.Sprintf("%s:%d", last.Host, last.Port))
 	player.Stdin = strings.NewReader("end\n")
 	check(player.Run())
 	testenv.Eventually(f, "the exit", func() bool {
-		return len(must(filepath.Glob(filepath.Join(dir, "agent/processes", want.Process, "exit.json")))) == 1
+		return len(must.Get(filepath.Glob(filepath.Join(dir, "agent/processes", want.Process, "exit.json")))) == 1
 	})
 	return []string{
 		fleet, fleet + "/deployments", fleet + "/builds/" + build, fleet + "/processes", fleet + "/events", "/v1/machines",
@@ -156,29 +157,29 @@ func dump(t *testing.T, url string, at int64) []byte {
 	defer s.Close()
 	ctx, redis, lines := t.Context(), s.Client(), new(bytes.Buffer)
 	write := func(command ...any) { check(json.NewEncoder(lines).Encode(command)) }
-	for _, key := range slices.Sorted(slices.Values(must(redis.Keys(ctx, "*").Result()))) {
-		switch kind := must(redis.Type(ctx, key).Result()); kind {
+	for _, key := range slices.Sorted(slices.Values(must.Get(redis.Keys(ctx, "*").Result()))) {
+		switch kind := must.Get(redis.Type(ctx, key).Result()); kind {
 		case "string":
-			write("SET", key, must(redis.Get(ctx, key).Result()))
+			write("SET", key, must.Get(redis.Get(ctx, key).Result()))
 		case "set":
-			for _, member := range must(redis.SMembers(ctx, key).Result()) {
+			for _, member := range must.Get(redis.SMembers(ctx, key).Result()) {
 				write("SADD", key, member)
 			}
 		case "hash":
-			fields := must(redis.HGetAll(ctx, key).Result())
+			fields := must.Get(redis.HGetAll(ctx, key).Result())
 			for _, field := range slices.Sorted(maps.Keys(fields)) {
 				write("HSET", key, field, fields[field])
 			}
 		case "zset":
-			for _, member := range must(redis.ZRangeWithScores(ctx, key, 0, -1).Result()) {
+			for _, member := range must.Get(redis.ZRangeWithScores(ctx, key, 0, -1).Result()) {
 				write("ZADD", key, fmt.Sprintf("%.0f", member.Score), member.Member)
 			}
 		case "list":
-			for _, item := range must(redis.LRange(ctx, key, 0, -1).Result()) {
+			for _, item := range must.Get(redis.LRange(ctx, key, 0, -1).Result()) {
 				write("RPUSH", key, item)
 			}
 		case "stream":
-			for _, entry := range must(redis.Do(ctx, "XRANGE", key, "-", "+").Slice()) {
+			for _, entry := range must.Get(redis.Do(ctx, "XRANGE", key, "-", "+").Slice()) {
 				write(append([]any{"XADD", key, entry.([]any)[0]}, entry.([]any)[1].([]any)...)...)
 			}
 		default:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -13,7 +14,7 @@ import (
 func (s *studio) wantAudited(p *page, actor, action, target string) {
 	s.t.Helper()
 	log, err := s.admin.AuditPage(s.ctx, api.AuditQuery{Limit: 1})
-	must(s.t, err)
+	must.Do(s.t, err)
 	if got := log.Entries[0]; got.Actor != actor || got.Action != action || got.Target != target {
 		s.t.Errorf("the newest entry is %+v", got)
 	}
@@ -93,7 +94,7 @@ func TestPlayerNamedWithDotsDoesNotGetTheRoomDeleted(t *testing.T) {
 		p.button("Cancel").click()
 	}
 	room, err := s.admin.Room(s.ctx, "arena", "duel")
-	must(t, err)
+	must.Do(t, err)
 	if p.asked("DELETE") > 0 || room.Placement != api.PlacementOpen {
 		t.Errorf("after %d deletions the room is %s", p.asked("DELETE"), room.Placement)
 	}
@@ -163,7 +164,7 @@ func TestWholePageWorksByKeyboard(t *testing.T) {
 	p.css("input[name=key]").awaitFocus()
 
 	room, err := s.admin.Room(s.ctx, "arena", "duel")
-	must(t, err)
+	must.Do(t, err)
 	if room.Placement != api.PlacementSessionClosing || slices.ContainsFunc(room.Roster, func(e api.RosterEntry) bool { return e.Player == "duel-p1" }) {
 		t.Errorf("the room is %s", quote(room))
 	}

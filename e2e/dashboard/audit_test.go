@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -20,13 +21,13 @@ func TestAuditLogTellsWhoDidWhatAndLinksToIt(t *testing.T) {
 	p.wantSoundAtBothWidths("audit-empty")
 
 	key, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: awkwardText, Role: api.RoleAdmin})
-	must(t, err)
+	must.Do(t, err)
 	s.beat(widestFleet, report(widestRoom, 1, 2))
 	other := s.client(key.Key, "dev")
-	must(t, other.DrainRoom(s.ctx, widestFleet, widestRoom, api.RoomDrain{ClosesInMS: ms(never)}))
-	must(t, other.RemovePlayer(s.ctx, widestFleet, widestRoom, awkwardText))
-	must(t, s.admin.DrainFleet(s.ctx, widestFleet, api.FleetDrain{Region: "eu"}))
-	must(t, s.admin.DeleteRoom(s.ctx, widestFleet, widestRoom))
+	must.Do(t, other.DrainRoom(s.ctx, widestFleet, widestRoom, api.RoomDrain{ClosesInMS: ms(never)}))
+	must.Do(t, other.RemovePlayer(s.ctx, widestFleet, widestRoom, awkwardText))
+	must.Do(t, s.admin.DrainFleet(s.ctx, widestFleet, api.FleetDrain{Region: "eu"}))
+	must.Do(t, s.admin.DeleteRoom(s.ctx, widestFleet, widestRoom))
 	p.refresh()
 	room := widestFleet + "/" + widestRoom
 	p.row("room.drain").awaitText(awkwardText, "Drained a room", room, "closes in 600000 ms")
@@ -45,7 +46,7 @@ func TestAuditLogIsPagedAndFilteredByGameServer(t *testing.T) {
 	s := newStudio(t)
 	s.beat("arena", report("duel", 0, 2))
 	for i := range 100 {
-		must(t, s.admin.RemovePlayer(s.ctx, "arena", "duel", fmt.Sprint("cheat-", i)))
+		must.Do(t, s.admin.RemovePlayer(s.ctx, "arena", "duel", fmt.Sprint("cheat-", i)))
 	}
 	s.set("lobby", api.FleetUpdate{})
 	p := s.open(adminKey, "#/audit?fleet=arena")
@@ -68,15 +69,15 @@ func TestAuditLogIsPagedAndFilteredByGameServer(t *testing.T) {
 
 func TestAuditLogHasWordsForEveryActionThatIsRecorded(t *testing.T) {
 	table, err := os.ReadFile("../../internal/server/dashboard/web/pages/audit/table.js")
-	must(t, err)
+	must.Do(t, err)
 	scripts, err := filepath.Glob("../../lua/*/*.lua")
-	must(t, err)
+	must.Do(t, err)
 	scripts = slices.DeleteFunc(scripts, func(file string) bool { return strings.Contains(file, "/lib/") })
 	recording, action := regexp.MustCompile(`(?s)\b(audit|log)\(.*?\)|local action = [^\n]*`), regexp.MustCompile(`"[a-z]+\.[a-z_]+"`)
 	found := 0
 	for _, script := range scripts {
 		source, err := os.ReadFile(script)
-		must(t, err)
+		must.Do(t, err)
 		for _, code := range action.FindAllString(strings.Join(recording.FindAllString(string(source), -1), "\n"), -1) {
 			if found++; !strings.Contains(string(table), code+": [") {
 				t.Errorf("%s records %s, for which the page has no words", script, code)

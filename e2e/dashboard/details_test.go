@@ -7,6 +7,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/usher-rooms/usher/internal/testing/chromium"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -19,8 +20,8 @@ func TestDetailsShowAllThatIsKnownOfARoom(t *testing.T) {
 	s.beatFrom("arena", "server-2", "eu", report("apart", 0, 2))
 	party := s.reserve("arena", "duel", "ann", "bob")
 	_, err := s.admin.Admit(s.ctx, "arena", "duel", party.Tickets[0].Ticket)
-	must(t, err)
-	must(t, s.admin.DrainRoom(s.ctx, "arena", "duel", api.RoomDrain{ClosesInMS: ms(never)}))
+	must.Do(t, err)
+	must.Do(t, s.admin.DrainRoom(s.ctx, "arena", "duel", api.RoomDrain{ClosesInMS: ms(never)}))
 
 	p := s.open(adminKey, "")
 	p.button("Details of arena/duel").click()

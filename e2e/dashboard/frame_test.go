@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -20,9 +21,9 @@ func TestEnvironmentChoosesTheRoomsAndTheSidebarCount(t *testing.T) {
 	s.beat("arena", report("in-dev", 0, 2))
 	prod := s.client(adminKey, "prod")
 	_, err := prod.UpdateFleet(s.ctx, "arena", api.FleetUpdate{StaleAfterMS: ms(never), RemoveAfterMS: ms(never)})
-	must(t, err)
+	must.Do(t, err)
 	_, err = prod.Beat(s.ctx, "arena", api.Beat{Instance: "i", Rooms: []api.Report{report("a", 0, 2), report("b", 0, 2)}})
-	must(t, err)
+	must.Do(t, err)
 
 	p := s.open(adminKey, "")
 	picker := p.role("combobox", "Environment")
@@ -39,7 +40,7 @@ func TestEnvironmentChoosesTheRoomsAndTheSidebarCount(t *testing.T) {
 	picker.awaitIs("el.value", "dev")
 
 	confined, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: "prod-only", Role: api.RoleViewer, Env: "prod"})
-	must(t, err)
+	must.Do(t, err)
 	// A refresh falls due just as the key changes. The page that has gone must not ask with the new key.
 	p.settle()
 	p.run(`addEventListener("hashchange", () => {
@@ -62,7 +63,7 @@ func TestKeyOfOneFleetSeesItsRooms(t *testing.T) {
 	s.beat("arena", report("mine", 0, 2))
 	s.beat("other", report("theirs", 0, 2))
 	key, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: "arena-only", Role: api.RoleViewer, Env: "dev", Fleet: "arena"})
-	must(t, err)
+	must.Do(t, err)
 	p := s.open(key.Key, "")
 	p.awaitRooms("mine")
 	p.link("Game Rooms 1 live").await()
@@ -101,7 +102,7 @@ func TestRevokedKeyIsToldAndAnotherTakesOver(t *testing.T) {
 	p.expectFailed("status of 401")
 	p.awaitRooms("duel")
 
-	must(t, s.admin.RevokeKey(s.ctx, key.ID))
+	must.Do(t, s.admin.RevokeKey(s.ctx, key.ID))
 	p.refresh()
 	p.role("alert", "*").awaitText("key was revoked", "old data")
 	p.awaitRooms("duel")

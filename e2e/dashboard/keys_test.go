@@ -9,6 +9,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/server"
 	"github.com/usher-rooms/usher/internal/server/auth"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -24,7 +25,7 @@ func TestKeyIsMadeByKeyboardAndItsSecretStaysUntilDismissed(t *testing.T) {
 	p.row("lobby").awaitText("Matchmaker", "prod", "All game servers", "API")
 	secret := panel.button("Copy key").copied()
 	_, err := s.client(secret, "prod").Fleets(s.ctx)
-	must(t, err)
+	must.Do(t, err)
 
 	p.refresh()
 	p.link("Audit log").click()
@@ -54,7 +55,7 @@ func TestSecretIsNotShownToTheNextWhoSignsIn(t *testing.T) {
 func TestConfinedAdminMakesNoWiderKeyAndLearnsWhyANameIsRefused(t *testing.T) {
 	s := newStudio(t)
 	own, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: "of-prod", Role: api.RoleAdmin, Env: "prod"})
-	must(t, err)
+	must.Do(t, err)
 	p := s.open(own.Key, "#/keys")
 	p.css("tbody th .line").awaitTexts("of-prod Your key")
 	p.button("Make a key").click()
@@ -98,7 +99,7 @@ func TestRevokedKeyStopsWorkingAndOnesOwnSignsOut(t *testing.T) {
 func TestKeysFromAFlagOrFileSayHowToRevokeThem(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "keys.json")
 	_, err := auth.AddToFile(file, api.KeyRequest{Name: "lasting", Role: api.RoleServer})
-	must(t, err)
+	must.Do(t, err)
 	s := newStudio(t, func(config *server.Config) { config.KeysFile = file })
 	p := s.open(adminKey, "#/keys")
 	p.row("Flag").awaitText("Your key", "restart with another admin key")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
@@ -66,8 +67,8 @@ func (p *page) shot(name string) {
 	if folder := os.Getenv("USHER_TEST_SHOTS"); folder != "" {
 		p.run(stillness)
 		picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-		must(p.t, err)
-		must(p.t, os.MkdirAll(folder, 0o755))
-		must(p.t, os.WriteFile(filepath.Join(folder, name+".png"), picture, 0o644))
+		must.Do(p.t, err)
+		must.Do(p.t, os.MkdirAll(folder, 0o755))
+		must.Do(p.t, os.WriteFile(filepath.Join(folder, name+".png"), picture, 0o644))
 	}
 }

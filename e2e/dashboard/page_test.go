@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/usher-rooms/usher/internal/testing/chromium"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
@@ -53,7 +54,7 @@ func newPage(t *testing.T, origin string) *page {
 		testenv.Missing(t, "Chromium", err)
 	}
 	browser, err := startBrowser()
-	must(t, err)
+	must.Do(t, err)
 	p := &page{t: t, watch: &watch{origin: origin, waiting: map[string]bool{}}}
 	// On a starved machine usher gives up on its store, and the page asks again. If that lasts, a wait fails.
 	p.expectFailed("status of 503")
@@ -66,7 +67,7 @@ func newPage(t *testing.T, origin string) *page {
 		}
 		closeTab()
 	})
-	must(t, chromedp.Do(p.ctx))
+	must.Do(t, chromedp.Do(p.ctx))
 	p.send("Emulation.setFocusEmulationEnabled", args{"enabled": true})
 	p.resize(1440, 900)
 	p.scheme("light")
@@ -164,7 +165,7 @@ func (p *page) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
 	ctx, cancel := context.WithTimeout(p.ctx, patience)
 	defer cancel()
-	must(p.t, chromedp.Do(ctx, steps...))
+	must.Do(p.t, chromedp.Do(ctx, steps...))
 }
 
 type args = map[string]any
@@ -179,7 +180,7 @@ func ask[Reply any](p *page, method string, params args) (Reply, error) {
 func (p *page) send(method string, params args) {
 	p.t.Helper()
 	_, err := ask[struct{}](p, method, params)
-	must(p.t, err)
+	must.Do(p.t, err)
 }
 
 // quote writes a value as JavaScript.

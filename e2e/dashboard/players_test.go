@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -59,7 +60,7 @@ func TestPlayerDetailsFollowThePlayerAndLinkToTheRoom(t *testing.T) {
 	p.refresh()
 	details.row("arena/duel").awaitText("Held")
 	_, err := s.admin.Admit(s.ctx, "arena", "duel", ticket)
-	must(t, err)
+	must.Do(t, err)
 	p.refresh()
 	details.row("arena/duel").awaitText("Admitted", "Free seat")
 	s.beat("arena", api.Report{Name: "duel", Capacity: 2, Players: []string{"ann"}})
@@ -139,7 +140,7 @@ func TestPlayersPageIsSoundEmptyAndBusy(t *testing.T) {
 	s.beat("arena", report("duel", 2, 4), report("ctf", 3, 8))
 	s.reserve("arena", "ctf", awkwardText, "ann")
 	for _, player := range []string{awkwardText, "duel-p2"} {
-		must(t, s.admin.RemovePlayer(s.ctx, "arena", "duel", player))
+		must.Do(t, s.admin.RemovePlayer(s.ctx, "arena", "duel", player))
 	}
 	for _, fleet := range []string{"lobby", "racing"} {
 		s.beat(fleet, api.Report{Name: "main", Capacity: 8, Players: []string{awkwardText}})

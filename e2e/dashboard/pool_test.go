@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/agent"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -30,7 +31,7 @@ func (s *studio) startAgent() {
 	a, err := agent.Start(s.ctx, agent.Config{
 		URL: s.url, Key: s.key(api.RoleAgent).Key, Ports: s.claimPorts(), DataDir: s.t.TempDir(), PingListen: "off", Log: zerolog.Nop(),
 	})
-	must(s.t, err)
+	must.Do(s.t, err)
 	s.t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(s.ctx, patience)
 		defer cancel()
@@ -62,7 +63,7 @@ func (s *studio) deployGame(fleet string, flags ...string) api.Deployment {
 		Command:  append([]string{filepath.Join(scratch, "examplegame"), "--bind", "127.0.0.1"}, flags...),
 		Capacity: new(8), StopGraceMS: ms(1000), StartTimeoutMS: ms(time.Minute.Milliseconds()),
 	})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return deployment
 }
 
@@ -70,10 +71,10 @@ func (s *studio) deployGame(fleet string, flags ...string) api.Deployment {
 func (s *studio) hostRoom(fleet, name string) (room api.Room) {
 	s.t.Helper()
 	_, err := s.admin.CreateRoom(s.ctx, fleet, api.RoomRequest{Name: name, Region: agent.DefaultRegion})
-	must(s.t, err)
+	must.Do(s.t, err)
 	testenv.Eventually(s.t, name+" to be active", func() bool {
 		room, err = s.admin.Room(s.ctx, fleet, name)
-		must(s.t, err)
+		must.Do(s.t, err)
 		return room.Status == api.StatusActive
 	})
 	return room

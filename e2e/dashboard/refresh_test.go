@@ -6,6 +6,7 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -15,7 +16,7 @@ const listRequest = "GET /v1/envs/dev/rooms"
 func (p *page) setHidden(hidden bool) {
 	p.t.Helper()
 	window, err := ask[browser.GetWindowForTargetResult](p, "Browser.getWindowForTarget", args{})
-	must(p.t, err)
+	must.Do(p.t, err)
 	state := "normal"
 	if hidden {
 		state = "minimized"

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -15,8 +16,8 @@ func (s *studio) seedEveryState() {
 	open.StudioState, selfClosed.Phase = "Warm-up", api.PhaseSelfClosed
 	s.beat("arena", open, selfClosed, report("full", 2, 2), report("over", 3, 2), report("closing", 0, 8), report("disputed", 2, 8))
 	s.reserve("arena", "open", "ann", "bob")
-	must(s.t, s.admin.DeleteRoom(s.ctx, "arena", "closing"))
-	must(s.t, s.admin.RemovePlayer(s.ctx, "arena", "disputed", "disputed-p1"))
+	must.Do(s.t, s.admin.DeleteRoom(s.ctx, "arena", "closing"))
+	must.Do(s.t, s.admin.RemovePlayer(s.ctx, "arena", "disputed", "disputed-p1"))
 	s.beat("arena", report("disputed", 2, 8))
 
 	s.set("brief", api.FleetUpdate{RoomLifetimeMS: ms(100), DrainMS: ms(never)})
@@ -26,7 +27,7 @@ func (s *studio) seedEveryState() {
 	testenv.Eventually(s.t, "a stale room and a draining one", func() bool {
 		s.beatFrom("brief", "pod-7", "us", report("aged", 1, 16))
 		summary, err := s.admin.Summary(s.ctx, "")
-		must(s.t, err)
+		must.Do(s.t, err)
 		return strings.Contains(quote(summary), `"stale":1`) && strings.Contains(quote(summary), `"draining":1`)
 	})
 }
@@ -72,7 +73,7 @@ func TestColumnsShowEachStateInWords(t *testing.T) {
 	}
 	p.row("silent").css("td.heartbeat").awaitIs(`/Stale\s+[\d.]+ (s|min) ago/.test(el.innerText)`, true)
 	room, err := s.admin.Room(s.ctx, "arena", "open")
-	must(t, err)
+	must.Do(t, err)
 	p.row("open").css("td.created time").awaitIs("el.dateTime", room.CreatedAt)
 	p.row("open").css(".bar").awaitIs("[...el.children].map((part) => Math.round(8 * part.offsetWidth / el.offsetWidth))", []int{3, 0, 2})
 	p.button("Details of *").awaitCount(8)

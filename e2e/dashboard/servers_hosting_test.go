@@ -6,6 +6,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -19,7 +20,7 @@ func TestVersionIsActivatedAndKeepsItsValuesHidden(t *testing.T) {
 		{Command: []string{"/no/such/" + strings.Repeat("W", 200)}},
 	} {
 		_, err := s.admin.Deploy(s.ctx, "guess", request)
-		must(t, err)
+		must.Do(t, err)
 	}
 	p := s.open(adminKey, "#/servers?fleet=guess&section=deployments")
 	p.row("Version 1").awaitText("Current", "examplegame --bind 127.0.0.1")
@@ -71,7 +72,7 @@ func TestMachineIsDrainedAndUndone(t *testing.T) {
 func (s *studio) suspendedRoom(fleet, name string) {
 	s.t.Helper()
 	s.hostRoom(fleet, name)
-	must(s.t, s.admin.SuspendRoom(s.ctx, fleet, name))
+	must.Do(s.t, s.admin.SuspendRoom(s.ctx, fleet, name))
 }
 
 func TestSuspendedRoomIsWokenOrDeleted(t *testing.T) {
@@ -107,8 +108,8 @@ func TestServersShowARoleOnlyItsActions(t *testing.T) {
 	s.suspendedRoom("guess", "asleep")
 	s.hostRoom("guess", "match")
 	_, err := s.admin.Deploy(s.ctx, "guess", api.DeploymentRequest{Command: []string{"/bin/true"}, Activate: "manual"})
-	must(t, err)
-	must(t, s.admin.DrainFleet(s.ctx, "guess", api.FleetDrain{Region: "elsewhere"}))
+	must.Do(t, err)
+	must.Do(t, s.admin.DrainFleet(s.ctx, "guess", api.FleetDrain{Region: "elsewhere"}))
 
 	p := s.open(s.key(api.RoleViewer).Key, "#/servers")
 	p.css(".machines tbody tr").await()

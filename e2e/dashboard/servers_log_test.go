@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -17,14 +18,14 @@ func (s *studio) hostTalker() (id string, say func(string)) {
 	s.t.Helper()
 	s.startAgent()
 	words, err := os.Create(filepath.Join(s.t.TempDir(), "words"))
-	must(s.t, err)
+	must.Do(s.t, err)
 	s.t.Cleanup(func() { words.Close() })
 	talker := []string{"/bin/sh", "-c", `tail -n +1 -f -s 0.1 --pid=$$ "$0" & exec "$@"`, words.Name()}
 	_, err = s.admin.Deploy(s.ctx, "guess", api.DeploymentRequest{Command: append(talker, s.deployGame("guess").Command...), Activate: "now"})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return s.hostRoom("guess", "match").Instance, func(text string) {
 		_, err := words.WriteString(text)
-		must(s.t, err)
+		must.Do(s.t, err)
 	}
 }
 

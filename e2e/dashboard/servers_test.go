@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -40,7 +41,7 @@ func (p *page) checkServersView(view string) {
 func (s *studio) fleetNow(name string) api.Fleet {
 	s.t.Helper()
 	fleet, err := s.admin.Fleet(s.ctx, name)
-	must(s.t, err)
+	must.Do(s.t, err)
 	return fleet
 }
 
@@ -99,7 +100,7 @@ func TestEmptyServersSayWhatToDo(t *testing.T) {
 func TestSettingsSendOnlyWhatChanged(t *testing.T) {
 	s := newStudio(t)
 	_, err := s.admin.UpdateFleet(s.ctx, "arena", api.FleetUpdate{})
-	must(t, err)
+	must.Do(t, err)
 	s.fleets["arena"] = true
 	p := s.open(adminKey, "#/servers?fleet=arena&section=settings")
 	// The page's defaults are those of a new fleet.

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/internal/agent"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -12,7 +13,7 @@ func TestProcessShowsWhatItUses(t *testing.T) {
 	s.startAgent()
 	s.deployGame("guess")
 	process, err := s.admin.StartProcess(s.ctx, "guess", api.ProcessRequest{Region: agent.DefaultRegion})
-	must(t, err)
+	must.Do(t, err)
 	p := s.open(adminKey, "#/servers?fleet=guess&section=processes")
 	p.row(process.ID).awaitText(" CPU", " MB")
 	p.checkServersView("processes-usage")
@@ -26,7 +27,7 @@ func TestProcessShowsWhatItUses(t *testing.T) {
 func TestLabelsOfAVersionStayText(t *testing.T) {
 	s := newStudio(t)
 	_, err := s.admin.Deploy(s.ctx, "guess", api.DeploymentRequest{Command: []string{"game"}, Labels: map[string]string{"commit": "<b>f00</b>"}})
-	must(t, err)
+	must.Do(t, err)
 	p := s.open(s.key(api.RoleViewer).Key, "#/servers?fleet=guess&section=deployments&version=1")
 	p.dialog("Version 1").fact("commit").awaitText("<b>f00</b>")
 	p.checkServersView("deployment-labels")

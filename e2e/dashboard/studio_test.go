@@ -13,6 +13,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/plain"
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )
@@ -74,7 +75,7 @@ func newStudio(t *testing.T, options ...func(*server.Config)) *studio {
 func (s *studio) start() {
 	s.t.Helper()
 	started, err := server.Start(s.ctx, s.config)
-	must(s.t, err)
+	must.Do(s.t, err)
 	s.server, s.url = started, started.URL
 }
 
@@ -91,7 +92,7 @@ func (s *studio) stop() {
 func (s *studio) client(key, env string) *client.Client {
 	s.t.Helper()
 	c, err := client.New(client.Options{URL: s.url, Key: key, Env: env})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return c
 }
 
@@ -99,7 +100,7 @@ func (s *studio) client(key, env string) *client.Client {
 func (s *studio) key(role api.Role) api.Key {
 	s.t.Helper()
 	key, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: "the-" + string(role), Role: role})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return key
 }
 
@@ -111,7 +112,7 @@ func (s *studio) set(fleet string, update api.FleetUpdate) {
 		s.set(fleet, api.FleetUpdate{StaleAfterMS: ms(never), RemoveAfterMS: ms(never), HoldMS: ms(never), AdmitMS: ms(never)})
 	}
 	_, err := s.admin.UpdateFleet(s.ctx, fleet, update)
-	must(s.t, err)
+	must.Do(s.t, err)
 }
 
 // beat reports rooms from the instance "server-1" in the region "eu".
@@ -126,7 +127,7 @@ func (s *studio) beatFrom(fleet, instance, region string, rooms ...api.Report) a
 		s.set(fleet, api.FleetUpdate{})
 	}
 	reply, err := s.admin.Beat(s.ctx, fleet, api.Beat{Instance: instance, Region: region, Rooms: rooms})
-	must(s.t, err)
+	must.Do(s.t, err)
 	if len(reply.Errors) > 0 {
 		s.t.Fatalf("the beat was refused: %+v", reply.Errors)
 	}
@@ -137,7 +138,7 @@ func (s *studio) beatFrom(fleet, instance, region string, rooms ...api.Report) a
 func (s *studio) reserve(fleet, room string, players ...string) api.Reservation {
 	s.t.Helper()
 	reservation, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Room: room, Players: players})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return reservation
 }
 
@@ -151,10 +152,3 @@ func report(name string, players, capacity int) api.Report {
 }
 
 func ms(n int64) *int64 { return &n }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

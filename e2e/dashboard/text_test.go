@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -47,9 +48,9 @@ func TestLongestNamesBreakNoLayout(t *testing.T) {
 		Connect:    api.Connect{Host: text, Port: 65535, Transport: name, String: strings.Repeat("W", 2000)},
 	})
 	key, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: name, Role: api.RoleAdmin})
-	must(t, err)
+	must.Do(t, err)
 	_, err = s.client(adminKey, name).UpdateFleet(s.ctx, "arena", api.FleetUpdate{HoldMS: ms(never)})
-	must(t, err)
+	must.Do(t, err)
 
 	p := s.open(key.Key, "#/rooms?instance="+text)
 	fits := func(view string, button element) {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -33,7 +34,7 @@ func (s *studio) startChurn() *churn {
 		BeatIntervalMS: ms(time.Second), StaleAfterMS: ms(churnWindow), RemoveAfterMS: ms(churnWindow + time.Second),
 		HoldMS: ms(3 * time.Second), AdmitMS: ms(3 * time.Second), ReconnectMS: ms(time.Second),
 	})
-	must(s.t, err)
+	must.Do(s.t, err)
 	s.startAgent(s.fronts[0].address)
 	s.deployGame(api.CrashDestroy)
 	c := &churn{crew: s.newCrew(), s: s}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/redisproc"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
@@ -46,13 +47,13 @@ func (l *load) failOver(slot string, nodes []*redisproc.Server, master func() *r
 	replica := nodes[slices.IndexFunc(nodes, func(node *redisproc.Server) bool { return node != old })]
 
 	l.feels(func() {
-		must(t, replica.Process().Signal(syscall.SIGSTOP))
+		must.Do(t, replica.Process().Signal(syscall.SIGSTOP))
 		defer replica.Process().Signal(syscall.SIGCONT)
 		// What fits in the sockets would still reach the replica, so ballast fills them. The witness comes after.
 		for range 16 {
-			must(t, old.Do("set", slot+"ballast", make([]byte, mb)).Err())
+			must.Do(t, old.Do("set", slot+"ballast", make([]byte, mb)).Err())
 		}
-		must(t, old.Do("set", slot+"witness", "no replica has this").Err())
+		must.Do(t, old.Do("set", slot+"witness", "no replica has this").Err())
 		// By then a request has waited for the replica in vain, and has been sent again.
 		time.Sleep(1300 * time.Millisecond)
 		old.Kill()
@@ -64,7 +65,7 @@ func (l *load) failOver(slot string, nodes []*redisproc.Server, master func() *r
 	}
 	l.work()
 
-	must(t, old.Resume())
+	must.Do(t, old.Resume())
 	testenv.Eventually(t, "the old master to follow the new", func() bool {
 		return replica.Replicas() == 1 && old.Says("master_link_status:up", "info", "replication")
 	})
@@ -79,9 +80,9 @@ func TestMovingSlotLosesNoAnsweredWrite(t *testing.T) {
 		for _, slot := range []string{seatsSlot, globalSlot} {
 			from := cluster.Master(slot)
 			to := cluster.Nodes[(slices.Index(cluster.Nodes, from)+1)%len(cluster.Nodes)]
-			must(t, from.Do("config", "resetstat").Err())
+			must.Do(t, from.Do("config", "resetstat").Err())
 			// The pauses let requests meet the slot with some of its keys on each node.
-			must(t, cluster.MoveSlot(slot, to, func() { time.Sleep(100 * time.Millisecond) }))
+			must.Do(t, cluster.MoveSlot(slot, to, func() { time.Sleep(100 * time.Millisecond) }))
 			l.work()
 			if cluster.Master(slot) != to || !from.Says("errorstat_ASK", "info", "errorstats") && !from.Says("errorstat_TRYAGAIN", "info", "errorstats") {
 				t.Fatalf("%s did not move, or no request met it on its way", slot)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -30,7 +31,7 @@ func TestFullRedisRefusesClearlyAndRemovalFreesIt(t *testing.T) {
 	servers, match, _ := s.startRooms(s.fronts[0].address)
 	s.setWindows(bulkyFleet, never)
 	l := s.startLoad()
-	limit := func(bytes float64) { must(t, redis.Do("config", "set", "maxmemory", int64(bytes)).Err()) }
+	limit := func(bytes float64) { must.Do(t, redis.Do("config", "set", "maxmemory", int64(bytes)).Err()) }
 
 	// Rooms come until some are refused, so that the limit is passed in the middle of a beat.
 	limit(s.usedMemory(redis) + 24*mb)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
@@ -16,16 +17,16 @@ import (
 func mutant(t *testing.T, file, rule, broken string) (program string) {
 	t.Helper()
 	path, err := filepath.Abs("../../" + file)
-	must(t, err)
+	must.Do(t, err)
 	source, err := os.ReadFile(path)
-	must(t, err)
+	must.Do(t, err)
 	if strings.Count(string(source), rule) != 1 {
 		t.Fatalf("%s no longer has %q once", file, rule)
 	}
 	dir := t.TempDir()
 	changed, overlay := filepath.Join(dir, "changed"), filepath.Join(dir, "overlay.json")
-	must(t, os.WriteFile(changed, []byte(strings.Replace(string(source), rule, broken, 1)), 0o600))
-	must(t, os.WriteFile(overlay, []byte(show(map[string]any{"Replace": map[string]string{path: changed}})), 0o600))
+	must.Do(t, os.WriteFile(changed, []byte(strings.Replace(string(source), rule, broken, 1)), 0o600))
+	must.Do(t, os.WriteFile(overlay, []byte(show(map[string]any{"Replace": map[string]string{path: changed}})), 0o600))
 	build := exec.Command("go", "build", "-overlay", overlay, "-o", dir, "../../cmd/usher")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {

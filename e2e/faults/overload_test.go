@@ -13,6 +13,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -39,7 +40,7 @@ func (s *studio) newFlood() *flood {
 			beat.Rooms = append(beat.Rooms, api.Report{Name: name, Capacity: 8 + n/servers, Players: []string{fmt.Sprint(name, "-", n)}})
 		}
 		body, err := json.Marshal(beat)
-		must(s.t, err)
+		must.Do(s.t, err)
 		f.beats = append(f.beats, body)
 	}
 	return f

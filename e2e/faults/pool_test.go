@@ -17,6 +17,7 @@ import (
 	"github.com/usher-rooms/usher/e2e/internal/harness"
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/shim"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -34,7 +35,7 @@ type agent struct{ dir string }
 func (s *studio) startAgent(address string) agent {
 	s.t.Helper()
 	dir, err := os.MkdirTemp(s.dir, "agent")
-	must(s.t, err)
+	must.Do(s.t, err)
 	a := agent{dir}
 	program := s.Start([]string{"USHER_KEY=" + agentKey, "PATH=" + os.Getenv("PATH")}, binary("usher"),
 		"agent", "--url", "http://"+address, "--data-dir", dir, "--ports", harness.ClaimPorts(s.t), "--ping-listen", "127.0.0.1:0")
@@ -92,7 +93,7 @@ func (s *studio) deployGame(onCrash api.CrashPolicy) {
 	_, err := s.admin.Deploy(s.ctx, hostedFleet, api.DeploymentRequest{
 		Command: []string{binary("examplegame"), "--bind", "127.0.0.1"}, OnCrash: onCrash,
 	})
-	must(s.t, err)
+	must.Do(s.t, err)
 }
 
 func (s *studio) awaitRoom(name, what string, wanted func(api.Room) bool) (room api.Room) {
@@ -116,7 +117,7 @@ type match struct {
 func (s *studio) startMatch(name string) *match {
 	s.t.Helper()
 	_, err := s.admin.CreateRoom(s.ctx, hostedFleet, api.RoomRequest{Region: region, Name: name})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return s.join(name, "first-in-"+name)
 }
 
@@ -126,9 +127,9 @@ func (s *studio) join(name, player string) *match {
 		return r.Status == api.StatusActive && r.TakesCommands && r.Heartbeat == api.HeartbeatFresh
 	})}
 	seats, err := s.admin.Reserve(s.ctx, hostedFleet, api.ReservationRequest{Room: name, Players: []string{player}})
-	must(s.t, err)
+	must.Do(s.t, err)
 	m.conn, err = net.Dial("tcp", net.JoinHostPort(m.room.Connect.Host, strconv.Itoa(m.room.Connect.Port)))
-	must(s.t, err)
+	must.Do(s.t, err)
 	s.t.Cleanup(func() { m.conn.Close() })
 	m.lines = bufio.NewScanner(m.conn)
 	m.ask("join "+seats.Tickets[0].Ticket+" "+name, "welcome")

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -19,12 +20,12 @@ func TestFrozenRedisGives503AndCostsNoRoom(t *testing.T) {
 	s := newStudio(t, redis.URL())
 	servers, match, _ := s.startRooms(s.fronts[0].address)
 	unused, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: "not yet looked up", Role: api.RoleViewer})
-	must(t, err)
+	must.Do(t, err)
 	l := s.startLoad()
 
 	l.through(1, func(int) {
 		l.feels(func() {
-			must(t, redis.Process().Signal(syscall.SIGSTOP))
+			must.Do(t, redis.Process().Signal(syscall.SIGSTOP))
 			defer redis.Process().Signal(syscall.SIGCONT)
 			// The later requests meet the queues and the connections that the earlier ones have left.
 			for range 3 {
@@ -69,8 +70,8 @@ func TestRoomsAndProcessesComeBackToEmptiedRedis(t *testing.T) {
 	servers, match, agent := s.startRooms(s.fronts[0].address)
 	games := agent.games("")
 
-	must(t, redis.Do("flushall").Err())
-	must(t, redis.Do("script", "flush").Err())
+	must.Do(t, redis.Do("flushall").Err())
+	must.Do(t, redis.Do("script", "flush").Err())
 	// The very next beat brings back its rooms, whichever front end takes it.
 	for i := range servers.taken {
 		if a := s.send(i, beatOf(steadyFleet, steadyServer(i), steadyRooms(i)...)); !a.ok() {
@@ -95,11 +96,11 @@ func TestFlushedScriptsFailNoRequest(t *testing.T) {
 	redis := testenv.Standalone(t)
 	s := newStudio(t, redis.URL())
 	l := s.startLoad()
-	must(t, redis.Do("config", "resetstat").Err())
+	must.Do(t, redis.Do("config", "resetstat").Err())
 
 	l.through(100, func(int) {
 		for range 5 {
-			must(t, redis.Do("script", "flush").Err())
+			must.Do(t, redis.Do("script", "flush").Err())
 			time.Sleep(100 * time.Millisecond)
 		}
 	})

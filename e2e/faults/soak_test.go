@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/redisproc"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
@@ -35,7 +36,7 @@ func TestSoakEndsFlat(t *testing.T) {
 		t.Skip("make soak runs this")
 	}
 	length, err := time.ParseDuration(os.Getenv("USHER_SOAK"))
-	must(t, err)
+	must.Do(t, err)
 	redis := testenv.Standalone(t)
 	s := newStudio(t, redis.URL())
 	c := s.startChurn()
@@ -106,7 +107,7 @@ func (s *studio) measures(redis *redisproc.Server, full bool) (judged, shown []*
 	}
 	sum := func(pattern string, matches bool, size func(key string) int64) (total float64) {
 		keys, err := redis.Do("keys", "*").StringSlice()
-		must(s.t, err)
+		must.Do(s.t, err)
 		names := regexp.MustCompile(pattern)
 		for _, key := range keys {
 			if names.MatchString(key) == matches {

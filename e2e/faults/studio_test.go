@@ -18,6 +18,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )
@@ -66,7 +67,7 @@ func newStudioOf(t *testing.T, usher string, redisURLs ...string) *studio {
 	s.http = &fasthttp.Client{MaxIdemponentCallAttempts: 1, MaxConnsPerHost: mostInFlight}
 	t.Cleanup(s.http.CloseIdleConnections)
 	keys := filepath.Join(s.dir, "keys.json")
-	must(t, os.WriteFile(keys, fmt.Appendf(nil, `{"version": 1, "keys": [
+	must.Do(t, os.WriteFile(keys, fmt.Appendf(nil, `{"version": 1, "keys": [
 		{"name": "servers", "role": "server", "sha256": "%x"}, {"name": "pool", "role": "agent", "sha256": "%x"}]}`,
 		sha256.Sum256([]byte(serverKey)), sha256.Sum256([]byte(agentKey))), 0o600))
 	port := claimPort(t)
@@ -95,7 +96,7 @@ func (s *studio) start(f *frontEnd) {
 
 func (s *studio) client(front int) *client.Client {
 	c, err := client.New(client.Options{URL: "http://" + s.fronts[front].address, Key: adminKey})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return c
 }
 
@@ -105,7 +106,7 @@ func (s *studio) setWindows(fleet string, window time.Duration) {
 	_, err := s.admin.UpdateFleet(s.ctx, fleet, api.FleetUpdate{
 		BeatIntervalMS: ms(beatInterval), StaleAfterMS: ms(window), RemoveAfterMS: ms(window), HoldMS: ms(never), AdmitMS: ms(never),
 	})
-	must(s.t, err)
+	must.Do(s.t, err)
 }
 
 // events returns all that a fleet has kept.
@@ -113,7 +114,7 @@ func (s *studio) events(fleet string) (all []api.Event) {
 	s.t.Helper()
 	for after := ""; ; after = all[len(all)-1].ID {
 		page, err := s.admin.EventPage(s.ctx, fleet, after, 1000)
-		if must(s.t, err); len(page.Events) == 0 {
+		if must.Do(s.t, err); len(page.Events) == 0 {
 			return all
 		}
 		all = append(all, page.Events...)

@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/usher-rooms/usher/internal/testing/chromium"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -33,19 +34,19 @@ func TestPageOnAnotherOriginReachesItsLobbyOverWSS(t *testing.T) {
 	_, err := s.admin.Deploy(s.ctx, app.AppID, api.DeploymentRequest{
 		Command: []string{filepath.Join(binaries, "gameserver"), "-listen", "127.0.0.1:{port}"}, Transport: api.TransportTLS,
 	})
-	must(t, err)
+	must.Do(t, err)
 	page := servePage(t)
 
 	browser, err := chromium.Start(t.Context(), certificate.Leaf)
-	must(t, err)
+	must.Do(t, err)
 	defer browser.Close()
 	tab, closeTab := browser.NewTab()
 	defer closeTab()
 	tab, cancel := context.WithTimeout(tab, patience)
 	defer cancel()
-	must(t, chromedp.Do(tab, chromedp.Navigate(page)))
+	must.Do(t, chromedp.Do(tab, chromedp.Navigate(page)))
 	got, err := chromedp.Run(tab, chromedp.Evaluate[played](fmt.Sprintf("play(%q, %q)", s.url, app.AppID), chromedp.EvalAwaitPromise))
-	must(t, err)
+	must.Do(t, err)
 
 	for what, holds := range map[string]bool{
 		"both pings come back":             slices.Equal(got.Pings, []string{"/ws", "/"}),
@@ -88,7 +89,7 @@ func servePage(t *testing.T) string {
 	if out, err := exec.Command("node_modules/.bin/esbuild", "--bundle", "--outdir="+dir, "scripts/page.js").CombinedOutput(); err != nil {
 		t.Fatalf("esbuild: %v: %s", err, out)
 	}
-	must(t, os.WriteFile(filepath.Join(dir, "index.html"), []byte(`<!doctype html><script src="page.js"></script>`), 0o600))
+	must.Do(t, os.WriteFile(filepath.Join(dir, "index.html"), []byte(`<!doctype html><script src="page.js"></script>`), 0o600))
 	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
 	t.Cleanup(server.Close)
 	return strings.Replace(server.URL, "127.0.0.1", chromium.PlainHost, 1)

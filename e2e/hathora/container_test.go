@@ -12,6 +12,7 @@ import (
 
 	docker "github.com/moby/moby/client"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
@@ -35,7 +36,7 @@ func (s containerStudio) pack(assetBytes int) (path string) {
 	s.t.Helper()
 	dir, assets := s.t.TempDir(), make([]byte, assetBytes)
 	rand.Read(assets)
-	must(s.t, os.WriteFile(filepath.Join(dir, "assets"), assets, 0o600))
+	must.Do(s.t, os.WriteFile(filepath.Join(dir, "assets"), assets, 0o600))
 	path = filepath.Join(dir, "game.tgz")
 	tar := exec.Command("tar", "-czf", path, "-C", "gameserver", "Dockerfile", "-C", dir, "assets", "-C", binaries, "gameserver")
 	if out, err := tar.CombinedOutput(); err != nil {
@@ -49,13 +50,13 @@ func (s containerStudio) buildImage(archive string) (name string) {
 	s.t.Helper()
 	name = "localhost/arena:2.0.0"
 	engine, err := docker.New(docker.WithHost(s.engine))
-	must(s.t, err)
+	must.Do(s.t, err)
 	defer engine.Close()
 	files, err := os.Open(archive)
-	must(s.t, err)
+	must.Do(s.t, err)
 	defer files.Close()
 	answer, err := engine.ImageBuild(s.ctx, files, docker.ImageBuildOptions{Tags: []string{name}, Remove: true})
-	must(s.t, err)
+	must.Do(s.t, err)
 	defer answer.Body.Close()
 	output, _ := io.ReadAll(answer.Body)
 	if _, err := engine.ImageInspect(s.ctx, name); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -51,7 +52,7 @@ func TestPlayersMeetInALobbyByItsShortCode(t *testing.T) {
 
 	private := map[string]bool{}
 	for room, err := range s.admin.Rooms(s.ctx, api.RoomsQuery{Fleet: lobbies.AppID, Region: region, Status: api.StatusActive}) {
-		must(t, err)
+		must.Do(t, err)
 		private[room.Name] = room.Private
 		if got := s.events(lobbies.AppID, room.Name); !slices.Contains(got, api.EventRoomCreated) {
 			t.Errorf("the events of %s are %q", room.Name, got)
@@ -68,7 +69,7 @@ func TestPlayersMeetInALobbyByItsShortCode(t *testing.T) {
 func (s *studio) events(fleet, room string) (types []api.EventType) {
 	s.t.Helper()
 	page, err := s.admin.EventPage(s.ctx, fleet, "", 500)
-	must(s.t, err)
+	must.Do(s.t, err)
 	for _, e := range page.Events {
 		if e.Room == room {
 			types = append(types, e.Type)
@@ -81,7 +82,7 @@ func (s *studio) events(fleet, room string) (types []api.EventType) {
 func (s *studio) audit(fleet, room string) (entries []string) {
 	s.t.Helper()
 	for entry, err := range s.admin.Audit(s.ctx, api.AuditQuery{Fleet: fleet}) {
-		must(s.t, err)
+		must.Do(s.t, err)
 		if entry.Target == fleet+"/"+room {
 			entries = slices.Insert(entries, 0, entry.Actor+" "+entry.Action)
 		}

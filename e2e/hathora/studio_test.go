@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
+	"github.com/usher-rooms/usher/internal/testing/must"
+
 	// The test cache sees only what a test imports or reads, and not what it builds.
 	_ "github.com/usher-rooms/usher/internal/cli"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
@@ -58,7 +60,7 @@ func newStudio(t *testing.T) *studio {
 	).Await(`"url":"(http://[^"]+)"`)
 	var err error
 	s.admin, err = client.New(client.Options{URL: s.url, Key: adminKey, Env: env})
-	must(t, err)
+	must.Do(t, err)
 	return s
 }
 
@@ -79,7 +81,7 @@ func needSDK(t *testing.T) {
 func (s *studio) newKey(name string, role api.Role, env string) string {
 	s.t.Helper()
 	key, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: name, Role: role, Env: env})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return key.Key
 }
 
@@ -115,12 +117,5 @@ func (s *studio) run(script string, result any, variables ...string) {
 	if _, code := node.Wait(); code != 0 {
 		s.t.Fatalf("%s exited with %d; its output follows", script, code)
 	}
-	must(s.t, json.Unmarshal([]byte(node.Await(`(?m)^RESULT (.*)$`)), result))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Do(s.t, json.Unmarshal([]byte(node.Await(`(?m)^RESULT (.*)$`)), result))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -29,14 +30,14 @@ type agent struct {
 func (s *studio) startAgent(flags ...string) *agent {
 	s.t.Helper()
 	dir, err := os.MkdirTemp(s.dir, "agent")
-	must(s.t, err)
+	must.Do(s.t, err)
 	a := &agent{s: s, dir: dir}
 	ports := harness.ClaimPorts(s.t)
 	if i := slices.Index(flags, "--ports"); i >= 0 {
 		ports = flags[i+1]
 	}
 	_, err = fmt.Sscanf(ports, "%d-%d", &a.low, &a.high)
-	must(s.t, err)
+	must.Do(s.t, err)
 	a.flags = append([]string{"agent", "--url", s.url, "--data-dir", dir, "--ports", ports, "--ping-listen", "127.0.0.1:0"}, flags...)
 	s.agents = append(s.agents, a)
 	s.t.Cleanup(s.clearMachines)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -18,12 +19,12 @@ func TestBuildRunsBeforeAnyDeploymentAndTellsItsOutcome(t *testing.T) {
 	upload := func(name, text string) string {
 		var packed bytes.Buffer
 		files := tar.NewWriter(&packed)
-		must(t, files.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(text))}))
+		must.Do(t, files.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(text))}))
 		_, err := io.WriteString(files, text)
-		must(t, err)
-		must(t, files.Close())
+		must.Do(t, err)
+		must.Do(t, files.Close())
 		build, err := s.admin.UploadBuild(s.ctx, fleet, &packed, int64(packed.Len()))
-		must(t, err)
+		must.Do(t, err)
 		return build.ID
 	}
 	good := upload("Dockerfile", "FROM scratch\nCOPY Dockerfile /kept\n")
@@ -36,7 +37,7 @@ func TestBuildRunsBeforeAnyDeploymentAndTellsItsOutcome(t *testing.T) {
 	run := func(id string) (api.BuildResult, string) {
 		var output strings.Builder
 		result, err := other.RunBuild(s.ctx, fleet, id, &output)
-		must(t, err)
+		must.Do(t, err)
 		return result, output.String()
 	}
 	if result, output := run(good); !result.Succeeded || result.ImageSize == 0 || result.Machine != a.id || !strings.Contains(output, "COPY Dockerfile") {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
@@ -22,7 +23,7 @@ func game(flags ...string) []string {
 func (s *studio) deploy(wanted api.DeploymentRequest) api.Deployment {
 	s.t.Helper()
 	d, err := s.admin.Deploy(s.ctx, fleet, wanted)
-	must(s.t, err)
+	must.Do(s.t, err)
 	return d
 }
 
@@ -30,7 +31,7 @@ func (s *studio) deploy(wanted api.DeploymentRequest) api.Deployment {
 func (s *studio) create(name string) api.Room {
 	s.t.Helper()
 	room, err := s.admin.CreateRoom(s.ctx, fleet, api.RoomRequest{Region: region, Name: name})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return room
 }
 
@@ -38,7 +39,7 @@ func (s *studio) create(name string) api.Room {
 func (s *studio) connect(name string) api.Room {
 	s.t.Helper()
 	c, err := s.admin.Connection(s.ctx, fleet, name, time.Minute)
-	must(s.t, err)
+	must.Do(s.t, err)
 	room := s.room(name)
 	if c.Status != api.StatusActive || c.Host != room.Connect.Host || c.Port != room.Connect.Port {
 		s.t.Fatalf("the connection is %s, of the room %s", show(c), show(room))
@@ -56,21 +57,21 @@ func (s *studio) open(name string) api.Room {
 func (s *studio) ticket(room, player string) string {
 	s.t.Helper()
 	seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Room: room, Players: []string{player}})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return seats.Tickets[0].Ticket
 }
 
 func (s *studio) room(name string) api.Room {
 	s.t.Helper()
 	room, err := s.admin.Room(s.ctx, fleet, name)
-	must(s.t, err)
+	must.Do(s.t, err)
 	return room
 }
 
 func (s *studio) process(id string) api.Process {
 	s.t.Helper()
 	p, err := s.admin.Process(s.ctx, fleet, id)
-	must(s.t, err)
+	must.Do(s.t, err)
 	return p
 }
 
@@ -78,7 +79,7 @@ func (s *studio) process(id string) api.Process {
 func (s *studio) processes(status string) (all []api.Process) {
 	s.t.Helper()
 	for p, err := range s.admin.Processes(s.ctx, fleet, api.ProcessesQuery{Status: status}) {
-		must(s.t, err)
+		must.Do(s.t, err)
 		all = append(all, p)
 	}
 	return all
@@ -131,7 +132,7 @@ func (s *studio) events() (all []api.Event) {
 	s.t.Helper()
 	for after := ""; ; after = all[len(all)-1].ID {
 		page, err := s.admin.EventPage(s.ctx, fleet, after, 500)
-		must(s.t, err)
+		must.Do(s.t, err)
 		if all = append(all, page.Events...); len(page.Events) < 500 {
 			return all
 		}

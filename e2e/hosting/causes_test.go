@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -33,11 +34,11 @@ func (s *studio) foreignProgram() string {
 		s.t.Skip("this is one")
 	}
 	code, err := os.ReadFile(binary("examplegame"))
-	must(s.t, err)
+	must.Do(s.t, err)
 	const machineAt = 18
 	code[machineAt], code[machineAt+1] = byte(elf.EM_S390), 0
 	path := filepath.Join(s.dir, "foreign")
-	must(s.t, os.WriteFile(path, code, 0o700))
+	must.Do(s.t, os.WriteFile(path, code, 0o700))
 	return path
 }
 
@@ -76,7 +77,7 @@ func TestUnknownRegionAndFullPoolNameTheirCause(t *testing.T) {
 		wantRefusal(t, err, api.ErrRoomNotFound, "")
 	}
 
-	must(t, s.admin.DeleteRoom(s.ctx, fleet, "table"))
+	must.Do(t, s.admin.DeleteRoom(s.ctx, fleet, "table"))
 	s.awaitStop(room.Instance, api.StopEmpty)
 	s.open("next")
 }

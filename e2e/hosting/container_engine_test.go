@@ -10,6 +10,7 @@ import (
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
 	"github.com/usher-rooms/usher/internal/testing/engineproc"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
@@ -39,7 +40,7 @@ func (s *studio) useEngine() *engine {
 	var err error
 	if shared.users == 0 {
 		shared.Engine, err = engineproc.Start()
-		must(s.t, err)
+		must.Do(s.t, err)
 		shared.baseImage, err = shared.BaseImage()
 	}
 	shared.users++
@@ -47,12 +48,12 @@ func (s *studio) useEngine() *engine {
 		shared.Lock()
 		defer shared.Unlock()
 		if shared.users--; shared.users == 0 {
-			must(s.t, shared.Close())
+			must.Do(s.t, shared.Close())
 		}
 	})
-	must(s.t, err)
+	must.Do(s.t, err)
 	c, err := docker.New(docker.WithHost(shared.Host))
-	must(s.t, err)
+	must.Do(s.t, err)
 	s.t.Cleanup(func() { c.Close() })
 	return &engine{c, s, shared.Host, shared.baseImage}
 }
@@ -90,7 +91,7 @@ func (e *engine) containerOf(process string) container.InspectResponse {
 	list := await(e.s, "one container of "+process, func() ([]container.Summary, error) { return e.containers("usher.process=" + process) },
 		func(list []container.Summary) bool { return len(list) == 1 })
 	found, err := e.ContainerInspect(e.s.ctx, list[0].ID, docker.ContainerInspectOptions{})
-	must(e.s.t, err)
+	must.Do(e.s.t, err)
 	return found.Container
 }
 

@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -40,10 +41,10 @@ type fault struct {
 func (e *engine) behindProxy() *faultyEngine {
 	// A test's own folder is too long for a socket's address.
 	dir, err := os.MkdirTemp("", "engine")
-	must(e.s.t, err)
+	must.Do(e.s.t, err)
 	e.s.t.Cleanup(func() { os.RemoveAll(dir) })
 	listener, err := net.Listen("unix", filepath.Join(dir, "api.sock"))
-	must(e.s.t, err)
+	must.Do(e.s.t, err)
 	pass := &httputil.ReverseProxy{
 		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "engine" },
 		FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),

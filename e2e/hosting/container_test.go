@@ -12,6 +12,7 @@ import (
 
 	docker "github.com/moby/moby/client"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -26,7 +27,7 @@ func TestContainerRemovedWhileTheAgentIsDownIsLostAndTheOtherPlaysOn(t *testing.
 
 	a.Kill()
 	_, err := e.ContainerRemove(s.ctx, e.containerOf(removed.Instance).ID, docker.ContainerRemoveOptions{Force: true})
-	must(t, err)
+	must.Do(t, err)
 	a.restart()
 
 	s.awaitStop(removed.Instance, api.StopLost)
@@ -51,7 +52,7 @@ func TestPublishedPortIsNotActiveBeforeTheServerBindsIt(t *testing.T) {
 	room := s.open("slow")
 	s.join(room, "ann")
 	made, err := time.Parse(time.RFC3339Nano, e.containerOf(room.Instance).Created)
-	must(t, err)
+	must.Do(t, err)
 	if after := s.process(room.Instance).StartedAt.Sub(made); after < 5*time.Second {
 		t.Errorf("it counted as started %s after its container was made", after)
 	}
@@ -92,7 +93,7 @@ func TestSDKInOneContainerServesSeveralRoomsOfALoopbackUsher(t *testing.T) {
 	s.awaitLog(first.Instance, `room "second" opened with config "{\"map\":\"dust\"}"`)
 	s.awaitRoom("second", "bob to be reported", func(r api.Room) bool { return r.Players == 1 && r.Held == 0 })
 
-	must(t, s.admin.SuspendRoom(s.ctx, fleet, "second"))
+	must.Do(t, s.admin.SuspendRoom(s.ctx, fleet, "second"))
 	bob.await("bye suspended")
 	ann.win()
 	if event := s.awaitEvent(api.EventRoomRemoved, "first"); !strings.Contains(string(event.Result), `"winner":"ann"`) {
@@ -109,7 +110,7 @@ func TestFailedImageBuildNamesItsCause(t *testing.T) {
 	e := s.useEngine()
 	e.startAgent(e.host)
 	source := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(source, "Dockerfile"), []byte("FROM scratch\nCOPY forgotten.pak /\n"), 0o600))
+	must.Do(t, os.WriteFile(filepath.Join(source, "Dockerfile"), []byte("FROM scratch\nCOPY forgotten.pak /\n"), 0o600))
 	s.cli("deploy", "--fleet", fleet, source)
 	namesCause := func(text string) bool {
 		return strings.Contains(text, "the image build failed") && strings.Contains(text, "forgotten.pak")

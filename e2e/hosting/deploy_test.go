@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -22,7 +23,7 @@ func TestSlowAndBrokenDeploymentsStopNoMatchAndNoReservation(t *testing.T) {
 	play := func(version int) {
 		t.Helper()
 		seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Players: []string{fmt.Sprint("p", len(matches))}, Create: true})
-		must(t, err)
+		must.Do(t, err)
 		room := s.connect(seats.Room.Name)
 		if matches[s.join(room, seats.Tickets[0].Ticket)] = room; *room.Version != version {
 			t.Fatalf("want version %d: %s", version, show(room))

@@ -22,6 +22,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -60,7 +61,7 @@ func (s *studio) journalPath() string { return filepath.Join(s.dir, "serve", "st
 
 func (s *studio) journal() []byte {
 	data, err := os.ReadFile(s.journalPath())
-	must(s.t, err)
+	must.Do(s.t, err)
 	return data
 }
 
@@ -68,20 +69,20 @@ func (s *studio) journal() []byte {
 func (s *studio) ask(method, path, body string) (status int, reply string) {
 	s.t.Helper()
 	request, err := http.NewRequestWithContext(s.ctx, method, s.url+path, strings.NewReader(body))
-	must(s.t, err)
+	must.Do(s.t, err)
 	request.Header.Set("Authorization", "Bearer "+adminKey)
 	response, err := http.DefaultClient.Do(request)
-	must(s.t, err)
+	must.Do(s.t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	must(s.t, err)
+	must.Do(s.t, err)
 	return response.StatusCode, string(text)
 }
 
 func (s *studio) beatOwn(room string, players ...string) api.BeatReply {
 	s.t.Helper()
 	reply, err := s.admin.Beat(s.ctx, fleet, api.Beat{Instance: "own", Rooms: []api.Report{{Name: room, Capacity: 1000, Players: players}}})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return reply
 }
 
@@ -91,24 +92,24 @@ func TestEveryKindOfEmbeddedStateOutlastsAKill(t *testing.T) {
 	a := s.startAgent()
 	s.deploy(api.DeploymentRequest{Command: game()})
 	_, err := s.admin.CreateRoom(s.ctx, fleet, api.RoomRequest{Region: region, Name: "table", Config: json.RawMessage(`[7]`)})
-	must(t, err)
+	must.Do(t, err)
 	process := s.connect("table").Instance
-	must(t, s.admin.SuspendRoom(s.ctx, fleet, "table"))
+	must.Do(t, s.admin.SuspendRoom(s.ctx, fleet, "table"))
 	s.awaitStop(process, api.StopEmpty)
 	a.awaitGone(process)
 	a.Kill()
 	s.agents = nil // it has left nothing, and could not find the next usher
 
 	kept, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: "kept", Role: api.RoleViewer})
-	must(t, err)
+	must.Do(t, err)
 	revoked, err := s.admin.CreateKey(s.ctx, api.KeyRequest{Name: "revoked", Role: api.RoleViewer})
-	must(t, err)
-	must(t, s.admin.RevokeKey(s.ctx, revoked.ID))
+	must.Do(t, err)
+	must.Do(t, s.admin.RevokeKey(s.ctx, revoked.ID))
 	if status, reply := s.ask("POST", "/apps/v2/apps", `{"appName":"chess","authConfiguration":{"anonymous":{}}}`); status != 201 {
 		t.Fatal(reply)
 	}
 	s.beatOwn("match", "mallory")
-	must(t, s.admin.RemovePlayer(s.ctx, fleet, "match", "mallory"))
+	must.Do(t, s.admin.RemovePlayer(s.ctx, fleet, "match", "mallory"))
 	ticket := s.ticket("match", "ann")
 
 	state := func() map[string]string {
@@ -124,7 +125,7 @@ func TestEveryKindOfEmbeddedStateOutlastsAKill(t *testing.T) {
 	before := state()
 	// The first start reads the journal, and the second the snapshot of a clean stop.
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
-		must(t, s.serve.Cmd.Process.Signal(signal))
+		must.Do(t, s.serve.Cmd.Process.Signal(signal))
 		s.serve.Wait()
 		s.restartEmbedded()
 		for what, answer := range state() {
@@ -139,14 +140,14 @@ func TestEveryKindOfEmbeddedStateOutlastsAKill(t *testing.T) {
 			t.Errorf("the removed player is not kicked: %s", commands)
 		}
 		_, err = s.client(s.url, kept.Key).Fleets(s.ctx)
-		must(t, err)
+		must.Do(t, err)
 		_, err = s.client(s.url, revoked.Key).Fleets(s.ctx)
 		wantRefusal(t, err, api.ErrUnauthorized, "")
 		// It gives the clean stop something to write.
 		s.ask("POST", "/v1/envs/other/fleets/other/heartbeat", `{"instance":"own","rooms":[{"name":"a","capacity":1}]}`)
 	}
 	_, err = s.admin.Admit(s.ctx, fleet, "match", ticket)
-	must(t, err)
+	must.Do(t, err)
 }
 
 func TestEveryAnsweredChangeOutlastsKillsUnderLoad(t *testing.T) {
@@ -189,7 +190,7 @@ func TestEveryAnsweredChangeOutlastsKillsUnderLoad(t *testing.T) {
 
 	found := map[string]bool{}
 	stored, err := s.admin.Keys(s.ctx)
-	must(t, err)
+	must.Do(t, err)
 	for _, key := range stored {
 		found[key.Name] = true
 	}
@@ -231,7 +232,7 @@ func TestUnchangedBeatsWriteNothingAndAKillRemovesNoRoom(t *testing.T) {
 func TestDiskThatTakesNoWriteGives503UntilItDoes(t *testing.T) {
 	s := newEmbeddedStudio(t)
 	limitFiles := func(size uint64) {
-		must(t, unix.Prlimit(s.serve.Cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+		must.Do(t, unix.Prlimit(s.serve.Cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
 	}
 	const path = "/v1/envs/dev/fleets/guess"
 	holdIs := func(want int) bool {
@@ -285,6 +286,6 @@ func TestDataFolderInUseOrDamagedIsRefusedAndKept(t *testing.T) {
 	s.serve.Kill()
 	data := s.journal()
 	data[len(data)/2] ^= 1
-	must(t, os.WriteFile(s.journalPath(), data, 0o600))
+	must.Do(t, os.WriteFile(s.journalPath(), data, 0o600))
 	refuses(s.journalPath() + " is damaged")
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -30,7 +31,7 @@ func (a *agent) variables(id string) map[string]string {
 func (a *agent) words(id, file string) []string {
 	a.s.t.Helper()
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", a.pid(id), file))
-	must(a.s.t, err)
+	must.Do(a.s.t, err)
 	return strings.Split(strings.TrimSuffix(string(text), "\x00"), "\x00")
 }
 
@@ -59,7 +60,7 @@ func TestProcessGetsItsSettingsAsDataAndNothingOfTheAgent(t *testing.T) {
 		t.Errorf("the variables are %q\nwant %q", env, want)
 	}
 	text, err := os.ReadFile(env["USHER_ROOMS_FILE"])
-	must(t, err)
+	must.Do(t, err)
 	var file api.RoomsFile
 	if err := json.Unmarshal(text, &file); err != nil || len(file.Rooms) != 1 || string(file.Rooms[0].Config) != config {
 		t.Errorf("the rooms file is %s (%v)", text, err)
@@ -78,7 +79,7 @@ func TestProcessKeyWorksOnlyForItsOwnRoomsAndEndsWithIt(t *testing.T) {
 	own, other := s.open("own"), s.open("other")
 	server := s.client(s.url, a.variables(own.Instance)["USHER_KEY"])
 	_, err := server.Admit(s.ctx, fleet, "own", s.ticket("own", "ann"))
-	must(t, err)
+	must.Do(t, err)
 
 	_, err = server.Admit(s.ctx, fleet, "other", s.ticket("other", "bob"))
 	wantRefusal(t, err, api.ErrForbidden, "")
@@ -94,12 +95,12 @@ func TestProcessKeyWorksOnlyForItsOwnRoomsAndEndsWithIt(t *testing.T) {
 		wantRefusal(t, err, api.ErrUnauthorized, "")
 	}
 	_, err = server.Beat(s.ctx, fleet, api.Beat{Instance: own.Instance, Rooms: append(ended, api.Report{Name: "made-up", Capacity: 4})})
-	must(t, err)
+	must.Do(t, err)
 	_, err = s.admin.Room(s.ctx, fleet, "made-up")
 	wantRefusal(t, err, api.ErrRoomNotFound, "")
 	s.wantUntouched(other)
 
-	must(t, s.admin.StopProcess(s.ctx, fleet, own.Instance))
+	must.Do(t, s.admin.StopProcess(s.ctx, fleet, own.Instance))
 	s.awaitStop(own.Instance, api.StopOperator)
 	testenv.Eventually(t, "the key to end", func() bool {
 		_, err := server.Beat(s.ctx, fleet, api.Beat{Instance: own.Instance, Rooms: []api.Report{}})

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/redisproc"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
@@ -63,7 +64,7 @@ func newStudio(t *testing.T) *studio {
 
 func (s *studio) writeKeysFile() {
 	keys := fmt.Sprintf(`{"version": 1, "keys": [{"name": "pool", "role": "agent", "sha256": "%x"}]}`, sha256.Sum256([]byte(agentKey)))
-	must(s.t, os.WriteFile(filepath.Join(s.dir, "keys.json"), []byte(keys), 0o600))
+	must.Do(s.t, os.WriteFile(filepath.Join(s.dir, "keys.json"), []byte(keys), 0o600))
 }
 
 // startFrontEnd adds one on the same Redis.
@@ -81,7 +82,7 @@ func (s *studio) startFrontEnd() *frontEnd {
 func (s *studio) client(url, key string) *client.Client {
 	s.t.Helper()
 	c, err := client.New(client.Options{URL: url, Key: key})
-	must(s.t, err)
+	must.Do(s.t, err)
 	return c
 }
 
@@ -89,7 +90,7 @@ func (s *studio) client(url, key string) *client.Client {
 func (s *studio) set(update api.FleetUpdate) {
 	s.t.Helper()
 	_, err := s.admin.UpdateFleet(s.ctx, fleet, update)
-	must(s.t, err)
+	must.Do(s.t, err)
 }
 
 // startCLI runs usher as an admin.

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -57,7 +58,7 @@ func TestReservationThatRacesAnIdleStopGetsALiveProcess(t *testing.T) {
 func (s *studio) enterLiveProcess(name, who string) (api.Room, *player) {
 	s.t.Helper()
 	seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Room: name, Players: []string{who}})
-	must(s.t, err)
+	must.Do(s.t, err)
 	room := s.connect(name)
 	// A woken room has no process until the old one has let go.
 	if seats.Room.Instance != "" {
@@ -75,7 +76,7 @@ func TestSeatThatNobodyTakesDoesNotKeepAProcess(t *testing.T) {
 		s.set(api.FleetUpdate{HoldMS: ms(hold.Milliseconds())})
 		s.deploy(api.DeploymentRequest{Command: game(flags...), IdleTimeoutMS: ms(500)})
 		seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Players: []string{"ann"}, Create: true})
-		must(t, err)
+		must.Do(t, err)
 
 		p := s.awaitStop(seats.Room.Instance, api.StopIdle)
 		if lived := p.StoppedAt.Sub(p.StartedAt.Time); lived < hold {
@@ -95,7 +96,7 @@ func TestUDPPacketsAloneKeepAProcessUntilTheyEnd(t *testing.T) {
 	s.deploy(api.DeploymentRequest{Command: game("--no-sdk"), Transport: api.TransportUDP, IdleTimeoutMS: ms(idle.Milliseconds())})
 	room, ann := s.enter(s.create("table").Name, "ann")
 	// From here on, only the packets keep the process.
-	must(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
+	must.Do(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
 
 	var last time.Time
 	for began := time.Now(); last.Sub(began) < 3*idle; time.Sleep(100 * time.Millisecond) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -17,7 +18,7 @@ func TestLogsAreTailedAndFollowedThroughAnyFrontEndAndOverAnAgentRestart(t *test
 	read := func(q api.LogsQuery) string {
 		t.Helper()
 		output, err := s.readLogs(second.admin, room.Instance, q)
-		must(t, err)
+		must.Do(t, err)
 		return output
 	}
 	start := s.awaitLog(room.Instance, "TCP and UDP\n")
@@ -37,7 +38,7 @@ func TestLogsAreTailedAndFollowedThroughAnyFrontEndAndOverAnAgentRestart(t *test
 	a.restart()
 	follower.Await(`"bob" joined`)
 
-	must(t, s.admin.DeleteRoom(s.ctx, fleet, "table"))
+	must.Do(t, s.admin.DeleteRoom(s.ctx, fleet, "table"))
 	followed, code := follower.Wait()
 	s.awaitStop(room.Instance, api.StopEmpty)
 	if all := read(api.LogsQuery{Follow: true}); code != 0 || "first\n"+followed != all || !strings.Contains(all, "ended") {

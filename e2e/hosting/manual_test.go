@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -25,7 +26,7 @@ import (
 func commandsWith(t *testing.T, text string) string {
 	t.Helper()
 	page, err := os.ReadFile("../../docs/hosting.md")
-	must(t, err)
+	must.Do(t, err)
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
 		if strings.Contains(block[1], text) {
 			return strings.ReplaceAll(block[1], "/tmp/game", filepath.Join(installed(), "game"))
@@ -82,7 +83,7 @@ func newReader(t *testing.T, runtime api.Runtime) *reader {
 
 	a := &agent{s: s, dir: filepath.Join(s.dir, ".local/state/usher/agent")}
 	_, err := fmt.Sscanf(ports, "%d-%d", &a.low, &a.high)
-	must(t, err)
+	must.Do(t, err)
 	a.Program = r.shell(strings.Replace(startAgent, "usher agent", "exec usher agent", 1))
 	a.id = a.Await(`"machine":"([^"]+)".*the agent is running`)
 	s.agents = append(s.agents, a)
@@ -119,7 +120,7 @@ func onBothRuntimes(t *testing.T, test func(*testing.T, *reader)) {
 
 func TestManualLeadsFromNothingToAPlayerAndAnIdleStop(t *testing.T) {
 	onBothRuntimes(t, func(t *testing.T, r *reader) {
-		must(t, os.WriteFile(filepath.Join(r.dir, "typed"), []byte("guess 0\n"), 0o600))
+		must.Do(t, os.WriteFile(filepath.Join(r.dir, "typed"), []byte("guess 0\n"), 0o600))
 		shells := map[string]*harness.Program{}
 		for _, name := range []string{"guess", "guess-udp"} {
 			shells[name] = r.shell("exec <typed; " + commandsWith(t, "usher deploy --fleet "+name+" "))
@@ -127,9 +128,9 @@ func TestManualLeadsFromNothingToAPlayerAndAnIdleStop(t *testing.T) {
 		for name, transport := range map[string]api.Transport{"guess": api.TransportTCP, "guess-udp": api.TransportUDP} {
 			r.expect(shells[name], "welcome ada", "higher than 0", `"ada" joined room`, `stopped.* idle`)
 			room, err := r.admin.Room(r.ctx, name, "first")
-			must(t, err)
+			must.Do(t, err)
 			page, err := r.admin.ProcessPage(r.ctx, name, api.ProcessesQuery{})
-			must(t, err)
+			must.Do(t, err)
 			if room.Status != api.StatusSuspended || len(page.Processes) != 1 || page.Processes[0].Transport != transport {
 				t.Errorf("the room is %s, and the processes are %s", show(room), show(page))
 			}
@@ -161,7 +162,7 @@ func TestManualDeploysADynamicallyLinkedServerWithItsData(t *testing.T) {
 		testenv.Missing(t, "gcc", err)
 	}
 	onBothRuntimes(t, func(t *testing.T, r *reader) {
-		must(t, os.WriteFile(filepath.Join(r.dir, "arena.c"), []byte(exportedServer), 0o600))
+		must.Do(t, os.WriteFile(filepath.Join(r.dir, "arena.c"), []byte(exportedServer), 0o600))
 		r.expect(r.shell("mkdir -p export/arena_Data; printf hello >export/arena_Data/greeting; gcc -o export/arena.x86_64 arena.c"))
 		const image = "debian:stable-slim"
 		commands := commandsWith(t, "--base-image "+image)
@@ -175,7 +176,7 @@ func TestManualDeploysADynamicallyLinkedServerWithItsData(t *testing.T) {
 
 		shell := r.shell(commands)
 		conn, err := net.Dial("tcp", shell.Await(`(?m)^tcp (\S+)\n`))
-		must(t, err)
+		must.Do(t, err)
 		defer conn.Close()
 		conn.SetDeadline(time.Now().Add(time.Minute))
 		if got, err := io.ReadAll(conn); string(got) != "hello" {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -16,7 +17,7 @@ func TestPartyPlaysInItsNearestRegionAndTheResultArrives(t *testing.T) {
 	s.deploy(api.DeploymentRequest{Command: game()})
 
 	measured, err := s.admin.Latencies(s.ctx)
-	must(t, err)
+	must.Do(t, err)
 	if len(measured) != 2 || measured["east"] <= 0 || measured["west"] <= 0 {
 		t.Fatalf("the latencies are %v", measured)
 	}
@@ -25,7 +26,7 @@ func TestPartyPlaysInItsNearestRegionAndTheResultArrives(t *testing.T) {
 	seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{
 		Players: []string{"ann", "bob"}, Latencies: map[string]map[string]float64{"ann": measured, "bob": far}, Create: true,
 	})
-	must(t, err)
+	must.Do(t, err)
 	room := s.connect(seats.Room.Name)
 	if p := s.process(room.Instance); room.Region != "west" || p.Machine != west.id {
 		t.Fatalf("the room is in %s, on %s", room.Region, show(p))

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -32,7 +33,7 @@ func TestBurstOfReservationsStartsNoMoreProcessesThanItFills(t *testing.T) {
 		})
 	}
 	burst.Wait()
-	must(t, errors.Join(errs...))
+	must.Do(t, errors.Join(errs...))
 
 	slow.open("all")
 	for _, seat := range seats {
@@ -54,7 +55,7 @@ func TestLateCopyOfRoomThatWasPlacedElsewhereIsStopped(t *testing.T) {
 			s := newStudio(t)
 			other, late, slow := s.startAgent(), s.startAgent(), s.newGate()
 			s.deploy(api.DeploymentRequest{Command: slow.before(game())})
-			must(t, s.admin.DrainMachine(s.ctx, other.id))
+			must.Do(t, s.admin.DrainMachine(s.ctx, other.id))
 			if !begun {
 				late.Freeze()
 			}
@@ -65,7 +66,7 @@ func TestLateCopyOfRoomThatWasPlacedElsewhereIsStopped(t *testing.T) {
 				late.Freeze()
 			}
 			slow.open("all")
-			must(t, s.admin.UndrainMachine(s.ctx, other.id))
+			must.Do(t, s.admin.UndrainMachine(s.ctx, other.id))
 			s.set(api.FleetUpdate{StaleAfterMS: ms(4000)})
 			s.awaitRoom("table", "another process", func(r api.Room) bool { return r.Instance != first.Instance && r.Instance != "" })
 			s.set(api.FleetUpdate{StaleAfterMS: ms(never)})
@@ -105,7 +106,7 @@ func TestProcessThatReportsPlayersIsActiveThoughNoBindIsSeen(t *testing.T) {
 	passed := time.After(deadline)
 	room.Connect = api.Connect{Transport: "tcp", Host: "127.0.0.1"}
 	_, err := fmt.Sscanf(said, "%d", &room.Connect.Port)
-	must(t, err)
+	must.Do(t, err)
 	ann := s.join(room, ticket)
 	s.awaitStatus("table", api.StatusActive)
 
@@ -122,13 +123,13 @@ func TestPortThatWasFreedLongestAgoIsGivenOut(t *testing.T) {
 	s := newStudio(t)
 	var low int
 	_, err := fmt.Sscanf(harness.ClaimPorts(s.t), "%d-", &low)
-	must(t, err)
+	must.Do(t, err)
 	a := s.startAgent("--ports", fmt.Sprint(low, "-", low+2))
 	s.deploy(api.DeploymentRequest{Command: game("--no-sdk"), Transport: api.TransportUDP})
 	first, second := s.open("first"), s.open("second")
 	old := s.join(second, "ann")
 	for _, room := range []api.Room{second, first} {
-		must(t, s.admin.DeleteRoom(s.ctx, fleet, room.Name))
+		must.Do(t, s.admin.DeleteRoom(s.ctx, fleet, room.Name))
 		s.awaitStop(room.Instance, api.StopEmpty)
 	}
 	old.await("bye")

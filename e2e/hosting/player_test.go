@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -25,7 +26,7 @@ type player struct {
 func (s *studio) dial(room api.Room) *player {
 	s.t.Helper()
 	conn, err := net.Dial(room.Connect.Transport, net.JoinHostPort(room.Connect.Host, strconv.Itoa(room.Connect.Port)))
-	must(s.t, err)
+	must.Do(s.t, err)
 	s.t.Cleanup(func() { conn.Close() })
 	return &player{s.t, conn, bufio.NewScanner(conn)}
 }
@@ -44,7 +45,7 @@ func (s *studio) join(room api.Room, ticket string) *player {
 func (p *player) say(words ...any) {
 	p.t.Helper()
 	_, err := fmt.Fprintln(p.conn, words...)
-	must(p.t, err)
+	must.Do(p.t, err)
 }
 
 // await returns the next line that begins in one of these ways.

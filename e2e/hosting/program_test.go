@@ -29,10 +29,3 @@ func binary(name string) string {
 	os.ReadDir("../../cmd/" + name) // so that a change there voids a cached result
 	return filepath.Join(binaries, name)
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

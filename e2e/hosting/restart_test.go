@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -95,7 +96,7 @@ func TestAdoptedServerIsStoppedOnlyWhenItsChildIsGoneToo(t *testing.T) {
 	ann.ping()
 	s.wantUntouched(room)
 
-	must(t, s.admin.DeleteRoom(s.ctx, fleet, "table"))
+	must.Do(t, s.admin.DeleteRoom(s.ctx, fleet, "table"))
 	s.awaitStop(room.Instance, api.StopEmpty)
 	if left := a.servers(""); len(left) > 0 {
 		t.Errorf("the process is stopped, and these run: %v", left)
@@ -115,14 +116,14 @@ func TestStrangerWithTheRecordedPIDGetsNoSignal(t *testing.T) {
 	stranger := s.Start(nil, "setsid", "/bin/sleep", "600")
 	path := filepath.Join(a.dir, "processes", room.Instance, "shim.json")
 	text, err := os.ReadFile(path)
-	must(t, err)
+	must.Do(t, err)
 	var record map[string]json.RawMessage
-	must(t, json.Unmarshal(text, &record))
+	must.Do(t, json.Unmarshal(text, &record))
 	if record["pid"] == nil {
 		t.Fatalf("the record has no PID: %s", text)
 	}
 	record["pid"] = fmt.Append(nil, stranger.Cmd.Process.Pid)
-	must(t, os.WriteFile(path, []byte(show(record)), 0o600))
+	must.Do(t, os.WriteFile(path, []byte(show(record)), 0o600))
 
 	a.restart()
 	s.awaitEnd("table", "lost")

@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sys/unix"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -75,13 +76,13 @@ func TestMachineThatReturnsCountsEachRoomOnce(t *testing.T) {
 
 		for _, room := range []api.Room{rooms[0], rooms[1], rooms[1]} {
 			if err := s.admin.DeleteRoom(s.ctx, fleet, room.Name); !errors.Is(err, api.ErrRoomNotFound) {
-				must(t, err)
+				must.Do(t, err)
 			}
 			s.awaitStop(room.Instance, api.StopEmpty)
 		}
 		m := a.awaitReports()
 		f, err := s.admin.Fleet(s.ctx, fleet)
-		must(t, err)
+		must.Do(t, err)
 		if m.Processes != 3 || m.Ports.Used != 3 || m.CPU.Used != 0.3 || f.Rooms != 3 || f.Processes != 3 || f.Players != 1 {
 			t.Errorf("the machine is %s, and the fleet %s", show(m), show(f))
 		}
@@ -101,7 +102,7 @@ func TestAgentThatCannotSeeItsProcessesStopsNone(t *testing.T) {
 	room, ann := s.enter(s.create("table").Name, "ann")
 	s.awaitProcess(room.Instance, "the connection", func(p api.Process) bool { return p.Connections == 1 })
 	// From here on, only the connection keeps the process.
-	must(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
+	must.Do(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
 
 	restore := a.starve()
 	defer restore()
@@ -119,8 +120,8 @@ func TestAgentThatCannotSeeItsProcessesStopsNone(t *testing.T) {
 // starve lets the agent open no more files.
 func (a *agent) starve() (restore func()) {
 	var limit unix.Rlimit
-	must(a.s.t, unix.Prlimit(a.Cmd.Process.Pid, unix.RLIMIT_NOFILE, nil, &limit))
-	must(a.s.t, unix.Prlimit(a.Cmd.Process.Pid, unix.RLIMIT_NOFILE, &unix.Rlimit{Max: limit.Max}, nil))
+	must.Do(a.s.t, unix.Prlimit(a.Cmd.Process.Pid, unix.RLIMIT_NOFILE, nil, &limit))
+	must.Do(a.s.t, unix.Prlimit(a.Cmd.Process.Pid, unix.RLIMIT_NOFILE, &unix.Rlimit{Max: limit.Max}, nil))
 	return func() { unix.Prlimit(a.Cmd.Process.Pid, unix.RLIMIT_NOFILE, &limit, nil) }
 }
 
@@ -133,7 +134,7 @@ func TestStopThatTheAgentCannotPassOnAtFirstIsNotForgotten(t *testing.T) {
 
 	restore := a.starve()
 	defer restore()
-	must(t, s.admin.StopProcess(s.ctx, fleet, room.Instance))
+	must.Do(t, s.admin.StopProcess(s.ctx, fleet, room.Instance))
 	a.Await("cannot ask the process's shim")
 	restore()
 	s.awaitStop(room.Instance, api.StopOperator)
@@ -145,13 +146,13 @@ func TestRunningRoomIsRegisteredAgainAfterRedisIsEmptied(t *testing.T) {
 		a := s.startAgent()
 		s.deploy(api.DeploymentRequest{Command: game(flags...)})
 		_, err := s.admin.CreateRoom(s.ctx, fleet, api.RoomRequest{Region: region, Name: "table", Config: json.RawMessage(`{"map":"dune"}`)})
-		must(t, err)
+		must.Do(t, err)
 		room, ann := s.enter("table", "ann")
 		pid := a.pid(room.Instance)
 
 		store := redis.NewClient(&redis.Options{Addr: s.redis.Addr})
 		defer store.Close()
-		must(t, store.FlushAll(s.ctx).Err())
+		must.Do(t, store.FlushAll(s.ctx).Err())
 
 		again := s.awaitStatus("table", api.StatusActive)
 		if again.Connect != room.Connect || string(again.Config) != string(room.Config) || a.pid(room.Instance) != pid {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -36,7 +37,7 @@ type gate struct {
 
 func (s *studio) newGate() gate {
 	dir, err := os.MkdirTemp(s.dir, "gate")
-	must(s.t, err)
+	must.Do(s.t, err)
 	return gate{s.t, dir}
 }
 
@@ -46,7 +47,7 @@ func (g gate) before(command []string) []string {
 }
 
 // open takes a process's id, or "all".
-func (g gate) open(id string) { must(g.t, os.WriteFile(filepath.Join(g.dir, id), nil, 0o600)) }
+func (g gate) open(id string) { must.Do(g.t, os.WriteFile(filepath.Join(g.dir, id), nil, 0o600)) }
 
 // awaitReports lets usher hear the agent twice more, so that what it should not do has had its chance.
 func (a *agent) awaitReports() (last api.Machine) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -50,15 +51,15 @@ func TestRoomIsSuspendedAndWokenBesideOthersInItsProcess(t *testing.T) {
 	s.deploy(api.DeploymentRequest{Command: game(), RoomsPerProcess: new(3), StopGraceMS: ms(never)})
 	neighbour, bob := s.enter(s.create("neighbour").Name, "bob")
 	_, err := s.admin.CreateRoom(s.ctx, fleet, api.RoomRequest{Region: region, Name: "table", Config: json.RawMessage(`[7]`), Capacity: new(3)})
-	must(t, err)
+	must.Do(t, err)
 	room, ann := s.enter("table", "ann")
 	if room.Instance != neighbour.Instance {
 		t.Fatalf("the rooms are in %s and %s", room.Instance, neighbour.Instance)
 	}
 	unused := s.ticket("table", "cy")
-	must(t, s.admin.RemovePlayer(s.ctx, fleet, "table", "mallory"))
+	must.Do(t, s.admin.RemovePlayer(s.ctx, fleet, "table", "mallory"))
 
-	must(t, s.admin.SuspendRoom(s.ctx, fleet, "table"))
+	must.Do(t, s.admin.SuspendRoom(s.ctx, fleet, "table"))
 	ann.await("bye suspended")
 	s.awaitStatus("table", api.StatusSuspended)
 	bob.ping()
@@ -91,14 +92,14 @@ func TestRoomWithoutSDKIsWokenOnceAndAfterItsOldProcessHasStopped(t *testing.T) 
 	room := s.open("table")
 	ann := s.join(room, "ann")
 
-	must(t, s.admin.SuspendRoom(s.ctx, fleet, "table"))
+	must.Do(t, s.admin.SuspendRoom(s.ctx, fleet, "table"))
 	var callers sync.WaitGroup
 	answers, errs := make([]api.Connection, 8), make([]error, 8)
 	for i := range answers {
 		callers.Go(func() { answers[i], errs[i] = s.admin.Connection(s.ctx, fleet, "table", time.Minute) })
 	}
 	callers.Wait()
-	must(t, errors.Join(errs...))
+	must.Do(t, errors.Join(errs...))
 	ann.await("bye")
 
 	woken := s.room("table")

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -24,7 +25,7 @@ func TestPlainGameIsPlayedOverTLSAlsoAfterItsAgentIsKilled(t *testing.T) {
 	room := s.open("table")
 	join := func(name string) *player {
 		conn, err := tls.Dial("tcp", fmt.Sprint(room.Connect.Host, ":", room.Connect.Port), c.Client())
-		must(t, err)
+		must.Do(t, err)
 		t.Cleanup(func() { conn.Close() })
 		p := &player{t, conn, bufio.NewScanner(conn)}
 		p.say("join", name, room.Name)
@@ -52,7 +53,7 @@ func TestHathorasDiscoveryNamesEachRegionsEchoToAnyPage(t *testing.T) {
 	).Await(`"url":"(http://[^"]+)"`)
 	discover := func(version string) string {
 		response, err := http.Get(url + "/discovery/" + version + "/ping")
-		must(t, err)
+		must.Do(t, err)
 		defer response.Body.Close()
 		if response.StatusCode != http.StatusOK || response.Header.Get("Access-Control-Allow-Origin") != "*" {
 			t.Fatalf("got %s with %v", response.Status, response.Header)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
@@ -57,9 +58,9 @@ func TestSystemdFindsNoFaultInTheUnits(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range []string{"usher.service", "usher-agent.service"} {
 		unit, err := os.ReadFile("../../deploy/systemd/" + name)
-		must(t, err)
+		must.Do(t, err)
 		// It looks for the program, which is not installed here.
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(strings.Replace(string(unit), "/usr/local/bin/usher", "/bin/true", 1)), 0o644))
+		must.Do(t, os.WriteFile(filepath.Join(dir, name), []byte(strings.Replace(string(unit), "/usr/local/bin/usher", "/bin/true", 1)), 0o644))
 	}
 	// It only warns of a setting that it does not know. Its warning of KillMode=process is no fault here.
 	for line := range strings.Lines(shell(t, dir, "systemd-analyze verify --man=no ./usher.service ./usher-agent.service")) {

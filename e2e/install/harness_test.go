@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/e2e/internal/harness"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
@@ -78,7 +79,7 @@ func origin(t *testing.T) string {
 	need(t, "git")
 	dir := filepath.Join(scratch, "origin")
 	publish.Do(func() {
-		must(t, fs.WalkDir(os.DirFS("../.."), ".", func(name string, entry fs.DirEntry, err error) error {
+		must.Do(t, fs.WalkDir(os.DirFS("../.."), ".", func(name string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
 				return err
@@ -122,18 +123,18 @@ func start(t *testing.T, program, command string) (url, key string) {
 func serves(t *testing.T, url, key string) {
 	t.Helper()
 	usher, err := client.New(client.Options{URL: url, Key: key})
-	must(t, err)
+	must.Do(t, err)
 	_, err = usher.Beat(t.Context(), "arena", api.Beat{Instance: "pod", Rooms: []api.Report{{Name: "match-1", Capacity: 2}}})
-	must(t, err)
+	must.Do(t, err)
 	seat, err := usher.Reserve(t.Context(), "arena", api.ReservationRequest{Players: []string{"ada"}})
-	must(t, err)
+	must.Do(t, err)
 	admitted, err := usher.Admit(t.Context(), "arena", "match-1", seat.Tickets[0].Ticket)
 	if err != nil || admitted.Player != "ada" {
 		t.Errorf("got %+v, %v", admitted, err)
 	}
 	for path, want := range map[string]string{"/ui/": "<title>", "/ui/lib/preact.mjs": "export"} {
 		response, err := http.Get(url + path)
-		must(t, err)
+		must.Do(t, err)
 		page, _ := io.ReadAll(response.Body)
 		response.Body.Close()
 		expect(t, string(page), want)
@@ -149,18 +150,11 @@ func works(t *testing.T, program string) {
 
 	url, key = start(t, program, "demo")
 	demo, err := client.New(client.Options{URL: url, Key: key})
-	must(t, err)
+	must.Do(t, err)
 	for _, hosting := range []api.Hosting{api.HostingExternal, api.HostingPooled} {
 		testenv.Eventually(t, "the demo's "+string(hosting)+" rooms", func() bool {
 			page, _ := demo.RoomPage(t.Context(), api.RoomsQuery{Hosting: hosting, Status: api.StatusActive})
 			return len(page.Rooms) > 0
 		})
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 // These tests take turns, since each would otherwise compile the same packages.
@@ -17,7 +19,7 @@ import (
 func TestGoInstallFromACloneWorksWithoutTheClone(t *testing.T) {
 	source, installed := clone(t), t.TempDir()
 	shell(t, source, "go install ./cmd/usher", "GOBIN="+installed)
-	must(t, os.RemoveAll(source))
+	must.Do(t, os.RemoveAll(source))
 	works(t, installed+"/usher")
 }
 
@@ -26,12 +28,12 @@ func TestLinuxArchiveIsStaticCheckedAndLicensed(t *testing.T) {
 	source, empty := clone(t), t.TempDir()
 	name := "usher_" + version + "_linux_" + runtime.GOARCH
 	shell(t, source, "echo USHER_ADMIN_KEY=secret >deploy/.env; mkdir dist; touch dist/usher_v0.0.0_linux_$ARCH.tar.gz; make dist PLATFORMS=linux/$ARCH; mv dist/* "+empty, "ARCH="+runtime.GOARCH)
-	must(t, os.RemoveAll(source))
+	must.Do(t, os.RemoveAll(source))
 	expect(t, shell(t, empty, "sha256sum --check checksums.txt; tar -xzf usher_*.tar.gz"), name+".tar.gz: OK")
 
 	folder := filepath.Join(empty, name)
 	binary, err := elf.Open(folder + "/usher")
-	must(t, err)
+	must.Do(t, err)
 	defer binary.Close()
 	for _, part := range binary.Progs {
 		if part.Type == elf.PT_INTERP {
@@ -39,7 +41,7 @@ func TestLinuxArchiveIsStaticCheckedAndLicensed(t *testing.T) {
 		}
 	}
 	info, err := buildinfo.ReadFile(folder + "/usher")
-	must(t, err)
+	must.Do(t, err)
 	licensed := []string{"go", "dashboard"}
 	for _, module := range info.Deps {
 		licensed = append(licensed, module.Path+"@"+module.Version)
@@ -57,14 +59,14 @@ func TestLinuxArchiveIsStaticCheckedAndLicensed(t *testing.T) {
 	t.Run("another module imports the client and the SDK, and links nothing else", func(t *testing.T) {
 		const module = "github.com/usher-rooms/usher"
 		dir := t.TempDir()
-		must(t, os.CopyFS(dir, os.DirFS("testdata/outsider")))
+		must.Do(t, os.CopyFS(dir, os.DirFS("testdata/outsider")))
 		// A cache of its own keeps the trial's version out of the machine's, which serves all other modules.
 		shell(t, dir, "go mod init studio.example/game; go get "+module+"/registry/gameserver@"+version+"; go build -o game .",
 			"GOMODCACHE="+t.TempDir(), "GOPROXY=file://"+strings.TrimSpace(shell(t, dir, "go env GOMODCACHE"))+"/cache/download",
 			"GOPRIVATE="+module, "GONOPROXY="+module, "GOSUMDB=off",
 			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+origin(t)+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
 		info, err := buildinfo.ReadFile(dir + "/game")
-		must(t, err)
+		must.Do(t, err)
 		if len(info.Deps) != 1 || info.Deps[0].Path != module {
 			t.Errorf("it links more than usher:\n%s", info)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -118,7 +119,7 @@ func TestMachineNamesItsEcho(t *testing.T) {
 	m := r.usher.reports.get()[0].Machine
 	address := fmt.Sprint(m.Host, ":", m.PingPort)
 	r.equal("url", m.PingURL, "ws://"+address+"/ws")
-	conn := must(net.Dial("udp", address))
+	conn := must.Get(net.Dial("udp", address))
 	defer conn.Close()
 	r.eventually("an answer", func() bool {
 		conn.SetDeadline(time.Now().Add(time.Second))

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"testing"
+
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 func TestEachFileOfANewerFormatIsRefusedAndKept(t *testing.T) {
@@ -16,6 +18,6 @@ func TestEachFileOfANewerFormatIsRefusedAndKept(t *testing.T) {
 		if _, err := r.tryStart(); !errors.Is(err, errNewerFormat) {
 			t.Errorf("%s: got %v", name, err)
 		}
-		r.equal(name, string(must(os.ReadFile(path))), newer)
+		r.equal(name, string(must.Get(os.ReadFile(path))), newer)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/logfile"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -177,19 +178,12 @@ func room(name, session string) api.HostedRoom { return api.HostedRoom{Name: nam
 
 func (p *fakeProcess) rooms() []api.HostedRoom {
 	var file api.RoomsFile
-	json.Unmarshal(must(os.ReadFile(filepath.Join(p.spec.RoomsDir, runner.RoomsFile))), &file)
+	json.Unmarshal(must.Get(os.ReadFile(filepath.Join(p.spec.RoomsDir, runner.RoomsFile))), &file)
 	return file.Rooms
 }
 
 func (p *fakeProcess) print(text string) {
-	log := must(logfile.Open(p.spec.Dir))
+	log := must.Get(logfile.Open(p.spec.Dir))
 	log.Write([]byte(text))
 	log.Close()
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -74,6 +75,6 @@ func TestAppSecretIsRestoredAndKeptNoLongerThanItsProcess(t *testing.T) {
 	r.equal("the secret", restore.AppSecret, appSecret)
 	r.end(p, 0)
 	r.eventually("the record to lose the secret", func() bool {
-		return !strings.Contains(string(must(os.ReadFile(r.agent.folder.recordPath("p1")))), appSecret)
+		return !strings.Contains(string(must.Get(os.ReadFile(r.agent.folder.recordPath("p1")))), appSecret)
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -51,11 +52,11 @@ func TestOtherUsersCanReadAtMostTheRoomsFileOfAPlainProcess(t *testing.T) {
 		r.agent.Stop()
 		var readable []string
 		filepath.WalkDir(r.config.DataDir, func(path string, entry fs.DirEntry, _ error) error {
-			switch mode := must(entry.Info()).Mode(); {
+			switch mode := must.Get(entry.Info()).Mode(); {
 			case entry.IsDir() && mode&0o001 == 0:
 				return fs.SkipDir
 			case !entry.IsDir() && mode&0o004 != 0:
-				readable = append(readable, must(filepath.Rel(r.config.DataDir, path)))
+				readable = append(readable, must.Get(filepath.Rel(r.config.DataDir, path)))
 			}
 			return nil
 		})
@@ -187,7 +188,7 @@ func TestStoppedProcessesGoByAgeNumberAndSize(t *testing.T) {
 		r.agent.sweep(step.keep)
 		for _, dir := range []string{processesDir, recordsDir} {
 			var left []string
-			for _, entry := range must(os.ReadDir(r.agent.folder.path(dir))) {
+			for _, entry := range must.Get(os.ReadDir(r.agent.folder.path(dir))) {
 				left = append(left, strings.TrimSuffix(entry.Name(), ".json"))
 			}
 			r.equal(fmt.Sprint(dir, " within ", step.keep), left, step.want)

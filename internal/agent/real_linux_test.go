@@ -14,6 +14,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/plain"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -33,11 +34,11 @@ func TestMain(m *testing.M) {
 
 // beAGame gives each player its rooms file, and leaves the connection open.
 func beAGame(address string) {
-	listener := must(net.Listen("tcp", address))
+	listener := must.Get(net.Listen("tcp", address))
 	fmt.Println("playing", os.Getenv("USHER_ROOM"))
 	for {
-		conn := must(listener.Accept())
-		conn.Write(must(os.ReadFile(os.Getenv("USHER_ROOMS_FILE"))))
+		conn := must.Get(listener.Accept())
+		conn.Write(must.Get(os.ReadFile(os.Getenv("USHER_ROOMS_FILE"))))
 		go func() {
 			defer conn.Close()
 			io.Copy(io.Discard, conn)
@@ -61,10 +62,10 @@ func (r *rig) playThrough(d api.Deployment) {
 
 	r.restart(func() {})
 	r.order("p1", about(agentapi.DoOpen, room("second", "1")))
-	conn := must(net.Dial("tcp", fmt.Sprint("127.0.0.1:", got.Port)))
+	conn := must.Get(net.Dial("tcp", fmt.Sprint("127.0.0.1:", got.Port)))
 	defer conn.Close()
 	greeting := make([]byte, 1000)
-	if n := must(conn.Read(greeting)); !strings.Contains(string(greeting[:n]), `"second"`) {
+	if n := must.Get(conn.Read(greeting)); !strings.Contains(string(greeting[:n]), `"second"`) {
 		r.Errorf("the game read %s", greeting[:n])
 	}
 	r.reported("p1", "with a player", func(p agentapi.ProcessReport) bool { return p.Connections == 1 })
@@ -78,7 +79,7 @@ func (r *rig) playThrough(d api.Deployment) {
 
 func TestPlainProcessPlaysThroughARestart(t *testing.T) {
 	r := newRig(t)
-	r.playThrough(api.Deployment{Command: []string{must(os.Executable()), gameArgument, "127.0.0.1:{port}"}})
+	r.playThrough(api.Deployment{Command: []string{must.Get(os.Executable()), gameArgument, "127.0.0.1:{port}"}})
 	if !strings.Contains(r.logged.get(), "--run-as") {
 		t.Error("no warning that game servers can read the agent's key")
 	}
@@ -86,7 +87,7 @@ func TestPlainProcessPlaysThroughARestart(t *testing.T) {
 
 // ownBuild serves this program as a build.
 func (r *rig) ownBuild() string {
-	id, packed := pack(must(os.ReadFile(must(os.Executable()))))
+	id, packed := pack(must.Get(os.ReadFile(must.Get(os.Executable()))))
 	r.usher.builds.set(func(w http.ResponseWriter, _ *http.Request) { w.Write(packed.Bytes()) })
 	return id
 }

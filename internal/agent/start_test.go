@@ -19,6 +19,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -101,8 +102,8 @@ func TestPortFreedLongestAgoIsGivenOutAlsoAfterARestart(t *testing.T) {
 
 func TestStrangersPortsAreSkippedAndCountedUntilTheyLetGo(t *testing.T) {
 	r := newRig(t).start()
-	tcp := must(net.Listen("tcp", fmt.Sprint("127.0.0.1:", r.low)))
-	udp := must(net.ListenPacket("udp", fmt.Sprint("127.0.0.1:", r.low+1)))
+	tcp := must.Get(net.Listen("tcp", fmt.Sprint("127.0.0.1:", r.low)))
+	udp := must.Get(net.ListenPacket("udp", fmt.Sprint("127.0.0.1:", r.low+1)))
 	defer udp.Close()
 	r.equal("port", r.run("p1", api.Deployment{}).spec.Ports[0].Public, r.low+2)
 	r.machineShows("three used", func(m agentapi.Machine) bool { return m.Ports == api.Usage{Used: 3, Free: 1} })
@@ -172,7 +173,7 @@ func TestBrokenDownloadIsTriedAgainAndAMissingBuildFails(t *testing.T) {
 	})
 	r.orderStart("p1", api.Deployment{Build: id})
 	r.equal("error", r.reported("p1", "begun or ended", func(p agentapi.ProcessReport) bool { return p.AgeMS > 0 || p.Error != "" }).Error, "")
-	r.equal("file", string(must(os.ReadFile(filepath.Join(r.launched("p1").spec.BuildDir, "game")))), content)
+	r.equal("file", string(must.Get(os.ReadFile(filepath.Join(r.launched("p1").spec.BuildDir, "game")))), content)
 	r.orderStart("p2", api.Deployment{Build: agentapi.Hash("another")})
 	r.equal("failure", r.reaches("p2", api.ProcessStopped).Failure, agentapi.FailureStart)
 }

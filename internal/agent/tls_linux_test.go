@@ -17,6 +17,7 @@ import (
 	docker "github.com/moby/moby/client"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -31,10 +32,10 @@ const (
 func beAnEcho(addresses []string) {
 	ballast := slices.Repeat([]byte{1}, echoMemoryMB<<20)
 	for _, address := range addresses[1:] {
-		listener := must(net.Listen("tcp", address))
+		listener := must.Get(net.Listen("tcp", address))
 		go func() {
 			for {
-				conn := must(listener.Accept())
+				conn := must.Get(listener.Accept())
 				heard, _ := io.ReadAll(conn)
 				fmt.Fprintf(conn, "%s from %s", heard, os.Getenv("HATHORA_PROCESS_ID"))
 				conn.Close()
@@ -42,7 +43,7 @@ func beAnEcho(addresses []string) {
 		}()
 	}
 	panic(http.ListenAndServe(addresses[0], http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		for conn := must(websocket.Accept(w, r, nil)); ; {
+		for conn := must.Get(websocket.Accept(w, r, nil)); ; {
 			kind, message, err := conn.Read(r.Context())
 			if err != nil {
 				conn.CloseNow()
@@ -106,7 +107,7 @@ func (r *rig) playBehindTLS(d api.Deployment, whileRunning func()) {
 	url := "wss://" + local(got.Port)
 	whileRunning()
 
-	stranger := must(net.Dial("tcp", local(got.Port)))
+	stranger := must.Get(net.Dial("tcp", local(got.Port)))
 	defer stranger.Close()
 	ann, bob := r.echoes(url, trust, "ann"), r.echoes(url, trust, "bob")
 	r.comesToShow("two players", func(p agentapi.ProcessReport) bool { return p.Connections == 2 && p.IdleMS == 0 })
@@ -123,11 +124,11 @@ func (r *rig) playBehindTLS(d api.Deployment, whileRunning func()) {
 			r.Error("a connection outlived its agent")
 		}
 	})
-	chat := must(tls.Dial("tcp", local(got.ExtraPorts[0].Port), trust))
+	chat := must.Get(tls.Dial("tcp", local(got.ExtraPorts[0].Port), trust))
 	defer chat.Close()
 	fmt.Fprint(chat, "hello")
 	chat.CloseWrite()
-	r.equal("the answer after a half-close", string(must(io.ReadAll(chat))), "hello from p1")
+	r.equal("the answer after a half-close", string(must.Get(io.ReadAll(chat))), "hello from p1")
 	r.comesToShow("a first sample", func(p agentapi.ProcessReport) bool { return p.MemoryMB > 0 })
 	before := r.later("p1").CPU
 	r.echoes(url, trust, "work")
@@ -143,7 +144,7 @@ func (r *rig) playBehindTLS(d api.Deployment, whileRunning func()) {
 
 func TestPlainProcessIsServedOverTLSAndMeasuredWithItsChildren(t *testing.T) {
 	// The shell stays, so all that is used is its child's.
-	command := []string{"/bin/sh", "-c", `"$@"; exit`, "sh", must(os.Executable()), echoArgument, "127.0.0.1:{port}", "127.0.0.1:{port.chat}"}
+	command := []string{"/bin/sh", "-c", `"$@"; exit`, "sh", must.Get(os.Executable()), echoArgument, "127.0.0.1:{port}", "127.0.0.1:{port.chat}"}
 	newRig(t).playBehindTLS(api.Deployment{Command: command}, func() {})
 }
 
@@ -157,10 +158,10 @@ func TestContainerIsServedOverTLSAndPublishedOnLoopbackAlone(t *testing.T) {
 		Build: r.ownBuild(), BaseImage: testenv.BaseImage(t, engine), Port: 7777, Command: []string{"./game", echoArgument, ":{port}", ":{port.chat}"},
 	}
 	r.playBehindTLS(d, func() {
-		client := must(docker.New(docker.WithHost(engine)))
+		client := must.Get(docker.New(docker.WithHost(engine)))
 		defer client.Close()
 		var published []string
-		for _, port := range must(client.ContainerList(t.Context(), docker.ContainerListOptions{})).Items[0].Ports {
+		for _, port := range must.Get(client.ContainerList(t.Context(), docker.ContainerListOptions{})).Items[0].Ports {
 			published = append(published, port.IP.String())
 		}
 		r.equal("the published addresses", published, []string{"127.0.0.1", "127.0.0.1"})
@@ -193,7 +194,7 @@ func TestTLSPortAcceptsNobodyBeforeTheServerHasBound(t *testing.T) {
 	r.equal("its status while the port is another's", r.later("p1").Status, api.ProcessStarting)
 	squatter.Close()
 	r.reaches("p1", api.ProcessRunning)
-	must(net.Dial("tcp", local(secured.Public))).Close()
+	must.Get(net.Dial("tcp", local(secured.Public))).Close()
 }
 
 func TestTLSPortPassesThroughWithoutACertificate(t *testing.T) {
@@ -235,10 +236,10 @@ func TestPingsAreAnsweredOverTLSAndOnMoreUDPPorts(t *testing.T) {
 		r.echoes("wss://"+local(r.agent.pingPort)+path, trust, "ping")
 	}
 	for _, port := range []int{r.agent.pingPort, r.low, r.low + 1} {
-		conn, reply := must(net.Dial("udp", local(port))), make([]byte, 10)
+		conn, reply := must.Get(net.Dial("udp", local(port))), make([]byte, 10)
 		conn.SetDeadline(time.Now().Add(time.Minute))
 		fmt.Fprint(conn, "ping")
-		r.equal("the echo", string(reply[:must(conn.Read(reply))]), "ping")
+		r.equal("the echo", string(reply[:must.Get(conn.Read(reply))]), "ping")
 		conn.Close()
 	}
 	if r.agent.Stop(); !bindable(r.low + 1) {

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -13,7 +14,7 @@ func TestExportIsPrivateAndImportsElsewhere(t *testing.T) {
 	s, file := realShell(t), filepath.Join(t.TempDir(), "b")
 	s.beat("arena", "eu", api.Report{Name: "m", Capacity: 8})
 	s.has(s.ok("export", file), "fleets 1, rooms 1")
-	if mode := must(os.Stat(file)).Mode().Perm(); mode != 0o600 && runtime.GOOS != "windows" {
+	if mode := must.Get(os.Stat(file)).Mode().Perm(); mode != 0o600 && runtime.GOOS != "windows" {
 		t.Errorf("the file's mode is %o", mode)
 	}
 	s.has(s.ok("export -"), "usher backup 2")
@@ -31,7 +32,7 @@ func TestExportThatIsNotWholeLeavesTheEarlierFile(t *testing.T) {
 	os.WriteFile(file, []byte("earlier"), 0o600)
 	s.exits(exitUsage, "export", file)
 	s.exits(exitFailed, "export --force", file)
-	if left := must(os.ReadDir(dir)); len(left) != 1 || string(must(os.ReadFile(file))) != "earlier" {
+	if left := must.Get(os.ReadDir(dir)); len(left) != 1 || string(must.Get(os.ReadFile(file))) != "earlier" {
 		t.Errorf("the folder has %v", left)
 	}
 }

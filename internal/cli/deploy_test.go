@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/hosting/archive"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -76,10 +77,10 @@ func TestDeployFindsTheCommand(t *testing.T) {
 		"docker/Dockerfile": "FROM scratch", "docker/run*": aScript,
 	})
 	var packed bytes.Buffer
-	must(archive.List("docker")).Pack(&packed, io.Discard)
+	must.Get(archive.List("docker")).Pack(&packed, io.Discard)
 	os.WriteFile("docker.tgz", packed.Bytes(), 0o600)
 	packed.Reset()
-	must(archive.List("game/tools")).Pack(&packed, io.Discard)
+	must.Get(archive.List("game/tools")).Pack(&packed, io.Discard)
 	os.WriteFile("tools.tgz", packed.Bytes(), 0o600)
 
 	for _, c := range []struct{ line, command, executable string }{
@@ -96,7 +97,7 @@ func TestDeployFindsTheCommand(t *testing.T) {
 	} {
 		s.has(s.ok("deploy --fleet arena "+c.line), "Version 1 of arena is current (environment dev)")
 		build, request := s.sent()
-		if !slices.Equal(request.Command, strings.Fields(c.command)) || request.Build != "b1" || !must(archive.TopFiles(bytes.NewReader(build)))[c.executable] {
+		if !slices.Equal(request.Command, strings.Fields(c.command)) || request.Build != "b1" || !must.Get(archive.TopFiles(bytes.NewReader(build)))[c.executable] {
 			t.Errorf("%s: %+v", c.line, request)
 		}
 	}
@@ -122,7 +123,7 @@ func TestDeployHasAFlagForEveryFieldAndTakesNoStrayVariable(t *testing.T) {
 		--extra-port query=27015/udp --rooms-per-process 4 --capacity 0 --start-timeout 2m --idle-timeout 0 --stop-grace 500ms
 		--on-crash suspend --var A=b=c,d --var TOKEN --cpu 0.5 --memory-mb 256 --warm eu=2 --warm us=0 --max-processes 9 --label commit=a=b`)
 	_, got := s.sent()
-	s.has(string(must(json.Marshal(got))), `{"image":"i","base_image":"b","runtime":"container","activate":"manual","port":7777,"transport":"udp",`+
+	s.has(string(must.Get(json.Marshal(got))), `{"image":"i","base_image":"b","runtime":"container","activate":"manual","port":7777,"transport":"udp",`+
 		`"extra_ports":[{"name":"rcon"},{"name":"query","port":27015,"transport":"udp"}],"rooms_per_process":4,"capacity":0,`+
 		`"start_timeout_ms":120000,"idle_timeout_ms":0,"stop_grace_ms":500,"on_crash":"suspend","env":{"A":"b=c,d","TOKEN":"secret"},`+
 		`"cpu":0.5,"memory_mb":256,"warm":{"eu":2,"us":0},"max_processes":9,"labels":{"commit":"a=b"}}`)

@@ -3,6 +3,7 @@ package cli
 import (
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -20,7 +21,7 @@ func TestEmptyFlagOrVariableWidensNothing(t *testing.T) {
 		_, stderr := s.exits(exitUsage, line)
 		s.has(stderr, variable+" is empty")
 	}
-	if keys := must(s.api.Keys(s.Context())); len(keys) > 1 || s.room("m").Placement != api.PlacementOpen {
+	if keys := must.Get(s.api.Keys(s.Context())); len(keys) > 1 || s.room("m").Placement != api.PlacementOpen {
 		t.Errorf("the keys are %v, and the room is %s", keys, s.room("m").Placement)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -40,7 +41,7 @@ func TestWebhookIsSetWithItsSecretAndTakenAway(t *testing.T) {
 	bodies := make(chan []byte, 1)
 	recorder := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet {
-			bodies <- must(io.ReadAll(r.Body))
+			bodies <- must.Get(io.ReadAll(r.Body))
 		}
 		io.WriteString(w, "{}")
 	}))

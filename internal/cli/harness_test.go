@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )
@@ -30,12 +31,12 @@ func newShell(t *testing.T, url, key string) shell {
 	}
 	t.Setenv("USHER_URL", url)
 	t.Setenv("USHER_KEY", key)
-	return shell{t, must(client.New(client.Options{URL: url, Key: key}))}
+	return shell{t, must.Get(client.New(client.Options{URL: url, Key: key}))}
 }
 
 // realShell has a real front end.
 func realShell(t *testing.T) shell {
-	s := must(server.Start(t.Context(), server.Config{Listen: "127.0.0.1:0"}))
+	s := must.Get(server.Start(t.Context(), server.Config{Listen: "127.0.0.1:0"}))
 	t.Cleanup(func() { s.Stop(context.Background()) })
 	return newShell(t, s.URL, s.MadeAdminKey)
 }
@@ -53,21 +54,14 @@ func fakeShell(t *testing.T, answer func() (status int, body any)) shell {
 	return newShell(t, s.URL, "the-key-of-the-test")
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func (s shell) beat(fleet, region string, rooms ...api.Report) {
 	s.Helper()
-	if reply := must(s.api.Beat(s.Context(), fleet, api.Beat{Instance: "pod-" + region, Region: region, Rooms: rooms})); len(reply.Errors) > 0 {
+	if reply := must.Get(s.api.Beat(s.Context(), fleet, api.Beat{Instance: "pod-" + region, Region: region, Rooms: rooms})); len(reply.Errors) > 0 {
 		s.Fatal(reply.Errors)
 	}
 }
 
-func (s shell) room(name string) api.Room { return must(s.api.Room(s.Context(), "arena", name)) }
+func (s shell) room(name string) api.Room { return must.Get(s.api.Room(s.Context(), "arena", name)) }
 
 // exits runs a command line, which is split at spaces and followed by more, and checks its exit code.
 func (s shell) exits(want int, line string, more ...string) (stdout, stderr string) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -26,7 +27,7 @@ func TestKeyInAFileIsMadeWithoutAServer(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "keys.json")
 	secret := strings.TrimSpace(s.ok("keys create owner --role admin --in-file", file))
 
-	front := must(server.Start(t.Context(), server.Config{Listen: "127.0.0.1:0", KeysFile: file}))
+	front := must.Get(server.Start(t.Context(), server.Config{Listen: "127.0.0.1:0", KeysFile: file}))
 	defer front.Stop(context.Background())
 	s.has(s.ok("keys list --url", front.URL, "--key", secret), "owner admin (any) (any) file")
 }

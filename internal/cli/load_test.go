@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/loadtest"
 )
 
@@ -35,7 +36,7 @@ func TestBadInputToLoadSendsNothingAndLeavesFilesAlone(t *testing.T) {
 		_, stderr := s.exits(exitUsage, "load "+line)
 		s.has(stderr, want)
 	}
-	if files := must(filepath.Glob("*")); requests.Load() != 0 || len(files) != 1 || string(must(os.ReadFile("old.json"))) != old {
+	if files := must.Get(filepath.Glob("*")); requests.Load() != 0 || len(files) != 1 || string(must.Get(os.ReadFile("old.json"))) != old {
 		t.Errorf("%d requests, files %v", requests.Load(), files)
 	}
 }

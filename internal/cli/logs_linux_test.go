@@ -9,16 +9,18 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 func TestLogCannotSteerATerminal(t *testing.T) {
-	display := must(os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0))
+	display := must.Get(os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0))
 	defer display.Close()
 	if err := unix.IoctlSetPointerInt(int(display.Fd()), unix.TIOCSPTLCK, 0); err != nil {
 		t.Fatal(err)
 	}
-	number := must(unix.IoctlGetUint32(int(display.Fd()), unix.TIOCGPTN))
-	terminal := must(os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_WRONLY|unix.O_NOCTTY, 0))
+	number := must.Get(unix.IoctlGetUint32(int(display.Fd()), unix.TIOCGPTN))
+	terminal := must.Get(os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_WRONLY|unix.O_NOCTTY, 0))
 
 	logShell(t, func(*http.Request) {})
 	code := execute(t.Context(), []string{"logs", "arena/p1"}, terminal, terminal)

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -50,7 +51,7 @@ func TestOperatorKicksDrainsAndDeletesARoom(t *testing.T) {
 	s := realShell(t)
 	s.beat("arena", "eu", api.Report{Name: "m", Capacity: 4, Players: []string{"-a/b%", "p2"}})
 	s.has(s.ok("rooms kick arena/m -- -a/b%"), "Removed -a/b% from arena/m (environment dev)")
-	if player := must(s.api.Player(t.Context(), "-a/b%")); len(player.RemovedFrom) != 1 {
+	if player := must.Get(s.api.Player(t.Context(), "-a/b%")); len(player.RemovedFrom) != 1 {
 		t.Fatal(player)
 	}
 	s.ok("rooms drain arena/m --closes-in 1h")

@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/internal/testing/testenv/puppet"
 	"github.com/usher-rooms/usher/registry/api"
@@ -42,9 +43,9 @@ type running struct {
 func (s shell) runScript(port int, flags, script string, steps ...string) *running {
 	r := &running{shell: s, port: port}
 	line := fmt.Sprintf("-test.run=^TestRunInAProcess$ run --fleet arena --room one --capacity 8 --port %d %s -- sh -c", port, flags)
-	r.cmd = exec.Command(must(os.Executable()), append(append(strings.Fields(line), script, "script"), puppet.Command(steps...)...)...)
-	r.stdin, r.cmd.Stdout, r.cmd.Stderr, r.cmd.WaitDelay = must(r.cmd.StdinPipe()), &r.stdout, &r.stderr, time.Minute
-	must(0, r.cmd.Start())
+	r.cmd = exec.Command(must.Get(os.Executable()), append(append(strings.Fields(line), script, "script"), puppet.Command(steps...)...)...)
+	r.stdin, r.cmd.Stdout, r.cmd.Stderr, r.cmd.WaitDelay = must.Get(r.cmd.StdinPipe()), &r.stdout, &r.stderr, time.Minute
+	must.Get(0, r.cmd.Start())
 	s.Cleanup(func() {
 		r.cmd.Process.Signal(syscall.SIGTERM)
 		r.cmd.Wait()
@@ -106,7 +107,7 @@ func TestRunBeatsFromTheBindToTheExit(t *testing.T) {
 	if first.Region != "eu" || first.Capacity != 8 || first.Connect != (api.Connect{Host: "play.example", Port: port, Transport: "ws"}) {
 		t.Errorf("the room is %+v", first)
 	}
-	conn := must(net.Dial("tcp", address))
+	conn := must.Get(net.Dial("tcp", address))
 	r.hasPlayers(1)
 	conn.Close()
 	r.hasPlayers(0)
@@ -142,15 +143,15 @@ func TestRunStopsAWrappedServerOnClose(t *testing.T) {
 	s.beatsOften()
 	r := s.runScript(puppet.Port(t), "", `"$@"; :`, "serve tcp 127.0.0.1:{port}")
 	r.hasPlayers(0)
-	must(0, s.api.DeleteRoom(t.Context(), "arena", "one"))
+	must.Get(0, s.api.DeleteRoom(t.Context(), "arena", "one"))
 	r.endsWith(143)
-	must(net.Listen("tcp", fmt.Sprint("127.0.0.1:", r.port))).Close()
+	must.Get(net.Listen("tcp", fmt.Sprint("127.0.0.1:", r.port))).Close()
 }
 
 func TestRunKeepsTheServerThroughAnOutage(t *testing.T) {
 	s := realShell(t)
 	var away atomic.Bool
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(os.Getenv("USHER_URL"))))
+	proxy := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(os.Getenv("USHER_URL"))))
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if away.Load() {
 			panic(http.ErrAbortHandler)
@@ -161,7 +162,7 @@ func TestRunKeepsTheServerThroughAnOutage(t *testing.T) {
 	r := s.runScript(puppet.Port(t), "--url "+front.URL, `exec "$@"`, "serve tcp 127.0.0.1:{port}")
 	before := r.hasPlayers(0)
 	away.Store(true)
-	defer must(net.Dial("tcp", fmt.Sprint("127.0.0.1:", r.port))).Close()
+	defer must.Get(net.Dial("tcp", fmt.Sprint("127.0.0.1:", r.port))).Close()
 	r.says(&r.stderr, "the server keeps running")
 	away.Store(false)
 	if r.hasPlayers(1).Session != before.Session {
@@ -202,16 +203,16 @@ func TestRunOverUDPKeepsASeatUntilItIsFreed(t *testing.T) {
 	s.ok("fleets set arena --hold 200ms")
 	r := s.runScript(port, "--transport udp", `exec "$@"`, fmt.Sprint("serve udp 127.0.0.1:", port))
 	r.hasPlayers(0)
-	must(s.api.Reserve(s.Context(), "arena", api.ReservationRequest{Room: "one", Players: []string{"ada"}}))
+	must.Get(s.api.Reserve(s.Context(), "arena", api.ReservationRequest{Room: "one", Players: []string{"ada"}}))
 
 	// A later hold in another room shows when this one would have lapsed.
 	s.beat("arena", "eu", api.Report{Name: "other", Capacity: 1})
-	must(s.api.Reserve(s.Context(), "arena", api.ReservationRequest{Room: "other", Players: []string{"bo"}}))
+	must.Get(s.api.Reserve(s.Context(), "arena", api.ReservationRequest{Room: "other", Players: []string{"bo"}}))
 	testenv.Eventually(t, "the later hold to lapse", func() bool { return s.room("other").Free == 1 })
 	if free := s.room("one").Free; free != 7 {
 		t.Fatalf("%d seats are free", free)
 	}
-	must(0, s.api.FreeSeat(s.Context(), "arena", "one", "ada"))
+	must.Get(0, s.api.FreeSeat(s.Context(), "arena", "one", "ada"))
 	if free := s.room("one").Free; free != 8 {
 		t.Fatalf("%d seats are free", free)
 	}

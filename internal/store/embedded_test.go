@@ -14,55 +14,45 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
-type fatal interface {
-	Helper()
-	Fatal(...any)
-}
-
-func sure(t fatal, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func openKept(t fatal, dir string) *Store {
+func openKept(t must.T, dir string) *Store {
 	t.Helper()
 	s, err := Open(context.Background(), Options{DataDir: dir})
-	sure(t, err)
+	must.Do(t, err)
 	return s
 }
 
 // crash ends a store with no last snapshot.
-func crash(t fatal, s *Store) {
+func crash(t must.T, s *Store) {
 	k := s.embedded.persister
 	k.mu.Lock()
 	k.changed = false
 	k.mu.Unlock()
-	sure(t, s.Close())
+	must.Do(t, s.Close())
 }
 
-func journalOf(t fatal, dir string) []byte {
+func journalOf(t must.T, dir string) []byte {
 	data, err := os.ReadFile(filepath.Join(journalDir(dir), "journal"))
-	sure(t, err)
+	must.Do(t, err)
 	return data
 }
 
 // contents reads a store through its connection, and so shares no code with the snapshot.
-func contents(t fatal, s *Store) string {
+func contents(t must.T, s *Store) string {
 	ctx := context.Background()
 	var out strings.Builder
 	keys, err := s.client.Keys(ctx, "*").Result()
-	sure(t, err)
+	must.Do(t, err)
 	for _, key := range slices.Sorted(slices.Values(keys)) {
 		kind := s.client.Type(ctx, key).Val()
 		value, err := s.client.Do(ctx, map[string][]any{
 			"string": {"get", key}, "hash": {"hgetall", key}, "list": {"lrange", key, 0, -1},
 			"zset": {"zrange", key, 0, -1, "withscores"}, "stream": {"xrange", key, "-", "+"},
 		}[kind]...).Result()
-		sure(t, err)
+		must.Do(t, err)
 		fmt.Fprintf(&out, "%s %s %q\n", key, kind, value)
 	}
 	return out.String()
@@ -125,7 +115,7 @@ func TestStoreIsTheSameAfterReopening(t *testing.T) {
 	root := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(root, "")
-		sure(t, err)
+		must.Do(t, err)
 		s := openKept(t, dir)
 		defer func() { crash(t, s) }()
 		for range rapid.IntRange(1, 2).Draw(t, "runs") {
@@ -145,7 +135,7 @@ func TestStoreIsTheSameAfterReopening(t *testing.T) {
 				crash(t, s)
 			} else {
 				kept = contents(t, s)
-				sure(t, s.Close())
+				must.Do(t, s.Close())
 			}
 			s = openKept(t, dir)
 			if got := contents(t, s); got != kept {
@@ -165,7 +155,7 @@ func TestJournalKnowsEveryCommandOfTheScripts(t *testing.T) {
 	words, writes := regexp.MustCompile(`"([A-Z_]+)"|call\(\s*"(\w+)"`), 0
 	for _, file := range append(scripts, parts...) {
 		source, err := os.ReadFile(file)
-		sure(t, err)
+		must.Do(t, err)
 		for _, found := range words.FindAllStringSubmatch(string(source), -1) {
 			name := strings.ToUpper(found[1] + found[2])
 			if slices.Contains(journaled, name) {
@@ -188,7 +178,7 @@ func TestJournalThatHasGrownIsReplacedByASnapshot(t *testing.T) {
 	dir, mib := t.TempDir(), strings.Repeat("x", 1<<20)
 	s := openKept(t, dir)
 	for i := range 10 {
-		sure(t, s.client.HSet(t.Context(), "hash", "large", mib, i, "small").Err())
+		must.Do(t, s.client.HSet(t.Context(), "hash", "large", mib, i, "small").Err())
 	}
 	before := contents(t, s)
 	crash(t, s)
@@ -202,7 +192,7 @@ func TestJournalThatHasGrownIsReplacedByASnapshot(t *testing.T) {
 func TestFolderWithANewerLayoutIsRefusedAndKept(t *testing.T) {
 	dir := t.TempDir()
 	s := openKept(t, dir)
-	sure(t, s.client.Set(t.Context(), "usher:{global}:format", 3, 0).Err())
+	must.Do(t, s.client.Set(t.Context(), "usher:{global}:format", 3, 0).Err())
 	crash(t, s)
 	before := journalOf(t, dir)
 	_, err := Open(t.Context(), Options{DataDir: dir})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
@@ -16,23 +17,16 @@ import (
 func connect(t *testing.T, rooms ...api.Report) *client.Client {
 	url, key, stop := startUsher()
 	t.Cleanup(stop)
-	c := must(client.New(client.Options{URL: url + "/", Key: key, Env: "test"}))
-	if reply := must(c.Beat(t.Context(), "arena", api.Beat{Instance: "pod 1", Region: "eu", Rooms: rooms})); len(reply.Errors) > 0 {
+	c := must.Get(client.New(client.Options{URL: url + "/", Key: key, Env: "test"}))
+	if reply := must.Get(c.Beat(t.Context(), "arena", api.Beat{Instance: "pod 1", Region: "eu", Rooms: rooms})); len(reply.Errors) > 0 {
 		t.Fatal(reply.Errors)
 	}
 	return c
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func all[T any](items iter.Seq2[T, error]) (list []T) {
 	for item, err := range items {
-		list = append(list, must(item, err))
+		list = append(list, must.Get(item, err))
 	}
 	return list
 }
@@ -59,10 +53,10 @@ func TestRoomsYieldsEveryPageOfWhatMatchesEachTimeItIsRanged(t *testing.T) {
 			t.Fatal(got)
 		}
 	}
-	if free := must(c.FreeRooms(t.Context(), "arena", api.FreeRoomsQuery{Region: "eu", MinFree: 1, Attributes: mode, Limit: 3})); len(free) != 3 {
+	if free := must.Get(c.FreeRooms(t.Context(), "arena", api.FreeRoomsQuery{Region: "eu", MinFree: 1, Attributes: mode, Limit: 3})); len(free) != 3 {
 		t.Fatal(free)
 	}
-	if summary := must(c.Summary(t.Context(), "arena")); summary.Rooms != 10 {
+	if summary := must.Get(c.Summary(t.Context(), "arena")); summary.Rooms != 10 {
 		t.Fatal(summary)
 	}
 	for _, err := range c.Rooms(t.Context(), api.RoomsQuery{Sort: "colour"}) {
@@ -73,20 +67,20 @@ func TestRoomsYieldsEveryPageOfWhatMatchesEachTimeItIsRanged(t *testing.T) {
 func TestFleetsAndKeysAreMadeListedAndDeleted(t *testing.T) {
 	c, ctx := connect(t, api.Report{Name: "m", Capacity: 1}), t.Context()
 	expect(t, errors.Join(c.Health(ctx), c.Ready(ctx)), nil)
-	must(c.UpdateFleet(ctx, "spare", api.FleetUpdate{MaxRooms: new(int64(7))}))
-	if fleet, envs := must(c.Fleet(ctx, "spare")), must(c.Envs(ctx)); fleet.MaxRooms != 7 || envs[0].Name != "test" || envs[0].Fleets != 2 {
+	must.Get(c.UpdateFleet(ctx, "spare", api.FleetUpdate{MaxRooms: new(int64(7))}))
+	if fleet, envs := must.Get(c.Fleet(ctx, "spare")), must.Get(c.Envs(ctx)); fleet.MaxRooms != 7 || envs[0].Name != "test" || envs[0].Fleets != 2 {
 		t.Fatal(fleet, envs)
 	}
 	expect(t, c.DeleteFleet(ctx, "arena"), api.ErrFleetInUse)
 	expect(t, c.DeleteFleet(ctx, "spare"), nil)
-	if fleets := must(c.Fleets(ctx)); len(fleets) != 1 {
+	if fleets := must.Get(c.Fleets(ctx)); len(fleets) != 1 {
 		t.Fatal(fleets)
 	}
 
-	key := must(c.CreateKey(ctx, api.KeyRequest{Name: "board", Role: api.RoleViewer}))
-	before := must(c.Keys(ctx))
+	key := must.Get(c.CreateKey(ctx, api.KeyRequest{Name: "board", Role: api.RoleViewer}))
+	before := must.Get(c.Keys(ctx))
 	expect(t, c.RevokeKey(ctx, key.ID), nil)
-	if after := must(c.Keys(ctx)); len(after) != len(before)-1 {
+	if after := must.Get(c.Keys(ctx)); len(after) != len(before)-1 {
 		t.Fatal(before, after)
 	}
 }
@@ -94,19 +88,19 @@ func TestFleetsAndKeysAreMadeListedAndDeleted(t *testing.T) {
 func TestSeatIsReservedOnceAdmittedOnceAndFreed(t *testing.T) {
 	c, ctx := connect(t, api.Report{Name: "m:1", Capacity: 2}), t.Context()
 	party, keyed := api.ReservationRequest{Players: []string{"p1", "p2"}}, client.WithIdempotencyKey(ctx, "party-1")
-	seats := must(c.Reserve(keyed, "arena", party))
-	if again := must(c.Reserve(keyed, "arena", party)); !slices.Equal(again.Tickets, seats.Tickets) {
+	seats := must.Get(c.Reserve(keyed, "arena", party))
+	if again := must.Get(c.Reserve(keyed, "arena", party)); !slices.Equal(again.Tickets, seats.Tickets) {
 		t.Fatal(seats, again)
 	}
 	_, err := c.Reserve(ctx, "arena", api.ReservationRequest{Players: []string{"p3"}})
 	expect(t, err, api.ErrNoRoom)
-	if admitted := must(c.Admit(ctx, "arena", "m:1", seats.Tickets[0].Ticket)); admitted.Player != "p1" {
+	if admitted := must.Get(c.Admit(ctx, "arena", "m:1", seats.Tickets[0].Ticket)); admitted.Player != "p1" {
 		t.Fatal(admitted)
 	}
 	_, err = c.Admit(ctx, "arena", "m:1", seats.Tickets[0].Ticket)
 	expect(t, err, api.ErrTicketUsed)
 	expect(t, errors.Join(c.FreeReservation(ctx, "arena", seats.ID), c.FreeSeat(ctx, "arena", "m:1", "p1")), nil)
-	if room := must(c.Room(ctx, "arena", "m:1")); room.Free != 2 {
+	if room := must.Get(c.Room(ctx, "arena", "m:1")); room.Free != 2 {
 		t.Fatal(room)
 	}
 }
@@ -115,11 +109,11 @@ func TestAnyPlayerIDSurvivesThePath(t *testing.T) {
 	players := []string{"a/b", "%", "%2F", ".", "..", "../..", "a b+c", "a?b#c", "a|b;c", "玩家é", "/"}
 	c, ctx := connect(t, api.Report{Name: "m", Capacity: 20, Players: players}), t.Context()
 	for _, player := range players {
-		if found := must(c.Player(ctx, player)); found.Player != player || len(found.Seats) != 1 {
+		if found := must.Get(c.Player(ctx, player)); found.Player != player || len(found.Seats) != 1 {
 			t.Errorf("%q: %v", player, found)
 		}
 		expect(t, c.RemovePlayer(ctx, "arena", "m", player), nil)
-		if found := must(c.Player(ctx, player)); !slices.Equal(found.RemovedFrom, []string{"arena/m"}) {
+		if found := must.Get(c.Player(ctx, player)); !slices.Equal(found.RemovedFrom, []string{"arena/m"}) {
 			t.Errorf("%q: %v", player, found)
 		}
 	}
@@ -135,7 +129,7 @@ func TestDrainsAreMadeAndUndone(t *testing.T) {
 	c, ctx := connect(t, api.Report{Name: "m", Capacity: 2}), t.Context()
 	then := func(err error, want api.Placement) {
 		t.Helper()
-		if room := must(c.Room(ctx, "arena", "m")); err != nil || room.Placement != want {
+		if room := must.Get(c.Room(ctx, "arena", "m")); err != nil || room.Placement != want {
 			t.Fatalf("%v, and the room is %s, want %s", err, room.Placement, want)
 		}
 	}
@@ -150,19 +144,19 @@ func TestDrainsAreMadeAndUndone(t *testing.T) {
 
 func TestEventsBringThePastAndThenWhatHappens(t *testing.T) {
 	c, ctx := connect(t, api.Report{Name: "m1", Capacity: 2}, api.Report{Name: "m2", Capacity: 2}), t.Context()
-	past := must(c.EventPage(ctx, "arena", "", 0)).Events
+	past := must.Get(c.EventPage(ctx, "arena", "", 0)).Events
 	for event, err := range c.Events(ctx, "arena", "") {
-		if must(event, err).ID != past[0].ID {
+		if must.Get(event, err).ID != past[0].ID {
 			t.Fatalf("began with %v, want %v", event, past[0])
 		}
 		break
 	}
 	var got []api.Event
 	for event, err := range c.Events(ctx, "arena", past[0].ID) {
-		if got = append(got, must(event, err)); len(got) == 2 {
+		if got = append(got, must.Get(event, err)); len(got) == 2 {
 			break
 		}
-		must(c.Beat(ctx, "arena", api.Beat{Instance: "pod 1", Rooms: []api.Report{{Name: "m1", Phase: api.PhaseEnded, Result: []byte(`{"won":1}`)}}}))
+		must.Get(c.Beat(ctx, "arena", api.Beat{Instance: "pod 1", Rooms: []api.Report{{Name: "m1", Phase: api.PhaseEnded, Result: []byte(`{"won":1}`)}}}))
 	}
 	if got[0].ID != past[1].ID || got[1].Type != api.EventRoomRemoved || string(got[1].Result) != `{"won":1}` {
 		t.Fatal(got)

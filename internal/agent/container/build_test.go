@@ -13,6 +13,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 func TestBuildIsMadeOnceForEachBaseImage(t *testing.T) {
@@ -43,7 +44,7 @@ func TestBuildIsMadeOnceForEachBaseImage(t *testing.T) {
 
 	images := func() int {
 		only := client.ImageListOptions{Filters: client.Filters{}.Add("label", buildLabel+"="+first.Build)}
-		return len(must(r.engine.ImageList(t.Context(), only)).Items)
+		return len(must.Get(r.engine.ImageList(t.Context(), only)).Items)
 	}
 	if builds.Load() != 2 || images() != 2 {
 		t.Errorf("%d builds made %d images; want 2 of each", builds.Load(), images())
@@ -81,7 +82,7 @@ func TestDockerfileIsBuiltWithoutWhatItIgnores(t *testing.T) {
 func TestFailedBuildShowsItsOutputAndLeavesNoImage(t *testing.T) {
 	r := open(t, sharedHost(t))
 	images := func() int {
-		return len(must(r.engine.ImageList(t.Context(), client.ImageListOptions{All: true})).Items)
+		return len(must.Get(r.engine.ImageList(t.Context(), client.ImageListOptions{All: true})).Items)
 	}
 	before := images()
 	spec := ownBuild(t, map[string]string{"Dockerfile": "FROM " + baseImage + "\nCOPY . /srv/\nRUN echo broke-$((6*7)); exit 3\n"})

@@ -17,6 +17,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/logfile"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/testing/engineproc"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -72,13 +73,6 @@ func sharedHost(t *testing.T) string {
 	return shared.Host
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func open(t *testing.T, host string) *Runtime {
 	t.Helper()
 	r, err := New(t.Context(), Options{Engine: host, Machine: "m1", PublicHost: "127.0.0.1"})
@@ -112,7 +106,7 @@ func ownBuild(t *testing.T, files map[string]string, command ...string) runner.S
 	return spec
 }
 
-func contents(path ...string) string { return string(must(os.ReadFile(filepath.Join(path...)))) }
+func contents(path ...string) string { return string(must.Get(os.ReadFile(filepath.Join(path...)))) }
 
 // running is a process that is waited for, as an agent does.
 type running struct {

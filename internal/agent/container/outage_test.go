@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
@@ -50,7 +51,7 @@ func newProxy(t *testing.T) *proxy {
 		}},
 		FlushInterval: -1, ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { refuse(w, 502, err.Error()) },
 	}
-	listener := must(net.Listen("unix", filepath.Join(filepath.Dir(socket), fmt.Sprint("proxy", serial.Add(1)))))
+	listener := must.Get(net.Listen("unix", filepath.Join(filepath.Dir(socket), fmt.Sprint("proxy", serial.Add(1)))))
 	p := &proxy{host: "unix://" + listener.Addr().String()}
 	p.set(healthy)
 	front := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*p.fault.Load())(w, r, engine) })}
@@ -106,7 +107,7 @@ func TestH7ExitCodeSurvivesAFalseDenialAtAdopt(t *testing.T) {
 	engine := newProxy(t)
 	r := open(t, engine.host)
 	spec := server(t, "exit=5")
-	rec := must(r.Start(t.Context(), spec)).(*process).record()
+	rec := must.Get(r.Start(t.Context(), spec)).(*process).record()
 	testenv.Eventually(t, "the exit", func() bool { return !rec.alive() })
 	engine.stumble(404)
 	attend(t, r.Adopt, spec).ends(t, 5)
@@ -165,7 +166,7 @@ func TestEngineWithoutInitStillRunsServers(t *testing.T) {
 	engine := newProxy(t)
 	engine.set(func(w http.ResponseWriter, r *http.Request, behind http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/containers/create") {
-			body := must(io.ReadAll(r.Body))
+			body := must.Get(io.ReadAll(r.Body))
 			if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(`"Init":true`)) {
 				refuse(w, 500, "container create: container-init binary not found on the host")
 				return

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 // mockRegistry serves testdata/server to the user studio. The tag "foreign" is for another processor.
@@ -33,7 +34,7 @@ func newRegistry(t *testing.T) mockRegistry {
 	files.WriteHeader(&tar.Header{Name: "server", Mode: 0o755, Size: int64(len(program))})
 	files.Write([]byte(program))
 	files.Close()
-	zip := must(gzip.NewWriterLevel(&packed, gzip.NoCompression))
+	zip := must.Get(gzip.NewWriterLevel(&packed, gzip.NoCompression))
 	zip.Write(plain.Bytes())
 	zip.Close()
 

@@ -15,13 +15,14 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 func echo(t *testing.T, network string, p runner.Port) net.Conn {
 	t.Helper()
-	conn := must(net.Dial(network, fmt.Sprint("127.0.0.1:", p.Public)))
+	conn := must.Get(net.Dial(network, fmt.Sprint("127.0.0.1:", p.Public)))
 	t.Cleanup(func() { conn.Close() })
 	conn.SetDeadline(time.Now().Add(time.Minute))
 	conn.Write([]byte("hi"))
@@ -49,13 +50,13 @@ func TestH14PublishedPortIsNotBoundUntilTheServerBinds(t *testing.T) {
 	echo(t, "udp", spec.Ports[1])
 	p.shows(t, "a packet and no connection", func(s runner.Sight) bool { return s.Connections == 0 && !s.LastPacket.IsZero() })
 
-	for _, bindings := range must(r.inspect(t.Context(), r.name(spec))).NetworkSettings.Ports {
+	for _, bindings := range must.Get(r.inspect(t.Context(), r.name(spec))).NetworkSettings.Ports {
 		if len(bindings) != 1 || !bindings[0].HostIP.IsLoopback() {
 			t.Errorf("a port is published on %v", bindings)
 		}
 	}
-	gateway := must(r.Gateway(t.Context()))
-	has(t, fmt.Sprint(must(net.InterfaceAddrs())), gateway.String()+"/")
+	gateway := must.Get(r.Gateway(t.Context()))
+	has(t, fmt.Sprint(must.Get(net.InterfaceAddrs())), gateway.String()+"/")
 
 	p.Stop(time.Hour)
 	p.ends(t, 143)
@@ -122,7 +123,7 @@ func TestTakenPortIsTheMachinesFault(t *testing.T) {
 	t.Parallel()
 	r := open(t, sharedHost(t))
 	spec := server(t)
-	defer must(net.Listen("tcp", fmt.Sprint("127.0.0.1:", spec.Ports[0].Public))).Close()
+	defer must.Get(net.Listen("tcp", fmt.Sprint("127.0.0.1:", spec.Ports[0].Public))).Close()
 	if _, err := r.Start(t.Context(), spec); !errors.Is(err, runner.ErrMachine) {
 		t.Fatal(err)
 	}
@@ -179,7 +180,7 @@ func TestAdoptedContainerKeepsItsLogAndExitCode(t *testing.T) {
 		t.Errorf("the long line is broken, and has %d bytes", n)
 	}
 	// The agent may die between Remove and its own note of the exit.
-	if exit, err := must(open(t, host).Adopt(t.Context(), spec)).Wait(t.Context()); err != nil || exit.Code != 7 {
+	if exit, err := must.Get(open(t, host).Adopt(t.Context(), spec)).Wait(t.Context()); err != nil || exit.Code != 7 {
 		t.Errorf("after Remove: %+v, %v", exit, err)
 	}
 }
@@ -192,7 +193,7 @@ func TestEnginesLogIsBoundedAndOutputGoesOnPastIt(t *testing.T) {
 	awaitLog(t, spec, "first")
 	release(spec, "a")
 	p.shows(t, "the bind", bound)
-	kept := must(r.engine.ContainerLogs(t.Context(), r.name(spec), client.ContainerLogsOptions{ShowStdout: true}))
+	kept := must.Get(r.engine.ContainerLogs(t.Context(), r.name(spec), client.ContainerLogsOptions{ShowStdout: true}))
 	defer kept.Close()
 	if size, _ := io.Copy(io.Discard, kept); size > 33<<20 {
 		t.Errorf("the engine keeps %d bytes", size)
@@ -212,8 +213,8 @@ func TestH5ContainerRemovedWhileTheAgentIsDownIsGone(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Nor does a stranger pass for it, even with the right start time.
-	rec := must(loadRecord(spec.Dir))
-	rec.PID, rec.Started = os.Getpid(), must(startTime(os.Getpid(), ""))
+	rec := must.Get(loadRecord(spec.Dir))
+	rec.PID, rec.Started = os.Getpid(), must.Get(startTime(os.Getpid(), ""))
 	rec.save(spec.Dir)
 	if _, err := r.Adopt(t.Context(), spec); !errors.Is(err, runner.ErrGone) {
 		t.Fatal(err)
@@ -225,10 +226,10 @@ func TestAdoptFindsOrClearsWhatAnUnfinishedStartMade(t *testing.T) {
 	r := open(t, sharedHost(t))
 	made, started := server(t), server(t, "say=early", "tcp=7000")
 	for _, spec := range []runner.Spec{made, started} {
-		image := must(r.image(t.Context(), spec, io.Discard))
-		must(r.engine.ContainerCreate(t.Context(), must(r.settings(spec, image, true))))
+		image := must.Get(r.image(t.Context(), spec, io.Discard))
+		must.Get(r.engine.ContainerCreate(t.Context(), must.Get(r.settings(spec, image, true))))
 	}
-	must(r.engine.ContainerStart(t.Context(), r.name(started), client.ContainerStartOptions{}))
+	must.Get(r.engine.ContainerStart(t.Context(), r.name(started), client.ContainerStartOptions{}))
 
 	if _, err := r.Adopt(t.Context(), made); !errors.Is(err, runner.ErrGone) {
 		t.Fatal(err)

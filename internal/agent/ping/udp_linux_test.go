@@ -5,6 +5,8 @@ import (
 	"net"
 	"syscall"
 	"testing"
+
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 func TestReplyComesFromTheAddressThatWasAsked(t *testing.T) {
@@ -15,10 +17,10 @@ func TestReplyComesFromTheAddressThatWasAsked(t *testing.T) {
 	}}
 	for _, network := range []string{"udp", "udp4"} {
 		packets, err := loopback.ListenPacket(t.Context(), network, ":0")
-		must(t, err)
+		must.Do(t, err)
 		conn := packets.(*net.UDPConn)
 		defer conn.Close()
-		must(t, askForDestinations(conn))
+		must.Do(t, askForDestinations(conn))
 		go echoPackets(conn, newLimiter(defaultLimits))
 		// A connected socket hears only the address that it dialled.
 		exchange(t, fmt.Sprint("127.0.0.2:", conn.LocalAddr().(*net.UDPAddr).Port), 1, "a")

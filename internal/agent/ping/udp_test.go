@@ -9,19 +9,14 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/usher-rooms/usher/internal/testing/must"
+)
 
 func start(t *testing.T, l limits) (e *Echo, address string) {
 	t.Helper()
 	e, err := listen("127.0.0.1:0", nil, zerolog.Nop(), l)
-	must(t, err)
+	must.Do(t, err)
 	t.Cleanup(func() { e.Close() })
 	return e, fmt.Sprint("127.0.0.1:", e.Port())
 }
@@ -30,7 +25,7 @@ func start(t *testing.T, l limits) (e *Echo, address string) {
 func exchange(t *testing.T, address string, n int, packets ...string) (replies []string) {
 	t.Helper()
 	conn, err := net.Dial("udp", address)
-	must(t, err)
+	must.Do(t, err)
 	defer conn.Close()
 	conn.SetDeadline(time.Now().Add(time.Minute))
 	for _, packet := range packets {
@@ -38,7 +33,7 @@ func exchange(t *testing.T, address string, n int, packets ...string) (replies [
 	}
 	for buffer := make([]byte, 2000); len(replies) < n; {
 		size, err := conn.Read(buffer)
-		must(t, err)
+		must.Do(t, err)
 		replies = append(replies, string(buffer[:size]))
 	}
 	return replies
@@ -76,7 +71,7 @@ func TestPacketsPastTheLimitAreDropped(t *testing.T) {
 	_, address := start(t, l)
 	exchange(t, address, 2, "a", "b")
 	conn, err := net.Dial("udp", address)
-	must(t, err)
+	must.Do(t, err)
 	defer conn.Close()
 	conn.Write([]byte("c"))
 	conn.SetDeadline(time.Now().Add(300 * time.Millisecond))
@@ -105,8 +100,8 @@ func TestTakenPortIsNamedAndAClosedOneIsFree(t *testing.T) {
 	if _, err := Listen(address, zerolog.Nop()); err == nil || !strings.Contains(err.Error(), address) {
 		t.Fatalf("got %v", err)
 	}
-	must(t, e.Close())
+	must.Do(t, e.Close())
 	again, err := Listen(address, zerolog.Nop())
-	must(t, err)
+	must.Do(t, err)
 	again.Close()
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
@@ -37,15 +38,15 @@ func TestMessagesOfUpTo64BytesComeBackWithTheirTypeFromAnyOrigin(t *testing.T) {
 	_, address := start(t, defaultLimits)
 	for _, path := range []string{"/", "/ws"} {
 		conn, err := dial(t, address+path)
-		must(t, err)
+		must.Do(t, err)
 		full := strings.Repeat("x", 64)
 		for _, kind := range []websocket.MessageType{websocket.MessageText, websocket.MessageBinary} {
-			must(t, conn.Write(t.Context(), kind, []byte(full)))
+			must.Do(t, conn.Write(t.Context(), kind, []byte(full)))
 			if gotKind, got, err := conn.Read(t.Context()); gotKind != kind || string(got) != full {
 				t.Fatalf("got %v %q, %v", gotKind, got, err)
 			}
 		}
-		must(t, conn.Write(t.Context(), websocket.MessageText, []byte(full+"x")))
+		must.Do(t, conn.Write(t.Context(), websocket.MessageText, []byte(full+"x")))
 		if status := awaitEnd(t, conn); status != websocket.StatusMessageTooBig {
 			t.Fatalf("got %v", status)
 		}
@@ -57,8 +58,8 @@ func TestMessagePastTheLimitEndsTheConnection(t *testing.T) {
 	l.sourceRate, l.sourceBurst = 0, 1 // the handshake takes it
 	_, address := start(t, l)
 	conn, err := dial(t, address)
-	must(t, err)
-	must(t, conn.Write(t.Context(), websocket.MessageText, []byte("a")))
+	must.Do(t, err)
+	must.Do(t, conn.Write(t.Context(), websocket.MessageText, []byte("a")))
 	if status := awaitEnd(t, conn); status != websocket.StatusTryAgainLater {
 		t.Fatalf("got %v", status)
 	}
@@ -74,7 +75,7 @@ func TestConnectionPastTheLimitIsRefusedUntilOneLeaves(t *testing.T) {
 		l.lifetime = time.Hour
 		_, address := start(t, l)
 		first, err := dial(t, address)
-		must(t, err)
+		must.Do(t, err)
 		if _, err := dial(t, address); err == nil {
 			t.Fatal("a second connection was taken")
 		}
@@ -101,7 +102,7 @@ func TestConnectionEndsWithItsLifetime(t *testing.T) {
 func TestCloseHangsUpOnClients(t *testing.T) {
 	e, address := start(t, defaultLimits)
 	conn, err := dial(t, address)
-	must(t, err)
-	must(t, e.Close())
+	must.Do(t, err)
+	must.Do(t, e.Close())
 	awaitEnd(t, conn)
 }

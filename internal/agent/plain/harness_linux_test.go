@@ -14,6 +14,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/logfile"
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/internal/testing/testenv/puppet"
 )
@@ -21,13 +22,6 @@ import (
 func TestMain(m *testing.M) {
 	ShimMain()
 	os.Exit(m.Run())
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // game is one spec, and its process once started.
@@ -59,7 +53,7 @@ func (g *game) address() string { return fmt.Sprint("127.0.0.1:", g.spec.Ports[0
 
 func (g *game) start() *game {
 	g.Helper()
-	p, err := must(New(g.options)).Start(g.Context(), g.spec)
+	p, err := must.Get(New(g.options)).Start(g.Context(), g.spec)
 	if err != nil {
 		g.Fatal(err)
 	}
@@ -73,7 +67,7 @@ func (g *game) start() *game {
 
 // adopt is what an agent does after its restart.
 func (g *game) adopt() (runner.Process, error) {
-	return must(New(g.options)).Adopt(g.Context(), g.spec)
+	return must.Get(New(g.options)).Adopt(g.Context(), g.spec)
 }
 
 // letGo is what an agent does as it stops.
@@ -117,7 +111,7 @@ func (g *game) said(name string) proctree.ID {
 		match = regexp.MustCompile(name + `=(\d+)\n`).FindStringSubmatch(g.log())
 		return match != nil
 	})
-	return must(proctree.Find(must(strconv.Atoi(match[1])))).ID
+	return must.Get(proctree.Find(must.Get(strconv.Atoi(match[1])))).ID
 }
 
 func (g *game) shim() proctree.ID { return g.Process.(*process).shim.ID }

@@ -15,6 +15,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/shim"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
@@ -24,7 +25,7 @@ func TestAnExitLeavesItsCodeAndRemoveLeavesOnlyTheLog(t *testing.T) {
 	if err := g.Remove(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if files := must(os.ReadDir(g.spec.Dir)); len(files) != 1 || g.log() != "out\nerr\n" {
+	if files := must.Get(os.ReadDir(g.spec.Dir)); len(files) != 1 || g.log() != "out\nerr\n" {
 		t.Fatalf("left %v, and the log %q", files, g.log())
 	}
 	script(t, `kill -SEGV $$`).start().exits(139, "segmentation fault")
@@ -54,8 +55,8 @@ func TestAnAdoptedServerIsStoppedOnlyWhenItsChildIsGoneToo(t *testing.T) {
 	g.sees(runner.Sight{Bound: true})
 	g.letGo()
 
-	g.Process = must(g.adopt())
-	conn := must(net.Dial("tcp", g.address()))
+	g.Process = must.Get(g.adopt())
+	conn := must.Get(net.Dial("tcp", g.address()))
 	defer conn.Close()
 	g.sees(runner.Sight{Bound: true, Connections: 1})
 	g.Stop(time.Hour)
@@ -76,7 +77,7 @@ func TestAStopGoesOnWithoutTheAgent(t *testing.T) {
 	g.Stop(200 * time.Millisecond)
 	g.Stop(time.Hour)
 	testenv.Eventually(t, "the shim's end", func() bool { return !runs(g.shim()) })
-	g.Process = must(g.adopt())
+	g.Process = must.Get(g.adopt())
 	g.exits(137, "grace")
 }
 
@@ -85,7 +86,7 @@ func TestAnExitWhileNobodyWatchesIsLearntLater(t *testing.T) {
 	g.letGo()
 	g.tell("go")
 	testenv.Eventually(t, "the shim's end", func() bool { return !runs(g.shim()) })
-	g.Process = must(g.adopt())
+	g.Process = must.Get(g.adopt())
 	if g.exits(5, ""); g.log() != "bye\n" {
 		t.Fatalf("the log is %q", g.log())
 	}
@@ -138,8 +139,8 @@ func TestAKilledShimLeavesNothingRunning(t *testing.T) {
 func TestARecordThatPointsAtAStrangerIsGoneAndSendsNoSignal(t *testing.T) {
 	cmd := exec.Command("sleep", "600")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	must(0, cmd.Start())
-	stranger, boot := must(proctree.Find(cmd.Process.Pid)).ID, must(New(Options{})).boot
+	must.Get(0, cmd.Start())
+	stranger, boot := must.Get(proctree.Find(cmd.Process.Pid)).ID, must.Get(New(Options{})).boot
 	another := newGame(t, "sleep", "600").start()
 	for _, saved := range []record{
 		{1, boot, proctree.ID{PID: stranger.PID, Start: stranger.Start - 1}}, {1, boot, stranger}, {1, boot, proctree.ID{PID: -1}},

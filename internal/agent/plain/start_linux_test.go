@@ -12,13 +12,14 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 func TestAProcessAndItsShimGetNothingOfTheAgents(t *testing.T) {
 	t.Setenv("USHER_KEY", "the-agents-key")
 	secret := filepath.Join(t.TempDir(), "secret")
 	os.WriteFile(secret, nil, 0o600)
-	fd := must(syscall.Open(secret, syscall.O_RDONLY, 0))
+	fd := must.Get(syscall.Open(secret, syscall.O_RDONLY, 0))
 	defer syscall.Close(fd)
 	inherited, _, _ := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_DUPFD, 50)
 	defer syscall.Close(int(inherited))
@@ -36,8 +37,8 @@ func TestAProcessAndItsShimGetNothingOfTheAgents(t *testing.T) {
 		t.Errorf("its descriptors are %q", g.log())
 	}
 	shim := g.shim().PID
-	has := string(must(os.ReadFile(proctree.Path(shim, "environ")))) + string(must(os.ReadFile(proctree.Path(shim, "cmdline"))))
-	for _, name := range must(proctree.Names(proctree.Path(shim, "fd"))) {
+	has := string(must.Get(os.ReadFile(proctree.Path(shim, "environ")))) + string(must.Get(os.ReadFile(proctree.Path(shim, "cmdline"))))
+	for _, name := range must.Get(proctree.Names(proctree.Path(shim, "fd"))) {
 		target, _ := os.Readlink(proctree.Path(shim, "fd/"+name))
 		has += target
 	}
@@ -62,7 +63,7 @@ func TestAProgramIsFoundInTheBuildAndThenOnPath(t *testing.T) {
 
 func TestAFailedStartNamesItsCauseAndLeavesNothing(t *testing.T) {
 	foreign := filepath.Join(t.TempDir(), "foreign")
-	binary := must(os.ReadFile("/bin/sh"))
+	binary := must.Get(os.ReadFile("/bin/sh"))
 	binary[18], binary[19] = 22, 0 // s390
 	os.WriteFile(foreign, binary, 0o755)
 	for cause, command := range map[string][]string{
@@ -71,7 +72,7 @@ func TestAFailedStartNamesItsCauseAndLeavesNothing(t *testing.T) {
 		"shorten the command": {"sh", strings.Repeat("x", 4<<20)},
 	} {
 		g := newGame(t, command...)
-		_, err := must(New(Options{})).Start(t.Context(), g.spec)
+		_, err := must.Get(New(Options{})).Start(t.Context(), g.spec)
 		if err == nil || !strings.Contains(err.Error(), cause) || errors.Is(err, runner.ErrMachine) {
 			t.Errorf("want %q, got %v", cause, err)
 		}
@@ -93,12 +94,12 @@ func TestRunAsGivesTheUserItsGroupsAFolderAndTheRooms(t *testing.T) {
 	os.WriteFile(filepath.Join(g.spec.RoomsDir, runner.RoomsFile), []byte("rooms"), 0o640)
 	root := filepath.Dir(g.spec.Dir)
 	os.Chmod(root, 0o700)
-	if _, err := must(New(g.options)).Start(t.Context(), g.spec); !errors.Is(err, runner.ErrMachine) || !strings.Contains(err.Error(), "cannot enter "+root) {
+	if _, err := must.Get(New(g.options)).Start(t.Context(), g.spec); !errors.Is(err, runner.ErrMachine) || !strings.Contains(err.Error(), "cannot enter "+root) {
 		t.Fatal(err)
 	}
 	os.Chmod(root, 0o711)
 	os.Chmod(filepath.Dir(root), 0o711)
-	if g.start().exits(0, ""); g.log() != string(must(exec.Command("id", "nobody").Output()))+"rooms" {
+	if g.start().exits(0, ""); g.log() != string(must.Get(exec.Command("id", "nobody").Output()))+"rooms" {
 		t.Fatalf("it printed %q", g.log())
 	}
 }

@@ -51,15 +51,15 @@ func Inspect(file string) (File, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return File{}, err
 	}
-	f := Sniff(head[:n])
+	f := sniff(head[:n])
 	if f.OS == "linux" {
 		return inspectELF(opened), nil
 	}
 	return f, nil
 }
 
-// Sniff tells what it can from a file's first bytes alone.
-func Sniff(head []byte) File {
+// sniff tells what it can from a file's first bytes alone.
+func sniff(head []byte) File {
 	if line, ok := bytes.CutPrefix(head, []byte("#!")); ok {
 		line, _, _ = bytes.Cut(line, []byte("\n"))
 		interpreter, argument, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(string(line), "\t", " ")), " ")

@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/support/certs"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
@@ -24,30 +25,23 @@ type rig struct {
 	shut    func()
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // newRig has no limit of time that a test reaches, until change sets one.
 func newRig(t *testing.T, change func(*Limits)) *rig {
 	limits := Limits{Connections: 10, ConnectionsOfSource: 10, Handshake: time.Hour, HalfClosed: time.Hour, Drain: time.Hour}
 	change(&limits)
 	c, anyPort := testenv.SelfSigned(t), &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}
-	relay := New(must(certs.Load(c.CertFile, c.KeyFile, zerolog.Nop())), limits)
-	r := &rig{trust: c.Client(), server: must(net.ListenTCP("tcp", anyPort))}
+	relay := New(must.Get(certs.Load(c.CertFile, c.KeyFile, zerolog.Nop())), limits)
+	r := &rig{trust: c.Client(), server: must.Get(net.ListenTCP("tcp", anyPort))}
 	t.Cleanup(func() { relay.Close(); r.server.Close() })
-	free := must(net.ListenTCP("tcp", anyPort))
+	free := must.Get(net.ListenTCP("tcp", anyPort))
 	r.address = free.Addr().String()
 	free.Close()
-	r.shut = must(relay.Open(r.address, r.server.Addr().(*net.TCPAddr).Port))
+	r.shut = must.Get(relay.Open(r.address, r.server.Addr().(*net.TCPAddr).Port))
 	return r
 }
 
 func (r *rig) connect(t *testing.T) (player *tls.Conn, server *net.TCPConn) {
-	player, server = must(tls.Dial("tcp", r.address, r.trust)), must(r.server.AcceptTCP())
+	player, server = must.Get(tls.Dial("tcp", r.address, r.trust)), must.Get(r.server.AcceptTCP())
 	t.Cleanup(func() { player.Close(); server.Close() })
 	return player, server
 }
@@ -88,7 +82,7 @@ func TestEitherSideMayFinishFirstAndStillHearTheOther(t *testing.T) {
 
 func TestSilentStrangerIsDroppedAndNeverReachesTheServer(t *testing.T) {
 	r := newRig(t, func(l *Limits) { l.Handshake = 50 * time.Millisecond })
-	stranger := must(net.Dial("tcp", r.address))
+	stranger := must.Get(net.Dial("tcp", r.address))
 	defer stranger.Close()
 	rest(t, stranger)
 	r.server.SetDeadline(time.Now().Add(50 * time.Millisecond))
@@ -120,7 +114,7 @@ func TestShutPortIsFreeAndStillCarriesTheLastWords(t *testing.T) {
 	r := newRig(t, func(*Limits) {})
 	player, server := r.connect(t)
 	r.shut()
-	must(net.Listen("tcp", r.address)).Close()
+	must.Get(net.Listen("tcp", r.address)).Close()
 	io.WriteString(server, "bye")
 	server.Close()
 	if got := rest(t, player); got != "bye" {

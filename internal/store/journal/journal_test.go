@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 var (
@@ -19,13 +21,6 @@ var (
 	appended   = []Record{{{"RPUSH", "c", strings.Repeat("long", 40)}}, {{"DEL", "b"}, {"DEL", "c"}}, {{"SET", "z", "\x00\x00"}}}
 	all        = slices.Concat(inSnapshot, appended)
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func collect(into *[]Record) func(Record) error {
 	return func(r Record) error {
@@ -37,7 +32,7 @@ func collect(into *[]Record) func(Record) error {
 func open(t testing.TB, dir string) (j *Journal, records []Record) {
 	t.Helper()
 	j, err := Open(dir, collect(&records))
-	must(t, err)
+	must.Do(t, err)
 	t.Cleanup(func() { j.Close() })
 	return j, records
 }
@@ -52,7 +47,7 @@ func same(t testing.TB, what any, got, want []Record) {
 func content(t testing.TB, dir string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(dir, fileName))
-	must(t, err)
+	must.Do(t, err)
 	return data
 }
 
@@ -60,10 +55,10 @@ func content(t testing.TB, dir string) []byte {
 func sample(t testing.TB) (data []byte, ends []int) {
 	dir := t.TempDir()
 	j, _ := open(t, dir)
-	must(t, j.Rewrite(slices.Values(inSnapshot)))
+	must.Do(t, j.Rewrite(slices.Values(inSnapshot)))
 	ends = append(ends, len(content(t, dir)))
 	for _, record := range appended {
-		must(t, j.Append(record))
+		must.Do(t, j.Append(record))
 		ends = append(ends, len(content(t, dir)))
 	}
 	return content(t, dir), ends
@@ -72,7 +67,7 @@ func sample(t testing.TB) (data []byte, ends []int) {
 // refuses also checks that the file is left as it was.
 func refuses(t *testing.T, what any, dir string, data []byte, want error) {
 	t.Helper()
-	must(t, os.WriteFile(filepath.Join(dir, fileName), data, 0o600))
+	must.Do(t, os.WriteFile(filepath.Join(dir, fileName), data, 0o600))
 	if _, err := Open(dir, collect(new([]Record))); !errors.Is(err, want) || !strings.Contains(err.Error(), dir) {
 		t.Fatalf("%v: got %v, want %v", what, err, want)
 	}
@@ -104,9 +99,9 @@ func TestCutSnapshotIsRefusedAndCutAppendIsDropped(t *testing.T) {
 func TestCutIntoWhatWasAnsweredIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	j, _ := open(t, dir)
-	must(t, errors.Join(j.Append(appended[0]), j.Append(appended[1]), j.Sync(), j.Close()))
+	must.Do(t, errors.Join(j.Append(appended[0]), j.Append(appended[1]), j.Sync(), j.Close()))
 	data, err := os.ReadFile(filepath.Join(dir, fileName))
-	must(t, err)
+	must.Do(t, err)
 	for cut := range data {
 		refuses(t, cut, dir, data[:cut], ErrDamaged)
 	}
@@ -115,10 +110,10 @@ func TestCutIntoWhatWasAnsweredIsRefused(t *testing.T) {
 func TestAppendsGoOnAfterATornRecord(t *testing.T) {
 	data, ends := sample(t)
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, fileName), data[:ends[1]-2], 0o600))
-	must(t, os.WriteFile(filepath.Join(dir, draftName), data[:50], 0o600))
+	must.Do(t, os.WriteFile(filepath.Join(dir, fileName), data[:ends[1]-2], 0o600))
+	must.Do(t, os.WriteFile(filepath.Join(dir, draftName), data[:50], 0o600))
 	j, _ := open(t, dir)
-	must(t, errors.Join(j.Append(appended[2]), j.Close()))
+	must.Do(t, errors.Join(j.Append(appended[2]), j.Close()))
 	_, records := open(t, dir)
 	same(t, "records", records, append(slices.Clone(inSnapshot), appended[2]))
 }
@@ -156,7 +151,7 @@ func TestFolderHasOneJournalAtATime(t *testing.T) {
 	if _, err := Open(dir, nil); !errors.Is(err, ErrLocked) {
 		t.Fatal(err)
 	}
-	must(t, errors.Join(j.Append(appended[0]), j.Close()))
+	must.Do(t, errors.Join(j.Append(appended[0]), j.Close()))
 	_, records := open(t, dir)
 	same(t, "records", records, appended[:1])
 }
@@ -241,7 +236,7 @@ func TestFailureLastsUntilARewrite(t *testing.T) {
 				t.Fatalf("call %d gave %v", i, err)
 			}
 		}
-		must(t, errors.Join(j.Rewrite(slices.Values(inSnapshot)), j.Append(appended[0]), j.Sync(), j.Close()))
+		must.Do(t, errors.Join(j.Rewrite(slices.Values(inSnapshot)), j.Append(appended[0]), j.Sync(), j.Close()))
 		_, records := open(t, dir)
 		same(t, "records", records, all[:3])
 	}
@@ -250,12 +245,12 @@ func TestFailureLastsUntilARewrite(t *testing.T) {
 func TestRewriteThatFailsLeavesTheFileInUse(t *testing.T) {
 	dir := t.TempDir()
 	j, _ := open(t, dir)
-	must(t, os.MkdirAll(filepath.Join(dir, draftName, "in the way"), 0o700))
-	must(t, j.Append(Record{{strings.Repeat("x", leastAllowance)}}))
+	must.Do(t, os.MkdirAll(filepath.Join(dir, draftName, "in the way"), 0o700))
+	must.Do(t, j.Append(Record{{strings.Repeat("x", leastAllowance)}}))
 	if !j.Outgrown() || j.Rewrite(slices.Values(inSnapshot)) == nil || j.Outgrown() {
 		t.Fatal("want a rewrite that is due, fails, and is put off")
 	}
-	must(t, errors.Join(j.Append(appended[0]), j.Close()))
+	must.Do(t, errors.Join(j.Append(appended[0]), j.Close()))
 	_, records := open(t, dir)
 	same(t, "records", records[1:], appended[:1])
 }

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 const word = "be-a-puppet"
@@ -75,30 +77,30 @@ func take(step string) {
 	case verb == "exit":
 		os.Exit(7)
 	case verb == "loopback":
-		request := must(unix.NewIfreq("lo"))
+		request := must.Get(unix.NewIfreq("lo"))
 		request.SetUint16(unix.IFF_UP)
-		must(0, unix.IoctlIfreq(must(unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)), unix.SIOCSIFFLAGS, request))
+		must.Get(0, unix.IoctlIfreq(must.Get(unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)), unix.SIOCSIFFLAGS, request))
 	case verb == "hangup":
 		for _, conn := range dialled {
 			conn.Close()
 		}
 	case verb == "dial":
-		conn := must(net.Dial(network, address))
+		conn := must.Get(net.Dial(network, address))
 		dialled = append(dialled, conn)
-		must(conn.Write([]byte{1}))
-		must(conn.Read([]byte{0}))
+		must.Get(conn.Write([]byte{1}))
+		must.Get(conn.Read([]byte{0}))
 	case network == "udp":
-		conn := must(net.ListenPacket(network, address)).(*net.UDPConn)
+		conn := must.Get(net.ListenPacket(network, address)).(*net.UDPConn)
 		if held = append(held, conn); verb == "stamp" {
-			must(0, must(conn.SyscallConn()).Control(func(fd uintptr) {
-				must(0, unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_TIMESTAMP, 1))
+			must.Get(0, must.Get(conn.SyscallConn()).Control(func(fd uintptr) {
+				must.Get(0, unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_TIMESTAMP, 1))
 			}))
 		}
 		if verb != "hold" {
 			go echoPackets(conn)
 		}
 	default:
-		listener := must(net.Listen(network, address))
+		listener := must.Get(net.Listen(network, address))
 		if held = append(held, listener); verb != "hold" {
 			go echoStreams(listener)
 		}
@@ -116,17 +118,10 @@ func echoPackets(conn net.PacketConn) {
 
 func echoStreams(listener net.Listener) {
 	for {
-		conn := must(listener.Accept())
+		conn := must.Get(listener.Accept())
 		go func() {
 			defer conn.Close()
 			_, _ = io.Copy(conn, conn)
 		}()
 	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
