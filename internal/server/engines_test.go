@@ -144,6 +144,9 @@ func TestDeploymentRoomAndKeyTakeEachEnginesJSON(t *testing.T) {
 	f.do("POST "+fleet+"/rooms", `{"Name":"den","Region":"eu","bPrivate":true,"Capacity":0,"Version":0,"Attributes":[{"Key":"mode","Value":"ctf"}]}`).
 		is(201, `"private":true`, `"capacity":6`, `"attributes":{"mode":"ctf"}`)
 	f.do("POST "+fleet+"/deployments", `{"command":["game"],"activate":"WhenReady"}`).is(201)
+	f.do("POST "+fleet+"/deployments", `{"command":["game"],"image":"","runtime":"","port":0,"transport":"","extra_ports":[],"rooms_per_process":0,`+
+		`"capacity":0,"start_timeout_ms":0,"idle_timeout_ms":0,"stop_grace_ms":0,"env":[],"cpu":0.0,"memory_mb":0,"warm":[],"max_processes":0}`).
+		is(201, `"rooms_per_process":1,`, `"capacity":16`, `"idle_timeout_ms":300000`, `"stop_grace_ms":10000`, `"max_processes":100`)
 	f.do("POST /v1/keys", `{"Name":"pods","Role":"SERVER"}`).is(201, `"role":"server"`)
 }
 
