@@ -28,6 +28,9 @@ type reading struct {
 	Seq      string
 }
 
+// wellSeparated matches a result, or details in which an item's separator stands only before connect's other fields.
+var wellSeparated = regexp.MustCompile(strings.ReplaceAll(`^(T|(T\x1f){4}T(\x1e\{T\})?\x1f(T\x1fT\x1f)*)$`, "T", `[^\x1d-\x1f]*`))
+
 // read also holds any body to what the scripts rely on: no text of a user's ends a field.
 func read(t *testing.T, body []byte) (r reading) {
 	var beat Beat
@@ -45,7 +48,7 @@ func read(t *testing.T, body []byte) (r reading) {
 		}
 		listed, _ := strconv.Atoi(strings.Split(report.Counts+"\x1f", "\x1f")[1])
 		if limits.CheckRoomName(report.Name) != nil || strings.Count(report.Profile, "\x1f") != 7 || strings.Count(report.Roster, "\x1e") != listed ||
-			strings.ContainsAny(report.Profile+report.Details, "\x1d\x1e") || strings.ContainsAny(report.Roster, "\x1d\x1f") {
+			strings.ContainsAny(report.Profile, "\x1d\x1e") || !wellSeparated.MatchString(report.Details) || strings.ContainsAny(report.Roster, "\x1d\x1f") {
 			t.Fatalf("%q gives %+v", body, report)
 		}
 		if string(beat.names[i]) != report.Name {
