@@ -15,11 +15,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/loadtest"
 	"github.com/usher-rooms/usher/internal/server"
 	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
-	"github.com/usher-rooms/usher/loadtest"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

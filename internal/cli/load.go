@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/usher-rooms/usher/internal/loadtest"
 	"github.com/usher-rooms/usher/internal/wire/limits"
-	"github.com/usher-rooms/usher/loadtest"
 	"github.com/usher-rooms/usher/loadtest/result"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/usher-rooms/usher/loadtest"
+	"github.com/usher-rooms/usher/internal/loadtest"
 )
 
 // plainProgressEvery spaces the lines of one phase in a pipe or a file.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/loadtest"
 	"github.com/usher-rooms/usher/internal/testing/must"
-	"github.com/usher-rooms/usher/loadtest"
 )
 
 func TestBadInputToLoadSendsNothingAndLeavesFilesAlone(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/loadtest/meter"
+	"github.com/usher-rooms/usher/internal/loadtest/pace"
+	"github.com/usher-rooms/usher/internal/loadtest/wire"
 	"github.com/usher-rooms/usher/internal/support/version"
 	"github.com/usher-rooms/usher/internal/support/wait"
-	"github.com/usher-rooms/usher/loadtest/internal/meter"
-	"github.com/usher-rooms/usher/loadtest/internal/pace"
-	"github.com/usher-rooms/usher/loadtest/internal/wire"
 	"github.com/usher-rooms/usher/loadtest/result"
 )
 

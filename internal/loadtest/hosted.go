@@ -7,12 +7,12 @@ import (
 	"sync"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/loadtest/farm"
+	"github.com/usher-rooms/usher/internal/loadtest/meter"
+	"github.com/usher-rooms/usher/internal/loadtest/pace"
+	"github.com/usher-rooms/usher/internal/loadtest/simagent"
+	"github.com/usher-rooms/usher/internal/loadtest/wire"
 	"github.com/usher-rooms/usher/internal/support/wait"
-	"github.com/usher-rooms/usher/loadtest/internal/farm"
-	"github.com/usher-rooms/usher/loadtest/internal/meter"
-	"github.com/usher-rooms/usher/loadtest/internal/pace"
-	"github.com/usher-rooms/usher/loadtest/internal/simagent"
-	"github.com/usher-rooms/usher/loadtest/internal/wire"
 	"github.com/usher-rooms/usher/loadtest/result"
 	"github.com/usher-rooms/usher/registry/api"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
-	"github.com/usher-rooms/usher/loadtest/internal/pace"
+	"github.com/usher-rooms/usher/internal/loadtest/pace"
 	"github.com/usher-rooms/usher/loadtest/result"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/usher-rooms/usher/loadtest/internal/farm"
-	"github.com/usher-rooms/usher/loadtest/internal/meter"
-	"github.com/usher-rooms/usher/loadtest/internal/pace"
-	"github.com/usher-rooms/usher/loadtest/internal/wire"
+	"github.com/usher-rooms/usher/internal/loadtest/farm"
+	"github.com/usher-rooms/usher/internal/loadtest/meter"
+	"github.com/usher-rooms/usher/internal/loadtest/pace"
+	"github.com/usher-rooms/usher/internal/loadtest/wire"
 )
 
 func TestBeatAllocatesNothing(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/usher-rooms/usher/loadtest/internal/farm"
+	"github.com/usher-rooms/usher/internal/loadtest/farm"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

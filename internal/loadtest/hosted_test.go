@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
-	"github.com/usher-rooms/usher/loadtest/internal/simagent"
-	"github.com/usher-rooms/usher/loadtest/internal/wire"
+	"github.com/usher-rooms/usher/internal/loadtest/simagent"
+	"github.com/usher-rooms/usher/internal/loadtest/wire"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

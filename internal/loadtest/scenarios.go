@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/loadtest/farm"
+	"github.com/usher-rooms/usher/internal/loadtest/pace"
 	"github.com/usher-rooms/usher/internal/support/wait"
-	"github.com/usher-rooms/usher/loadtest/internal/farm"
-	"github.com/usher-rooms/usher/loadtest/internal/pace"
 	"github.com/usher-rooms/usher/loadtest/result"
 	"github.com/usher-rooms/usher/registry/api"
 )

@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/usher-rooms/usher/loadtest/internal/farm"
-	"github.com/usher-rooms/usher/loadtest/internal/meter"
-	"github.com/usher-rooms/usher/loadtest/internal/pace"
-	"github.com/usher-rooms/usher/loadtest/internal/wire"
+	"github.com/usher-rooms/usher/internal/loadtest/farm"
+	"github.com/usher-rooms/usher/internal/loadtest/meter"
+	"github.com/usher-rooms/usher/internal/loadtest/pace"
+	"github.com/usher-rooms/usher/internal/loadtest/wire"
 	"github.com/usher-rooms/usher/registry/api"
 )
 

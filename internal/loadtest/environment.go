@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/usher-rooms/usher/loadtest/internal/wire"
+	"github.com/usher-rooms/usher/internal/loadtest/wire"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/loadtest/wire"
 	"github.com/usher-rooms/usher/internal/support/wait"
-	"github.com/usher-rooms/usher/loadtest/internal/wire"
 )
 
 // fill has some senders add the items from one number to another, as fast as usher answers, and never while it is

@@ -12,8 +12,8 @@ import (
 	"github.com/goccy/go-json"
 	"github.com/zeebo/xxh3"
 
-	"github.com/usher-rooms/usher/loadtest/internal/pace"
-	"github.com/usher-rooms/usher/loadtest/internal/wire"
+	"github.com/usher-rooms/usher/internal/loadtest/pace"
+	"github.com/usher-rooms/usher/internal/loadtest/wire"
 	"github.com/usher-rooms/usher/loadtest/result"
 	"github.com/usher-rooms/usher/registry/api"
 )
