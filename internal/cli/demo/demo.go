@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/usher-rooms/usher/internal/cli/demo/studio"
+	"github.com/usher-rooms/usher/internal/loadtest/studio"
 	"github.com/usher-rooms/usher/internal/server"
 )
 
@@ -42,27 +41,25 @@ func Run(ctx context.Context, config Config) error {
 
 // perform runs all that needs the front end.
 func perform(ctx context.Context, s *server.Server, config Config) error {
-	simulated, err := studio.Open(ctx, studio.Options{
-		URL: s.URL, AdminKey: s.MadeAdminKey, Seed: 1,
+	simulated, err := studio.Start(ctx, studio.Options{
+		URL: s.URL, AdminKey: s.MadeAdminKey,
 		OnFault: func(err error) { config.Log.Warn().Err(err).Msg("a call of the simulated studio failed") },
 	})
 	if err != nil {
-		return unlessStopped(ctx, fmt.Errorf("the simulated studio could not open: %w", err))
+		return unlessStopped(ctx, fmt.Errorf("the simulated studio could not start: %w", err))
 	}
+	defer simulated.Stop()
 	config.Ready(s.URL, s.MadeAdminKey)
 
 	ctx, cancel := context.WithCancel(ctx)
-	var parts sync.WaitGroup
-	var leftovers error
-	parts.Go(func() { simulated.Run(ctx) })
-	parts.Go(func() { leftovers = host(ctx, s, simulated, config.Log) })
+	leftovers := make(chan error)
+	go func() { leftovers <- host(ctx, s, simulated, config.Log) }()
 	select {
 	case <-ctx.Done():
 	case err = <-s.Failed:
 	}
 	cancel()
-	parts.Wait()
-	return errors.Join(err, leftovers)
+	return errors.Join(err, <-leftovers)
 }
 
 // unlessStopped drops the error of a start that the user broke off.

@@ -11,7 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/agent"
-	"github.com/usher-rooms/usher/internal/cli/demo/studio"
+	"github.com/usher-rooms/usher/internal/loadtest/studio"
 	"github.com/usher-rooms/usher/internal/server"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"

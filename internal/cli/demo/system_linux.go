@@ -2,9 +2,10 @@ package demo
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"syscall"
+
+	"github.com/usher-rooms/usher/internal/agent/proctree"
 )
 
 // takeLock waits until no other process holds the file.
@@ -17,6 +18,6 @@ func takeLock(file *os.File) error {
 }
 
 func isGoTool(pid int) bool {
-	name, err := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
-	return err == nil && string(name) == "go\n"
+	process, err := proctree.Find(pid)
+	return err == nil && process.Name == "go"
 }

@@ -5,13 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/cli/demo/studio/sim"
 	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -29,28 +31,23 @@ const (
 
 // hosted runs the studio's hosted fleets.
 type hosted struct {
-	staff
-	ok     func(error) bool
+	*environment
 	region string
 	tables atomic.Int64
-
-	mu    sync.Mutex
-	crowd *sim.Crowd
 }
 
 // Host deploys the example game, which command starts on the machines of a region, and has players
 // play it until ctx ends. It returns early if the game cannot be started.
 func (s *Studio) Host(ctx context.Context, region string, command []string) error {
-	h := &hosted{staff: s.sites[0].staff, ok: s.ok, region: region, crowd: sim.NewCrowd(sim.Fork(s.hostingRand))}
+	h := &hosted{environment: s.environments[0], region: region}
 	if err := h.release(ctx, command); err != nil {
 		return err
 	}
 	var tables sync.WaitGroup
 	for _, fleet := range []string{hostedFleet, hostedFleet, hostedFleet, classicFleet} {
-		random := sim.Fork(s.hostingRand)
 		tables.Go(func() {
-			for h.runTable(ctx, fleet, random); wait.For(ctx, 2*time.Second); {
-				h.runTable(ctx, fleet, random)
+			for h.runTable(ctx, fleet); wait.For(ctx, 2*time.Second); {
+				h.runTable(ctx, fleet)
 			}
 		})
 	}
@@ -86,11 +83,11 @@ func (h *hosted) release(ctx context.Context, command []string) error {
 }
 
 // runTable makes a room, and keeps players coming to it until it is destroyed.
-func (h *hosted) runTable(ctx context.Context, fleet string, random *rand.Rand) {
+func (h *hosted) runTable(ctx context.Context, fleet string) {
 	name := fmt.Sprint("table-", 10+h.tables.Add(1)%tableNames)
 	_, err := h.matchmaker.CreateRoom(ctx, fleet, api.RoomRequest{
 		Region: h.region, Name: name, Config: json.RawMessage(`{"highest":100}`),
-		Attributes: map[string]string{"mode": sim.Pick(random, []string{"casual", "ranked"})},
+		Attributes: map[string]string{"mode": pick([]string{"casual", "ranked"})},
 	})
 	if !h.ok(err) {
 		return
@@ -99,36 +96,48 @@ func (h *hosted) runTable(ctx context.Context, fleet string, random *rand.Rand) 
 	defer players.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for pause := tick; wait.For(ctx, pause); pause = sim.Seconds(2, 6).Draw(random) {
+	for pause := time.Second / 2; wait.For(ctx, pause); pause = seconds(2, 6) {
 		room, err := h.matchmaker.Room(ctx, fleet, name)
 		if !h.ok(err) || room.Status == api.StatusDestroyed {
 			return
 		}
 		// A reservation would wake a room that an operator has suspended.
 		if room.Status == api.StatusActive && room.Placement == api.PlacementOpen {
-			guest, random := h.guest(), sim.Fork(random)
-			players.Go(func() { h.visit(ctx, room, guest, random) })
+			players.Go(func() { h.visit(ctx, room, h.players.next()) })
 		}
 	}
 }
 
-func (h *hosted) guest() sim.Party {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.crowd.Party(sim.Habits{LargestParty: 1, Travel: sim.Seconds(1, 3), Stay: sim.Seconds(15, 45)})
-}
-
-func (h *hosted) visit(ctx context.Context, room api.Room, guest sim.Party, random *rand.Rand) {
-	seats, err := h.matchmaker.Reserve(ctx, room.Fleet, api.ReservationRequest{Players: guest.Players, Room: room.Name})
-	if !h.ok(err) || !wait.For(ctx, guest.Travel) {
+func (h *hosted) visit(ctx context.Context, room api.Room, player string) {
+	seats, err := h.matchmaker.Reserve(ctx, room.Fleet, api.ReservationRequest{Players: []string{player}, Room: room.Name})
+	if !h.ok(err) || !wait.For(ctx, seconds(1, 3)) {
 		return
 	}
-	ticket := seats.Tickets[0]
 	if room.Fleet == hostedFleet {
-		playGuessing(ctx, room.Connect, ticket.Ticket+" "+room.Name, guest.Stay, random)
+		guessNumbers(ctx, room.Connect, seats.Tickets[0].Ticket+" "+room.Name)
 		return
 	}
 	// This server checks no ticket, and tells usher of nobody's leaving.
-	playGuessing(ctx, room.Connect, ticket.Player, guest.Stay, random)
-	h.ok(h.matchmaker.FreeSeat(ctx, room.Fleet, room.Name, ticket.Player))
+	guessNumbers(ctx, room.Connect, player)
+	h.ok(h.matchmaker.FreeSeat(ctx, room.Fleet, room.Name, player))
+}
+
+// guessNumbers is a player of the example game, who leaves after a while or when the server hangs up.
+// They take no hints, so that a match lasts some minutes.
+func guessNumbers(ctx context.Context, address api.Connect, join string) {
+	ctx, leave := context.WithTimeout(ctx, seconds(15, 45))
+	defer leave()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(address.Host, strconv.Itoa(address.Port)))
+	if err != nil {
+		return // the room has gone meanwhile
+	}
+	defer conn.Close()
+	go func() {
+		_, _ = io.Copy(io.Discard, conn) // however it ends, the visit is over
+		leave()
+	}()
+	_, err = fmt.Fprintln(conn, "join", join)
+	for err == nil && wait.For(ctx, seconds(4, 12)) {
+		_, err = fmt.Fprintln(conn, "guess", 1+rand.N(100))
+	}
 }
