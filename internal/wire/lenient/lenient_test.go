@@ -31,7 +31,7 @@ func (v Value) plain() any {
 		}
 		return object
 	}
-	return string([]rune(string(unescape(v.inner()))))
+	return string(v.unquoted())
 }
 
 func FuzzParseAgreesWithEncodingJSON(f *testing.F) {
@@ -99,6 +99,21 @@ func TestDecodeNamesTheField(t *testing.T) {
 		`7`:                         `body: 7 is not an object`,
 	} {
 		if err := Decode([]byte(body), new(sample)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", body, err, want)
+		}
+	}
+}
+
+func TestSyntaxErrorNamesItsPlaceAndCause(t *testing.T) {
+	for body, want := range map[string]string{
+		"[\n\"a\tb\"]": "line 2, column 3, there is an invalid character '\\t' in string",
+		`["C:\maps"]`:  "line 1, column 5, there is an invalid escape sequence `\\m`",
+		`[1.e3]`:       "line 1, column 4, there is an invalid character 'e' in number",
+		`[01]`:         "line 1, column 3, a comma or ] is expected",
+		`["é`:          "line 1, column 5, the JSON ends too soon",
+		`[1,]`:         "line 1, column 4, a JSON value is expected; JSON has no comma after the last item",
+	} {
+		if _, err := new(Doc).Parse([]byte(body)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", body, err, want)
 		}
 	}

@@ -28,7 +28,7 @@ func (v Value) Match(names []string) int {
 			return i
 		}
 	}
-	key = undecorated(unescape(key))
+	key = undecorated(v.unquoted())
 	for i, name := range names {
 		if sameName(key, name) {
 			return i
@@ -42,7 +42,7 @@ var flagPrefixes = []string{"is_", "b_", "b_is_", "should_", "b_should_"}
 
 // MeansFlag reports whether this key is a boolean field's name after a prefix, as isPrivate and bPrivate are.
 func (v Value) MeansFlag(name string) bool {
-	key := undecorated(unescape(v.inner()))
+	key := undecorated(v.unquoted())
 	for _, prefix := range flagPrefixes {
 		if sameName(key, prefix+name) {
 			return true

@@ -15,7 +15,7 @@ func (v Value) blank() bool {
 	if v.kind() != kindString && v.kind() != kindEscaped {
 		return v.Null()
 	}
-	return len(bytes.TrimSpace(unescape(v.inner()))) == 0
+	return len(bytes.TrimSpace(v.unquoted())) == 0
 }
 
 // decodeScope reads a field that narrows a request, and reports whether it was empty.

@@ -8,8 +8,9 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
@@ -56,7 +57,7 @@ func (v Value) String() string {
 	case kindObject:
 		return "an object"
 	case kindString, kindEscaped:
-		return limits.Quote(string(unescape(v.inner())))
+		return limits.Quote(string(v.unquoted()))
 	}
 	return strings.ReplaceAll(limits.Quote(string(v.Raw())), `"`, "")
 }
@@ -64,6 +65,15 @@ func (v Value) String() string {
 func (v Value) inner() []byte {
 	raw := v.Raw()
 	return raw[1 : len(raw)-1]
+}
+
+// unquoted returns a string's text, with U+FFFD in place of what is not UTF-8.
+func (v Value) unquoted() []byte {
+	if v.kind() == kindString {
+		return v.inner()
+	}
+	text, _ := jsontext.AppendUnquote(nil, v.Raw())
+	return text
 }
 
 var errEncoding = errors.New("is not valid UTF-8")
@@ -76,8 +86,8 @@ func (v Value) Text() ([]byte, error) {
 	case kindString:
 		return v.inner(), nil
 	case kindEscaped:
-		text := unescape(v.inner())
-		if !utf8.Valid(text) {
+		text, err := jsontext.AppendUnquote(nil, v.Raw())
+		if err != nil {
 			return nil, fmt.Errorf("%v %w", v, errEncoding)
 		}
 		return text, nil
@@ -129,7 +139,7 @@ func trimZeroFraction(number []byte) []byte {
 func (v Value) number() ([]byte, bool) {
 	text, _ := v.Text()
 	text = bytes.TrimSpace(text)
-	return text, len(text) > 0 && len(text) <= 64 && numberSize(text) == len(text)
+	return text, len(text) <= 64 && (v.kind() == kindNumber || jsontext.Value(text).Kind() == '0' && jsontext.Value(text).IsValid())
 }
 
 // whole returns the digits of a whole number in any spelling: 8, 8.0, "8" or 0.8e1.
@@ -241,48 +251,10 @@ func (v Value) Bool() (bool, error) {
 
 // Compact returns the value as it was written, less the space between its tokens.
 func (v Value) Compact() ([]byte, error) {
-	raw := v.Raw()
-	if !utf8.Valid(raw) {
+	if !utf8.Valid(v.Raw()) {
 		return nil, errEncoding
 	}
-	out, inString := make([]byte, 0, len(raw)), false
-	for i := 0; i < len(raw); i++ {
-		switch c := raw[i]; {
-		case c == '\\':
-			out = append(out, c, raw[i+1])
-			i++
-		case inString || c > ' ':
-			out = append(out, c)
-			inString = inString != (c == '"')
-		}
-	}
-	return out, nil
-}
-
-// unescape decodes the inside of a string whose syntax was checked. Half a
-// surrogate pair comes out as a byte that is not UTF-8.
-func unescape(src []byte) []byte {
-	if bytes.IndexByte(src, '\\') < 0 {
-		return src
-	}
-	out := make([]byte, 0, len(src))
-	for len(src) > 0 {
-		r, isHex := hexEscape(src)
-		switch {
-		case src[0] != '\\':
-			out, src = append(out, src[0]), src[1:]
-		case !isHex:
-			out, src = append(out, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, src[1])]), src[2:]
-		case !utf16.IsSurrogate(r):
-			out, src = utf8.AppendRune(out, r), src[6:]
-		default:
-			low, _ := hexEscape(src[6:])
-			if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-				out, src = append(out, 0xFF), src[6:]
-			} else {
-				out, src = utf8.AppendRune(out, r), src[12:]
-			}
-		}
-	}
-	return out
+	compact := jsontext.Value(v.Raw()).Clone()
+	err := compact.Compact()
+	return compact, err
 }
