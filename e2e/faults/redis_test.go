@@ -39,10 +39,12 @@ func TestFrozenRedisGives503AndCostsNoRoom(t *testing.T) {
 					{method: "GET", path: "/v1/envs/dev/rooms", key: unused.Key},
 					{method: "GET", path: "/readyz"},
 				} {
+					// Only the long form has the machine to itself, and so can hold usher to a time.
+					if long() {
+						r.timeout = promised
+					}
 					asking.Go(func() {
-						watch := startStopwatch()
-						a := s.send(front, r)
-						if watch.inTime(t, r.method+" "+r.path); a.status != 503 || !a.retryAfter {
+						if a := s.send(front, r); a.status != 503 || !a.retryAfter {
 							t.Errorf("%s %s: %s, with Retry-After: %t", r.method, r.path, a, a.retryAfter)
 						}
 					})

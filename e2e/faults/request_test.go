@@ -24,6 +24,8 @@ type request struct {
 	body any
 	// key is the admin's when empty.
 	key, idempotencyKey string
+	// timeout is when the caller gives up, if sooner than usual.
+	timeout time.Duration
 }
 
 // answer has the status 0 when none came.
@@ -63,7 +65,7 @@ func (s *studio) send(front int, r request) answer {
 		body, _ = json.Marshal(r.body)
 	}
 	out.SetBodyRaw(body)
-	if err := s.http.DoTimeout(out, in, patience/2); err != nil {
+	if err := s.http.DoTimeout(out, in, cmp.Or(r.timeout, patience/2)); err != nil {
 		return answer{body: []byte(err.Error())}
 	}
 	return answer{in.StatusCode(), append([]byte(nil), in.Body()...), len(in.Header.Peek("Retry-After")) > 0}

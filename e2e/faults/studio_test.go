@@ -32,6 +32,8 @@ const (
 	never = time.Hour
 	// patience is how long a test waits for what it has no promise about.
 	patience = time.Minute
+	// promised is the time within which a 503 comes, and within which usher recovers from overload.
+	promised = 5 * time.Second
 )
 
 // studio is two front ends on one Redis.
