@@ -135,7 +135,8 @@ func TestWaitUploadAndLogOutlastTheLimitOfAnAttempt(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Health(ctx); !errors.Is(err, context.DeadlineExceeded) {
+	silent := play(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }).impatient()
+	if err := silent.Health(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatal("the limit is not in force:", err)
 	}
 }
