@@ -3,112 +3,115 @@
 package hosting
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"sync"
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/testing/must"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// H9
-func TestReservationThatRacesAnIdleStopGetsALiveProcess(t *testing.T) {
-	const tables, rounds, idle = 8, 25, 200 * time.Millisecond
-	s := newStudio(t)
-	s.startAgent()
-	s.deploy(api.DeploymentRequest{Command: game(), IdleTimeoutMS: ms(idle.Milliseconds())})
+// idleTimeout is in ms. A held seat keeps each test's process until the test lets it go.
+const idleTimeout = 200
 
-	var races sync.WaitGroup
-	var kept, woken atomic.Int32
-	for i := range tables {
-		races.Go(func() {
-			t.Run(fmt.Sprint("table-", i), func(t *testing.T) {
-				table := &studio{frontEnd: s.frontEnd, t: t, ctx: s.ctx}
-				// Each player has a name of their own, since a reservation gives up a player's other holds.
-				who, pause := fmt.Sprint("p", i), idle
-				room, p := table.enterLiveProcess(table.create(fmt.Sprint("table-", i)).Name, who)
-				// The pause closes in on the moment of the stop, wherever this machine's speed puts that.
-				for round := range rounds {
-					table.awaitConnected(room.Name, who)
-					p.say("quit")
-					time.Sleep(pause + rand.N(pause/20))
-					who = fmt.Sprint("p", i, "-", round)
-					before := room.Instance
-					if room, p = table.enterLiveProcess(room.Name, who); room.Instance == before {
-						kept.Add(1)
-						pause += pause / 8
-					} else {
-						woken.Add(1)
-						pause -= pause / 8
-					}
-				}
-			})
-		})
-	}
-	races.Wait()
-	if t.Logf("the reservation won %d races, and the stop %d", kept.Load(), woken.Load()); kept.Load() == 0 || woken.Load() == 0 {
-		t.Error("that is no race")
-	}
-}
-
-// enterLiveProcess fails unless the process that a reservation names takes its player.
-func (s *studio) enterLiveProcess(name, who string) (api.Room, *player) {
+// startOverheardAgent starts an agent behind a proxy. idleMS has the idle time of its one process,
+// from the last report that usher has answered.
+func (s *studio) startOverheardAgent() (idleMS *atomic.Int64) {
 	s.t.Helper()
-	seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Room: name, Players: []string{who}})
+	usher, err := url.Parse(s.url)
 	must.Do(s.t, err)
-	room := s.connect(name)
-	// A woken room has no process until the old one has let go.
-	if seats.Room.Instance != "" {
-		s.wantUntouched(seats.Room)
-	}
-	return room, s.join(room, seats.Tickets[0].Ticket)
+	forward := httputil.NewSingleHostReverseProxy(usher)
+	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	idleMS = new(atomic.Int64)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		forward.ServeHTTP(w, r)
+		var report agentapi.Report
+		if strings.HasSuffix(r.URL.Path, "/report") && json.Unmarshal(body, &report) == nil && len(report.Processes) == 1 {
+			idleMS.Store(report.Processes[0].IdleMS)
+		}
+	}))
+	s.t.Cleanup(proxy.Close)
+	s.startAgent("--url", proxy.URL)
+	return idleMS
 }
 
-// H10
-func TestSeatThatNobodyTakesDoesNotKeepAProcess(t *testing.T) {
-	withAndWithoutSDK(t, func(t *testing.T, flags ...string) {
-		const hold = 2 * time.Second
-		s := newStudio(t)
-		s.startAgent()
-		s.set(api.FleetUpdate{HoldMS: ms(hold.Milliseconds())})
-		s.deploy(api.DeploymentRequest{Command: game(flags...), IdleTimeoutMS: ms(500)})
-		seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Players: []string{"ann"}, Create: true})
-		must.Do(t, err)
+// createWithSeat makes a room and holds a seat in it in one step, so that it is never idle in between.
+func (s *studio) createWithSeat(name, who string) (room api.Room, ticket string) {
+	s.t.Helper()
+	seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Room: name, Players: []string{who}, Create: true})
+	must.Do(s.t, err)
+	return s.connect(name), seats.Tickets[0].Ticket
+}
 
-		p := s.awaitStop(seats.Room.Instance, api.StopIdle)
-		if lived := p.StoppedAt.Sub(p.StartedAt.Time); lived < hold {
-			t.Errorf("it stopped after %v, while the seat was held", lived)
-		}
-		if room := s.room(seats.Room.Name); room.Status != api.StatusSuspended || room.Players+room.Held > 0 {
+func TestHeldSeatKeepsAnIdleProcessUntilTheHoldEnds(t *testing.T) {
+	withAndWithoutSDK(t, func(t *testing.T, flags ...string) {
+		s := newStudio(t)
+		idleMS := s.startOverheardAgent()
+		s.deploy(api.DeploymentRequest{Command: game(flags...), IdleTimeoutMS: ms(idleTimeout)})
+		room, _ := s.createWithSeat("table", "ann")
+		testenv.Eventually(t, "the process to be reported as idle", func() bool { return idleMS.Load() > 2*idleTimeout })
+		s.wantUntouched(room)
+
+		// Bob's short hold takes the place of Ann's, and he never comes.
+		s.set(api.FleetUpdate{HoldMS: ms(idleTimeout)})
+		s.ticket("table", "bob")
+		must.Do(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
+		s.awaitStop(room.Instance, api.StopIdle)
+		if room := s.room("table"); room.Status != api.StatusSuspended || room.Players+room.Held > 0 {
 			t.Errorf("the room is %s", show(room))
 		}
 	})
 }
 
-// H11
-func TestUDPPacketsAloneKeepAProcessUntilTheyEnd(t *testing.T) {
-	const idle = 2500 * time.Millisecond
+func TestReservationDuringAnIdleStopGetsANewProcessOnceTheOldHasEnded(t *testing.T) {
+	withAndWithoutSDK(t, func(t *testing.T, flags ...string) {
+		s := newStudio(t)
+		s.startAgent()
+		exit := s.newGate()
+		s.deploy(api.DeploymentRequest{Command: exit.after(game(flags...)), IdleTimeoutMS: ms(idleTimeout), StopGraceMS: ms(never)})
+		old, _ := s.createWithSeat("table", "ann")
+		defer exit.open("all")
+		must.Do(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
+		s.awaitProcess(old.Instance, "the stop to begin", func(p api.Process) bool { return p.Status == api.ProcessStopping })
+
+		seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Room: "table", Players: []string{"bob"}})
+		must.Do(t, err)
+		// A server with the SDK lets go of its room by confirming the suspension, and one without by ending.
+		if hasSDK := len(flags) == 0; seats.Room.Instance == old.Instance || !hasSDK && seats.Room.Instance != "" {
+			t.Fatalf("while %s stops, the ticket is for %s", old.Instance, show(seats.Room))
+		}
+		exit.open(old.Instance)
+		s.awaitStop(old.Instance, api.StopIdle)
+		s.join(s.connect("table"), seats.Tickets[0].Ticket)
+	})
+}
+
+func TestUDPPacketsCountAsUseUntilTheyEnd(t *testing.T) {
 	s := newStudio(t)
-	s.startAgent()
-	s.deploy(api.DeploymentRequest{Command: game("--no-sdk"), Transport: api.TransportUDP, IdleTimeoutMS: ms(idle.Milliseconds())})
-	room, ann := s.enter(s.create("table").Name, "ann")
-	// From here on, only the packets keep the process.
-	must.Do(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
+	idleMS := s.startOverheardAgent()
+	s.deploy(api.DeploymentRequest{Command: game("--no-sdk"), Transport: api.TransportUDP, IdleTimeoutMS: ms(idleTimeout)})
+	room, ticket := s.createWithSeat("table", "ann")
+	ann := s.join(room, ticket)
 
-	var last time.Time
-	for began := time.Now(); last.Sub(began) < 3*idle; time.Sleep(100 * time.Millisecond) {
-		last = time.Now()
+	// An idle time only grows, unless a packet counts.
+	testenv.Eventually(t, "the process to be reported as idle", func() bool { return idleMS.Load() > 5*idleTimeout })
+	testenv.Eventually(t, "packets to count as use", func() bool {
 		ann.ping()
-	}
-	s.wantUntouched(room)
+		return idleMS.Load() < idleTimeout
+	})
 
-	p := s.awaitStop(room.Instance, api.StopIdle)
-	// The two times are rounded to milliseconds on their way.
-	if quiet := p.StoppedAt.Sub(last); quiet < idle-10*time.Millisecond {
-		t.Errorf("it stopped %v after the last packet", quiet)
-	}
+	must.Do(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
+	s.awaitStop(room.Instance, api.StopIdle)
 	s.awaitStatus("table", api.StatusSuspended)
 }

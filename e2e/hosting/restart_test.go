@@ -17,7 +17,6 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// H5
 func TestReturningAgentReportsTheDeadAndLeavesTheSurvivor(t *testing.T) {
 	s := newStudio(t)
 	a := s.startAgent()
@@ -50,7 +49,6 @@ func TestReturningAgentReportsTheDeadAndLeavesTheSurvivor(t *testing.T) {
 	}
 }
 
-// H13
 func TestExitCodeTellsExitFromCrashAndNeitherIsRestarted(t *testing.T) {
 	s := newStudio(t)
 	a := s.startAgent()
@@ -72,7 +70,6 @@ func TestExitCodeTellsExitFromCrashAndNeitherIsRestarted(t *testing.T) {
 	}
 }
 
-// H16
 func TestAdoptedServerIsStoppedOnlyWhenItsChildIsGoneToo(t *testing.T) {
 	s := newStudio(t)
 	a := s.startAgent()
@@ -103,7 +100,6 @@ func TestAdoptedServerIsStoppedOnlyWhenItsChildIsGoneToo(t *testing.T) {
 	}
 }
 
-// H17
 func TestStrangerWithTheRecordedPIDGetsNoSignal(t *testing.T) {
 	s := newStudio(t)
 	a := s.startAgent()

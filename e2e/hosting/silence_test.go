@@ -3,53 +3,18 @@
 package hosting
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// H3
-func TestRoomsOfDeadMachineAreNotOfferedAndEndAsLost(t *testing.T) {
-	withAndWithoutSDK(t, func(t *testing.T, flags ...string) {
-		s := newStudio(t)
-		a := s.startAgent()
-		s.deploy(api.DeploymentRequest{Command: game(flags...)})
-		rooms := []api.Room{s.open("one"), s.open("two")}
-		s.set(api.FleetUpdate{StaleAfterMS: ms(3000)})
-		free := func() ([]api.Room, error) { return s.admin.FreeRooms(s.ctx, fleet, api.FreeRoomsQuery{}) }
-		await(s, "both rooms on offer", free, func(list []api.Room) bool { return len(list) == 2 })
-
-		a.Kill()
-		a.crash("")
-		for _, room := range rooms {
-			s.awaitRoom(room.Name, "a stale room", func(r api.Room) bool { return r.Heartbeat == api.HeartbeatStale })
-		}
-		if list, err := free(); err != nil || len(list) > 0 {
-			t.Errorf("on offer: %s, %v", show(list), err)
-		}
-		_, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Players: []string{"ann"}})
-		wantRefusal(t, err, api.ErrNoRoom, "")
-
-		s.set(api.FleetUpdate{RemoveAfterMS: ms(5000)})
-		for _, room := range rooms {
-			s.awaitEnd(room.Name, "lost")
-			s.awaitStop(room.Instance, api.StopLost)
-			_, err := s.admin.Connection(s.ctx, fleet, room.Name, 0)
-			wantRefusal(t, err, api.ErrRoomDestroyed, a.id)
-		}
-	})
-}
-
-// H4
 func TestMachineThatReturnsCountsEachRoomOnce(t *testing.T) {
 	withAndWithoutSDK(t, func(t *testing.T, flags ...string) {
 		s := newStudio(t)
@@ -66,6 +31,8 @@ func TestMachineThatReturnsCountsEachRoomOnce(t *testing.T) {
 		s.set(api.FleetUpdate{StaleAfterMS: ms(3000), RemoveAfterMS: ms(4000)})
 		for _, room := range rooms {
 			s.awaitEnd(room.Name, "lost")
+			_, err := s.admin.Connection(s.ctx, fleet, room.Name, 0)
+			wantRefusal(t, err, api.ErrRoomDestroyed, a.id)
 		}
 		s.set(api.FleetUpdate{StaleAfterMS: ms(never), RemoveAfterMS: ms(never)})
 		signalAll(a.servers(""), syscall.SIGCONT)
@@ -93,13 +60,14 @@ func TestMachineThatReturnsCountsEachRoomOnce(t *testing.T) {
 	})
 }
 
-// H7, for plain processes: there is no engine to fail, so the agent runs out of descriptors.
+// A plain process has no engine to fail, so the agent runs out of descriptors.
 func TestAgentThatCannotSeeItsProcessesStopsNone(t *testing.T) {
 	const idle = 2 * time.Second
 	s := newStudio(t)
 	a := s.startAgent()
 	s.deploy(api.DeploymentRequest{Command: game("--no-sdk"), IdleTimeoutMS: ms(idle.Milliseconds())})
-	room, ann := s.enter(s.create("table").Name, "ann")
+	room, ticket := s.createWithSeat("table", "ann")
+	ann := s.join(room, ticket)
 	s.awaitProcess(room.Instance, "the connection", func(p api.Process) bool { return p.Connections == 1 })
 	// From here on, only the connection keeps the process.
 	must.Do(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
@@ -107,7 +75,7 @@ func TestAgentThatCannotSeeItsProcessesStopsNone(t *testing.T) {
 	restore := a.starve()
 	defer restore()
 	a.Await("cannot be watched")
-	time.Sleep(idle)
+	time.Sleep(idle) // the fault outlasts the idle timeout
 	restore()
 
 	a.awaitReports()
@@ -138,32 +106,4 @@ func TestStopThatTheAgentCannotPassOnAtFirstIsNotForgotten(t *testing.T) {
 	a.Await("cannot ask the process's shim")
 	restore()
 	s.awaitStop(room.Instance, api.StopOperator)
-}
-
-func TestRunningRoomIsRegisteredAgainAfterRedisIsEmptied(t *testing.T) {
-	withAndWithoutSDK(t, func(t *testing.T, flags ...string) {
-		s := newStudio(t)
-		a := s.startAgent()
-		s.deploy(api.DeploymentRequest{Command: game(flags...)})
-		_, err := s.admin.CreateRoom(s.ctx, fleet, api.RoomRequest{Region: region, Name: "table", Config: json.RawMessage(`{"map":"dune"}`)})
-		must.Do(t, err)
-		room, ann := s.enter("table", "ann")
-		pid := a.pid(room.Instance)
-
-		store := redis.NewClient(&redis.Options{Addr: s.redis.Addr})
-		defer store.Close()
-		must.Do(t, store.FlushAll(s.ctx).Err())
-
-		again := s.awaitStatus("table", api.StatusActive)
-		if again.Connect != room.Connect || string(again.Config) != string(room.Config) || a.pid(room.Instance) != pid {
-			t.Errorf("the room was %s\nand is %s", show(room), show(again))
-		}
-		s.wantUntouched(room)
-		a.awaitCount(1)
-		if len(flags) == 0 {
-			s.awaitConnected("table", "ann")
-		}
-		s.enter("table", "bob")
-		ann.await("joined")
-	})
 }

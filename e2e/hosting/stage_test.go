@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,7 +28,7 @@ func script(text string, rest ...string) []string {
 	return append([]string{"/bin/sh", "-c", text, "sh"}, rest...)
 }
 
-// gate makes a server as slow to start as a test needs, on any machine.
+// gate makes a server as slow to end as a test needs, on any machine.
 type gate struct {
 	t   *testing.T
 	dir string
@@ -41,9 +40,10 @@ func (s *studio) newGate() gate {
 	return gate{s.t, dir}
 }
 
-// before holds a command back until the gate is open for its process.
-func (g gate) before(command []string) []string {
-	return script(`until [ -e "$1/all" ] || [ -e "$1/$USHER_INSTANCE" ]; do sleep 0.1; done; shift; exec "$@"`, append([]string{g.dir}, command...)...)
+// after runs a command, and then keeps its process alive until the gate is open for it.
+func (g gate) after(command []string) []string {
+	const text = `trap : TERM; gate=$1; shift; "$@"; until [ -e "$gate/all" ] || [ -e "$gate/$USHER_INSTANCE" ]; do sleep 0.1; done`
+	return script(text, append([]string{g.dir}, command...)...)
 }
 
 // open takes a process's id, or "all".
@@ -94,13 +94,6 @@ func (s *studio) enter(name, who string) (api.Room, *player) {
 	ticket := s.ticket(name, who)
 	room := s.connect(name)
 	return room, s.join(room, ticket)
-}
-
-func (s *studio) awaitConnected(name, who string) {
-	s.t.Helper()
-	s.awaitRoom(name, who+" to be connected", func(r api.Room) bool {
-		return slices.Contains(r.Roster, api.RosterEntry{Player: who, Seat: api.SeatConnected})
-	})
 }
 
 // wantUntouched fails unless a room is active in the same placement as before.

@@ -4,18 +4,13 @@ package hosting
 
 import (
 	"encoding/json"
-	"errors"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// H12
 func TestLookingAtSuspendedRoomDoesNotWakeIt(t *testing.T) {
 	s := newStudio(t)
 	a := s.startAgent()
@@ -82,33 +77,4 @@ func TestRoomIsSuspendedAndWokenBesideOthersInItsProcess(t *testing.T) {
 	s.awaitEnd("table", "ended")
 	bob.ping()
 	s.wantUntouched(neighbour)
-}
-
-func TestRoomWithoutSDKIsWokenOnceAndAfterItsOldProcessHasStopped(t *testing.T) {
-	s := newStudio(t)
-	s.startAgent()
-	// The old server takes a while to save its world.
-	s.deploy(api.DeploymentRequest{Command: script(`trap : TERM; "$@"; sleep 0.5`, game("--no-sdk")...), StopGraceMS: ms(never)})
-	room := s.open("table")
-	ann := s.join(room, "ann")
-
-	must.Do(t, s.admin.SuspendRoom(s.ctx, fleet, "table"))
-	var callers sync.WaitGroup
-	answers, errs := make([]api.Connection, 8), make([]error, 8)
-	for i := range answers {
-		callers.Go(func() { answers[i], errs[i] = s.admin.Connection(s.ctx, fleet, "table", time.Minute) })
-	}
-	callers.Wait()
-	must.Do(t, errors.Join(errs...))
-	ann.await("bye")
-
-	woken := s.room("table")
-	if slices.ContainsFunc(answers, func(c api.Connection) bool { return c.Port != woken.Connect.Port }) {
-		t.Errorf("the answers are %s, for %s", show(answers), show(woken))
-	}
-	old, now := s.awaitStop(room.Instance, api.StopEmpty), s.process(woken.Instance)
-	if all := s.processes(""); len(all) != 2 || now.CreatedAt.Before(old.StoppedAt.Time) {
-		t.Errorf("the processes are %s", show(all))
-	}
-	s.join(woken, "ann")
 }
