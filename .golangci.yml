@@ -55,13 +55,13 @@ linters:
             - { pkg: github.com/usher-rooms/usher/internal/rooms/roomview, desc: it stands on the operations }
             - { pkg: github.com/usher-rooms/usher/internal/server/webhook$, desc: it stands on the operations }
         operations:
-          files: ["$all", "!$test", "!**/internal/cli/*.go", "!**/internal/server/*.go", "!**/internal/server/httpapi/*.go", "!**/internal/server/hathora/*.go", "!**/internal/server/backup/*.go", "!**/internal/rooms/roomview/*.go", "!**/internal/server/webhook/*.go", "!**/bench/*.go"]
+          files: ["$all", "!$test", "!**/internal/cli/*.go", "!**/internal/server/*.go", "!**/internal/server/httpapi/*.go", "!**/internal/server/hathora/*.go", "!**/internal/server/backup/*.go", "!**/internal/rooms/roomview/*.go", "!**/internal/server/webhook/*.go", "!**/registry/*.go"]
           deny:
-            - { pkg: github.com/usher-rooms/usher/registry$, desc: only the layers above call operations }
+            - { pkg: github.com/usher-rooms/usher/internal/rooms$, desc: only the layers above call operations }
             - { pkg: github.com/usher-rooms/usher/internal/hosting$, desc: only the layers above call operations }
             - { pkg: github.com/usher-rooms/usher/internal/server/auth, desc: only the layers above call operations }
         store:
-          files: ["$all", "!$test", "!**/internal/cli/*.go", "!**/internal/server/*.go", "!**/internal/server/httpapi/*.go", "!**/internal/server/hathora/*.go", "!**/internal/server/backup/*.go", "!**/internal/server/metrics/*.go", "!**/internal/server/webhook/*.go", "!**/registry/*.go", "!**/internal/hosting/*.go", "!**/internal/server/auth/*.go", "!**/internal/hosting/pool/*.go", "!**/internal/rooms/reaper/*.go", "!**/internal/rooms/roomscan/*.go"]
+          files: ["$all", "!$test", "!**/internal/cli/*.go", "!**/internal/server/*.go", "!**/internal/server/httpapi/*.go", "!**/internal/server/hathora/*.go", "!**/internal/server/backup/*.go", "!**/internal/server/metrics/*.go", "!**/internal/server/webhook/*.go", "!**/registry/*.go", "!**/internal/rooms/*.go", "!**/internal/rooms/roomview/*.go", "!**/internal/hosting/*.go", "!**/internal/server/auth/*.go", "!**/internal/hosting/pool/*.go", "!**/internal/rooms/reaper/*.go", "!**/internal/rooms/roomscan/*.go"]
           deny:
             - { pkg: github.com/usher-rooms/usher/internal/store$, desc: clients and helpers do not touch the store }
             - { pkg: github.com/usher-rooms/usher/internal/hosting/pool, desc: clients and helpers do not touch the store }

@@ -71,6 +71,6 @@ func (h *Hosting) saveApp(ctx context.Context, fleet store.Fleet, secret string,
 	if err := fleet.Check(); err != nil {
 		return nil, err
 	}
-	reply, err := h.store.Do(ctx, saveAppScript, fleet, store.Operation(ctx, saveAppScript, s), store.CallerOf(ctx).Actor, secret, s.Name, s.Auth, s.Service)
+	reply, err := h.store.Do(ctx, saveAppScript, fleet, h.store.Operation(saveAppScript, s), h.store.Caller.Actor, secret, s.Name, s.Auth, s.Service)
 	return readApp(fleet, reply, err)
 }

@@ -64,8 +64,8 @@ func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.Dep
 			"%s is not a build of this fleet; upload it first, and have all front ends share one --data-dir", limits.Quote(d.Build)))
 	}
 	needs := takes{pool.AmountsOf(d.CPU, float64(d.MemoryMB), float64(1+len(d.ExtraPorts))), maker, cmp.Or(d.Runtime, onlyRuntime(&d))}
-	operation := store.Operation(ctx, deployScript, &d)
-	d.CreatedBy = store.CallerOf(ctx).Actor
+	operation := h.store.Operation(deployScript, &d)
+	d.CreatedBy = h.store.Caller.Actor
 	reply, err := h.store.Do(ctx, deployScript, fleet, operation, d.CreatedBy, string(d.Activate),
 		deploymentsKept, store.JSON(newRecord{policyOf(&d), needs, d.Capacity, d.Warm, d.MaxProcesses}), store.JSON(&d))
 	if err != nil {
@@ -79,7 +79,7 @@ func (h *Hosting) Activate(ctx context.Context, fleet store.Fleet, version int) 
 	if err := fleet.Check(); err != nil {
 		return api.Deployment{}, err
 	}
-	reply, err := h.store.Do(ctx, activateScript, fleet, store.Operation(ctx, activateScript, version), store.CallerOf(ctx).Actor, version)
+	reply, err := h.store.Do(ctx, activateScript, fleet, h.store.Operation(activateScript, version), h.store.Caller.Actor, version)
 	if err != nil {
 		return api.Deployment{}, err
 	}

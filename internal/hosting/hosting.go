@@ -16,6 +16,11 @@ type Hosting struct {
 	listings *store.Batcher[*[]Lobby]
 }
 
+// As returns the same hosting on another's behalf.
+func (h *Hosting) As(caller store.Caller) *Hosting {
+	return &Hosting{h.store.As(caller), h.pool.As(caller), h.builds, h.listings}
+}
+
 // New returns the hosting of a store, whose machines are a pool and whose builds are files.
 func New(s *store.Store, machines *pool.Pool, files *builds.Store) *Hosting {
 	h := &Hosting{store: s, pool: machines, builds: files}

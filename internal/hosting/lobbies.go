@@ -90,7 +90,7 @@ func (h *Hosting) CreateLobby(ctx context.Context, app store.Fleet, lobby Lobby,
 	}
 	plan := record.NewPlan(lobby.Room, nil, lobby.Visibility != LobbyPublic)
 	lobby.Room, lobby.Code = plan.Name, cmp.Or(lobby.Code, plan.Name)
-	return readLobby(h.pool.Do(ctx, createLobbyScript, app, store.Operation(ctx, createLobbyScript, &lobby), store.CallerOf(ctx).Actor,
+	return readLobby(h.pool.Do(ctx, createLobbyScript, app, h.store.Operation(createLobbyScript, &lobby), h.store.Caller.Actor,
 		store.JSON(&lobby), store.JSON(caps), store.JSON(plan), string(lobby.Config)))
 }
 
@@ -109,7 +109,7 @@ func (h *Hosting) SetLobbyState(ctx context.Context, app store.Fleet, room strin
 	if len(state) > lobbyStateBytes {
 		return Lobby{}, limits.Field("state", fmt.Errorf("takes %d bytes, and the limit is %d", len(state), lobbyStateBytes))
 	}
-	return readLobby(h.store.Do(ctx, setLobbyStateScript, app, store.Operation(ctx, setLobbyStateScript, room), room, string(state)))
+	return readLobby(h.store.Do(ctx, setLobbyStateScript, app, h.store.Operation(setLobbyStateScript, room), room, string(state)))
 }
 
 // PublicLobbies returns an app's live public lobbies, newest first. Anyone may ask, so callers that

@@ -75,7 +75,7 @@ func (h *Hosting) CreateBuild(ctx context.Context, env, id, tag string, size int
 	if !buildName.MatchString(b.ID) {
 		return NamedBuild{}, limits.Field("buildId", fmt.Errorf("%s is not 1 to 100 of A-Z a-z 0-9 _ . -, starting with a letter or digit", limits.Quote(id)))
 	}
-	reply, err := h.store.DoGlobal(ctx, createBuildScript, store.CallerOf(ctx).Actor, MostNamedBuilds, env, b.ID, store.JSON(&b))
+	reply, err := h.store.DoGlobal(ctx, createBuildScript, h.store.Caller.Actor, MostNamedBuilds, env, b.ID, store.JSON(&b))
 	if err == nil {
 		err = reply.Decode(0, &b)
 	}
@@ -118,7 +118,7 @@ func (h *Hosting) DeleteBuild(ctx context.Context, env, id string) error {
 	if !buildName.MatchString(id) {
 		return api.ErrNotFound.Errorf("there is no build %s", limits.Quote(id))
 	}
-	reply, err := h.store.DoGlobal(ctx, deleteBuildScript, store.Operation(ctx, deleteBuildScript, env, id), store.CallerOf(ctx).Actor, env, id)
+	reply, err := h.store.DoGlobal(ctx, deleteBuildScript, h.store.Operation(deleteBuildScript, env, id), h.store.Caller.Actor, env, id)
 	if err == nil {
 		_ = h.builds.Shelf(env, reply.String(0)).Remove() // what stays is pruned
 	}

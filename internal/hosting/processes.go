@@ -147,7 +147,7 @@ func (h *Hosting) StartProcess(ctx context.Context, fleet store.Fleet, request a
 	}
 	var p process
 	reply, err := h.pool.Do(ctx, startProcessScript, fleet,
-		store.Operation(ctx, startProcessScript, &request), store.CallerOf(ctx).Actor, request.Region, request.Version)
+		h.store.Operation(startProcessScript, &request), h.store.Caller.Actor, request.Region, request.Version)
 	if err := cmp.Or(err, reply.Decode(0, &p)); err != nil {
 		return api.Process{}, err
 	}
@@ -158,19 +158,19 @@ func (h *Hosting) StartProcess(ctx context.Context, fleet store.Fleet, request a
 func (h *Hosting) StopProcess(ctx context.Context, fleet store.Fleet, id string) error {
 	err := fleet.Check()
 	if err == nil {
-		_, err = h.store.Do(ctx, stopProcessScript, fleet, store.CallerOf(ctx).Actor, id)
+		_, err = h.store.Do(ctx, stopProcessScript, fleet, h.store.Caller.Actor, id)
 	}
 	return err
 }
 
 // ProcessKey returns the key of the process that has this secret and has not stopped, or nil. Its ID is the process's.
-func (h *Hosting) ProcessKey(ctx context.Context, secret string) (*api.Key, error) {
+func (h *Hosting) ProcessKey(ctx context.Context, asker store.Caller, secret string) (*api.Key, error) {
 	env, name, id, ok := agentapi.SplitProcessKey(secret)
 	fleet := store.Fleet{Env: env, Name: name}
 	if wellFormed := ok && fleet.Check() == nil && record.IsProcessID(id); !wellFormed {
 		return nil, nil
 	}
-	p, err := h.process(ctx, fleet, id)
+	p, err := h.As(asker).process(ctx, fleet, id)
 	if err != nil && !errors.Is(err, api.ErrNotFound) {
 		return nil, err
 	}

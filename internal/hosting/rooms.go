@@ -56,7 +56,7 @@ func (h *Hosting) CreateRoom(ctx context.Context, fleet store.Fleet, request api
 	plan := record.NewPlan(request.Name, attributes, request.Private)
 	plan.Capacity, plan.Version = request.Capacity, request.Version
 	reply, err := h.pool.Do(ctx, createRoomScript, fleet,
-		store.Operation(ctx, createRoomScript, &request), store.CallerOf(ctx).Actor, request.Region, store.JSON(plan), string(request.Config))
+		h.store.Operation(createRoomScript, &request), h.store.Caller.Actor, request.Region, store.JSON(plan), string(request.Config))
 	if err != nil {
 		return api.Room{}, err
 	}
@@ -73,7 +73,7 @@ func (h *Hosting) UpdateRoom(ctx context.Context, fleet store.Fleet, name string
 	}
 	err := cmp.Or(fleet.CheckRoom(name), checkConfig(update.Config))
 	if err == nil {
-		_, err = h.store.Do(ctx, updateRoomScript, fleet, store.Operation(ctx, updateRoomScript, name, config), store.CallerOf(ctx).Actor, name, config)
+		_, err = h.store.Do(ctx, updateRoomScript, fleet, h.store.Operation(updateRoomScript, name, config), h.store.Caller.Actor, name, config)
 	}
 	return err
 }
@@ -89,7 +89,7 @@ func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, n
 	err := h.store.Await(patience, store.RoomTopic(fleet, name), time.Duration(waitMS)*time.Millisecond, func() (bool, error) {
 		room, reply, err := h.lookAtRoom(ctx, connectRoomScript, fleet, name, intent)
 		if err == nil && intent != "" && room.Status == api.StatusSuspended {
-			if intent = "wake"; store.CallerOf(ctx).Keyless {
+			if intent = "wake"; h.store.Caller.Keyless {
 				intent = "capped"
 			}
 			room, reply, err = h.lookAtRoom(ctx, wakeRoomScript, fleet, name, intent)
@@ -124,7 +124,7 @@ func (h *Hosting) lookAtRoom(ctx context.Context, script *store.Script, fleet st
 func (h *Hosting) SuspendRoom(ctx context.Context, fleet store.Fleet, name string) error {
 	err := fleet.CheckRoom(name)
 	if err == nil {
-		_, err = h.store.Do(ctx, suspendRoomScript, fleet, store.Operation(ctx, suspendRoomScript, name), store.CallerOf(ctx).Actor, name)
+		_, err = h.store.Do(ctx, suspendRoomScript, fleet, h.store.Operation(suspendRoomScript, name), h.store.Caller.Actor, name)
 	}
 	return err
 }

@@ -91,7 +91,7 @@ func (h *Hosting) Mask(ctx context.Context, fleet store.Fleet, process string) (
 	if err := fleet.Check(); err != nil {
 		return nil, err
 	}
-	if store.CallerOf(ctx).SeesSecrets {
+	if h.store.Caller.SeesSecrets {
 		return func(text string) string { return text }, nil
 	}
 	reply, err := h.store.Do(ctx, readSecretsScript, fleet)

@@ -17,13 +17,12 @@ type chunks = func(context.Context) ([]byte, error)
 
 // ShowLog opens a process's log, and returns [Log.Next] as the caller may have it: masked, and only while allowed returns no error.
 func (h *Hosting) ShowLog(ctx context.Context, fleet store.Fleet, id string, query api.LogsQuery, allowed func() error) (func(context.Context) ([]byte, error), error) {
-	caller := store.CallerOf(ctx)
 	log, err := h.OpenLog(ctx, fleet, id, query)
 	if err != nil {
 		return nil, err
 	}
 	next := log.Next
-	if !caller.SeesSecrets {
+	if !h.store.Caller.SeesSecrets {
 		next = wholeLines(next)
 	}
 	return func(ctx context.Context) ([]byte, error) {
@@ -35,7 +34,7 @@ func (h *Hosting) ShowLog(ctx context.Context, fleet store.Fleet, id string, que
 			return nil, err
 		}
 		// The process may have been given another room since the last chunk.
-		mask, err := h.Mask(store.WithCaller(ctx, caller), fleet, id)
+		mask, err := h.Mask(ctx, fleet, id)
 		if err != nil {
 			return nil, err
 		}

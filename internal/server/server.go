@@ -18,6 +18,7 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/hosting/builds"
 	"github.com/usher-rooms/usher/internal/hosting/pool"
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/rooms/roomview"
 	"github.com/usher-rooms/usher/internal/server/backup"
 	"github.com/usher-rooms/usher/internal/server/hathora"
@@ -26,7 +27,6 @@ import (
 	"github.com/usher-rooms/usher/internal/server/metrics"
 	"github.com/usher-rooms/usher/internal/server/webhook"
 	"github.com/usher-rooms/usher/internal/store"
-	"github.com/usher-rooms/usher/registry"
 )
 
 // Only usher's own program has this package, so the log of go-redis is nobody else's.
@@ -77,7 +77,7 @@ type Server struct {
 	waits      *httpio.Waits
 	streams    *httpio.Streams
 	uploads    *httpio.Uploads
-	registry   *registry.Registry
+	registry   *rooms.Registry
 	webhooks   *webhook.Sender
 	builds     *builds.Store
 	stop       context.CancelFunc
@@ -119,7 +119,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 
 	var running context.Context
 	running, s.stop = context.WithCancel(context.Background())
-	s.registry, _ = registry.Open(store.Give(ctx, st), registry.Options{})
+	s.registry = rooms.New(st)
 	if config.KeysFile != "" {
 		s.background.Go(func() { keys.WatchFile(running, config.KeysFile) })
 	}

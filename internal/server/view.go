@@ -5,24 +5,24 @@ import (
 	"iter"
 
 	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/rooms/roomscan"
 	"github.com/usher-rooms/usher/internal/store"
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 // allRooms is what the view reads: the registry's live rooms, with hosting's dormant ones.
 type allRooms struct {
-	*registry.Registry
+	*rooms.Registry
 	hosting *hosting.Hosting
 	store   *store.Store
 }
 
 // Rooms spares the view, which changes no room, a map of attributes for each.
-func (s allRooms) Rooms(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Room, error] {
-	return roomscan.Rooms(ctx, s.store, store.Fleet(fleet))
+func (s allRooms) Rooms(ctx context.Context, fleet store.Fleet) iter.Seq2[api.Room, error] {
+	return roomscan.Rooms(ctx, s.store, fleet)
 }
 
-func (s allRooms) DormantRooms(ctx context.Context, fleet registry.Fleet, status api.Status) iter.Seq2[api.Room, error] {
-	return s.hosting.DormantRooms(ctx, store.Fleet(fleet), status)
+func (s allRooms) DormantRooms(ctx context.Context, fleet store.Fleet, status api.Status) iter.Seq2[api.Room, error] {
+	return s.hosting.DormantRooms(ctx, fleet, status)
 }

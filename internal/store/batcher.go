@@ -152,7 +152,7 @@ func (b *Batcher[J]) call(fleet Fleet, jobs []J) (err error) {
 			err = api.ErrInternal.Errorf("a batch failed; usher's log has the cause")
 		}
 	}()
-	return b.run(batched, fleet, jobs)
+	return b.run(context.Background(), fleet, jobs)
 }
 
 // take returns the next batch. With none, the calling goroutine must end.

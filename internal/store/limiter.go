@@ -20,20 +20,6 @@ const (
 	longestInLine = 1500 * time.Millisecond
 )
 
-type (
-	batchedKey  struct{}
-	strangerKey struct{}
-)
-
-// batched is the context of a batcher's calls, which take no turn: it makes only a few at once.
-var batched = context.WithValue(context.Background(), batchedKey{}, true)
-
-// ForStranger returns a context for looking up what anyone could have made up, such as a key. All such
-// calls have the turns of one fleet between them, whichever fleets they name.
-func ForStranger(ctx context.Context) context.Context {
-	return context.WithValue(ctx, strangerKey{}, true)
-}
-
 type limiter struct {
 	mu      sync.Mutex
 	lines   map[lineName]*line
@@ -43,7 +29,7 @@ type limiter struct {
 // lineName has no script for the line of a whole fleet.
 type lineName struct {
 	fleet     Fleet
-	script    *Script
+	script    string
 	strangers bool
 }
 
@@ -58,12 +44,9 @@ type line struct {
 func (s *Store) CallsRefused() uint64 { return s.limiter.refused.Load() }
 
 // take waits for a call's turn, which lasts until end is called.
-func (t *limiter) take(ctx context.Context, script *Script, fleet Fleet) (end func(), err error) {
-	if ctx.Value(batchedKey{}) != nil {
-		return func() {}, nil
-	}
+func (t *limiter) take(ctx context.Context, script string, fleet Fleet, stranger bool) (end func(), err error) {
 	whole := lineName{fleet: fleet}
-	if ctx.Value(strangerKey{}) != nil {
+	if stranger {
 		whole = lineName{strangers: true}
 	}
 	part, until := whole, time.Now().Add(longestInLine)

@@ -19,10 +19,10 @@ type stuckCalls struct {
 	end     chan struct{}
 }
 
-func (c *stuckCalls) add(ctx context.Context, script *Script, fleet string, count int) {
+func (c *stuckCalls) add(stranger bool, script, fleet string, count int) {
 	for range count {
 		go func() {
-			if end, err := c.take(ctx, script, Fleet{"dev", fleet}); err == nil {
+			if end, err := c.take(context.Background(), script, Fleet{"dev", fleet}, stranger); err == nil {
 				c.running.Add(1)
 				<-c.end
 				end()
@@ -59,20 +59,19 @@ func withStuckCalls(t *testing.T, test func(*testing.T, *stuckCalls)) {
 
 func TestFloodLeavesTurnsToOtherScriptsAndFleets(t *testing.T) {
 	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
-		read, other := new(Script), new(Script)
-		c.add(t.Context(), read, "flooded", 100)
+		const read, other = "read", "other"
+		c.add(false, read, "flooded", 100)
 		c.expect(t, turnsOfScript, 100-turnsOfScript, 0)
-		c.add(t.Context(), other, "flooded", 100)
+		c.add(false, other, "flooded", 100)
 		c.expect(t, turnsOfFleet, 200-turnsOfFleet, 0)
-		c.add(t.Context(), read, "calm", 1)
-		c.add(batched, read, "flooded", 1)
-		c.expect(t, turnsOfFleet+2, 200-turnsOfFleet, 0)
+		c.add(false, read, "calm", 1)
+		c.expect(t, turnsOfFleet+1, 200-turnsOfFleet, 0)
 	})
 }
 
 func TestLineIsBoundedInLengthAndTime(t *testing.T) {
 	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
-		c.add(t.Context(), new(Script), "a", turnsOfScript+mostInLine+1)
+		c.add(false, "read", "a", turnsOfScript+mostInLine+1)
 		c.expect(t, turnsOfScript, mostInLine, 1)
 		time.Sleep(longestInLine)
 		c.expect(t, turnsOfScript, 0, mostInLine+1)
@@ -81,11 +80,11 @@ func TestLineIsBoundedInLengthAndTime(t *testing.T) {
 
 func TestStrangersShareTurnsWhicheverFleetsTheyName(t *testing.T) {
 	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
-		read := new(Script)
+		const read = "read"
 		for i := range 100 {
-			c.add(ForStranger(t.Context()), read, fmt.Sprint(i), 1)
+			c.add(true, read, fmt.Sprint(i), 1)
 		}
-		c.add(t.Context(), read, "0", 1)
+		c.add(false, read, "0", 1)
 		c.expect(t, turnsOfScript+1, 100-turnsOfScript, 0)
 	})
 }
@@ -98,18 +97,14 @@ func TestRunWaitsForATurnUnlessItIsBatched(t *testing.T) {
 	}
 	defer s.Close()
 	for range turnsOfScript {
-		if _, err := s.limiter.take(t.Context(), readDirectory, Fleet{}); err != nil {
+		if _, err := s.limiter.take(t.Context(), readDirectory.name, Fleet{}, false); err != nil {
 			t.Fatal(err)
 		}
 	}
-	read := func(ctx context.Context, _ Fleet, _ []int) error {
-		_, err := s.Fleets(ctx, "")
-		return err
-	}
-	if err := read(t.Context(), Fleet{}, nil); !errors.Is(err, api.ErrUnavailable) || s.CallsRefused() != 1 {
+	if _, err := s.Fleets(t.Context(), ""); !errors.Is(err, api.ErrUnavailable) || s.CallsRefused() != 1 {
 		t.Fatalf("got %v, with %d refused", err, s.CallsRefused())
 	}
-	if err := NewBatcher(s, 1, 1, read).Do(t.Context(), Fleet{}, 0, 1); err != nil {
+	if _, err := s.RunBatch(t.Context(), readDirectory, Fleet{}, "", "", 1); err != nil {
 		t.Fatal(err)
 	}
 }

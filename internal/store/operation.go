@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -22,27 +21,15 @@ type Caller struct {
 	Keyless bool
 	// Process is set for a hosted process, which may act only on its own rooms.
 	Process string
-}
-
-type callerKey struct{}
-
-// WithCaller returns a context whose operations are the caller's.
-func WithCaller(ctx context.Context, caller Caller) context.Context {
-	return context.WithValue(ctx, callerKey{}, caller)
-}
-
-// CallerOf returns the context's caller, which is "library" if none was set.
-func CallerOf(ctx context.Context) Caller {
-	if caller, ok := ctx.Value(callerKey{}).(Caller); ok {
-		return caller
-	}
-	return Caller{Actor: "library"}
+	// Stranger is set for looking up what anyone could have made up, such as a key. All such calls
+	// share the limit of one fleet, whichever fleets they name.
+	Stranger bool
 }
 
 // Operation returns the argument under which a script keeps its outcome
 // (lua/lib/kept.lua). request is all that tells this operation from another.
-func Operation(ctx context.Context, script *Script, request ...any) string {
-	caller := CallerOf(ctx)
+func (s *Store) Operation(script *Script, request ...any) string {
+	caller := &s.Caller
 	if caller.IdempotencyKey == "" {
 		return RandomID(12) + " "
 	}
@@ -50,11 +37,11 @@ func Operation(ctx context.Context, script *Script, request ...any) string {
 }
 
 // OperationIfKeyed is [Operation] for a script that keeps an outcome only under an Idempotency-Key.
-func OperationIfKeyed[R any](ctx context.Context, script *Script, request R) string {
-	if CallerOf(ctx).IdempotencyKey == "" {
+func OperationIfKeyed[R any](s *Store, script *Script, request R) string {
+	if s.Caller.IdempotencyKey == "" {
 		return " "
 	}
-	return Operation(ctx, script, request)
+	return s.Operation(script, request)
 }
 
 func shortHash(text string) string {

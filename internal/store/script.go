@@ -48,11 +48,16 @@ func NewDurableScript(name string) *Script {
 
 // Run runs a fleet's script. Its error is an [*api.Error], or the context's.
 func (s *Store) Run(ctx context.Context, script *Script, fleet Fleet, args ...any) (Reply, error) {
-	endTurn, err := s.limiter.take(ctx, script, fleet)
+	endTurn, err := s.limiter.take(ctx, script.name, fleet, s.Caller.Stranger)
 	if err != nil {
 		return nil, err
 	}
 	defer endTurn()
+	return s.RunBatch(ctx, script, fleet, args...)
+}
+
+// RunBatch is [Store.Run] for a batcher, which makes only a few calls at once and so needs no limit.
+func (s *Store) RunBatch(ctx context.Context, script *Script, fleet Fleet, args ...any) (Reply, error) {
 	reply, err := s.call(ctx, script, fleet, false, args)
 	if err != nil && strings.Contains(err.Error(), "USHER_UNLISTED") {
 		if err := s.list(ctx, fleet); err != nil {

@@ -39,8 +39,16 @@ type Options struct {
 	Clock func() time.Time
 }
 
-// Store is a connection to Redis.
+// Store is a connection to Redis, on someone's behalf.
 type Store struct {
+	*connection
+	Caller Caller
+}
+
+// As returns the same store on another's behalf.
+func (s *Store) As(caller Caller) *Store { return &Store{s.connection, caller} }
+
+type connection struct {
 	// client is the embedded store's.
 	client   *redis.Client
 	embedded *embedded
@@ -82,7 +90,7 @@ func SilenceDriver() { redis.SetLogger(silent{}) }
 // Open connects, and refuses a Redis that is unreachable, too old, set up so that it can lose
 // usher's data, or written by a later usher.
 func Open(ctx context.Context, opts Options) (*Store, error) {
-	s := &Store{log: opts.Log, clock: opts.Clock, observe: opts.Observe, address: "the embedded store"}
+	s := &Store{&connection{log: opts.Log, clock: opts.Clock, observe: opts.Observe, address: "the embedded store"}, Caller{Actor: "usher"}}
 	s.masters.byAddr, s.refusals.Interval = map[string]*master{}, time.Minute
 	s.volatile, s.volatileName = opts.Volatile, cmp.Or(opts.VolatileName, "--volatile")
 	var err error
@@ -114,20 +122,6 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s.opened.Store(true)
 	s.stopped.Go(s.receiveSignals)
 	return s, nil
-}
-
-type givenKey struct{}
-
-// Give returns a context with which registry.Open takes this store, and cannot fail. The registry then closes it.
-// So usher's own server shares its store with no name in the public package.
-func Give(ctx context.Context, s *Store) context.Context {
-	return context.WithValue(ctx, givenKey{}, s)
-}
-
-// Given returns the store of [Give], or nil.
-func Given(ctx context.Context) *Store {
-	s, _ := ctx.Value(givenKey{}).(*Store)
-	return s
 }
 
 // Embedded reports whether the store lives inside this process.

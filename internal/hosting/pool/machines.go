@@ -145,18 +145,13 @@ func (p *Pool) Machines(ctx context.Context, reach store.Reach) ([]api.Machine, 
 }
 
 // Drain gives a machine no new rooms, or undoes that, for a caller whose reach covers the machine's.
-func (p *Pool) Drain(ctx context.Context, id string, reach store.Reach, drained bool) error {
-	_, err := p.SetDrained(ctx, id, reach, drained)
-	return err
-}
-
-// SetDrained is [Pool.Drain] that reports whether the machine was otherwise before.
-func (p *Pool) SetDrained(ctx context.Context, id string, reach store.Reach, drained bool) (changed bool, err error) {
+// It reports whether the machine was otherwise before.
+func (p *Pool) Drain(ctx context.Context, id string, reach store.Reach, drained bool) (changed bool, err error) {
 	state := ""
 	if drained {
 		state = "drained"
 	}
-	reply, err := p.store.DoGlobal(ctx, drainMachineScript, store.CallerOf(ctx).Actor, reach.Env, reach.Fleet, id, state)
+	reply, err := p.store.DoGlobal(ctx, drainMachineScript, p.store.Caller.Actor, reach.Env, reach.Fleet, id, state)
 	for i := 1; i < len(reply) && err == nil; i++ {
 		for page := (store.Reply{}); err == nil && (len(page) == 0 || page.String(0) != ""); {
 			page, err = p.store.Do(ctx, drainProcessesScript, store.ParseFleet(reply.String(i)), id, state, page.String(0))

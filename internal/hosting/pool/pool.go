@@ -10,7 +10,13 @@ import (
 // Pool is the machines of one store.
 type Pool struct {
 	store *store.Store
+	*shared
+}
 
+// As returns the same pool on another's behalf.
+func (p *Pool) As(caller store.Caller) *Pool { return &Pool{p.store.As(caller), p.shared} }
+
+type shared struct {
 	mu    sync.Mutex
 	turns map[store.Fleet]*turn
 
@@ -18,4 +24,4 @@ type Pool struct {
 }
 
 // New returns the pool of a store.
-func New(s *store.Store) *Pool { return &Pool{store: s, turns: map[store.Fleet]*turn{}} }
+func New(s *store.Store) *Pool { return &Pool{s, &shared{turns: map[store.Fleet]*turn{}}} }

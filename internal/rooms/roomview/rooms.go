@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -55,8 +55,8 @@ func (v *View) Rooms(ctx context.Context, env string, query api.RoomsQuery, acce
 }
 
 // roomsWith says where the rooms of a status are kept, and how they are read.
-func (v *View) roomsWith(status api.Status) (*cache[registry.Fleet, api.Room], func(context.Context, registry.Fleet) iter.Seq2[api.Room, error]) {
-	dormant := func(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Room, error] {
+func (v *View) roomsWith(status api.Status) (*cache[store.Fleet, api.Room], func(context.Context, store.Fleet) iter.Seq2[api.Room, error]) {
+	dormant := func(ctx context.Context, fleet store.Fleet) iter.Seq2[api.Room, error] {
 		return v.source.DormantRooms(ctx, fleet, status)
 	}
 	switch status {

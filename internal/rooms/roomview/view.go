@@ -10,24 +10,24 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/usher-rooms/usher/registry"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 // Source is what a view reads.
 type Source interface {
 	Fleets(ctx context.Context, env string) ([]api.Fleet, error)
-	Rooms(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Room, error]
-	DormantRooms(ctx context.Context, fleet registry.Fleet, status api.Status) iter.Seq2[api.Room, error]
-	Players(ctx context.Context, fleet registry.Fleet) iter.Seq2[api.Player, error]
+	Rooms(ctx context.Context, fleet store.Fleet) iter.Seq2[api.Room, error]
+	DormantRooms(ctx context.Context, fleet store.Fleet, status api.Status) iter.Seq2[api.Room, error]
+	Players(ctx context.Context, fleet store.Fleet) iter.Seq2[api.Player, error]
 }
 
 // View holds what was last read of each fleet.
 type View struct {
 	source               Source
-	rooms                cache[registry.Fleet, api.Room]
-	suspended, destroyed cache[registry.Fleet, api.Room]
-	players              cache[registry.Fleet, api.Player]
+	rooms                cache[store.Fleet, api.Room]
+	suspended, destroyed cache[store.Fleet, api.Room]
+	players              cache[store.Fleet, api.Player]
 	fleets               cache[string, api.Fleet]
 }
 
@@ -36,8 +36,8 @@ func New(source Source) *View { return &View{source: source} }
 
 // eachFleet returns the items of each fleet of an environment, or of the one
 // named, in any number of lists, and the age of the oldest in ms.
-func eachFleet[T any](ctx context.Context, v *View, c *cache[registry.Fleet, T], env, only string, accepted time.Duration,
-	read func(context.Context, registry.Fleet) iter.Seq2[T, error],
+func eachFleet[T any](ctx context.Context, v *View, c *cache[store.Fleet, T], env, only string, accepted time.Duration,
+	read func(context.Context, store.Fleet) iter.Seq2[T, error],
 ) (lists [][]T, ageMS int64, err error) {
 	fleets := []api.Fleet{{Name: only}}
 	if only == "" {
@@ -54,7 +54,7 @@ func eachFleet[T any](ctx context.Context, v *View, c *cache[registry.Fleet, T],
 	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for i := 0; i < len(fleets) && failed.Err() == nil; i++ {
-		fleet := registry.Fleet{Env: env, Name: fleets[i].Name}
+		fleet := store.Fleet{Env: env, Name: fleets[i].Name}
 		group.Go(func() (err error) {
 			if failed.Err() == nil {
 				snapshots[i], err = c.get(fleet, accepted, func() ([][]T, error) { return collect(read(ctx, fleet)) })

@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/usher-rooms/usher/registry"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -27,11 +27,11 @@ func (*source) Fleets(context.Context, string) ([]api.Fleet, error) {
 	return []api.Fleet{{Name: "arena"}, {Name: "Kart"}}, nil
 }
 
-func (*source) DormantRooms(context.Context, registry.Fleet, api.Status) iter.Seq2[api.Room, error] {
+func (*source) DormantRooms(context.Context, store.Fleet, api.Status) iter.Seq2[api.Room, error] {
 	return func(func(api.Room, error) bool) {}
 }
 
-func (s *source) Rooms(_ context.Context, fleet registry.Fleet) iter.Seq2[api.Room, error] {
+func (s *source) Rooms(_ context.Context, fleet store.Fleet) iter.Seq2[api.Room, error] {
 	return func(yield func(api.Room, error) bool) {
 		s.reads.Add(1)
 		time.Sleep(s.takes)
@@ -44,7 +44,7 @@ func (s *source) Rooms(_ context.Context, fleet registry.Fleet) iter.Seq2[api.Ro
 	}
 }
 
-func (*source) Players(_ context.Context, fleet registry.Fleet) iter.Seq2[api.Player, error] {
+func (*source) Players(_ context.Context, fleet store.Fleet) iter.Seq2[api.Player, error] {
 	return func(yield func(api.Player, error) bool) {
 		_ = yield(api.Player{Player: "Both", Seats: []api.PlayerSeat{{Room: fleet.Name + "/m", Seat: "held"}}}, nil) &&
 			yield(api.Player{Player: "of-" + fleet.Name, RemovedFrom: []string{fleet.Name + "/m"}}, nil)

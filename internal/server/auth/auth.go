@@ -36,9 +36,6 @@ type Key struct {
 	api.Key
 	// Process is set for the key of a hosted process, which is good for its own rooms alone.
 	Process string
-
-	context     context.Context
-	makeContext sync.Once
 }
 
 // Reach returns what the key is confined to.
@@ -77,12 +74,6 @@ func (k *Key) Caller() store.Caller {
 	return store.Caller{Actor: k.Name, ID: k.ID, KeyID: k.ID, Confined: k.Env != "", SeesSecrets: k.SeesSecrets(), Process: k.Process}
 }
 
-// Context returns a context with the key's [Key.Caller]. It is made once, since every beat needs it.
-func (k *Key) Context() context.Context {
-	k.makeContext.Do(func() { k.context = store.WithCaller(context.Background(), k.Caller()) })
-	return k.context
-}
-
 // covers reports whether the key reaches all that another does.
 func (k *Key) covers(env, fleet string) bool {
 	return k.Reach().Covers(store.Reach{Env: env, Fleet: fleet})
@@ -100,7 +91,7 @@ type Keyring struct {
 	store      *store.Store
 	flag       map[hash]*Key
 	file       atomic.Pointer[map[hash]*Key]
-	processKey func(context.Context, string) (*api.Key, error)
+	processKey func(context.Context, store.Caller, string) (*api.Key, error)
 
 	mu      sync.RWMutex
 	cache   map[hash]cached
@@ -129,7 +120,7 @@ func (r *Keyring) SetAdminKey(secret string) {
 }
 
 // SetProcessKeys says how to find the key of a hosted process, or nil. It must come before the first request.
-func (r *Keyring) SetProcessKeys(find func(ctx context.Context, secret string) (*api.Key, error)) {
+func (r *Keyring) SetProcessKeys(find func(ctx context.Context, asker store.Caller, secret string) (*api.Key, error)) {
 	r.processKey = find
 }
 
@@ -151,10 +142,8 @@ func (r *Keyring) Find(ctx context.Context, secret []byte) (*Key, error) {
 		return nil, errUnknownKey
 	}
 	// A flood of keys that are made up must not keep those in use from being read again.
-	if known.key == nil {
-		ctx = store.ForStranger(ctx)
-	}
-	key, err, _ := r.lookups.Do(sum.String(), func() (any, error) { return r.read(ctx, sum, string(secret)) })
+	asker := store.Caller{Stranger: known.key == nil}
+	key, err, _ := r.lookups.Do(sum.String(), func() (any, error) { return r.read(ctx, asker, sum, string(secret)) })
 	return key.(*Key), err
 }
 
@@ -172,24 +161,24 @@ func (r *Keyring) Recheck(secret []byte, found *Key, fleet store.Fleet) func() e
 }
 
 // look returns the key that the store has for a secret, or nil.
-func (r *Keyring) look(ctx context.Context, sum hash, secret string) (*Key, error) {
+func (r *Keyring) look(ctx context.Context, asker store.Caller, sum hash, secret string) (*Key, error) {
 	if r.processKey != nil {
-		if key, err := r.processKey(ctx, secret); err != nil {
+		if key, err := r.processKey(ctx, asker, secret); err != nil {
 			return nil, err
 		} else if key != nil {
 			return &Key{Key: *key, Process: key.ID}, nil
 		}
 	}
-	keys, err := r.stored(ctx, sum.String())
+	keys, err := stored(ctx, r.store.As(asker), sum.String())
 	if len(keys) == 0 {
 		return nil, err
 	}
 	return &Key{Key: keys[0]}, err
 }
 
-func (r *Keyring) read(ctx context.Context, sum hash, secret string) (*Key, error) {
+func (r *Keyring) read(ctx context.Context, asker store.Caller, sum hash, secret string) (*Key, error) {
 	started := time.Now()
-	key, err := r.look(ctx, sum, secret)
+	key, err := r.look(ctx, asker, sum, secret)
 	if err != nil {
 		return nil, err
 	}

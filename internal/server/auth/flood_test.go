@@ -27,7 +27,7 @@ func TestKeyInUseIsReadAgainDuringAFloodOfUnknownKeys(t *testing.T) {
 	}
 	defer s.Close()
 	ring := New(s)
-	key, err := ring.Create(t.Context(), &Key{}, api.KeyRequest{Name: "servers", Role: api.RoleServer})
+	key, err := ring.Create(t.Context(), &Key{}, "", api.KeyRequest{Name: "servers", Role: api.RoleServer})
 	if err != nil {
 		t.Fatal(err)
 	}

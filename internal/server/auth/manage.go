@@ -40,8 +40,8 @@ func readKey(text string) (api.Key, error) {
 }
 
 // stored returns the key in Redis that has this hash, or all when it is "".
-func (r *Keyring) stored(ctx context.Context, hash string) ([]api.Key, error) {
-	reply, err := r.store.DoGlobal(ctx, readKeysScript, hash)
+func stored(ctx context.Context, s *store.Store, hash string) ([]api.Key, error) {
+	reply, err := s.DoGlobal(ctx, readKeysScript, hash)
 	keys := make([]api.Key, len(reply))
 	for i := 0; err == nil && i < len(reply); i++ {
 		keys[i], err = readKey(reply.String(i))
@@ -50,7 +50,7 @@ func (r *Keyring) stored(ctx context.Context, hash string) ([]api.Key, error) {
 }
 
 // Create makes a key that is no wider than the one that asks.
-func (r *Keyring) Create(ctx context.Context, by *Key, request api.KeyRequest) (api.Key, error) {
+func (r *Keyring) Create(ctx context.Context, by *Key, idempotencyKey string, request api.KeyRequest) (api.Key, error) {
 	if err := checkRequest(request); err != nil {
 		return api.Key{}, err
 	}
@@ -62,8 +62,10 @@ func (r *Keyring) Create(ctx context.Context, by *Key, request api.KeyRequest) (
 	if err != nil {
 		return api.Key{}, err
 	}
+	caller := by.Caller()
+	caller.IdempotencyKey = idempotencyKey
 	reply, err := r.store.DoGlobal(ctx, createKeyScript,
-		store.Operation(ctx, createKeyScript, request), by.Name, limits.Keys, hash(sha256.Sum256([]byte(secret))).String(), encoded)
+		r.store.As(caller).Operation(createKeyScript, request), by.Name, limits.Keys, hash(sha256.Sum256([]byte(secret))).String(), encoded)
 	if err != nil {
 		return api.Key{}, err
 	}
@@ -77,7 +79,7 @@ func (r *Keyring) Create(ctx context.Context, by *Key, request api.KeyRequest) (
 
 // List returns the keys that are no wider than the one that asks, by name.
 func (r *Keyring) List(ctx context.Context, by *Key) ([]api.Key, error) {
-	keys, err := r.stored(ctx, "")
+	keys, err := stored(ctx, r.store, "")
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +106,7 @@ func (r *Keyring) Revoke(ctx context.Context, by *Key, id string) error {
 			return api.ErrForbidden.Errorf("this key comes from a front end's %s, and can be removed only there", key.Source)
 		}
 	}
-	if _, err := r.store.DoGlobal(ctx, revokeKeyScript, store.Operation(ctx, revokeKeyScript, id), by.Name, id, by.Env, by.Fleet); err != nil {
+	if _, err := r.store.DoGlobal(ctx, revokeKeyScript, r.store.Operation(revokeKeyScript, id), by.Name, id, by.Env, by.Fleet); err != nil {
 		return err
 	}
 	r.mu.Lock()

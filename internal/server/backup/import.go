@@ -30,7 +30,7 @@ var (
 
 // Import takes a file in. It writes nothing until it has read and checked all of it, and found none of
 // its fleets in the store. If it fails after that, another call with the same file completes it.
-func (b *Backups) Import(ctx context.Context, file io.Reader) (api.Backup, error) {
+func (b *Backups) Import(ctx context.Context, caller store.Caller, file io.Reader) (api.Backup, error) {
 	if !b.importing.TryLock() {
 		return api.Backup{}, api.ErrUnavailable.Errorf("this front end is busy with another import")
 	}
@@ -52,7 +52,7 @@ func (b *Backups) Import(ctx context.Context, file io.Reader) (api.Backup, error
 	if err != nil {
 		return api.Backup{}, err
 	}
-	l := loader{Backups: b, ctx: ctx, contents: &found}
+	l := loader{Backups: b, store: b.store.As(caller), ctx: ctx, contents: &found}
 	if err := l.load(io.NewSectionReader(spool, 0, MostBytes)); err != nil {
 		return api.Backup{}, l.interrupted(err)
 	}
@@ -109,7 +109,8 @@ func some(names []string) string {
 type loader struct {
 	*Backups
 	*contents
-	ctx context.Context
+	ctx   context.Context
+	store *store.Store
 	// fleet is that of the section, and zero in the global one.
 	fleet store.Fleet
 
@@ -190,9 +191,9 @@ func (l *loader) flush() error {
 }
 
 func (l *loader) finish() error {
-	actor := store.CallerOf(l.ctx).Actor
+	actor := l.store.Caller.Actor
 	detail := fmt.Sprintf("fleets %d, rooms %d, keys %d, sha256 %s", l.Fleets, l.Rooms, l.Keys, l.SHA256)
-	if _, err := l.store.DoGlobal(l.ctx, importAuditScript, "finish", store.Operation(l.ctx, importAuditScript), actor, detail); err != nil {
+	if _, err := l.store.DoGlobal(l.ctx, importAuditScript, "finish", l.store.Operation(importAuditScript), actor, detail); err != nil {
 		return err
 	}
 	for _, l.fleet = range l.fleets {

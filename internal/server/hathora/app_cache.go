@@ -41,11 +41,7 @@ func (c *appCache) get(fleet store.Fleet) (*hosting.App, error) {
 	if app != nil {
 		return app, nil
 	}
-	ctx := context.Background()
-	if !found {
-		ctx = store.ForStranger(ctx)
-	}
-	app, err := c.hosting.App(ctx, fleet)
+	app, err := c.hosting.As(store.Caller{Stranger: !found}).App(context.Background(), fleet)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err == nil {

@@ -12,7 +12,6 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -76,7 +75,7 @@ func (a *API) createApp(r *request) (any, error) {
 	if err := cmp.Or(err, limits.Field("appId", limits.CheckName(r.fleet.Name)), a.checkNameIsFree(r, body.Name)); err != nil {
 		return nil, err
 	}
-	app, err := a.Hosting.CreateApp(r.context(), r.fleet, secret, settings)
+	app, err := r.hosting().CreateApp(r.context(), r.fleet, secret, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +84,7 @@ func (a *API) createApp(r *request) (any, error) {
 
 // checkNameIsFree spans fleets, so two calls at the same moment can both pass. Nothing finds an app by its name.
 func (a *API) checkNameIsFree(r *request, name string) error {
-	apps, err := a.Hosting.Apps(r.context(), a.config.Env)
+	apps, err := r.hosting().Apps(r.context(), a.config.Env)
 	for _, app := range apps {
 		if app.Name == name && app.Fleet != r.fleet {
 			return limits.Field("appName", errors.New("another app has this name"))
@@ -95,7 +94,7 @@ func (a *API) checkNameIsFree(r *request, name string) error {
 }
 
 func (a *API) listApps(r *request) (any, error) {
-	apps, err := a.Hosting.Apps(r.context(), a.config.Env)
+	apps, err := r.hosting().Apps(r.context(), a.config.Env)
 	list := []application{}
 	for i := 0; i < len(apps) && err == nil; i++ {
 		if r.key.Reaches(a.config.Env, apps[i].Fleet.Name) {
@@ -108,7 +107,7 @@ func (a *API) listApps(r *request) (any, error) {
 }
 
 func (a *API) getApp(r *request) (any, error) {
-	app, err := a.Hosting.App(r.context(), r.fleet)
+	app, err := r.hosting().App(r.context(), r.fleet)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +124,7 @@ func (a *API) changeApp(r *request, whole bool) (any, error) {
 		return nil, err
 	}
 	defer a.apps.forget()
-	app, err := a.Hosting.UpdateApp(r.context(), r.fleet, settings)
+	app, err := r.hosting().UpdateApp(r.context(), r.fleet, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -135,20 +134,20 @@ func (a *API) changeApp(r *request, whole bool) (any, error) {
 // deleteApp is refused while the app has live rooms. Suspended ones go with it, since Hathora's API cannot list them.
 func (a *API) deleteApp(r *request) (any, error) {
 	defer a.apps.forget()
-	ctx, fleet := r.context(), registry.Fleet(r.fleet)
-	counts, err := a.Registry.Fleet(ctx, fleet)
+	ctx, fleet := r.context(), r.fleet
+	counts, err := r.registry().Fleet(ctx, fleet)
 	if err != nil {
 		return nil, err
 	} else if counts.Rooms > 0 {
 		return nil, api.ErrFleetInUse.Errorf("the app has %d live rooms; destroy them first", counts.Rooms)
 	}
-	for room, err := range a.Hosting.DormantRooms(ctx, r.fleet, api.StatusSuspended) {
+	for room, err := range r.hosting().DormantRooms(ctx, r.fleet, api.StatusSuspended) {
 		if err == nil {
-			err = a.Registry.DeleteRoom(ctx, fleet, room.Name)
+			err = r.registry().DeleteRoom(ctx, fleet, room.Name)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return nil, a.Registry.DeleteFleet(ctx, fleet)
+	return nil, r.registry().DeleteFleet(ctx, fleet)
 }

@@ -77,7 +77,7 @@ func (a *API) newBuild(r *request, params buildParams, size int64) (hosting.Name
 	if err := checkLength("buildTag", params.Tag, tagLength); err != nil {
 		return hosting.NamedBuild{}, err
 	}
-	return a.Hosting.CreateBuild(r.context(), a.config.Env, params.ID, params.Tag, size)
+	return r.hosting().CreateBuild(r.context(), a.config.Env, params.ID, params.Tag, size)
 }
 
 func (a *API) createBuild(r *request) (any, error) {
@@ -107,7 +107,7 @@ func (a *API) createRegistryBuild(r *request) (any, error) {
 }
 
 func (a *API) listBuilds(r *request) (any, error) {
-	all, err := a.Hosting.NamedBuilds(r.context(), a.config.Env)
+	all, err := r.hosting().NamedBuilds(r.context(), a.config.Env)
 	list := make([]buildV3, len(all))
 	for i := range all {
 		list[i] = a.shownBuild(&all[i])
@@ -116,16 +116,16 @@ func (a *API) listBuilds(r *request) (any, error) {
 }
 
 func (a *API) getBuild(r *request) (any, error) {
-	b, err := a.Hosting.NamedBuild(r.context(), a.config.Env, r.id)
+	b, err := r.hosting().NamedBuild(r.context(), a.config.Env, r.id)
 	return a.shownBuild(&b), err
 }
 
 func (a *API) deleteBuild(r *request) (any, error) {
-	return map[string]any{}, a.Hosting.DeleteBuild(r.context(), a.config.Env, r.id)
+	return map[string]any{}, r.hosting().DeleteBuild(r.context(), a.config.Env, r.id)
 }
 
 func (a *API) runBuild(r *request) (any, error) {
-	b, err := a.Hosting.NamedBuild(r.context(), a.config.Env, r.id)
+	b, err := r.hosting().NamedBuild(r.context(), a.config.Env, r.id)
 	switch {
 	case err != nil:
 		return nil, err
@@ -156,7 +156,7 @@ func (a *API) runRegistryBuild(r *request) (any, error) {
 	case host != "" && !strings.HasPrefix(body.Image, host+"/"):
 		body.Image = host + "/" + body.Image
 	}
-	b, err := a.Hosting.NamedBuild(r.context(), a.config.Env, r.id)
+	b, err := r.hosting().NamedBuild(r.context(), a.config.Env, r.id)
 	if err != nil {
 		return nil, err
 	} else if b.Size != 0 {
@@ -167,7 +167,7 @@ func (a *API) runRegistryBuild(r *request) (any, error) {
 
 // pourRun starts a run, which needs no reader, and answers with its output.
 func (a *API) pourRun(r *request, b *hosting.NamedBuild, image string) error {
-	output, err := a.Hosting.RunNamedBuild(r.context(), a.Streams.Context(), b, image)
+	output, err := r.hosting().RunNamedBuild(r.context(), a.Streams.Context(), b, image)
 	if err != nil {
 		return err
 	}

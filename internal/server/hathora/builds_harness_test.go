@@ -116,7 +116,7 @@ func (y *yard) call(key, line, body string, status int, texts ...string) string 
 }
 
 func (y *yard) key(role api.Role, fleet string) string {
-	key, err := y.Keys.Create(y.t.Context(), &auth.Key{}, api.KeyRequest{Name: "k", Role: role, Env: "live", Fleet: fleet})
+	key, err := y.Keys.Create(y.t.Context(), &auth.Key{}, "", api.KeyRequest{Name: "k", Role: role, Env: "live", Fleet: fleet})
 	y.must(err)
 	return key.Key
 }

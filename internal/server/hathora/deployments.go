@@ -77,7 +77,7 @@ func (a *API) createDeployment(r *request) (any, error) {
 	} else if err := config.check(); err != nil {
 		return nil, err
 	}
-	b, err := a.Hosting.NamedBuild(r.context(), a.config.Env, config.BuildID)
+	b, err := r.hosting().NamedBuild(r.context(), a.config.Env, config.BuildID)
 	if err != nil {
 		return nil, err
 	} else if b.Status != hosting.BuildSucceeded {
@@ -88,7 +88,7 @@ func (a *API) createDeployment(r *request) (any, error) {
 		return nil, err
 	}
 	// The app of the request may come from the cache, and a pipeline deploys right after it has changed one.
-	app, err := a.Hosting.App(r.context(), r.fleet)
+	app, err := r.hosting().App(r.context(), r.fleet)
 	if err != nil {
 		return nil, err
 	}
@@ -99,12 +99,12 @@ func (a *API) createDeployment(r *request) (any, error) {
 	if a.config.MaxProcesses > 0 {
 		wanted.MaxProcesses = &a.config.MaxProcesses
 	}
-	d, err := a.Hosting.Deploy(r.context(), r.fleet, wanted, r.key.Reach())
+	d, err := r.hosting().Deploy(r.context(), r.fleet, wanted, r.key.Reach())
 	return shownDeployment(r, r.fleet, &d), err
 }
 
 func (a *API) listDeployments(r *request) (any, error) {
-	all, err := a.Hosting.Deployments(r.context(), r.fleet)
+	all, err := r.hosting().Deployments(r.context(), r.fleet)
 	fits := func(filter, tag string) bool { return cmp.Or(r.query.Get(filter), tag) == tag }
 	list := []deploymentV3{}
 	for i := range all {
@@ -116,7 +116,7 @@ func (a *API) listDeployments(r *request) (any, error) {
 }
 
 func (a *API) getDeployment(r *request) (any, error) {
-	all, err := a.Hosting.Deployments(r.context(), r.fleet)
+	all, err := r.hosting().Deployments(r.context(), r.fleet)
 	i := slices.IndexFunc(all, func(d api.Deployment) bool { return agentapi.HathoraDeploymentID(d.Version) == r.id })
 	if err != nil || i < 0 {
 		return nil, cmp.Or[error](err, api.ErrNotFound.Errorf("app %s has no deployment %s", r.fleet.Name, limits.Quote(r.id)))
@@ -126,7 +126,7 @@ func (a *API) getDeployment(r *request) (any, error) {
 
 // latestDeployment returns the one that new rooms get, as Hathora's latest was; or else the newest; or nil.
 func (a *API) latestDeployment(r *request, fleet store.Fleet) (*deploymentV3, error) {
-	all, err := a.Hosting.Deployments(r.context(), fleet)
+	all, err := r.hosting().Deployments(r.context(), fleet)
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func (a *API) latestDeploymentWithBuild(r *request, fleet store.Fleet) (any, err
 	if d == nil {
 		return nil, err
 	}
-	b, err := a.Hosting.NamedBuild(r.context(), fleet.Env, d.BuildID)
+	b, err := r.hosting().NamedBuild(r.context(), fleet.Env, d.BuildID)
 	if errors.Is(err, api.ErrNotFound) {
 		b, err = hosting.NamedBuild{ID: d.BuildID, Tag: d.BuildTag, Status: hosting.BuildSucceeded, Created: d.CreatedAt.UnixMilli(), CreatedBy: d.CreatedBy}, nil
 	}

@@ -20,13 +20,13 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/hosting/builds"
 	"github.com/usher-rooms/usher/internal/hosting/pool"
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/server/metrics"
 	"github.com/usher-rooms/usher/internal/server/throttle"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -78,7 +78,7 @@ func (c *Config) Check() error {
 type Parts struct {
 	Answers  *metrics.Answers
 	Store    *store.Store
-	Registry *registry.Registry
+	Registry *rooms.Registry
 	Hosting  *hosting.Hosting
 	Pool     *pool.Pool
 	Keys     *auth.Keyring
@@ -146,7 +146,7 @@ func (a *API) Handle(ctx *fasthttp.RequestCtx) {
 		}
 		a.Answers.Count(ctx.Response.StatusCode())
 	}()
-	if err := a.answer(&request{http: ctx}); err != nil {
+	if err := a.answer(&request{parts: &a.Parts, http: ctx}); err != nil {
 		a.refuse(ctx, err)
 	}
 }

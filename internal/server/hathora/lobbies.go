@@ -84,7 +84,7 @@ func oneLobby(shape lobbyShape, source lobbySource) func(*API, *request) (any, e
 
 func listLobbies(shape lobbyShape) func(*API, *request) (any, error) {
 	return func(a *API, r *request) (any, error) {
-		lobbies, err := a.Hosting.PublicLobbies(r.context(), r.fleet)
+		lobbies, err := r.hosting().PublicLobbies(r.context(), r.fleet)
 		list, region := []any{}, r.query.Get("region")
 		for i := range lobbies {
 			if in := lobbies[i].Region; cmp.Or(region, in) == in && a.regions.has(in) {
@@ -103,7 +103,7 @@ func lookUp(find func(*hosting.Hosting, context.Context, store.Fleet, string) (h
 		if err := httpio.TooOften(r.http, a.guesses.Take(source), "lookups from this address that found no lobby"); err != nil {
 			return hosting.Lobby{}, err
 		}
-		lobby, err := find(a.Hosting, r.context(), r.fleet, r.id)
+		lobby, err := find(r.hosting(), r.context(), r.fleet, r.id)
 		if err == nil || errors.Is(err, api.ErrUnavailable) {
 			a.guesses.Refund(source)
 		}
@@ -118,7 +118,7 @@ func (a *API) setLobbyState(r *request) (hosting.Lobby, error) {
 	if err := r.decode(&body); err != nil {
 		return hosting.Lobby{}, err
 	}
-	return a.Hosting.SetLobbyState(r.context(), r.fleet, r.id, body.State)
+	return r.hosting().SetLobbyState(r.context(), r.fleet, r.id, body.State)
 }
 
 func (a *API) createLobbyV3(r *request) (hosting.Lobby, error) {
@@ -164,7 +164,7 @@ func (a *API) createLobby(r *request, lobby hosting.Lobby) (hosting.Lobby, error
 		return hosting.Lobby{}, err
 	}
 	caps := hosting.LobbyCaps{Source: pseudonym(r.app, source), OfSource: a.config.LobbiesPerAddress, Public: a.config.PublicLobbies}
-	made, err := a.Hosting.CreateLobby(r.context(), r.fleet, lobby, caps)
+	made, err := r.hosting().CreateLobby(r.context(), r.fleet, lobby, caps)
 	if errors.Is(err, api.ErrNoCapacity) {
 		// The cause may quote a game server, which is not for players.
 		err = api.ErrNoCapacity.Errorf("region: no process can take a lobby in %s just now", lobby.Region)

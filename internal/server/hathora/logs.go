@@ -32,7 +32,7 @@ func (a *API) tailLog(r *request) (any, error) {
 }
 
 func (a *API) sendLog(r *request, query api.LogsQuery) error {
-	chunks, err := a.Hosting.ShowLog(r.context(), r.fleet, r.id, query, a.Keys.Recheck(httpio.Bearer(r.http), r.key, r.fleet))
+	chunks, err := r.hosting().ShowLog(r.context(), r.fleet, r.id, query, a.Keys.Recheck(httpio.Bearer(r.http), r.key, r.fleet))
 	if err != nil {
 		return err
 	}

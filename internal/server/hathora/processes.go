@@ -33,7 +33,7 @@ func processRoutes() []route {
 
 func getProcess(shape processShape) func(*API, *request) (any, error) {
 	return func(a *API, r *request) (any, error) {
-		p, err := a.Hosting.Process(r.context(), r.fleet, r.id)
+		p, err := r.hosting().Process(r.context(), r.fleet, r.id)
 		return shape(r.fleet.Name, &p), cmp.Or(err, a.regions.checkFound("process", p.Region))
 	}
 }
@@ -43,13 +43,13 @@ func createProcess(shape processShape) func(*API, *request) (any, error) {
 		if err := a.regions.checkWanted(r.id); err != nil {
 			return nil, err
 		}
-		p, err := a.Hosting.StartProcess(r.context(), r.fleet, api.ProcessRequest{Region: r.id})
+		p, err := r.hosting().StartProcess(r.context(), r.fleet, api.ProcessRequest{Region: r.id})
 		return shape(r.fleet.Name, &p), err
 	}
 }
 
 func (a *API) stopProcess(r *request) (any, error) {
-	return nil, a.Hosting.StopProcess(r.context(), r.fleet, r.id)
+	return nil, r.hosting().StopProcess(r.context(), r.fleet, r.id)
 }
 
 func listProcesses(shape processShape) func(*API, *request) (any, error) {

@@ -60,7 +60,7 @@ func (a *API) findProcesses(r *request, visit func(*api.Process) (more bool)) er
 		// A short first page most often settles which are the latest.
 		query := api.ProcessesQuery{Status: list, Limit: 2 * latestProcesses}
 		for {
-			page, err := a.Hosting.Processes(r.context(), r.fleet, query)
+			page, err := r.hosting().Processes(r.context(), r.fleet, query)
 			if err != nil {
 				return err
 			}

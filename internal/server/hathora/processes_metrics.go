@@ -60,7 +60,7 @@ func (a *API) processMetrics(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	usage, err := a.Hosting.Usage(r.context(), r.fleet, r.id)
+	usage, err := r.hosting().Usage(r.context(), r.fleet, r.id)
 	return query.series(usage.Samples), err
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/store"
@@ -18,7 +19,8 @@ import (
 
 // request is what a handler reads. Its http is used again when the handler returns.
 type request struct {
-	http *fasthttp.RequestCtx
+	parts *Parts
+	http  *fasthttp.RequestCtx
 	// query may have names that the route does not know, as Hathora allowed.
 	query url.Values
 	// id is the path's first segment in braces other than {appId}, and part the second.
@@ -42,15 +44,21 @@ func (r *request) bind(name, value string) {
 	}
 }
 
-// context says who asks. It never ends, and the store bounds every call.
-func (r *request) context() context.Context {
+// context never ends, and the store bounds every call.
+func (*request) context() context.Context { return context.Background() }
+
+// A handler calls these, which act for whoever asks.
+func (r *request) registry() *rooms.Registry { return r.parts.Registry.As(r.caller()) }
+func (r *request) hosting() *hosting.Hosting { return r.parts.Hosting.As(r.caller()) }
+
+func (r *request) caller() store.Caller {
 	caller := store.Caller{Actor: "anyone", Keyless: true}
 	if r.key != nil {
 		caller = r.key.Caller()
 	} else if r.player != "" {
 		caller.Actor = "player " + r.player
 	}
-	return store.WithCaller(context.Background(), caller)
+	return caller
 }
 
 func (r *request) decode(target any) error {

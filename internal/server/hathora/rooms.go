@@ -10,7 +10,6 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/wire/limits"
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -91,13 +90,13 @@ func showRoom(r *request, room *hosting.PlacedRoom) fullRoom {
 }
 
 func (a *API) roomInfo(r *request) (any, error) {
-	room, err := a.Hosting.PlacedRoom(r.context(), r.fleet, r.id)
+	room, err := r.hosting().PlacedRoom(r.context(), r.fleet, r.id)
 	return showRoom(r, &room), err
 }
 
 func listRooms(active bool) func(*API, *request) (any, error) {
 	return func(a *API, r *request) (any, error) {
-		rooms, err := a.Hosting.RoomsOfProcess(r.context(), r.fleet, r.id, active)
+		rooms, err := r.hosting().RoomsOfProcess(r.context(), r.fleet, r.id, active)
 		list := make([]listedRoom, len(rooms))
 		for i := range rooms {
 			list[i] = showRoom(r, &rooms[i]).listedRoom
@@ -128,7 +127,7 @@ func (a *API) createRoom(r *request) (api.Room, error) {
 			return api.Room{}, unknown
 		}
 	}
-	room, err := a.Hosting.CreateRoom(r.context(), r.fleet, request)
+	room, err := r.hosting().CreateRoom(r.context(), r.fleet, request)
 	if request.Version != 0 && errors.Is(err, api.ErrNoDeployment) {
 		err = unknown
 	}
@@ -172,13 +171,13 @@ func (a *API) updateRoom(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, a.Hosting.UpdateRoom(r.context(), r.fleet, r.id, api.RoomUpdate{Config: config})
+	return nil, r.hosting().UpdateRoom(r.context(), r.fleet, r.id, api.RoomUpdate{Config: config})
 }
 
 func (a *API) destroyRoom(r *request) (any, error) {
-	return nil, a.Registry.DeleteRoom(r.context(), registry.Fleet(r.fleet), r.id)
+	return nil, r.registry().DeleteRoom(r.context(), r.fleet, r.id)
 }
 
 func (a *API) suspendRoom(r *request) (any, error) {
-	return nil, a.Hosting.SuspendRoom(r.context(), r.fleet, r.id)
+	return nil, r.hosting().SuspendRoom(r.context(), r.fleet, r.id)
 }

@@ -27,7 +27,7 @@ func showConnection(room string, c *api.Connection) connectionInfo {
 // connect wakes a room that is suspended, and does not wait for it.
 func (a *API) connect(r *request) (connectionInfo, error) {
 	ctx := r.context()
-	c, err := a.Hosting.Connection(ctx, ctx, r.fleet, r.id, 0)
+	c, err := r.hosting().Connection(ctx, ctx, r.fleet, r.id, 0)
 	if external := c.Status == api.StatusActive && c.Process == ""; external {
 		return connectionInfo{}, noRoom(r)
 	}

@@ -64,7 +64,7 @@ func linksOf(b *hosting.NamedBuild, base string) uploadLinks {
 
 // signedBuild returns the build of a link that is in force. Any other tells nothing of which builds exist.
 func (a *API) signedBuild(r *request) (*hosting.NamedBuild, error) {
-	b, err := a.Hosting.NamedBuild(r.context(), a.config.Env, r.id)
+	b, err := r.hosting().NamedBuild(r.context(), a.config.Env, r.id)
 	switch {
 	case err != nil && !errors.Is(err, api.ErrNotFound):
 		return nil, err
@@ -105,7 +105,7 @@ func (a *API) completeUpload(r *request) (any, error) {
 	}
 	tags, err := listedTags(r.http.PostBody(), partsOf(b))
 	if err == nil {
-		err = a.Hosting.CompleteUpload(r.context(), b, tags)
+		err = r.hosting().CompleteUpload(r.context(), b, tags)
 	}
 	if err == nil {
 		r.http.Success("application/xml", []byte(xml.Header+"<CompleteMultipartUploadResult><Key>"+b.ID+"</Key></CompleteMultipartUploadResult>\n"))

@@ -7,11 +7,11 @@ import (
 )
 
 func (a *API) deleteRoom(r *request) (any, error) {
-	return nil, a.registry.DeleteRoom(r.context(), r.fleet, r.room)
+	return nil, r.registry().DeleteRoom(r.context(), r.fleet, r.room)
 }
 
 func (a *API) removePlayer(r *request) (any, error) {
-	return nil, a.registry.RemovePlayer(r.context(), r.fleet, r.room, r.id)
+	return nil, r.registry().RemovePlayer(r.context(), r.fleet, r.room, r.id)
 }
 
 func (a *API) drainRoom(r *request) (any, error) {
@@ -19,7 +19,7 @@ func (a *API) drainRoom(r *request) (any, error) {
 	if err := r.decode(&drain); err != nil {
 		return nil, err
 	}
-	return nil, a.registry.DrainRoom(r.context(), r.fleet, r.room, drain)
+	return nil, r.registry().DrainRoom(r.context(), r.fleet, r.room, drain)
 }
 
 // undoReply has no body for an undo that ended a drain, and otherwise says why it did not.
@@ -31,7 +31,7 @@ func undoReply(undone bool, otherwise string) any {
 }
 
 func (a *API) undrainRoom(r *request) (any, error) {
-	undone, err := a.registry.UndoRoomDrain(r.context(), r.fleet, r.room)
+	undone, err := r.registry().UndrainRoom(r.context(), r.fleet, r.room)
 	return undoReply(undone, "the room has no drain of its own, or is closing already"), err
 }
 
@@ -49,7 +49,7 @@ func (a *API) drainFleet(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.registry.DrainRooms(r.context(), r.fleet, drain)
+	return r.registry().DrainFleet(r.context(), r.fleet, drain)
 }
 
 func (a *API) undrainFleet(r *request) (any, error) {
@@ -57,7 +57,7 @@ func (a *API) undrainFleet(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	undone, err := a.registry.UndoFleetDrain(r.context(), r.fleet, drain)
+	undone, err := r.registry().UndrainFleet(r.context(), r.fleet, drain)
 	return undoReply(undone, "no drain with these filters is in force"), err
 }
 
@@ -66,5 +66,5 @@ func (a *API) audit(r *request) (any, error) {
 	if err := r.scopedQuery(&q.Fleet, params{"limit": &q.Limit, "cursor": &q.Cursor}); err != nil {
 		return nil, err
 	}
-	return a.registry.Audit(r.context(), r.fleet.Env, q)
+	return r.registry().Audit(r.context(), r.fleet.Env, q)
 }

@@ -14,20 +14,21 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/hosting/builds"
 	"github.com/usher-rooms/usher/internal/hosting/pool"
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/rooms/roomview"
 	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/internal/server/backup"
 	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/server/metrics"
 	"github.com/usher-rooms/usher/internal/server/webhook"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 // API answers requests.
 type API struct {
-	registry *registry.Registry
+	registry *rooms.Registry
 	hosting  *hosting.Hosting
 	pool     *pool.Pool
 	keys     *auth.Keyring
@@ -50,7 +51,7 @@ type API struct {
 
 // Parts are what an API answers from.
 type Parts struct {
-	Registry *registry.Registry
+	Registry *rooms.Registry
 	Hosting  *hosting.Hosting
 	Pool     *pool.Pool
 	Keys     *auth.Keyring
@@ -76,7 +77,7 @@ func New(p Parts) *API {
 	for _, route := range Routes() {
 		a.router.Add(route.Method, route.Path, countedRoute{route, p.Metrics.Route(route.Method + " " + route.Path)})
 	}
-	a.feeds = &feeds{ctx: a.open, events: p.Registry.Events, log: p.Log, waiting: map[registry.Fleet]map[chan<- batch]string{}}
+	a.feeds = &feeds{ctx: a.open, events: p.Registry.Events, log: p.Log, waiting: map[store.Fleet]map[chan<- batch]string{}}
 	return a
 }
 
@@ -85,7 +86,7 @@ var requests = sync.Pool{New: func() any { return new(request) }}
 // Handle answers one request.
 func (a *API) Handle(ctx *fasthttp.RequestCtx) {
 	r := requests.Get().(*request)
-	*r = request{http: ctx, answers: a.unrouted}
+	*r = request{api: a, http: ctx, answers: a.unrouted}
 	defer func() {
 		if cause := recover(); cause != nil {
 			a.refuse(ctx, httpio.LogPanic(a.log, cause))
@@ -150,7 +151,7 @@ func (a *API) authorize(r *request, route *Route) (err error) {
 }
 
 func (a *API) recheck(r *request) func() error {
-	return a.keys.Recheck(httpio.Bearer(r.http), r.key, r.target())
+	return a.keys.Recheck(httpio.Bearer(r.http), r.key, r.fleet)
 }
 
 func (a *API) refuse(ctx *fasthttp.RequestCtx, err error) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/usher-rooms/usher/internal/server/backup"
 	"github.com/usher-rooms/usher/internal/server/httpio"
-	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -77,9 +76,9 @@ func (a *API) importBackup(r *request) (any, error) {
 	if httpio.HeldLength(r.http) > backup.MostBytes {
 		return nil, backup.ErrTooLarge
 	}
-	ctx := store.WithCaller(a.open, r.key.Caller())
+	caller := r.key.Caller()
 	a.uploads.Receive(r.http, func(body io.Reader, out *fasthttp.RequestCtx) error {
-		imported, err := a.backups.Import(ctx, body)
+		imported, err := a.backups.Import(a.open, caller, body)
 		if disk := new(fs.PathError); errors.As(err, &disk) {
 			a.log.Error().Err(err).Msg("a backup could not be spooled")
 			err = api.ErrInternal.Errorf("the front end cannot hold the backup: %v; see to its --data-dir", disk.Err)

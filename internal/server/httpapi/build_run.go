@@ -10,7 +10,7 @@ import (
 )
 
 func (a *API) runBuild(r *request) (any, error) {
-	run, err := a.hosting.RunBuild(r.context(), r.target(), agentapi.Source{Build: r.id})
+	run, err := r.hosting().RunBuild(r.context(), r.fleet, agentapi.Source{Build: r.id})
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ func (a *API) deploy(r *request) (any, error) {
 	if err := r.decode(&request); err != nil {
 		return nil, err
 	}
-	return a.hosting.Deploy(r.context(), r.target(), request, r.key.Reach())
+	return r.hosting().Deploy(r.context(), r.fleet, request, r.key.Reach())
 }
 
 func (a *API) activate(r *request) (any, error) {
@@ -24,11 +24,11 @@ func (a *API) activate(r *request) (any, error) {
 	if err := r.decode(&struct{}{}); err != nil {
 		return nil, err
 	}
-	return a.hosting.Activate(r.context(), r.target(), version)
+	return r.hosting().Activate(r.context(), r.fleet, version)
 }
 
 func (a *API) deployments(r *request) (any, error) {
-	deployments, err := a.hosting.Deployments(r.context(), r.target())
+	deployments, err := r.hosting().Deployments(r.context(), r.fleet)
 	for i := 0; i < len(deployments) && !r.key.SeesSecrets(); i++ {
 		hosting.HideSecrets(&deployments[i])
 	}

@@ -16,7 +16,7 @@ func (a *API) events(r *request) (any, error) {
 	after = cmp.Or(cursor, after)
 	header := &r.http.Request.Header
 	if !bytes.Contains(bytes.ToLower(header.Peek("Accept")), []byte(streamType)) {
-		return a.registry.Events(r.context(), r.fleet, after, limit)
+		return r.registry().Events(r.context(), r.fleet, after, limit)
 	}
 	// A client that reconnects sends the URL that it began with, so the header wins.
 	last := string(header.Peek("Last-Event-ID"))

@@ -14,8 +14,8 @@ import (
 
 	"github.com/usher-rooms/usher/internal/rooms/eventid"
 	"github.com/usher-rooms/usher/internal/server/httpio"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/extrafields"
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -40,16 +40,16 @@ type batch struct {
 // feeds polls each fleet once for all the streams that wait for its next event.
 type feeds struct {
 	ctx    context.Context
-	events func(ctx context.Context, fleet registry.Fleet, after string, limit int) (api.EventPage, error)
+	events func(ctx context.Context, fleet store.Fleet, after string, limit int) (api.EventPage, error)
 	log    zerolog.Logger
 
 	mu sync.Mutex
 	// waiting has an entry for as long as the fleet is polled: for each stream, the last id that it has.
-	waiting map[registry.Fleet]map[chan<- batch]string
+	waiting map[store.Fleet]map[chan<- batch]string
 }
 
 // read returns the events after an id, without waiting for any.
-func (f *feeds) read(fleet registry.Fleet, after string) (_ batch, err error) {
+func (f *feeds) read(fleet store.Fleet, after string) (_ batch, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = httpio.LogPanic(f.log, cause)
@@ -73,14 +73,14 @@ func (f *feeds) read(fleet registry.Fleet, after string) (_ batch, err error) {
 
 // readOn is read for a stream that is open, and so has no status to give. It
 // takes an outage, which the store logs, for a time without events.
-func (f *feeds) readOn(fleet registry.Fleet, after string) batch {
+func (f *feeds) readOn(fleet store.Fleet, after string) batch {
 	b, err := f.read(fleet, after)
 	b.broken = err != nil && !errors.Is(err, api.ErrUnavailable)
 	return b
 }
 
 // await has one batch sent to a channel with room for it, once there are events after an id.
-func (f *feeds) await(fleet registry.Fleet, after string, to chan<- batch) {
+func (f *feeds) await(fleet store.Fleet, after string, to chan<- batch) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.waiting[fleet] == nil {
@@ -91,13 +91,13 @@ func (f *feeds) await(fleet registry.Fleet, after string, to chan<- batch) {
 }
 
 // leave undoes await.
-func (f *feeds) leave(fleet registry.Fleet, to chan<- batch) {
+func (f *feeds) leave(fleet store.Fleet, to chan<- batch) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	delete(f.waiting[fleet], to)
 }
 
-func (f *feeds) poll(fleet registry.Fleet) {
+func (f *feeds) poll(fleet store.Fleet) {
 	for more := false; ; {
 		if !more {
 			time.Sleep(pollEvery)
@@ -113,7 +113,7 @@ func (f *feeds) poll(fleet registry.Fleet) {
 }
 
 // earliest returns the id that the stream furthest behind has. With no stream, polling must end.
-func (f *feeds) earliest(fleet registry.Fleet) (id string, anyone bool) {
+func (f *feeds) earliest(fleet store.Fleet) (id string, anyone bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.waiting[fleet]) == 0 {
@@ -124,7 +124,7 @@ func (f *feeds) earliest(fleet registry.Fleet) (id string, anyone bool) {
 }
 
 // share gives each stream its part of the events that follow an id.
-func (f *feeds) share(fleet registry.Fleet, after string, b batch) {
+func (f *feeds) share(fleet store.Fleet, after string, b batch) {
 	if len(b.frames) == 0 && !b.broken {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 
 // reachedFleets returns the fleets that the request's key reaches, in an environment or in all.
 func (a *API) reachedFleets(r *request, env string) ([]api.Fleet, error) {
-	fleets, err := a.registry.Fleets(r.context(), env)
+	fleets, err := r.registry().Fleets(r.context(), env)
 	return slices.DeleteFunc(fleets, func(f api.Fleet) bool { return !r.key.Reaches(f.Env, f.Name) }), err
 }
 
@@ -35,7 +35,7 @@ func (a *API) fleets(r *request) (any, error) {
 }
 
 func (a *API) fleet(r *request) (any, error) {
-	fleet, err := a.registry.Fleet(r.context(), r.fleet)
+	fleet, err := r.registry().Fleet(r.context(), r.fleet)
 	hideWebhookPath(r, &fleet)
 	return fleet, err
 }
@@ -56,7 +56,7 @@ func (a *API) updateFleet(r *request) (any, error) {
 			return nil, err
 		}
 	}
-	fleet, err := a.registry.UpdateFleet(r.context(), r.fleet, update)
+	fleet, err := r.registry().UpdateFleet(r.context(), r.fleet, update)
 	if fleet.Webhook != nil {
 		a.webhooks.Wake(r.fleet)
 	}
@@ -64,5 +64,5 @@ func (a *API) updateFleet(r *request) (any, error) {
 }
 
 func (a *API) deleteFleet(r *request) (any, error) {
-	return nil, a.registry.DeleteFleet(r.context(), r.fleet)
+	return nil, r.registry().DeleteFleet(r.context(), r.fleet)
 }

@@ -13,7 +13,7 @@ func (a *API) createRoom(r *request) (any, error) {
 	if err := r.decode(&request); err != nil {
 		return nil, err
 	}
-	return a.hosting.CreateRoom(r.context(), r.target(), request)
+	return r.hosting().CreateRoom(r.context(), r.fleet, request)
 }
 
 func (a *API) updateRoom(r *request) (any, error) {
@@ -28,11 +28,11 @@ func (a *API) updateRoom(r *request) (any, error) {
 	if body.Config == nil && body.Nulls == nil {
 		return nil, limits.Field("config", errors.New("is required; null takes the room's config away"))
 	}
-	return nil, a.hosting.UpdateRoom(r.context(), r.target(), r.room, body.RoomUpdate)
+	return nil, r.hosting().UpdateRoom(r.context(), r.fleet, r.room, body.RoomUpdate)
 }
 
 func (a *API) roomPlacements(r *request) (any, error) {
-	placements, err := a.hosting.RoomPlacements(r.context(), r.target(), r.room)
+	placements, err := r.hosting().RoomPlacements(r.context(), r.fleet, r.room)
 	return api.RoomPlacementList{Placements: placements}, err
 }
 
@@ -42,11 +42,11 @@ func (a *API) connection(r *request) (any, error) {
 		return nil, err
 	}
 	if waitMS == 0 {
-		return a.hosting.Connection(r.context(), a.open, r.target(), r.room, 0)
+		return r.hosting().Connection(r.context(), a.open, r.fleet, r.room, 0)
 	}
-	patience, leave, admitted := a.waits.Enter(a.open, r.target().String())
+	patience, leave, admitted := a.waits.Enter(a.open, r.fleet.String())
 	defer leave()
-	connection, err := a.hosting.Connection(r.context(), patience, r.target(), r.room, waitMS)
+	connection, err := r.hosting().Connection(r.context(), patience, r.fleet, r.room, waitMS)
 	if err == nil && !admitted && connection.Status == api.StatusStarting {
 		err = httpio.ErrNoWait
 	}
@@ -57,5 +57,5 @@ func (a *API) suspendRoom(r *request) (any, error) {
 	if err := r.decode(&struct{}{}); err != nil {
 		return nil, err
 	}
-	return nil, a.hosting.SuspendRoom(r.context(), r.target(), r.room)
+	return nil, r.hosting().SuspendRoom(r.context(), r.fleet, r.room)
 }

@@ -8,7 +8,7 @@ func (a *API) createKey(r *request) (any, error) {
 		return nil, err
 	}
 	r.http.Response.Header.Set("Cache-Control", "no-store")
-	return a.keys.Create(r.context(), r.key, request)
+	return a.keys.Create(r.context(), r.key, r.caller().IdempotencyKey, request)
 }
 
 func (a *API) listKeys(r *request) (any, error) {

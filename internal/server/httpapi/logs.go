@@ -9,7 +9,7 @@ func (a *API) logs(r *request) (any, error) {
 	if err := r.query(params{"follow": &q.Follow, "tail": &q.Tail}); err != nil {
 		return nil, err
 	}
-	chunks, err := a.hosting.ShowLog(r.context(), r.target(), r.id, q, a.recheck(r))
+	chunks, err := r.hosting().ShowLog(r.context(), r.fleet, r.id, q, a.recheck(r))
 	if err != nil {
 		return nil, err
 	}

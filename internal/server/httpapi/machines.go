@@ -19,7 +19,7 @@ func (a *API) regions(r *request) (any, error) {
 }
 
 func (a *API) machines(r *request) (any, error) {
-	machines, err := a.pool.Machines(r.context(), r.key.Reach())
+	machines, err := r.pool().Machines(r.context(), r.key.Reach())
 	return api.MachineList{Machines: machines}, err
 }
 
@@ -27,11 +27,12 @@ func (a *API) drainMachine(r *request) (any, error) {
 	if err := r.decode(&struct{}{}); err != nil {
 		return nil, err
 	}
-	return nil, a.pool.Drain(r.context(), r.id, r.key.Reach(), true)
+	_, err := r.pool().Drain(r.context(), r.id, r.key.Reach(), true)
+	return nil, err
 }
 
 func (a *API) undrainMachine(r *request) (any, error) {
-	undone, err := a.pool.SetDrained(r.context(), r.id, r.key.Reach(), false)
+	undone, err := r.pool().Drain(r.context(), r.id, r.key.Reach(), false)
 	return undoReply(undone, "the machine is not draining"), err
 }
 
@@ -53,7 +54,7 @@ func (a *API) reportMachine(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.hosting.Report(r.context(), agent, &report)
+	return r.hosting().Report(r.context(), agent, &report)
 }
 
 func (a *API) pollMachine(r *request) (any, error) {
@@ -64,7 +65,7 @@ func (a *API) pollMachine(r *request) (any, error) {
 	}
 	patience, leave, admitted := a.waits.Enter(a.open, "agents")
 	defer leave()
-	orders, err := a.hosting.Poll(r.context(), patience, agent, &poll)
+	orders, err := r.hosting().Poll(r.context(), patience, agent, &poll)
 	if err == nil && !admitted && len(orders.Orders) == 0 {
 		err = httpio.ErrNoWait
 	}
@@ -77,5 +78,5 @@ func (a *API) answerLogs(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, a.hosting.AnswerLogs(r.context(), agent, &chunk)
+	return nil, r.hosting().AnswerLogs(r.context(), agent, &chunk)
 }

@@ -7,7 +7,7 @@ func (a *API) startProcess(r *request) (any, error) {
 	if err := r.decode(&request); err != nil {
 		return nil, err
 	}
-	return a.hosting.StartProcess(r.context(), r.target(), request)
+	return r.hosting().StartProcess(r.context(), r.fleet, request)
 }
 
 func (a *API) processes(r *request) (any, error) {
@@ -15,7 +15,7 @@ func (a *API) processes(r *request) (any, error) {
 	if err := r.query(params{"status": anyCase{&q.Status}, "limit": &q.Limit, "cursor": &q.Cursor}); err != nil {
 		return nil, err
 	}
-	page, err := a.hosting.Processes(r.context(), r.target(), q)
+	page, err := r.hosting().Processes(r.context(), r.fleet, q)
 	if err == nil {
 		err = a.maskLogTails(r, page.Processes)
 	}
@@ -23,7 +23,7 @@ func (a *API) processes(r *request) (any, error) {
 }
 
 func (a *API) process(r *request) (any, error) {
-	process, err := a.hosting.Process(r.context(), r.target(), r.id)
+	process, err := r.hosting().Process(r.context(), r.fleet, r.id)
 	one := []api.Process{process}
 	if err == nil {
 		err = a.maskLogTails(r, one)
@@ -32,12 +32,12 @@ func (a *API) process(r *request) (any, error) {
 }
 
 func (a *API) processPlacements(r *request) (any, error) {
-	placements, err := a.hosting.ProcessPlacements(r.context(), r.target(), r.id)
+	placements, err := r.hosting().ProcessPlacements(r.context(), r.fleet, r.id)
 	return api.RoomPlacementList{Placements: placements}, err
 }
 
 func (a *API) usage(r *request) (any, error) {
-	return a.hosting.Usage(r.context(), r.target(), r.id)
+	return r.hosting().Usage(r.context(), r.fleet, r.id)
 }
 
 func (a *API) maskLogTails(r *request, processes []api.Process) error {
@@ -45,7 +45,7 @@ func (a *API) maskLogTails(r *request, processes []api.Process) error {
 		if p.LogTail == "" {
 			continue
 		}
-		mask, err := a.hosting.Mask(r.context(), r.target(), p.ID)
+		mask, err := r.hosting().Mask(r.context(), r.fleet, p.ID)
 		if err != nil {
 			return err
 		}
@@ -55,5 +55,5 @@ func (a *API) maskLogTails(r *request, processes []api.Process) error {
 }
 
 func (a *API) stopProcess(r *request) (any, error) {
-	return nil, a.hosting.StopProcess(r.context(), r.target(), r.id)
+	return nil, r.hosting().StopProcess(r.context(), r.fleet, r.id)
 }

@@ -12,37 +12,44 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/hosting/pool"
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/server/metrics"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/lenient"
 	"github.com/usher-rooms/usher/internal/wire/limits"
-	"github.com/usher-rooms/usher/registry"
 )
 
 // request is what a handler reads. It is used again when the handler returns.
 type request struct {
+	api      *API
 	http     *fasthttp.RequestCtx
 	key      *auth.Key
-	fleet    registry.Fleet
+	fleet    store.Fleet
 	room, id string
 	// rawQuery is "" once it has been read.
 	rawQuery string
 	answers  *metrics.Answers
 }
 
-// context says who asks. It never ends: fasthttp cannot tell that a client has
-// left, and the store bounds every call.
-func (r *request) context() context.Context {
+// context never ends: fasthttp cannot tell that a client has left, and the store bounds every call.
+func (*request) context() context.Context { return context.Background() }
+
+func (r *request) caller() store.Caller {
 	caller := r.key.Caller()
 	if r.http.IsPost() {
 		caller.IdempotencyKey = string(r.http.Request.Header.Peek("Idempotency-Key"))
 	}
-	return store.WithCaller(context.Background(), caller)
+	return caller
 }
 
-func (r *request) target() store.Fleet { return store.Fleet(r.fleet) }
+// A handler calls these, which act for the request's key.
+func (r *request) registry() *rooms.Registry { return r.api.registry.As(r.caller()) }
+func (r *request) hosting() *hosting.Hosting { return r.api.hosting.As(r.caller()) }
+func (r *request) pool() *pool.Pool          { return r.api.pool.As(r.caller()) }
 
 func (r *request) bind(name, value string) {
 	switch name {

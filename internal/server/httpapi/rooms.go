@@ -12,7 +12,7 @@ func (a *API) beat(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply, err := a.registry.BeatJSON(r.key.Context(), r.fleet, body)
+	reply, err := a.registry.BeatJSON(r.context(), r.key.Caller(), r.fleet, body)
 	if err != nil || len(reply.Commands)+len(reply.Errors)+len(reply.Warnings) > 0 {
 		return reply, err
 	}
@@ -25,7 +25,7 @@ func (a *API) beat(r *request) (any, error) {
 }
 
 func (a *API) room(r *request) (any, error) {
-	room, err := a.registry.Room(r.context(), r.fleet, r.room)
+	room, err := r.registry().Room(r.context(), r.fleet, r.room)
 	if !r.key.SeesConfigs() {
 		room.Config = nil
 	}
@@ -37,7 +37,7 @@ func (a *API) freeRooms(r *request) (any, error) {
 	if err := r.query(params{"region": filter{&q.Region}, "min_free": &q.MinFree, "attr.": &q.Attributes, "version": &q.Version, "limit": &q.Limit}); err != nil {
 		return nil, err
 	}
-	rooms, err := a.registry.FreeRooms(r.context(), r.fleet, q)
+	rooms, err := r.registry().FreeRooms(r.context(), r.fleet, q)
 	return api.RoomList{Rooms: rooms}, err
 }
 

@@ -57,12 +57,12 @@ func (a *API) reserve(r *request) (any, error) {
 	if request.Room == "" && !maps.Equal(asSent, byValue) {
 		first := request
 		first.Attributes, first.Create = byValue, false
-		if reservation, err := a.registry.Reserve(r.context(), r.fleet, first); !errors.Is(err, api.ErrNoRoom) {
+		if reservation, err := r.registry().Reserve(r.context(), r.fleet, first); !errors.Is(err, api.ErrNoRoom) {
 			return &reservation, err
 		}
 	}
 	request.Attributes = asSent
-	reservation, err := a.registry.Reserve(r.context(), r.fleet, request)
+	reservation, err := r.registry().Reserve(r.context(), r.fleet, request)
 	return &reservation, err
 }
 
@@ -71,7 +71,7 @@ func (a *API) admit(r *request) (any, error) {
 	if err := r.decode(&request); err != nil {
 		return nil, err
 	}
-	admission, err := a.registry.Admit(r.context(), r.fleet, r.room, request.Ticket)
+	admission, err := r.registry().Admit(r.context(), r.fleet, r.room, request.Ticket)
 	// At the door a closed room is a refusal like any other, and elsewhere a conflict.
 	if errors.Is(err, api.ErrRoomClosed) {
 		err = statusError{err, http.StatusForbidden}
@@ -80,18 +80,18 @@ func (a *API) admit(r *request) (any, error) {
 }
 
 func (a *API) freeReservation(r *request) (any, error) {
-	return nil, a.registry.FreeReservation(r.context(), r.fleet, r.id)
+	return nil, r.registry().FreeReservation(r.context(), r.fleet, r.id)
 }
 
 func (a *API) freeSeat(r *request) (any, error) {
-	return nil, a.registry.FreeSeat(r.context(), r.fleet, r.room, r.id)
+	return nil, r.registry().FreeSeat(r.context(), r.fleet, r.room, r.id)
 }
 
 func (a *API) player(r *request) (any, error) {
 	if err := r.scopedQuery(&r.fleet.Name, params{}); err != nil {
 		return nil, err
 	}
-	return a.registry.Player(r.context(), r.fleet, r.id)
+	return r.registry().Player(r.context(), r.fleet, r.id)
 }
 
 func (a *API) players(r *request) (any, error) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/rooms/eventid"
 	"github.com/usher-rooms/usher/internal/server/httpio"
-	"github.com/usher-rooms/usher/registry"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -29,7 +29,7 @@ var defaultPace = streamPace{quiet: 10 * time.Second, checkEvery: time.Second}
 type stream struct {
 	*httpio.Flow
 	api      *API
-	fleet    registry.Fleet
+	fleet    store.Fleet
 	checkKey func() error
 	unsent   bytes.Buffer
 	// after is the last event taken, and behind is set while later ones are known to be there.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/internal/server/httpio"
-	"github.com/usher-rooms/usher/registry"
+	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -82,11 +82,11 @@ func (r *streamRig) wantNoStreamsAfter(d time.Duration) {
 	}
 }
 
-func noEvents(context.Context, registry.Fleet, string, int) (api.EventPage, error) {
+func noEvents(context.Context, store.Fleet, string, int) (api.EventPage, error) {
 	return api.EventPage{}, nil
 }
 
-func endlessEvents(context.Context, registry.Fleet, string, int) (api.EventPage, error) {
+func endlessEvents(context.Context, store.Fleet, string, int) (api.EventPage, error) {
 	return api.EventPage{Events: []api.Event{{ID: "1-0"}}, NextCursor: new("1-0")}, nil
 }
 
@@ -140,7 +140,7 @@ func TestClientThatStopsReadingDoesNotHoldUpShutdown(t *testing.T) {
 
 func TestPanicEndsTheStreamAndNotTheServer(t *testing.T) {
 	withStreamRig(t, func(t *testing.T, r *streamRig) {
-		r.feeds.events = func(_ context.Context, _ registry.Fleet, after string, _ int) (api.EventPage, error) {
+		r.feeds.events = func(_ context.Context, _ store.Fleet, after string, _ int) (api.EventPage, error) {
 			if after != "" {
 				panic("in the polling")
 			}
@@ -162,9 +162,9 @@ func TestPanicEndsTheStreamAndNotTheServer(t *testing.T) {
 }
 
 func TestOneReadServesEachStreamFromWhereItIs(t *testing.T) {
-	var fleet registry.Fleet
+	var fleet store.Fleet
 	streams := map[string]chan batch{}
-	f := &feeds{waiting: map[registry.Fleet]map[chan<- batch]string{fleet: {}}}
+	f := &feeds{waiting: map[store.Fleet]map[chan<- batch]string{fleet: {}}}
 	join := func(after string) {
 		streams[after] = make(chan batch, 1)
 		f.await(fleet, after, streams[after])

@@ -16,10 +16,10 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/hosting/builds"
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/store"
-	"github.com/usher-rooms/usher/registry"
 )
 
 const hastyTimeout = time.Second
@@ -30,12 +30,12 @@ func hastyServer(t *testing.T, stall time.Duration) func(method, path string, le
 	if err != nil {
 		t.Fatal(err)
 	}
-	rooms, _ := registry.Open(store.Give(t.Context(), st), registry.Options{})
+	registry := rooms.New(st)
 	keys := auth.New(st)
-	t.Cleanup(func() { rooms.Close() })
+	t.Cleanup(func() { registry.Close() })
 	keys.SetAdminKey("key")
 	files, _ := builds.Open(t.TempDir())
-	a := New(Parts{Registry: rooms, Keys: keys, Builds: files, Streams: httpio.NewStreams(zerolog.Nop()), Uploads: httpio.NewUploads(zerolog.Nop())})
+	a := New(Parts{Registry: registry, Keys: keys, Builds: files, Streams: httpio.NewStreams(zerolog.Nop()), Uploads: httpio.NewUploads(zerolog.Nop())})
 	a.uploads.Stall = stall
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -32,7 +32,7 @@ var (
 	storeUp      = &figure{"usher_store_up", "", "1 if the store answered this front end's last reading."}
 	storeFull    = &figure{"usher_store_full", "", "1 while a Redis master is at its maxmemory."}
 	unreadFleets = &figure{"usher_unread_fleets", "", "Fleets that the last reading lacks."}
-	rooms        = &figure{"usher_rooms", "env fleet state", "Rooms that are fresh, stale or suspended."}
+	roomCounts   = &figure{"usher_rooms", "env fleet state", "Rooms that are fresh, stale or suspended."}
 	players      = &figure{"usher_players", "env fleet", "Players in rooms."}
 	heldSeats    = &figure{"usher_held_seats", "env fleet", "Seats held for players who are not in their room yet."}
 	reaperLag    = &figure{"usher_reaper_lag_seconds", "env fleet", "How long the oldest deadline has waited for a reaper."}

@@ -107,9 +107,9 @@ func (v view) showFleet(f store.Fleet, reply store.Reply) {
 		n, _ := strconv.ParseFloat(figures[name], 64) // the script wrote it
 		return n
 	}
-	v.add(rooms, number("rooms")-number("stale"), f.Env, f.Name, "fresh")
-	v.add(rooms, number("stale"), f.Env, f.Name, "stale")
-	v.add(rooms, number("suspended"), f.Env, f.Name, "suspended")
+	v.add(roomCounts, number("rooms")-number("stale"), f.Env, f.Name, "fresh")
+	v.add(roomCounts, number("stale"), f.Env, f.Name, "stale")
+	v.add(roomCounts, number("suspended"), f.Env, f.Name, "suspended")
 	v.add(players, number("players"), f.Env, f.Name)
 	v.add(heldSeats, number("held"), f.Env, f.Name)
 	v.raise(reaperLag, number("reaper_lag_ms")/1000, f.Env, f.Name)

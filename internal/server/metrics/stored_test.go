@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/hosting/pool"
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -72,10 +72,10 @@ func TestReaperLagIsTheAgeOfTheOldestDeadline(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		rooms, _ := registry.Open(store.Give(t.Context(), st), registry.Options{})
-		defer rooms.Close()
+		registry := rooms.New(st)
+		defer registry.Close()
 		defer close(release)
-		if _, err := rooms.BeatJSON(t.Context(), registry.Fleet{Env: "dev", Name: "arena"}, []byte(`{"instance":"pod","rooms":[{"name":"m","capacity":2}]}`)); err != nil {
+		if _, err := registry.BeatJSON(t.Context(), store.Caller{}, store.Fleet{Env: "dev", Name: "arena"}, []byte(`{"instance":"pod","rooms":[{"name":"m","capacity":2}]}`)); err != nil {
 			t.Fatal(err)
 		}
 		<-held

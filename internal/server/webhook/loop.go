@@ -3,9 +3,9 @@ package webhook
 import (
 	"time"
 
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/support/wait"
-	"github.com/usher-rooms/usher/registry"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 // Start sends the webhooks of a registry on a store, until [Sender.Stop].
-func Start(st *store.Store, r *registry.Registry, allowPrivate bool) *Sender {
+func Start(st *store.Store, r *rooms.Registry, allowPrivate bool) *Sender {
 	s := newSender(st, r, allowPrivate)
 	s.running.Go(s.findWebhooks)
 	return s
@@ -34,8 +34,8 @@ func (s *Sender) Stop() {
 
 // Wake has a fleet's webhook looked at now. Each has a loop of its own, so that
 // a slow receiver holds up no other.
-func (s *Sender) Wake(named registry.Fleet) {
-	fleet := store.Fleet(named)
+func (s *Sender) Wake(named store.Fleet) {
+	fleet := named
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if wake := s.loops[fleet]; wake != nil {
@@ -56,7 +56,7 @@ func (s *Sender) findWebhooks() {
 		for _, fleet := range fleets {
 			c, err := s.claim(s.ctx, fleet)
 			if c.exists || c.trimming {
-				s.Wake(registry.Fleet(fleet))
+				s.Wake(fleet)
 			}
 			if s.ctx.Err() != nil && (c.ours || err != nil) {
 				s.release(fleet) // the claim came too late for a loop to do this

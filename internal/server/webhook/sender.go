@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/endpoint"
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -32,7 +32,7 @@ const (
 type Sender struct {
 	id           string
 	store        *store.Store
-	registry     *registry.Registry
+	registry     *rooms.Registry
 	client       *http.Client
 	allowPrivate bool
 
@@ -47,7 +47,7 @@ type Sender struct {
 	deliveries sync.Map
 }
 
-func newSender(st *store.Store, r *registry.Registry, allowPrivate bool) *Sender {
+func newSender(st *store.Store, r *rooms.Registry, allowPrivate bool) *Sender {
 	s := &Sender{
 		id: store.RandomID(9), store: st, registry: r, client: newClient(allowPrivate), allowPrivate: allowPrivate,
 		loops: map[store.Fleet]chan struct{}{},
@@ -169,7 +169,7 @@ var atOnce = func() <-chan struct{} {
 }()
 
 func (s *Sender) read(ctx context.Context, fleet store.Fleet, d *delivery) error {
-	page, err := s.registry.Events(ctx, registry.Fleet(fleet), d.queue.read, pageSize)
+	page, err := s.registry.Events(ctx, fleet, d.queue.read, pageSize)
 	if err == nil && len(page.Events) == 0 {
 		return errOutdated // the fleet has gone since the claim
 	}

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/rooms"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
-	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -59,7 +59,7 @@ func (w *world) open(url string) *Sender {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	r, _ := registry.Open(store.Give(w.t.Context(), s), registry.Options{})
+	r := rooms.New(s)
 	w.t.Cleanup(func() { r.Close() })
 	return newSender(s, r, true)
 }
@@ -90,7 +90,7 @@ func label(event api.Event) string {
 
 func (w *world) update(update api.FleetUpdate) api.Fleet {
 	w.t.Helper()
-	fleet, err := w.a.registry.UpdateFleet(w.t.Context(), registry.Fleet(arena), update)
+	fleet, err := w.a.registry.UpdateFleet(w.t.Context(), arena, update)
 	if err != nil {
 		w.t.Error(err)
 	}
@@ -112,7 +112,7 @@ func (w *world) cause(labels ...string) {
 			name, phase = room, "ended"
 		}
 		beat := fmt.Appendf(nil, `{"instance":"pod","rooms":[{"name":%q,"capacity":2,"phase":%q}]}`, name, phase)
-		if _, err := w.a.registry.BeatJSON(w.t.Context(), registry.Fleet(arena), beat); err != nil {
+		if _, err := w.a.registry.BeatJSON(w.t.Context(), store.Caller{}, arena, beat); err != nil {
 			w.t.Fatal(err)
 		}
 	}
@@ -190,7 +190,7 @@ func TestLeasePassesOnOnlyWhenItRunsOutOrIsReleased(t *testing.T) {
 
 		w.cause("y")
 		w.sends(w.a, "")
-		w.b.Wake(registry.Fleet(arena))
+		w.b.Wake(arena)
 		testenv.Eventually(w.t, "the loop to send", func() bool {
 			c, _ := w.b.claim(w.t.Context(), arena)
 			return c.cursor == c.newest
@@ -368,13 +368,13 @@ func TestFleetIsNotDeletedWithEventsThatItsWebhookFailsToTake(t *testing.T) {
 		w.cause("before:end")
 		w.status.Store(500)
 		w.sends(w.a, "before:end")
-		if err := w.a.registry.DeleteFleet(t.Context(), registry.Fleet(arena)); !errors.Is(err, api.ErrFleetInUse) {
+		if err := w.a.registry.DeleteFleet(t.Context(), arena); !errors.Is(err, api.ErrFleetInUse) {
 			t.Fatalf("got %v", err)
 		}
 		w.status.Store(200)
 		w.now.Add(firstPause.Milliseconds())
 		w.sends(w.a, "before:end")
-		if err := w.a.registry.DeleteFleet(t.Context(), registry.Fleet(arena)); err != nil {
+		if err := w.a.registry.DeleteFleet(t.Context(), arena); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -1,0 +1,149 @@
+package rooms
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/rooms/report"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// A report weighs reportWeight, and one more for each player and each attribute's index entry. A call's
+// weight keeps it to a few ms.
+const (
+	reportWeight        = 24
+	reportWeightPerCall = 125 * reportWeight
+	reportWeightWaiting = waitingRooms * reportWeight
+)
+
+var beatScript = store.NewScript("rooms/beat")
+
+// reportJob carries decoded reports to beat.lua, and its notes back.
+type reportJob struct {
+	changes []report.Change
+
+	intervalMS int64
+	notes      []note
+	// again has the rolls that had another list than was expected, each with the one that it has.
+	again []miss
+}
+
+// note is a refusal of one report, a warning about it, or else a command for its room.
+type note struct {
+	position int
+	refusal  *api.RoomError
+	warning  string
+	command  api.Command
+}
+
+// sendReports decodes the reports that have changed, and sends them in order.
+func (r *Registry) sendReports(ctx context.Context, fleet Fleet, run *beatRun, missed []miss) error {
+	for job := &run.job; len(missed) > 0; {
+		*job = reportJob{changes: job.changes[:0]}
+		weight, guessed := 0, missed[0].guessed
+		for ; len(missed) > 0 && weight < reportWeightPerCall; missed = missed[1:] {
+			if change := run.beat.Change(missed[0].roll, missed[0].seen); !change.IsEmpty() {
+				job.changes, weight = append(job.changes, change), weight+weightOf(change)
+			}
+		}
+		if weight == 0 {
+			continue
+		}
+		if err := r.reports.Do(ctx, fleet, job, weight); err != nil {
+			return err
+		}
+		clear(job.changes)
+		// A roll that has changed since Redis showed it could do so for ever, so it is sent whole.
+		for i := range job.again {
+			if !guessed {
+				job.again[i].seen = ""
+			}
+		}
+		run.intervalMS, run.notes, missed = job.intervalMS, append(run.notes, job.notes...), append(missed, job.again...)
+	}
+	return nil
+}
+
+func weightOf(change report.Change) int {
+	weight := reportWeight * max(1, len(change.Reports))
+	for i := range change.Reports {
+		weight += change.Reports[i].Entries
+	}
+	return weight
+}
+
+// reportArgs returns the arguments of beat.lua. They are pointers, which go into an interface without an allocation.
+func reportArgs(jobs []*reportJob) []any {
+	rolls, reports := 0, 0
+	for _, job := range jobs {
+		for i := range job.changes {
+			rolls, reports = rolls+1, reports+len(job.changes[i].Reports)
+		}
+	}
+	args := make([]any, 2+rolls+reports, 2+4*rolls+5*reports)
+	args[0], args[1] = rolls, reports
+	id, name := 2, 2+rolls
+	for _, job := range jobs {
+		for i := range job.changes {
+			change := &job.changes[i]
+			args[id], id = &change.Roll.ID, id+1
+			args = append(args, &change.Call, &change.Seen, len(change.Reports))
+			for i := range change.Reports {
+				p := &change.Reports[i]
+				args[name], name = &p.Name, name+1
+				args = append(args, &p.Profile, &p.Counts, &p.Roster, &p.Details)
+			}
+		}
+	}
+	return args
+}
+
+func (r *Registry) runReports(ctx context.Context, fleet Fleet, jobs []*reportJob) error {
+	reply, err := r.store.RunBatch(ctx, beatScript, fleet, reportArgs(jobs)...)
+	if err != nil {
+		return err
+	}
+	next, start := 2, 0
+	for _, job := range jobs {
+		job.intervalMS = reply.Int(0)
+		for ; next < len(reply) && int(reply.List(next).Int(0)) < start+len(job.changes); next++ {
+			fields := reply.List(next)
+			if change := &job.changes[int(fields.Int(0))-start]; fields.String(2) == "again" {
+				job.again = append(job.again, miss{roll: change.Roll, seen: record.RollList(fields.String(3))})
+			} else {
+				job.notes = append(job.notes, noteOn(&change.Reports[fields.Int(1)], fields[2:]))
+			}
+		}
+		start += len(job.changes)
+	}
+	if reply.Int(1) > 0 {
+		r.store.Relist(ctx, fleet)
+		r.reaper.HasRooms(fleet)
+	}
+	return nil
+}
+
+func noteOn(p *report.Report, fields store.Reply) note {
+	switch fields.String(0) {
+	case "warning":
+		return note{position: p.Position, warning: fmt.Sprintf("rooms[%d]: %s", p.Position, fields.String(1))}
+	case "error":
+		message := fmt.Sprintf("rooms[%d]: %s", p.Position, fields.String(2))
+		return note{position: p.Position, refusal: &api.RoomError{Room: p.Name, Code: api.Code(fields.String(1)), Message: message}}
+	}
+	command := api.Command{Room: p.Name, Session: p.Session, Do: api.Action(fields.String(0))}
+	switch command.Do {
+	case api.DoClose:
+		command.Reason = fields.String(1)
+	case api.DoKick:
+		command.Player = fields.String(1)
+	case api.DoDrain:
+		command.Drain = &api.Drain{Cause: api.DrainCause(fields.String(1))}
+		if fields.String(2) != "" {
+			command.ClosesInMS = new(fields.Int(2))
+		}
+	}
+	return note{position: p.Position, command: command}
+}

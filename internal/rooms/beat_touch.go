@@ -1,0 +1,78 @@
+package rooms
+
+import (
+	"context"
+
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/rooms/report"
+	"github.com/usher-rooms/usher/internal/store"
+)
+
+// A roll weighs rollWeight, and one more for each room. A call's weight keeps it to about a ms.
+const (
+	rollWeight         = 4
+	touchWeightPerCall = 500 * (rollWeight + 1)
+	touchWeightWaiting = waitingRooms * (rollWeight + 1)
+	rollsPerTouch      = 64
+)
+
+var touchScript = store.NewScript("rooms/touch")
+
+// touchJob moves the clock of the rolls in which nothing has changed, and adds the others to missed.
+type touchJob struct {
+	rolls []report.Roll
+
+	intervalMS int64
+	missed     []miss
+}
+
+// miss is a roll that needs beat.lua, with the list that Redis should have for it, or "".
+type miss struct {
+	roll    *report.Roll
+	seen    string
+	guessed bool
+}
+
+func (r *Registry) touch(ctx context.Context, fleet Fleet, run *beatRun, rolls []report.Roll) error {
+	weight := 0
+	for i := range rolls {
+		weight += rollWeight + rolls[i].Len()
+	}
+	run.touch.rolls = rolls
+	if err := r.touches.Do(ctx, fleet, &run.touch, max(1, weight)); err != nil {
+		return err
+	}
+	run.intervalMS = run.touch.intervalMS
+	return nil
+}
+
+func (r *Registry) runTouches(ctx context.Context, fleet Fleet, jobs []*touchJob) error {
+	count := 0
+	for _, job := range jobs {
+		count += len(job.rolls)
+	}
+	args, at := make([]any, 2*count), 0
+	for _, job := range jobs {
+		for i := range job.rolls {
+			// A pointer goes into an interface without an allocation, and a string does not.
+			args[at], args[count+at] = &job.rolls[i].ID, &job.rolls[i].Call
+			at++
+		}
+	}
+	reply, err := r.store.RunBatch(ctx, touchScript, fleet, args...)
+	if err != nil {
+		return err
+	}
+	next, start := 1, 0
+	for _, job := range jobs {
+		job.intervalMS = reply.Int(0)
+		for ; next < len(reply) && int(reply.Int(next)) < start+len(job.rolls); next += 2 {
+			job.missed = append(job.missed, miss{roll: &job.rolls[int(reply.Int(next))-start], seen: record.RollList(reply.String(next + 1))})
+		}
+		start += len(job.rolls)
+	}
+	if len(reply)/2 < count {
+		r.store.Relist(ctx, fleet)
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package rooms
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/usher-rooms/usher/internal/rooms/record"
+)
+
+// stored is a record, read here without the code under test.
+type stored struct {
+	roll    string
+	head    map[string]string
+	players []string // everyone whom the room knows
+	shelf   string
+}
+
+var headFields = strings.Fields(`instance session region capacity phase private terms
+	created count connected placement players held free stale mismatch empty_at due`)
+
+func parseStored(text string) stored {
+	parts := strings.Split(text[record.RollIDSize:], "\x1d")
+	room := stored{roll: text[:record.RollIDSize], head: map[string]string{}}
+	for i, value := range strings.Split(parts[0], "\x1f")[:len(headFields)] {
+		room.head[headFields[i]] = value
+	}
+	room.head["terms"], _, _ = strings.Cut(room.head["terms"], "\x1e")
+	room.players = strings.FieldsFunc(parts[2], func(r rune) bool { return r == '\x1e' })
+	for _, hold := range strings.Split(parts[3], "\x1e")[1:] {
+		room.players = append(room.players, strings.Split(hold, "\x1f")[0])
+	}
+	var marks struct {
+		Removed map[string]string
+		Hosted  struct{ Shelf string }
+	}
+	json.Unmarshal([]byte(parts[1]), &marks)
+	room.players = slices.AppendSeq(room.players, maps.Keys(marks.Removed))
+	room.shelf = marks.Hosted.Shelf
+	return room
+}
+
+func (r stored) freeEntries(name string) []string {
+	if r.head["placement"] != "open" || r.head["stale"] != "" || r.head["private"] != "" {
+		return nil
+	}
+	tail := fmt.Sprintf("%05s%s %s", r.head["free"], r.head["region"], name)
+	entries := []string{r.shelf + "*" + tail}
+	for term := range slices.Chunk([]byte(r.head["terms"]), 11) {
+		entries = append(entries, r.shelf+string(term)+tail)
+	}
+	return entries
+}
+
+// checkIndexes builds every index from the rooms' records, and compares it with the one stored.
+func (w *world) checkIndexes() {
+	w.t.Helper()
+	client := w.store.Client()
+	want := map[string][]string{}
+	add := func(index string, entries ...string) { want[index] = append(want[index], entries...) }
+	instances, totals := map[string]int{}, map[string]int{}
+	for name, text := range client.HGetAll(ctx, key("rooms")).Val() {
+		room := parseStored(text)
+		field := "." + name
+		if room.roll[0] != '.' {
+			field = room.roll
+			add("rolls", field+" "+name)
+		}
+		add("beats", field)
+		add(map[string]string{"": "fresh", "1": "stale"}[room.head["stale"]], field)
+		add("free", room.freeEntries(name)...)
+		if room.head["due"] != "" {
+			add("due", name)
+			w.equal("the deadline of "+name, strconv.Itoa(int(client.ZScore(ctx, key("due"), name).Val())), room.head["due"])
+		}
+		for _, player := range room.players {
+			add("players", player+"\x1f"+name)
+		}
+		instances[room.head["instance"]]++
+		totals["rooms"]++
+		for _, total := range []string{"players", "held"} {
+			n, _ := strconv.Atoi(room.head[total])
+			totals[total] += n
+		}
+	}
+	for instance, count := range instances {
+		add("instances", fmt.Sprint(instance, "\x1f", count))
+	}
+
+	pairs := func(name string) (all []string) {
+		for field, value := range client.HGetAll(ctx, key(name)).Val() {
+			all = append(all, field+"\x1f"+value)
+		}
+		return all
+	}
+	members := func(name string) []string { return client.ZRange(ctx, key(name), 0, -1).Val() }
+	got := map[string][]string{
+		"beats": client.HKeys(ctx, key("beats")).Val(), "fresh": members("fresh"), "stale": members("stale"),
+		"due": members("due"), "free": members("free"), "instances": pairs("instances"),
+		"players": append(pairs("players"), members("more_players")...),
+	}
+	got["rolls"] = nil
+	for field, roll := range client.HGetAll(ctx, key("beats")).Val() {
+		for _, entry := range strings.Split(roll, "\x1e")[1:] {
+			got["rolls"] = append(got["rolls"], field+" "+strings.Split(entry, "\x1f")[0])
+		}
+	}
+	set := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
+	for _, index := range slices.Sorted(maps.Keys(got)) {
+		w.equal("the index "+index, set(got[index]), set(want[index]))
+	}
+	for _, total := range []string{"rooms", "players", "held"} {
+		n, _ := client.HGet(ctx, key("meta"), total).Int()
+		w.equal("the fleet's total of "+total, n, totals[total])
+	}
+	w.equal("kept values and their deadlines", set(client.HKeys(ctx, key("kept")).Val()), set(members("kept_until")))
+	w.checkHosting()
+}
+
+// sizes returns the number of entries in each key that is not a capped stream or part of one.
+func (w *world) sizes() map[string]int64 {
+	client, sizes := w.store.Client(), map[string]int64{}
+	for _, name := range w.keys("*") {
+		switch client.Type(ctx, name).Val() {
+		case "hash":
+			sizes[name] = client.HLen(ctx, name).Val()
+		case "zset":
+			sizes[name] = client.ZCard(ctx, name).Val()
+		case "string":
+			sizes[name] = 1
+		}
+	}
+	return sizes
+}

@@ -1,0 +1,104 @@
+package rooms
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/rooms/roomscan"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+var (
+	getRoomScript   = store.NewScript("rooms/get_room")
+	freeRoomsScript = store.NewScript("seats/free_rooms")
+)
+
+// Room returns a room as it is now, with its roster.
+func (r *Registry) Room(ctx context.Context, fleet Fleet, name string) (api.Room, error) {
+	if err := fleet.CheckRoom(name); err != nil {
+		return api.Room{}, err
+	}
+	reply, err := r.store.Do(ctx, getRoomScript, fleet, name)
+	if err != nil {
+		return api.Room{}, err
+	}
+	room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
+	room.Config = record.Raw(reply.String(3))
+	// The connected come in their server's order, and the admitted after them in none.
+	var admitted []api.RosterEntry
+	room.Roster = []api.RosterEntry{}
+	for player, seat := range record.Seats(reply.String(2)) {
+		switch entry := (api.RosterEntry{Player: player, Seat: seat}); seat {
+		case api.SeatConnected:
+			room.Roster = append(room.Roster, entry)
+		case api.SeatAdmitted:
+			admitted = append(admitted, entry)
+		}
+	}
+	slices.SortFunc(admitted, func(a, b api.RosterEntry) int { return cmp.Compare(a.Player, b.Player) })
+	room.Roster = append(room.Roster, admitted...)
+	return room, nil
+}
+
+// Rooms yields each of a fleet's rooms once, without its roster and in no
+// order. It reads in pages, so a room that comes or goes meanwhile may be left
+// out. An error is the last thing that it yields.
+func (r *Registry) Rooms(ctx context.Context, fleet Fleet) iter.Seq2[api.Room, error] {
+	return func(yield func(api.Room, error) bool) {
+		if err := fleet.Check(); err != nil {
+			yield(api.Room{}, err)
+			return
+		}
+		for room, err := range roomscan.Rooms(ctx, r.store, fleet) {
+			room.Attributes = maps.Clone(room.Attributes) // the caller's to change
+			if !yield(room, err) {
+				return
+			}
+		}
+	}
+}
+
+// FreeRooms returns fresh, open, public rooms as they are now, fewest free seats first.
+func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoomsQuery) ([]api.Room, error) {
+	limit, limitErr := limits.PageSize(query.Limit)
+	attributes := record.Attributes(query.Attributes)
+	if err := cmp.Or(
+		fleet.Check(),
+		limitErr,
+		limits.Field("region", limits.Optional(limits.CheckName, query.Region)),
+		limits.Field("min_free", limits.CheckRange(int64(query.MinFree), 0, limits.Capacity)),
+		limits.Field("version", limits.CheckVersion(query.Version)),
+		limits.Field("attributes", record.CheckAttributes(attributes)),
+	); err != nil {
+		return nil, err
+	}
+
+	terms, err := r.searchTerms(ctx, fleet, attributes)
+	if err != nil {
+		return nil, err
+	}
+	rooms, seen := []api.Room{}, map[string]bool{}
+	for after := ""; len(rooms) < limit; {
+		reply, err := r.store.Do(ctx, freeRoomsScript, fleet, terms, query.Region, max(1, query.MinFree), query.Version, limit-len(rooms), after)
+		if err != nil {
+			return nil, err
+		}
+		// Between two calls a room can move past the place where the first stopped.
+		for i := 2; i < len(reply); i++ {
+			if room := record.Room(fleet.Name, reply.String(i), reply.Int(0)); !seen[room.Name] {
+				rooms, seen[room.Name] = append(rooms, room), true
+			}
+		}
+		if after = reply.String(1); after == "" {
+			break
+		}
+	}
+	slices.SortStableFunc(rooms, func(a, b api.Room) int { return a.Free - b.Free })
+	return rooms, nil
+}

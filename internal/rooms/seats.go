@@ -1,0 +1,96 @@
+package rooms
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/limits"
+	"github.com/usher-rooms/usher/registry/api"
+)
+
+// A party weighs this much, and one more for each player.
+const (
+	partyWeight       = 3
+	seatWeightPerCall = 100 * (partyWeight + 1)
+	seatWeightWaiting = 100 * seatWeightPerCall
+)
+
+var (
+	admitScript     = store.NewDurableScript("seats/admit")
+	freeSeatsScript = store.NewDurableScript("seats/free_seats")
+)
+
+// seatJob is one party's or one ticket's share of a script call.
+type seatJob struct {
+	args  []any
+	reply store.Reply
+}
+
+func (r *Registry) newSeatBatcher(script *store.Script) *store.Batcher[*seatJob] {
+	return store.NewBatcher(r.store, seatWeightPerCall, seatWeightWaiting, func(ctx context.Context, fleet Fleet, jobs []*seatJob) error {
+		args := make([]any, 0, len(jobs)*len(jobs[0].args))
+		for _, job := range jobs {
+			args = append(args, job.args...)
+		}
+		replies, err := r.store.RunBatch(ctx, script, fleet, args...)
+		for i := range replies {
+			jobs[i].reply = replies.List(i)
+		}
+		return err
+	})
+}
+
+func (*Registry) doSeats(ctx context.Context, batcher *store.Batcher[*seatJob], fleet Fleet, args []any, players int) (store.Reply, error) {
+	job := &seatJob{args: args}
+	if err := batcher.Do(ctx, fleet, job, partyWeight+players); err != nil {
+		return nil, err
+	}
+	return job.reply, nil
+}
+
+// Admit redeems a ticket at a room's door, and says whose it is.
+func (r *Registry) Admit(ctx context.Context, fleet Fleet, room, ticket string) (api.Admission, error) {
+	err := fleet.CheckRoom(room)
+	// A ticket that came over a line-based protocol may still have its line end.
+	if ticket = strings.TrimSpace(ticket); err == nil && ticket == "" {
+		err = limits.Field("ticket", limits.ErrMissing)
+	}
+	if err != nil {
+		return api.Admission{}, err
+	}
+	t := decodeTicket(fleet, room, ticket)
+	args := []any{r.store.Operation(admitScript, room, ticket), room, t.player, t.secret, t.deadline, t.created, r.store.Caller.Process}
+	reply, err := r.doSeats(ctx, r.admissions, fleet, args, 1)
+	if err == nil {
+		reply, err = reply.Outcome()
+	}
+	if err != nil {
+		return api.Admission{}, err
+	}
+	return api.Admission{Player: t.player, Config: record.Raw(reply.String(0))}, nil
+}
+
+// FreeSeat frees a player's held or admitted seat, if there is one, and bans nobody.
+func (r *Registry) FreeSeat(ctx context.Context, fleet Fleet, room, player string) error {
+	if err := limits.CheckID(player); err != nil {
+		return limits.Field("player", err)
+	}
+	return r.onRoom(ctx, freeSeatsScript, fleet, room, player, "")
+}
+
+// FreeReservation frees the seats that a reservation still holds, if any.
+func (r *Registry) FreeReservation(ctx context.Context, fleet Fleet, id string) error {
+	err := fleet.Check()
+	own, room, ok := splitReservationID(id)
+	if err != nil || !ok {
+		return cmp.Or[error](err, api.ErrNotFound.Errorf("%s is not the id of a reservation", limits.Quote(id)))
+	}
+	if err := r.onRoom(ctx, freeSeatsScript, fleet, room, "", own); !errors.Is(err, api.ErrRoomNotFound) {
+		return err
+	}
+	return nil
+}
