@@ -5,12 +5,11 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"reflect"
+	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/loadtest/farm"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -40,7 +39,7 @@ func (b *beatLoad) checkRooms() error {
 			return err
 		}
 		found++
-		room, _ := strconv.Atoi(strings.TrimPrefix(got.Name, "match-"))
+		room, _, _ := b.fleet.farm().Parse(got.Name)
 		if err := b.checkDetails(room, got); err != nil {
 			return err
 		}
@@ -78,7 +77,7 @@ func (b *beatLoad) checkSample() error {
 	// The stride ends in 7, so that it meets every phase of the load.
 	for room := 0; room < f.rooms; room += f.rooms/10_000*10 + 7 {
 		var got api.Room
-		if err := b.rig.admin("GET", f.pathOf(room/f.size)+"/rooms/"+roomName(room), nil, &got); err != nil {
+		if err := b.rig.admin("GET", f.pathOf(room/f.size)+"/rooms/"+farm.Name(room, 0), nil, &got); err != nil {
 			return err
 		}
 		if err := cmp.Or(b.checkDetails(room, got), b.checkRoster(room, got)); err != nil {
@@ -89,10 +88,10 @@ func (b *beatLoad) checkSample() error {
 }
 
 func (b *beatLoad) checkDetails(room int, got api.Room) error {
-	f := b.fleet
+	f, server, sent := b.fleet.farm(), room/b.fleet.size, b.fleet.report(room, 0)
 	_, beaten := b.lastChange(room, underWay)
-	if got.Instance != f.instance(room) || got.Region != f.region(room) || got.Players < 4 || got.Capacity != f.capacity ||
-		got.Connect != connect(room) || !reflect.DeepEqual(got.Attributes, attributes(room)) ||
+	if got.Instance != f.Instance(server) || got.Region != f.Region(server) || got.Players < 4 || got.Capacity != sent.Capacity ||
+		got.Connect != sent.Connect || !maps.Equal(got.Attributes, sent.Attributes) ||
 		beaten && got.BeatAgeMS > time.Since(b.began).Milliseconds() {
 		return fmt.Errorf("a room is not as it was sent: %+v", got)
 	}
@@ -107,7 +106,7 @@ func (b *beatLoad) checkRoster(room int, got api.Room) error {
 	oldest, _ := b.lastChange(room, underWay)
 	newest, _ := b.lastChange(room, 0)
 	for round := oldest; round <= newest; round++ {
-		want = b.fleet.players(room, round)
+		want = b.fleet.report(room, round).Players
 		if b.guest && (round+b.period-1)/b.period%2 == 1 {
 			want = append(want, fmt.Sprintf("guest-%06d", room))
 		}

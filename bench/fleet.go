@@ -3,24 +3,23 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/usher-rooms/usher/internal/loadtest/farm"
+	"github.com/usher-rooms/usher/internal/loadtest/pace"
 	"github.com/usher-rooms/usher/registry/api"
-)
-
-var (
-	regions = []string{"eu-west", "eu-north", "us-east", "us-west"}
-	modes   = []string{"ctf", "duel", "koth"}
-	maps    = []string{"harbor", "canyon", "foundry", "glacier", "temple"}
 )
 
 // fleet is the rooms that the benchmark beats, size of them to a server.
@@ -47,51 +46,39 @@ func (f fleet) pathOf(server int) string {
 
 func (f fleet) servers() int { return f.rooms / f.size }
 
-func roomName(room int) string { return fmt.Sprintf("match-%06d", room) }
-
-// players returns a room's players. The last is replaced whenever the report
-// changes, and is named for the round in which that happened.
-func (f fleet) players(room, round int) []string {
-	prefix := fmt.Sprintf("user-%06d-", room)
-	names := []string{prefix + "a", prefix + "b", prefix + "c"}
-	for i := range f.extra {
-		names = append(names, fmt.Sprintf("%sp%03d", prefix, i))
+// farm changes no report, since wrk/beats.lua does that.
+func (f fleet) farm() *farm.Farm {
+	rooms := &farm.Farm{Rooms: f.rooms, RoomsPerServer: f.size, Fleets: 1, Players: 4 + f.extra, Capacity: f.capacity}
+	if f.extra > 0 {
+		rooms.PlayerDigits = 4
 	}
-	return append(names, fmt.Sprintf("%sr%04d", prefix, round%10_000))
+	return rooms
 }
 
-func (f fleet) instance(room int) string { return fmt.Sprintf("pod-%06d", room/f.size) }
-func (f fleet) region(room int) string   { return regions[room/f.size%len(regions)] }
+// firstRound ends the name of a room's last player, who is replaced whenever the report changes.
+const firstRound = "-r0000"
 
-func attributes(room int) map[string]string {
-	return map[string]string{"mode": modes[room%len(modes)], "map": maps[room%len(maps)]}
-}
-
-func connect(room int) api.Connect {
-	return api.Connect{Host: "203.0.113." + strconv.Itoa(room%250), Port: 7000 + room%1000, Transport: "udp"}
+// report returns what is sent of a room that last changed in a round.
+func (f fleet) report(room, round int) api.Report {
+	report := f.farm().Report(room, 0)
+	last := &report.Players[len(report.Players)-1]
+	*last = fmt.Sprintf("%s-r%04d", strings.TrimSuffix(*last, firstRound), round%10_000)
+	return report
 }
 
 // body returns a server's beat as it is in round 0. wrk/beats.lua writes into
 // the digits of seq and of each last player, and into the space kept for a guest.
 func (f fleet) body(server int) []byte {
-	first := server * f.size
-	body := fmt.Appendf(nil, `{"instance":%q,"region":%q,`, f.instance(first), f.region(first))
+	seq := 0
 	if f.seq {
-		body = append(body, `"seq":10000,`...)
+		seq = 10_000
 	}
-	body = append(body, `"rooms":[`...)
-	space := ""
+	body := f.farm().AppendBeat(nil, server, seq, 0)
 	if f.guest {
-		space = strings.Repeat(" ", len(`,"guest-000000"`))
+		const last = firstRound + `"`
+		body = bytes.ReplaceAll(body, []byte(last), []byte(last+strings.Repeat(" ", len(`,"guest-000000"`))))
 	}
-	for room := first; room < first+f.size; room++ {
-		a, c := attributes(room), connect(room)
-		body = fmt.Appendf(body,
-			`{"name":%q,"session":"%08x","capacity":%d,"players":["%s"%s],"attributes":{"mode":%q,"map":%q},"connect":{"host":%q,"port":%d,"transport":%q}},`,
-			roomName(room), uint32(room)*2654435761, f.capacity, strings.Join(f.players(room, 0), `","`), space,
-			a["mode"], a["map"], c.Host, c.Port, c.Transport)
-	}
-	return append(body[:len(body)-1], "]}"...)
+	return body
 }
 
 // writeFile writes each server's beat as a line, and returns the file's path.
@@ -121,24 +108,21 @@ func (r *rig) beatSteadily(f fleet, key string) (stop func() error) {
 	for server := range bodies {
 		bodies[server] = f.body(server)
 	}
-	ctx, cancel := context.WithCancel(r.ctx)
-	var group errgroup.Group
-	began, gap := time.Now(), interval/time.Duration(len(bodies))
-	for first := range senders {
-		group.Go(func() (err error) {
-			for n := first; err == nil; n += senders {
-				select {
-				case <-ctx.Done():
-					return nil
-				case <-time.After(time.Until(began.Add(time.Duration(n) * gap))):
-					err = r.call("POST", r.front+f.path()+"/heartbeat", key, bodies[n%len(bodies)], nil)
-				}
-			}
-			return err
-		})
+	ctx, cancel := context.WithCancelCause(r.ctx)
+	send := func(job pace.Job) {
+		if err := r.call("POST", r.front+f.path()+"/heartbeat", key, bodies[job.Item], nil); err != nil {
+			cancel(err)
+		}
 	}
+	lane := pace.Start(ctx, pace.Plan{
+		Slots: len(bodies), Period: interval, Item: func(n int) (int, bool) { return n % len(bodies), true },
+		Workers: slices.Repeat([]func(pace.Job){send}, senders), Patience: patience,
+		Missed: func(pace.Job) { cancel(errors.New("the beats fell far behind")) },
+	})
 	return func() error {
-		cancel()
-		return group.Wait()
+		err := context.Cause(ctx)
+		cancel(nil)
+		lane.Wait()
+		return err
 	}
 }

@@ -5,10 +5,10 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/usher-rooms/usher/internal/loadtest/simagent"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -27,7 +27,7 @@ func hathoraMeasures() []measure {
 type app struct {
 	*pool
 	id, playerToken string
-	machine         *simulated
+	machine         *simagent.Agent
 }
 
 func measureConnectionInfo(r *rig) ([]row, error) {
@@ -85,39 +85,30 @@ func measureLobbyList(r *rig) ([]row, error) {
 // startApp gives an app a Redis and a front end, and beside the listed lobbies so many private and so many ended ones.
 func startApp(r *rig, hidden int) (*app, error) {
 	// One player at one address makes every lobby.
-	own, err := startFront(r.ctx, r.options, "--hathora-env", "bench", "--hathora-lobbies-per-minute", "0", "--hathora-lobbies-per-address", "0")
+	p, err := startPool(r, "--hathora-env", "bench", "--hathora-lobbies-per-minute", "0", "--hathora-lobbies-per-address", "0")
 	if err != nil {
 		return nil, err
 	}
-	a := &app{pool: &pool{rig: own}}
-	if err = a.deploy(); err == nil {
+	a := &app{pool: p, machine: p.addMachine()}
+	if err = a.create(); err == nil {
 		err = cmp.Or(a.addLobbies("listed", listedLobbies), a.addLobbies("private", hidden), a.addLobbies("ended", hidden))
 	}
 	if err != nil {
-		own.close()
+		p.close()
 		return nil, err
 	}
 	return a, nil
 }
 
-func (a *app) deploy() (err error) {
-	if a.operator, err = a.clientWith(a.adminKey); err != nil {
-		return err
-	}
+func (a *app) create() error {
 	var made struct{ AppID, Token string }
 	if err := a.call("POST", a.front+"/apps/v2/apps", a.adminKey, []byte(`{"appName":"arena","authConfiguration":{"anonymous":{}}}`), &made); err != nil {
 		return err
 	}
 	loginErr := a.call("POST", a.front+"/auth/v1/"+made.AppID+"/login/anonymous", "", nil, &made)
 	a.id, a.playerToken = made.AppID, made.Token
-
-	hour := time.Hour.Milliseconds()
-	key, keyErr := a.newKey(api.RoleAgent)
-	_, fleetErr := a.operator.UpdateFleet(a.ctx, a.id, api.FleetUpdate{StaleAfterMS: &hour, RemoveAfterMS: &hour})
-	_, err = a.operator.Deploy(a.ctx, a.id, api.DeploymentRequest{Command: []string{"/simulated"}, RoomsPerProcess: new(500)})
-	a.machine = a.newSimulated(key, a.id)
-	a.machines = map[string]*simulated{a.machine.id: a.machine}
-	return cmp.Or(loginErr, keyErr, fleetErr, err)
+	_, err := a.deploy(a.id, api.DeploymentRequest{RoomsPerProcess: new(500)})
+	return cmp.Or(loginErr, err)
 }
 
 // addLobbies makes lobbies of a kind: listed, private, or ended, which are public until they are destroyed.
@@ -137,7 +128,7 @@ func (a *app) addLobbies(kind string, count int) error {
 			for n := first; n < min(count, first+lobbiesPerBatch); n++ {
 				group.Go(func() error { return a.call("POST", fmt.Sprintf("%s%s%s-%d", a.front, path, kind, n), key, body, nil) })
 			}
-			return cmp.Or(group.Wait(), a.machine.obey())
+			return cmp.Or(group.Wait(), a.obey(a.machine))
 		}
 		err := post("/lobby/v3/"+a.id+"/create?roomId=", a.playerToken, body)
 		if err == nil && kind == "ended" {

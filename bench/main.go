@@ -51,7 +51,7 @@ func groups() []group {
 		{"Storage", storageMeasures()},
 		{"Unflattering cases", slices.Concat(changeMeasures(), shapeMeasures(), embeddedMeasures())},
 		{"Dashboard", dashboardMeasures()},
-		{"Hosted rooms", slices.Concat(agentMeasures(), placementMeasures())},
+		{"Hosted rooms", slices.Concat(agentMeasures(), assignmentMeasures())},
 		{"Hathora's routes", hathoraMeasures()},
 	}
 }

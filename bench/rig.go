@@ -20,12 +20,17 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/server/auth"
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/internal/testing/redisproc"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )
 
-const connections = 256
+const (
+	connections = 256
+	// patience is for what should take a moment, on a machine that may be very busy.
+	patience = time.Minute
+)
 
 // rig is the Redis and the servers under test, each a process of its own.
 type rig struct {
@@ -102,14 +107,28 @@ func (r *rig) start(program string, args ...string) (string, error) {
 		return "", err
 	}
 	r.children = append(r.children, cmd)
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && r.ctx.Err() == nil; {
-		if conn, err := net.Dial("tcp", address); err == nil {
-			return address, conn.Close()
-		}
-		time.Sleep(20 * time.Millisecond)
+	err = r.poll(20*time.Millisecond, patience, errors.New("it did not listen"), func() (bool, error) {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil, nil
+	})
+	if err != nil {
+		r.stopLast()
+		return "", fmt.Errorf("%s on %s: %w: %s", program, address, err, &log)
 	}
-	_, _ = cmd.Process.Kill(), cmd.Wait() // its log says more than either
-	return "", fmt.Errorf("%s did not listen on %s: %s", program, address, &log)
+	return address, nil
+}
+
+// poll asks with pauses until something has happened or failed. When the limit has passed, its error is tooLate.
+func (r *rig) poll(pause, limit time.Duration, tooLate error, happened func() (bool, error)) error {
+	ctx, cancel := context.WithTimeoutCause(r.ctx, limit, tooLate)
+	defer cancel()
+	for {
+		if done, err := happened(); done || err != nil {
+			return err
+		} else if !wait.For(ctx, pause) {
+			return context.Cause(ctx)
+		}
+	}
 }
 
 // stopLast ends the server that was started last, which may have ended already.

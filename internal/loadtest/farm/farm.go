@@ -20,14 +20,16 @@ var (
 
 const roomPrefix = "match-"
 
-// Farm numbers its rooms and servers from 0, and each server's beats from 1.
+// Farm numbers its rooms and servers from 0, and each server's beats from 1. A beat's number is its seq, and beat 0 has none.
 type Farm struct {
 	Rooms, RoomsPerServer, Fleets, Players, Capacity int
 	// Changed is the share of reports in which the last player is replaced.
 	Changed float64
 	// MatchBeats is how many beats a match lasts, before the next takes its place under a new name. 0 is for ever.
 	MatchBeats int
-	Seed       uint64
+	// PlayerDigits is the least width of a player's number in a room.
+	PlayerDigits int
+	Seed         uint64
 }
 
 // RoomsOf counts the rooms of the first servers, which is also the number of the next server's first room.
@@ -87,7 +89,9 @@ func (f *Farm) Parse(name string) (room, match int, ok bool) {
 func (f *Farm) AppendBeat(b []byte, server, beat, taken int) []byte {
 	b = appendPadded(append(b, `{"instance":"pod-`...), server, 6)
 	b = append(append(b, `","region":"`...), f.Region(server)...)
-	b = appendPadded(append(b, `","seq":`...), beat, 1)
+	if b = append(b, '"'); beat > 0 {
+		b = appendPadded(append(b, `,"seq":`...), beat, 1)
+	}
 	b = append(b, `,"rooms":[`...)
 	first, end := f.RoomsOf(server), f.RoomsOf(server+1)
 	for room := first; room < end; room++ {
@@ -120,7 +124,7 @@ func (f *Farm) appendReport(b []byte, room, beat int) []byte {
 		b = append(appendPadded(append(b, `"user-`...), room, 6), '-')
 		prefix := b[start:]
 		for player := 1; player < f.Players; player++ {
-			b = append(append(appendPadded(b, player, 1), '"', ','), prefix...)
+			b = append(append(appendPadded(b, player, max(1, f.PlayerDigits)), '"', ','), prefix...)
 		}
 		// In 32-bit fixed point: each beat adds Changed, and each room starts at a fraction of its own.
 		changes := (uint64(beat)*uint64(f.Changed*(1<<32)) + f.draw(room, 0)>>32) >> 32

@@ -70,10 +70,7 @@ func (a *Agent) Poll(post Post, wait time.Duration) (int, error) {
 func (a *Agent) carryOut(order agentapi.Order) {
 	switch p := a.processes[order.Process]; {
 	case p == nil && order.Do == agentapi.DoStart:
-		p = a.add(order)
-		for _, room := range order.Start.Rooms {
-			p.Rooms[room.Name] = room.Session
-		}
+		a.add(order)
 	case p == nil && order.Do == agentapi.DoStop:
 		p = a.add(order)
 		p.Status, p.Failure = api.ProcessStopped, agentapi.FailureLost
@@ -93,6 +90,11 @@ func (a *Agent) add(order agentapi.Order) *process {
 		Env: order.Env, Fleet: order.Fleet, ID: order.Process, Status: api.ProcessStarting,
 		Port: firstPort + a.started%ports, KeyHash: agentapi.Hash(rand.Text()), Rooms: map[string]string{},
 	}}
+	if order.Start != nil {
+		for _, room := range order.Start.Rooms {
+			p.Rooms[room.Name] = room.Session
+		}
+	}
 	a.started++
 	a.processes[p.ID] = p
 	return p
@@ -104,13 +106,39 @@ func (p *process) stop() {
 	}
 }
 
-// Report tells of the machine, and of the processes that cannot wait for another call that comes within next.
-func (a *Agent) Report(post Post, next time.Duration) error {
+// Restore registers running processes that usher does not know, as an agent does when Redis has lost them.
+// Each is described by the order that would have started it.
+func (a *Agent) Restore(post Post, orders []agentapi.Order) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if err := a.report(post, nil); err != nil {
+	for _, order := range orders {
+		p := a.add(order)
+		p.Status, p.Restore = api.ProcessRunning, order.Start
+	}
+	return a.reportDue(post, time.Time{})
+}
+
+// Has reports whether the machine has a process.
+func (a *Agent) Has(process string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.processes[process] != nil
+}
+
+// ReportMachine tells of the machine, and of none of its processes.
+func (a *Agent) ReportMachine(post Post) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.report(post, nil)
+}
+
+// Report tells of the machine, and of the processes that cannot wait for another call that comes within next.
+func (a *Agent) Report(post Post, next time.Duration) error {
+	if err := a.ReportMachine(post); err != nil {
 		return err
 	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	return a.reportDue(post, time.Now().Add(next))
 }
 
@@ -158,7 +186,7 @@ func (a *Agent) report(post Post, processes []*process) error {
 	}
 	for i, ruling := range reply.Processes {
 		p := processes[i]
-		p.due = time.Now().Add(time.Duration(ruling.NextReportMS) * time.Millisecond)
+		p.due, p.Restore = time.Now().Add(time.Duration(ruling.NextReportMS)*time.Millisecond), nil
 		switch {
 		case ruling.Verdict == agentapi.VerdictRetry:
 		// To restore a process that usher does not know would hide its loss, or bring back a deleted fleet.

@@ -9,46 +9,36 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/registry/api"
-	"github.com/usher-rooms/usher/registry/client"
 )
 
-const (
-	hostedFleet, hostedRegion = "arena", "Frankfurt"
-	// patience is for what should take a moment, on a machine that may be very busy.
-	patience = time.Minute
+const assignmentsPerRun = 100
 
-	placementsPerRun      = 100
-	processCPU, processMB = 0.25, 256
-)
-
-func placementMeasures() []measure {
+// assignmentMeasures time the choice of a process for a room, which the API calls its placement.
+func assignmentMeasures() []measure {
 	in := func(name string, roomsPerProcess int) measure {
-		return measure{name, func(r *rig) ([]row, error) { return measurePlacement(r, name, roomsPerProcess) }}
+		return measure{name, func(r *rig) ([]row, error) { return measureAssignment(r, name, roomsPerProcess) }}
 	}
 	return []measure{in("Placement in a new process", 1), in("Placement in a process with space", 4)}
 }
 
-// pool is simulated machines with a Redis and a front end of their own, since all fleets of one Redis share its machines.
-type pool struct {
-	*rig
-	operator *client.Client
-	machines map[string]*simulated
-	size     int
-	shared   bool
-	reported time.Time
+// busyPool has size processes, each with one room.
+type busyPool struct {
+	*pool
+	size, roomsPerProcess int
 }
 
-func measurePlacement(r *rig, name string, roomsPerProcess int) ([]row, error) {
-	var pools [2]*pool
+func measureAssignment(r *rig, name string, roomsPerProcess int) ([]row, error) {
+	var pools [2]busyPool
 	for i, size := range []int{r.processes, r.processes / 10} {
-		own, err := startFront(r.ctx, r.options)
+		p, err := startPool(r)
 		if err != nil {
 			return nil, err
 		}
-		defer own.close()
-		pools[i] = &pool{rig: own, machines: map[string]*simulated{}, size: size, shared: roomsPerProcess > 1}
-		if err := pools[i].populate(roomsPerProcess); err != nil {
+		defer p.close()
+		pools[i] = busyPool{p, size, roomsPerProcess}
+		if err := pools[i].populate(); err != nil {
 			return nil, err
 		}
 	}
@@ -56,9 +46,9 @@ func measurePlacement(r *rig, name string, roomsPerProcess int) ([]row, error) {
 	var answers, work [2][]float64
 	for range r.runs {
 		var runAnswers, runWork [2][]float64
-		for turn := range 2 * placementsPerRun {
+		for turn := range 2 * assignmentsPerRun {
 			i := turn % 2
-			answerMS, redisMS, err := pools[i].place()
+			answerMS, redisMS, err := pools[i].assign()
 			if err != nil {
 				return nil, err
 			}
@@ -76,29 +66,24 @@ func measurePlacement(r *rig, name string, roomsPerProcess int) ([]row, error) {
 	}, cmp.Or(pools[0].checkSize(), pools[1].checkSize())
 }
 
-// populate fills a fleet whose processes stay fresh with no reports.
-func (p *pool) populate(roomsPerProcess int) (err error) {
-	if p.operator, err = p.clientWith(p.adminKey); err != nil {
-		return err
-	}
-	hour := time.Hour.Milliseconds()
-	key, keyErr := p.newKey(api.RoleAgent)
-	_, fleetErr := p.operator.UpdateFleet(p.ctx, hostedFleet, api.FleetUpdate{StaleAfterMS: &hour, RemoveAfterMS: &hour})
-	deployment, err := p.operator.Deploy(p.ctx, hostedFleet, api.DeploymentRequest{
-		Command: []string{"/simulated"}, Activate: api.ActivateNow, CPU: processCPU, MemoryMB: processMB,
-		RoomsPerProcess: &roomsPerProcess, MaxProcesses: new(2 * p.size),
+func (p busyPool) populate() error {
+	deployment, err := p.deploy(hostedFleet, api.DeploymentRequest{
+		Activate: api.ActivateNow, CPU: processCPU, MemoryMB: processMB, RoomsPerProcess: &p.roomsPerProcess, MaxProcesses: new(2 * p.size),
 	})
-	for err = cmp.Or(keyErr, fleetErr, err); err == nil && len(p.machines) < p.size/processesPerMachine; {
-		machine := p.newSimulated(key, hostedFleet)
-		p.machines[machine.id], err = machine, machine.populate(deployment)
+	for err == nil && len(p.machines) < p.size/processesPerMachine {
+		orders := make([]agentapi.Order, processesPerMachine)
+		for i := range orders {
+			id := record.NewProcessID()
+			room := api.HostedRoom{Name: "in-" + id, Session: record.NewSession(), Capacity: deployment.Capacity}
+			orders[i] = agentapi.Order{Env: "bench", Fleet: hostedFleet, Process: id, Start: &agentapi.Start{Deployment: deployment, Rooms: []api.HostedRoom{room}}}
+		}
+		machine := p.addMachine()
+		err = machine.Restore(p.post(machine), orders)
 	}
-	if err != nil {
-		return err
-	}
-	return p.checkSize()
+	return cmp.Or(err, p.checkSize())
 }
 
-func (p *pool) checkSize() error {
+func (p busyPool) checkSize() error {
 	got, err := p.operator.Fleet(p.ctx, hostedFleet)
 	if err == nil && (got.Processes != p.size || got.Rooms != p.size || got.StaleRooms != 0) {
 		err = fmt.Errorf("the pool of %d has %d processes and %d rooms, %d of them stale", p.size, got.Processes, got.Rooms, got.StaleRooms)
@@ -106,8 +91,8 @@ func (p *pool) checkSize() error {
 	return err
 }
 
-// place makes a room and takes it away again. It returns how long the request took, and Redis's time until the room was active.
-func (p *pool) place() (answerMS, redisMS float64, err error) {
+// assign makes a room and takes it away again. It returns how long the request took, and Redis's time until the room was active.
+func (p busyPool) assign() (answerMS, redisMS float64, err error) {
 	if err := p.keepAlive(); err != nil {
 		return 0, 0, err
 	}
@@ -126,35 +111,21 @@ func (p *pool) place() (answerMS, redisMS float64, err error) {
 		return 0, 0, err
 	}
 	machine := p.machines[process.Machine]
-	if known := machine.processes[process.ID] != nil; known != p.shared {
+	if shared := p.roomsPerProcess > 1; machine.Has(process.ID) != shared {
 		return 0, 0, fmt.Errorf("room %s went to the wrong kind of process: %+v", room.Name, process)
 	}
-	orderingMS, err := p.scriptTime(machine.obey)
+	orderingMS, err := p.scriptTime(func() error { return p.obey(machine) })
 	if err != nil {
 		return 0, 0, err
 	}
 	if room, err = p.operator.Room(p.ctx, hostedFleet, room.Name); err == nil && room.Status != api.StatusActive {
 		err = fmt.Errorf("room %s is %s, though its agent has carried out every order", room.Name, room.Status)
 	}
-	return answerMS, decidingMS + orderingMS, cmp.Or(err, p.operator.DeleteRoom(p.ctx, hostedFleet, room.Name), machine.obey())
-}
-
-// keepAlive has the machines report when they are due, between placements.
-func (p *pool) keepAlive() error {
-	if time.Since(p.reported) < agentapi.ReportEvery {
-		return nil
-	}
-	for _, machine := range p.machines {
-		if err := machine.report(); err != nil {
-			return err
-		}
-	}
-	p.reported = time.Now()
-	return nil
+	return answerMS, decidingMS + orderingMS, cmp.Or(err, p.operator.DeleteRoom(p.ctx, hostedFleet, room.Name), p.obey(machine))
 }
 
 // scriptTime returns the ms that Redis spends in scripts while something is done.
-func (p *pool) scriptTime(do func() error) (float64, error) {
+func (p busyPool) scriptTime(do func() error) (float64, error) {
 	if err := cmp.Or(p.client.ConfigResetStat(p.ctx).Err(), do()); err != nil {
 		return 0, err
 	}

@@ -1,0 +1,104 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/loadtest/simagent"
+	"github.com/usher-rooms/usher/registry/api"
+	"github.com/usher-rooms/usher/registry/client"
+)
+
+const (
+	hostedFleet, hostedRegion = "arena", "Frankfurt"
+
+	processesPerMachine   = 100
+	processCPU, processMB = 0.25, 256
+)
+
+// pool is simulated machines with a Redis and a front end of their own, since all fleets of one Redis share its machines.
+type pool struct {
+	*rig
+	operator *client.Client
+	agentKey string
+	machines map[string]*simagent.Agent
+	reported time.Time
+}
+
+// startPool starts one with no machine, whose front end has these flags.
+func startPool(r *rig, flags ...string) (*pool, error) {
+	own, err := startFront(r.ctx, r.options, flags...)
+	if err != nil {
+		return nil, err
+	}
+	operator, clientErr := own.clientWith(own.adminKey)
+	key, err := own.newKey(api.RoleAgent)
+	if err := cmp.Or(clientErr, err); err != nil {
+		own.close()
+		return nil, err
+	}
+	return &pool{rig: own, operator: operator, agentKey: key, machines: map[string]*simagent.Agent{}}, nil
+}
+
+// deploy makes a fleet whose processes stay fresh with no reports.
+func (p *pool) deploy(fleet string, wanted api.DeploymentRequest) (api.Deployment, error) {
+	hour := time.Hour.Milliseconds()
+	if _, err := p.operator.UpdateFleet(p.ctx, fleet, api.FleetUpdate{StaleAfterMS: &hour, RemoveAfterMS: &hour}); err != nil {
+		return api.Deployment{}, err
+	}
+	wanted.Command = []string{"/simulated"}
+	return p.operator.Deploy(p.ctx, fleet, wanted)
+}
+
+func (p *pool) addMachine() *simagent.Agent {
+	machine := simagent.New(simagent.Config{Name: "simulated", Region: hostedRegion, Places: 2 * processesPerMachine, CPU: processCPU, MemoryMB: processMB})
+	p.machines[machine.ID] = machine
+	return machine
+}
+
+// post makes a machine's calls. usher must accept every process that it reports.
+func (p *pool) post(machine *simagent.Agent) simagent.Post {
+	return func(route string, request, reply any) error {
+		body, err := json.Marshal(request)
+		if err == nil {
+			err = p.call("POST", p.front+"/v1/machines/"+machine.ID+route, p.agentKey, body, reply, [2]string{agentapi.TokenHeader, machine.Token})
+		}
+		if rulings, is := reply.(*agentapi.ReportReply); is {
+			for _, ruling := range rulings.Processes {
+				if ruling.Verdict != agentapi.VerdictKeep {
+					return fmt.Errorf("the verdict on a process of machine %s is %s", machine.ID, ruling.Verdict)
+				}
+			}
+		}
+		return err
+	}
+}
+
+// obey has a machine carry out orders until there are none.
+func (p *pool) obey(machine *simagent.Agent) error {
+	return p.poll(0, patience, errors.New("orders keep coming"), func() (bool, error) {
+		orders, err := machine.Poll(p.post(machine), 0)
+		return orders == 0, err
+	})
+}
+
+// keepAlive has the machines report when they are due. It is called between the timed parts.
+func (p *pool) keepAlive() error {
+	if time.Since(p.reported) < agentapi.ReportEvery {
+		return nil
+	}
+	for _, machine := range p.machines {
+		if err := machine.ReportMachine(p.post(machine)); err != nil {
+			return err
+		}
+	}
+	p.reported = time.Now()
+	return nil
+}
