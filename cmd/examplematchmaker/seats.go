@@ -20,8 +20,8 @@ type seats struct {
 	create bool
 }
 
-// wish is what a player asks for.
-type wish struct {
+// query is what a player asks for.
+type query struct {
 	Player  string   `json:"player"`
 	Room    string   `json:"room"`
 	Regions []string `json:"regions"`
@@ -37,7 +37,7 @@ type seat struct {
 
 func (s *seats) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A real matchmaker takes the player from their sign-in, and checks its bans and rate limits here.
-	var request wish
+	var request query
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
 		reply(w, http.StatusBadRequest, api.ErrInvalidRequest.Errorf(`send {"player": "NAME"}: %v`, err))
 		return
@@ -53,11 +53,11 @@ func (s *seats) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *seats) find(ctx context.Context, w wish) (seat, error) {
+func (s *seats) find(ctx context.Context, q query) (seat, error) {
 	const startPatience = 2 * time.Minute
-	party := api.ReservationRequest{Players: []string{w.Player}, Room: w.Room, Regions: w.Regions, Create: s.create}
-	if len(w.Latencies) > 0 {
-		party.Latencies = map[string]map[string]float64{w.Player: w.Latencies}
+	party := api.ReservationRequest{Players: []string{q.Player}, Room: q.Room, Regions: q.Regions, Create: s.create}
+	if len(q.Latencies) > 0 {
+		party.Latencies = map[string]map[string]float64{q.Player: q.Latencies}
 	}
 	reserving, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()

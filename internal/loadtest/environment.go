@@ -93,8 +93,8 @@ func each(ctx context.Context, n int, call func(i int) error) error {
 	return cmp.Or(group.Wait(), ctx.Err())
 }
 
-// furnish makes the keys and fleets. A write that has begun is not cancelled, or it could land after the clean-up.
-func (e *environment) furnish(ctx context.Context) error {
+// create makes the keys and fleets. A write that has begun is not cancelled, or it could land after the clean-up.
+func (e *environment) create(ctx context.Context) error {
 	writing := context.WithoutCancel(ctx)
 	roles := []api.Role{api.RoleServer, api.RoleMatchmaker}
 	if e.Scenario == Hosted {

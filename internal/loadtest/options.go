@@ -67,31 +67,6 @@ type Options struct {
 	tls                          *tls.Config
 }
 
-// Phase is a part of a run.
-type Phase string
-
-// The phases. A ramp goes through the first three for each step.
-const (
-	Filling   Phase = "filling"
-	Measuring Phase = "measuring"
-	Checking  Phase = "checking"
-	Cleaning  Phase = "cleaning up"
-)
-
-// Progress is how a run stands.
-type Progress struct {
-	Phase Phase
-	// Elapsed counts from the start of the phase.
-	Elapsed time.Duration
-	// Rooms is how many usher holds, and Target how many it should at the end of the phase.
-	Rooms, Target int
-	// Rate, in requests a second, and P99 are those of the last second that was measured.
-	Rate float64
-	P99  time.Duration
-	// Errors counts the measured requests that have failed.
-	Errors int64
-}
-
 // Defaults returns a scenario's options, but for the URL and key.
 func Defaults(scenario Scenario) Options {
 	o := Options{
@@ -198,4 +173,33 @@ const leastFreeSeats = 4
 func (o Options) freeSeats() int {
 	held := float64(o.Reservations) * o.staleWindow().Seconds()
 	return max(leastFreeSeats, int(math.Ceil(2*held/float64(min(o.Rooms, o.fewestServers()*o.RoomsPerBeat)))))
+}
+
+// Operations names what a run measures.
+func (o Options) Operations() []string {
+	names := []string{"beat"}
+	switch o.Scenario {
+	case Hosted:
+		return []string{"create", "ready", "delete"}
+	case Reconnect:
+		names = append(names, "reconnect")
+	}
+	if o.Reservations > 0 {
+		names = append(names, "reserve")
+	}
+	return names
+}
+
+func (o Options) flags() map[string]string {
+	values := map[string]any{
+		"rooms": o.Rooms, "rooms-per-beat": o.RoomsPerBeat, "interval": o.Interval, "duration": o.Duration, "fleets": o.Fleets, "connections": o.Connections,
+	}
+	if o.Scenario != Hosted {
+		values["players"], values["changed"], values["reservations"], values["seed"] = o.Players, o.Changed, o.Reservations, o.Seed
+	}
+	flags := map[string]string{}
+	for name, value := range values {
+		flags[name] = fmt.Sprint(value)
+	}
+	return flags
 }

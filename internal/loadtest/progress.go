@@ -8,6 +8,31 @@ import (
 	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
+// Phase is a part of a run.
+type Phase string
+
+// The phases. A ramp goes through the first three for each step.
+const (
+	Filling   Phase = "filling"
+	Measuring Phase = "measuring"
+	Checking  Phase = "checking"
+	Cleaning  Phase = "cleaning up"
+)
+
+// Progress is how a run stands.
+type Progress struct {
+	Phase Phase
+	// Elapsed counts from the start of the phase.
+	Elapsed time.Duration
+	// Rooms is how many usher holds, and Target how many it should at the end of the phase.
+	Rooms, Target int
+	// Rate, in requests a second, and P99 are those of the last second that was measured.
+	Rate float64
+	P99  time.Duration
+	// Errors counts the measured requests that have failed.
+	Errors int64
+}
+
 type progress struct {
 	mu     sync.Mutex
 	phase  Phase

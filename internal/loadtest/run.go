@@ -54,7 +54,7 @@ func Run(ctx context.Context, o Options) (*result.Report, error) {
 	}
 	defer env.transport.CloseIdleConnections()
 	afterwards := context.WithoutCancel(ctx)
-	if err := env.furnish(ctx); err != nil {
+	if err := env.create(ctx); err != nil {
 		if left := env.remove(afterwards, func(int) {}); left != nil {
 			err = fmt.Errorf("%w; and %w", err, left)
 		}
@@ -153,33 +153,4 @@ func await(ctx context.Context, patience time.Duration, happened func() bool) bo
 		}
 	}
 	return true
-}
-
-// Operations names what a run measures.
-func (o Options) Operations() []string {
-	names := []string{"beat"}
-	switch o.Scenario {
-	case Hosted:
-		return []string{"create", "ready", "delete"}
-	case Reconnect:
-		names = append(names, "reconnect")
-	}
-	if o.Reservations > 0 {
-		names = append(names, "reserve")
-	}
-	return names
-}
-
-func (o Options) flags() map[string]string {
-	values := map[string]any{
-		"rooms": o.Rooms, "rooms-per-beat": o.RoomsPerBeat, "interval": o.Interval, "duration": o.Duration, "fleets": o.Fleets, "connections": o.Connections,
-	}
-	if o.Scenario != Hosted {
-		values["players"], values["changed"], values["reservations"], values["seed"] = o.Players, o.Changed, o.Reservations, o.Seed
-	}
-	flags := map[string]string{}
-	for name, value := range values {
-		flags[name] = fmt.Sprint(value)
-	}
-	return flags
 }

@@ -2,15 +2,11 @@ package loadtest
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/goccy/go-json"
-	"github.com/zeebo/xxh3"
 
 	"github.com/usher-rooms/usher/internal/loadtest/pace"
 	"github.com/usher-rooms/usher/internal/loadtest/wire"
@@ -21,7 +17,7 @@ import (
 // matchmakers reserve a seat for one new player at a time, and check each that they are given.
 type matchmakers struct {
 	*servers
-	ledger ledger
+	holds holds
 	// offeredSilent has the seats that were given in a room whose window had passed.
 	offeredSilent faults
 	given         atomic.Int64
@@ -29,7 +25,7 @@ type matchmakers struct {
 
 // startMatchmakers starts none for a run with no reservations.
 func startMatchmakers(ctx context.Context, s *servers) *matchmakers {
-	m := &matchmakers{servers: s, ledger: ledger{seats: s.freeSeats(), rooms: map[int]*heldRoom{}}}
+	m := &matchmakers{servers: s, holds: holds{seats: s.freeSeats(), rooms: map[int]*heldRoom{}}}
 	if s.Reservations == 0 {
 		return m
 	}
@@ -73,7 +69,7 @@ func (m *matchmakers) take(reply []byte, got *seat, like int, asked pace.Time) e
 	m.given.Add(1)
 	// usher's clock may run a little fast, and counts whole milliseconds.
 	window, doubt := m.staleWindow(), m.staleWindow()/100+2*time.Millisecond
-	if err := m.ledger.enter(room, match, got.Tickets[0].Ticket, asked+window-doubt); err != nil {
+	if err := m.holds.add(room, match, got.Tickets[0].Ticket, asked+window-doubt); err != nil {
 		m.resold.add("room %s: %v", got.Room.Name, err)
 	}
 	if m.silentSince(m.farm.Server(room), asked-window-doubt) {
@@ -90,7 +86,7 @@ func (s *servers) silentSince(server int, since pace.Time) bool {
 
 // redeemTwice sees that a ticket lets in one player.
 func (m *matchmakers) redeemTwice(ctx context.Context) {
-	got, err := m.env.admin.Reserve(ctx, fleetName(0), api.ReservationRequest{Players: []string{"doorman"}, Strategy: api.StrategySpread})
+	got, err := m.env.admin.Reserve(ctx, fleetName(0), api.ReservationRequest{Players: []string{"redeemer"}, Strategy: api.StrategySpread})
 	if err != nil || len(got.Tickets) != 1 {
 		return // the reservations have counted such failures
 	}
@@ -116,48 +112,4 @@ func (m *matchmakers) checks(ctx context.Context) []result.Check {
 		check.Passed, check.Detail = false, "no seat was given, so nothing was checked"
 	}
 	return []result.Check{check}
-}
-
-// ledger knows until when each seat is surely held: from its answer, to a hold after its request.
-type ledger struct {
-	mu    sync.Mutex
-	seats int
-	rooms map[int]*heldRoom
-	// tickets has the digests of the newest, and older those of as many before them.
-	tickets, older map[uint64]struct{}
-}
-
-type heldRoom struct {
-	match int
-	until []pace.Time
-}
-
-func (l *ledger) enter(room, match int, ticket string, until pace.Time) error {
-	const ticketsKept = 500_000
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.tickets == nil || len(l.tickets) == ticketsKept {
-		l.tickets, l.older = map[uint64]struct{}{}, l.tickets
-	}
-	digest := xxh3.HashString(ticket)
-	_, isNew := l.tickets[digest]
-	if _, isOld := l.older[digest]; isNew || isOld {
-		return errors.New("the same ticket was given twice")
-	}
-	l.tickets[digest] = struct{}{}
-
-	held, now := l.rooms[room], pace.Now()
-	if held == nil || held.match < match {
-		held = &heldRoom{match: match, until: make([]pace.Time, l.seats)}
-		l.rooms[room] = held
-	}
-	if held.match > match || until <= now {
-		return nil
-	}
-	free := slices.IndexFunc(held.until, func(t pace.Time) bool { return t <= now })
-	if free < 0 {
-		return fmt.Errorf("a seat was given while all %d that were free were held", l.seats)
-	}
-	held.until[free] = until
-	return nil
 }

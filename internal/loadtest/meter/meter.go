@@ -30,17 +30,17 @@ type Meter struct {
 type Operation struct {
 	meter             *Meter
 	name              string
-	all, span, second tally
+	all, span, second counts
 	errors            map[string]int64
 	series            []result.Sample
 }
 
-type tally struct {
+type counts struct {
 	*hdrhistogram.Histogram
 	failed int64
 }
 
-func (t *tally) reset() {
+func (t *counts) reset() {
 	t.Reset()
 	t.failed = 0
 }
@@ -70,8 +70,8 @@ func (o *Operation) Record(job pace.Job, failure string) {
 	took := pace.Now() - job.Due
 	o.meter.mu.Lock()
 	defer o.meter.mu.Unlock()
-	o.roll(o.meter.elapsed())
-	for _, t := range [...]*tally{&o.all, &o.span, &o.second} {
+	o.closeSeconds(o.meter.elapsed())
+	for _, t := range [...]*counts{&o.all, &o.span, &o.second} {
 		record(t.Histogram, took)
 		if failure != "" {
 			t.failed++
@@ -85,8 +85,8 @@ func (o *Operation) Record(job pace.Job, failure string) {
 	}
 }
 
-// roll closes the seconds that are over.
-func (o *Operation) roll(elapsed time.Duration) {
+// closeSeconds adds those that are over to the series.
+func (o *Operation) closeSeconds(elapsed time.Duration) {
 	for len(o.series) < int(elapsed/time.Second) {
 		o.series = append(o.series, result.Sample{
 			Second: len(o.series) + 1, Count: o.second.TotalCount(), Failed: o.second.failed, Latency: latencyOf(o.second.Histogram),
@@ -138,7 +138,7 @@ func (m *Meter) Lately() (rate float64, p99 time.Duration, failed int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, o := range m.operations {
-		o.roll(m.elapsed())
+		o.closeSeconds(m.elapsed())
 		if len(o.series) > 0 {
 			last := o.series[len(o.series)-1]
 			rate, p99 = rate+float64(last.Count-last.Failed), max(p99, time.Duration(last.Latency.P99*float64(time.Millisecond)))
@@ -160,9 +160,9 @@ func (m *Meter) Fill(r *result.Report) {
 			continue
 		}
 		// A last part of a second would show as a fall in the rate, so it is kept only when it tells something.
-		o.roll(m.before)
+		o.closeSeconds(m.before)
 		if len(o.series) == 0 || o.second.failed > 0 || o.second.TotalCount() > 0 && m.before%time.Second > time.Second/2 {
-			o.roll(m.before + time.Second)
+			o.closeSeconds(m.before + time.Second)
 		}
 		latency := latencyOf(o.all.Histogram)
 		r.Operations = append(r.Operations, result.Operation{
