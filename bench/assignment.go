@@ -46,8 +46,8 @@ func measureAssignment(r *rig, name string, roomsPerProcess int) ([]row, error) 
 	var answers, work [2][]float64
 	for range r.runs {
 		var runAnswers, runWork [2][]float64
-		for turn := range 2 * assignmentsPerRun {
-			i := turn % 2
+		for n := range 2 * assignmentsPerRun {
+			i := n % 2
 			answerMS, redisMS, err := pools[i].assign()
 			if err != nil {
 				return nil, err

@@ -61,17 +61,32 @@ type beatLoad struct {
 
 // prepare empties Redis, and fills the fleet in these yardsticks and then in the front end.
 func (b beating) prepare(r *rig, yardsticks ...string) (*beatLoad, error) {
-	f := fleet{rooms: r.rooms, size: b.size, capacity: 8, seq: b.seq, guest: b.guest}
-	file, fileErr := f.writeFile(r.dir)
-	key, err := r.reset(api.RoleServer)
-	for _, yardstick := range yardsticks {
-		err = cmp.Or(err, r.fill(f, yardstick, key))
+	if err := r.client.FlushAll(r.ctx).Err(); err != nil {
+		return nil, err
 	}
 	// The front end may get the load for half of the time, so its windows are twice the default.
 	windows := api.FleetUpdate{StaleAfterMS: new(int64(30_000)), RemoveAfterMS: new(int64(60_000))}
-	err = cmp.Or(fileErr, err, r.admin("PATCH", f.path(), windows, nil), r.fill(f, r.front, key))
+	return b.fill(r, fleet{rooms: r.rooms, size: b.size, capacity: 8, seq: b.seq, guest: b.guest}, windows, yardsticks)
+}
+
+// lasting fills a fleet whose rooms cannot go stale, for the usual beats. wrk gets no more
+// connections than there are servers, since a server sends one beat at a time.
+func (r *rig) lasting(f fleet, hold time.Duration, yardsticks ...string) (*beatLoad, error) {
+	r.connections = min(connections, f.servers())
+	return beating{size: f.size, period: 10}.fill(r, f, neverStale(hold), yardsticks)
+}
+
+func (b beating) fill(r *rig, f fleet, settings api.FleetUpdate, yardsticks []string) (*beatLoad, error) {
+	file, fileErr := f.writeFile(r.dir)
+	key, err := r.newKey(api.RoleServer)
+	for _, yardstick := range yardsticks {
+		err = cmp.Or(err, r.fill(f, yardstick, key))
+	}
+	err = cmp.Or(fileErr, err, r.prepare(f, settings, key))
 	return &beatLoad{b, r, f, file, key, time.Now(), map[string]int{}}, err
 }
+
+func (b *beatLoad) at(address string) side { return func() (float64, error) { return b.run(address) } }
 
 // run returns the rooms that a server took each second.
 func (b *beatLoad) run(address string) (float64, error) {
@@ -91,7 +106,7 @@ func (b beating) measure(r *rig) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs, err := r.inTurn(func() (float64, error) { return load.run(r.front) }, r.frozen(func() (float64, error) { return load.run(yardstick) }))
+	ours, theirs, err := r.compare(load.at(r.front), r.frozen(load.at(yardstick)))
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func measureWatchedBeats(r *rig) ([]row, error) {
 		return nil, err
 	}
 	late := 0
-	alone := func() (float64, error) { return load.run(r.front) }
+	alone := load.at(r.front)
 	watched := func() (float64, error) {
 		// wrk has begun by the first dashboard's refresh.
 		refreshes := r.refreshAround(time.Now().Add(2*clockError), viewer)
@@ -63,7 +63,7 @@ func measureWatchedBeats(r *rig) ([]row, error) {
 		}
 		return rate, cmp.Or(err, refreshErr)
 	}
-	ours, theirs, err := r.inTurn(watched, alone)
+	ours, theirs, err := r.compare(watched, alone)
 	if err != nil {
 		return nil, err
 	}

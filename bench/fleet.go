@@ -91,6 +91,22 @@ func (f fleet) writeFile(dir string) (string, error) {
 	return path, os.WriteFile(path, lines, 0o600)
 }
 
+// neverStale are the settings of a fleet whose rooms stay fresh with no beats.
+func neverStale(hold time.Duration) api.FleetUpdate {
+	hour := time.Hour.Milliseconds()
+	return api.FleetUpdate{StaleAfterMS: &hour, RemoveAfterMS: &hour, HoldMS: new(hold.Milliseconds())}
+}
+
+// prepare gives a fleet its settings, and fills it in the front end. Its rooms belong to the key.
+func (r *rig) prepare(f fleet, settings api.FleetUpdate, key string) error {
+	for i := range max(1, f.split) {
+		if err := r.admin("PATCH", f.pathOf(i), settings, nil); err != nil {
+			return err
+		}
+	}
+	return r.fill(f, r.front, key)
+}
+
 // fill beats every room once, as it is in round 0.
 func (r *rig) fill(f fleet, address, key string) error {
 	group, ctx := errgroup.WithContext(r.ctx)

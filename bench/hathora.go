@@ -47,7 +47,7 @@ func measureConnectionInfo(r *rig) ([]row, error) {
 	if native.Port == 0 || info.ExposedPort.Port != native.Port {
 		return nil, fmt.Errorf("the two routes give the ports %d and %d", info.ExposedPort.Port, native.Port)
 	}
-	ours, theirs, err := r.inTurn(a.cost(path, ""), a.cost("/v1/envs/bench/fleets/"+a.id+"/rooms/"+room+"/connection", key))
+	ours, theirs, err := r.compare(a.cost(path, ""), a.cost("/v1/envs/bench/fleets/"+a.id+"/rooms/"+room+"/connection", key))
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func measureConnectionInfo(r *rig) ([]row, error) {
 
 func measureLobbyList(r *rig) ([]row, error) {
 	many, few := r.rooms/10, 10
-	var costs [2]func() (float64, error)
+	var costs [2]side
 	for i, hidden := range []int{many, few} {
 		a, err := startApp(r, hidden)
 		if err != nil {
@@ -74,7 +74,7 @@ func measureLobbyList(r *rig) ([]row, error) {
 		}
 		costs[i] = a.cost(path, "")
 	}
-	ours, theirs, err := r.inTurn(costs[0], costs[1])
+	ours, theirs, err := r.compare(costs[0], costs[1])
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +142,7 @@ func (a *app) addLobbies(kind string, count int) error {
 }
 
 // cost returns a run that loads a path, and gives the ms that 1,000 answers took.
-func (a *app) cost(path, key string) func() (float64, error) {
+func (a *app) cost(path, key string) side {
 	return func() (float64, error) {
 		if err := a.keepAlive(); err != nil {
 			return 0, err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -9,10 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/shim"
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -56,12 +57,12 @@ func measureIdle(r *rig, transport api.Transport) ([]row, error) {
 
 	var rows []row
 	for i, name := range []string{fmt.Sprintf("Agent watching %d idle %s processes", count, strings.ToUpper(string(transport))), "Their shims, together"} {
-		kB, err := sum(groups[i], pssKB)
+		bytes, err := sum(groups[i], pssBytes)
 		if err != nil {
 			return nil, err
 		}
 		rows = append(rows, row{
-			measure: name, usher: fmt.Sprintf("%.1f MiB", kB/1024),
+			measure: name, usher: fmt.Sprintf("%.1f MiB", bytes/(1<<20)),
 			result: fmt.Sprintf("%.2f%% of a core (%.2f–%.2f)", median(shares[i]), slices.Min(shares[i]), slices.Max(shares[i])),
 		})
 	}
@@ -104,10 +105,8 @@ func (r *rig) cpuShares(groups [][]int, window time.Duration) (shares []float64,
 			return nil, err
 		}
 	}
-	select {
-	case <-r.ctx.Done():
+	if !wait.For(r.ctx, window) {
 		return nil, r.ctx.Err()
-	case <-time.After(window):
 	}
 	for i, pids := range groups {
 		after, err := sum(pids, cpuSeconds)
@@ -137,11 +136,11 @@ func cpuSeconds(pid int) (float64, error) {
 	return time.Duration(used.Nano()).Seconds(), err
 }
 
-func pssKB(pid int) (kB float64, err error) {
-	rollup, err := os.ReadFile(proctree.Path(pid, "smaps_rollup"))
-	if err == nil {
-		_, rest, _ := bytes.Cut(rollup, []byte("\nPss:"))
-		_, err = fmt.Sscan(string(rest), &kB)
+func pssBytes(pid int) (float64, error) {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0, err
 	}
-	return kB, err
+	memory, err := process.ProcSMapsRollup()
+	return float64(memory.Pss), err
 }

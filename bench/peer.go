@@ -52,9 +52,9 @@ func measurePeer(r *rig, rooms int, least float64) ([]row, error) {
 		sides = append(sides, r.frozen(p.run))
 	}
 	f := fleet{rooms: rooms, size: 20, capacity: largeRoom}
-	figures, err := r.turns(sides[0], func() (float64, error) {
+	figures, err := r.alternate(sides[0], func() (float64, error) {
 		key, err := r.reset(api.RoleMatchmaker)
-		if err := cmp.Or(err, r.prepare(f, longHold.Milliseconds(), r.adminKey)); err != nil {
+		if err := cmp.Or(err, r.prepare(f, neverStale(longHold), r.adminKey)); err != nil {
 			return 0, err
 		}
 		l, err := r.reserve(r.front, f, key, "", false)
@@ -116,19 +116,15 @@ func (p *peer) run() (float64, error) {
 // settle waits until Colyseus lists every room and has stopped using Redis, and returns the seats that it holds.
 func (p *peer) settle() (held int, err error) {
 	const listing, quiet = "roomcaches", 300 * time.Millisecond
-	for last, deadline := -1.0, time.Now().Add(patience); ; time.Sleep(quiet) {
-		listed := p.client.HLen(p.ctx, listing).Val()
-		commands, err := p.info("Stats", "total_commands_processed")
-		if err != nil {
-			return 0, err
-		}
-		// Two of the commands are this loop's.
-		if int(listed) == p.size && commands <= last+2 {
-			break
-		}
-		if last = commands; time.Now().After(deadline) {
-			return 0, fmt.Errorf("the peer did not come to rest; it lists %d rooms of %d", listed, p.size)
-		}
+	last := -1.0
+	err = p.poll(quiet, patience, fmt.Errorf("the peer did not come to rest with its %d rooms", p.size), func() (bool, error) {
+		listed, before := p.client.HLen(p.ctx, listing).Val(), last
+		last, err = p.info("Stats", "total_commands_processed")
+		// Two of the commands are these.
+		return int(listed) == p.size && last <= before+2, err
+	})
+	if err != nil {
+		return 0, err
 	}
 	records, err := p.client.HVals(p.ctx, listing).Result()
 	for _, record := range records {

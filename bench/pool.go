@@ -49,8 +49,7 @@ func startPool(r *rig, flags ...string) (*pool, error) {
 
 // deploy makes a fleet whose processes stay fresh with no reports.
 func (p *pool) deploy(fleet string, wanted api.DeploymentRequest) (api.Deployment, error) {
-	hour := time.Hour.Milliseconds()
-	if _, err := p.operator.UpdateFleet(p.ctx, fleet, api.FleetUpdate{StaleAfterMS: &hour, RemoveAfterMS: &hour}); err != nil {
+	if _, err := p.operator.UpdateFleet(p.ctx, fleet, neverStale(defaultHold)); err != nil {
 		return api.Deployment{}, err
 	}
 	wanted.Command = []string{"/simulated"}

@@ -56,7 +56,7 @@ func measureSmall(r *rig) (rows []row, err error) {
 		if err != nil {
 			return nil, err
 		}
-		ours, theirs, err := r.inTurn(s.usher(), s.baseline())
+		ours, theirs, err := r.compare(s.usher(), s.baseline())
 		err = cmp.Or(err, s.rig.thaw(), s.checkSample())
 		if s.rig.close(); err != nil {
 			return nil, err
@@ -79,7 +79,7 @@ func measureLarge(r *rig) ([]row, error) {
 		both[i] = s
 	}
 	small, large := both[0], both[1]
-	rates, err := r.turns(small.baseline(), small.usher(), large.usher(), large.baseline())
+	rates, err := r.alternate(small.baseline(), small.usher(), large.usher(), large.baseline())
 	if err != nil {
 		return nil, err
 	}
@@ -95,30 +95,22 @@ func measureLarge(r *rig) ([]row, error) {
 		if err := cmp.Or(err, s.rig.freeze()); err != nil {
 			return nil, err
 		}
-		rows = append(rows, seats)
+		rows = append(rows, seats...)
 	}
 	return rows, nil
 }
 
 // reservations carries usher's curve on beyond the sizes at which the peer is measured.
-func (s sized) reservations() (row, error) {
+func (s sized) reservations() ([]row, error) {
 	r, f := s.rig, s.fleet
 	r.connections = connections
 	key, err := r.newKey(api.RoleMatchmaker)
 	if err != nil {
-		return row{}, err
+		return nil, err
 	}
 	var all load
-	ours, theirs, err := r.inTurn(func() (float64, error) {
-		l, err := r.reserve(r.front, f, key, "", false)
+	return r.compareSeats(reservationsName+" "+atRooms(f.rooms), f, key, false, 0, func(l load) error {
 		all.sent, all.answered, all.refused = all.sent+l.sent, all.answered+l.answered, all.refused+l.refused
-		return l.seatRate(), cmp.Or(err, r.checkHeld(f, all))
-	}, r.frozen(func() (float64, error) {
-		l, err := r.reserve(r.ceiling, f, key, "", false)
-		return l.rate(), err
-	}))
-	if err != nil {
-		return row{}, err
-	}
-	return rateRow(reservationsName+" "+atRooms(f.rooms), "ceiling", ours, theirs, 0), nil
+		return r.checkHeld(f, all)
+	})
 }

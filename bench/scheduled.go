@@ -166,7 +166,7 @@ func (r *rig) topRates(address string) ([]float64, error) {
 	if address != r.front {
 		run = r.frozen(run)
 	}
-	rates, err := r.turns(run)
+	rates, err := r.alternate(run)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +198,7 @@ func measureWait(r *rig) ([]row, error) {
 			return seats.Latency.P99, nil
 		}
 	}
-	ours, theirs, err := r.inTurn(with(r.rooms), with(r.share(100)))
+	ours, theirs, err := r.compare(with(r.rooms), with(r.share(100)))
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,10 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-const reservationsName = "Reservations"
+const (
+	reservationsName = "Reservations"
+	defaultHold      = 15 * time.Second
+)
 
 func seatMeasures() []measure {
 	return []measure{
@@ -22,17 +25,6 @@ func seatMeasures() []measure {
 	}
 }
 
-// prepare fills a fleet whose rooms stay fresh with no beats. They belong to the key.
-func (r *rig) prepare(f fleet, holdMS int64, key string) error {
-	hour := time.Hour.Milliseconds()
-	for i := range max(1, f.split) {
-		if err := r.admin("PATCH", f.pathOf(i), api.FleetUpdate{StaleAfterMS: &hour, RemoveAfterMS: &hour, HoldMS: &holdMS}, nil); err != nil {
-			return err
-		}
-	}
-	return r.fill(f, r.front, key)
-}
-
 func (r *rig) reserve(address string, f fleet, key, fields string, keyed bool) (load, error) {
 	return r.wrk("reserve.lua", address, f.path()+"/reservations", key, fmt.Sprintf("user-%x-", time.Now().UnixMilli()), fields, keyed)
 }
@@ -42,19 +34,26 @@ func (l load) seatRate() float64 { return float64(l.answered-l.refused) / l.took
 
 // measureReservations keeps the default hold, so later runs also pay for freeing the seats of earlier ones.
 func measureReservations(r *rig, name string, keyed bool, least float64) ([]row, error) {
-	const holdMS = 15_000
 	f := fleet{rooms: r.rooms, size: 20, capacity: 8}
 	key, err := r.reset(api.RoleMatchmaker)
-	if err := cmp.Or(err, r.prepare(f, holdMS, r.adminKey)); err != nil {
+	if err := cmp.Or(err, r.prepare(f, neverStale(defaultHold), r.adminKey)); err != nil {
 		return nil, err
 	}
-	checked := r.duration > holdMS*time.Millisecond/2
-	ours, theirs, err := r.inTurn(func() (float64, error) {
-		l, err := r.reserve(r.front, f, key, "", keyed)
-		if err == nil && !checked {
-			checked, err = true, r.checkHeld(f, l)
+	checked := r.duration > defaultHold/2
+	return r.compareSeats(name, f, key, keyed, least, func(l load) error {
+		if checked {
+			return nil
 		}
-		return l.seatRate(), err
+		checked = true
+		return r.checkHeld(f, l)
+	})
+}
+
+// compareSeats alternates reservations in the front end, each run of which is checked, with the same requests to the ceiling.
+func (r *rig) compareSeats(name string, f fleet, key string, keyed bool, least float64, check func(load) error) ([]row, error) {
+	ours, theirs, err := r.compare(func() (float64, error) {
+		l, err := r.reserve(r.front, f, key, "", keyed)
+		return l.seatRate(), cmp.Or(err, check(l))
 	}, r.frozen(func() (float64, error) {
 		l, err := r.reserve(r.ceiling, f, key, "", keyed)
 		return l.rate(), err
@@ -93,7 +92,7 @@ func measureReservationCost(r *rig) ([]row, error) {
 	}
 	key, err := r.reset(api.RoleMatchmaker)
 	for _, f := range []fleet{large, small} {
-		err = cmp.Or(err, r.prepare(f, 100, r.adminKey), r.admin("POST", f.path()+"/heartbeat", rare, nil))
+		err = cmp.Or(err, r.prepare(f, neverStale(100*time.Millisecond), r.adminKey), r.admin("POST", f.path()+"/heartbeat", rare, nil))
 	}
 	if err != nil {
 		return nil, err
@@ -108,18 +107,17 @@ func measureReservationCost(r *rig) ([]row, error) {
 		{"a rare attribute", `,"attributes":{"mode":"ctf","map":"rare"}`, load.seatRate},
 		{"no match", `,"attributes":{"mode":"ctf","map":"none"}`, load.rate},
 	} {
-		in := func(f fleet) func() (float64, error) {
+		in := func(f fleet) side {
 			return func() (float64, error) {
 				l, err := r.reserve(r.front, f, key, search.fields, false)
 				return search.rate(l), err
 			}
 		}
-		ours, theirs, err := r.inTurn(in(large), in(small))
+		ours, theirs, err := r.compare(in(large), in(small))
 		if err != nil {
 			return nil, err
 		}
-		row := growthRow("Cost of a reservation: "+search.name, atRooms(small.rooms), ours, theirs, most)
-		rows = append(rows, row)
+		rows = append(rows, growthRow("Cost of a reservation: "+search.name, atRooms(small.rooms), ours, theirs, most))
 	}
 	return rows, nil
 }

@@ -11,21 +11,6 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// lasting fills a fleet whose rooms cannot go stale, in these yardsticks and in the front end, for the
-// usual beats. wrk gets no more connections than there are servers, since a server sends one beat at a time.
-func (r *rig) lasting(f fleet, hold time.Duration, yardsticks ...string) (*beatLoad, error) {
-	r.connections = min(connections, f.servers())
-	file, fileErr := f.writeFile(r.dir)
-	key, err := r.newKey(api.RoleServer)
-	for _, yardstick := range yardsticks {
-		err = cmp.Or(err, r.fill(f, yardstick, key))
-	}
-	err = cmp.Or(fileErr, err, r.prepare(f, hold.Milliseconds(), key))
-	return &beatLoad{beating{size: f.size, period: 10}, r, f, file, key, time.Now(), map[string]int{}}, err
-}
-
-func (b *beatLoad) at(address string) side { return func() (float64, error) { return b.run(address) } }
-
 // shapeMeasures beat fleets that are dearer than the usual one.
 func shapeMeasures() (measures []measure) {
 	for _, players := range []int{100, 1000} {
@@ -50,7 +35,7 @@ func measureShape(r *rig, name string, f fleet) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs, err := r.inTurn(load.at(r.front), r.frozen(load.at(r.baseline)))
+	ours, theirs, err := r.compare(load.at(r.front), r.frozen(load.at(r.baseline)))
 	if err != nil {
 		return nil, err
 	}
@@ -92,14 +77,14 @@ func measureEmbedded(r *rig, rooms int) ([]row, error) {
 	if keys, err := embedded.client.DBSize(r.ctx).Result(); err != nil || keys > 0 {
 		return nil, cmp.Or(err, errors.New("the front end uses Redis, and not its embedded store"))
 	}
-	ours, theirs, err := r.inTurn(beats[0], beats[1])
+	ours, theirs, err := r.compare(beats[0], beats[1])
 	for _, load := range loads {
 		err = cmp.Or(err, load.rig.thaw(), load.checkSample(), load.rig.freeze())
 	}
 	if err != nil {
 		return nil, err
 	}
-	ourSeats, theirSeats, err := r.inTurn(seats[0], seats[1])
+	ourSeats, theirSeats, err := r.compare(seats[0], seats[1])
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (s starting) measurePlain(r *rig) ([]row, error) {
 	}
 	defer h.close()
 	wanted := api.DeploymentRequest{Command: command}
-	var alone func() (float64, error)
+	var alone side
 	switch {
 	case s.warm:
 		wanted.Warm = map[string]int{hostedRegion: 1}
@@ -70,7 +70,7 @@ func (s starting) measurePlain(r *rig) ([]row, error) {
 }
 
 // sample times so many rooms, each after the yardstick if there is one. One more goes first, to fill the caches.
-func (s starting) sample(h *host, count int, yardstick func() (float64, error)) (ours, theirs []float64, err error) {
+func (s starting) sample(h *host, count int, yardstick side) (ours, theirs []float64, err error) {
 	processes, rooms := 0, 0
 	if s.warm {
 		processes = 1

@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -41,7 +42,7 @@ func measureMemory(r *rig) ([]row, error) {
 			return bytes / float64(r.rooms), err
 		}
 	}
-	ours, theirs, err := r.inTurn(after(func(key string) error { return r.fill(f, r.front, key) }), after(func(key string) error {
+	ours, theirs, err := r.compare(after(func(key string) error { return r.fill(f, r.front, key) }), after(func(key string) error {
 		// This baseline ends before memory is read, or the buffers of its many connections would count.
 		baseline, err := r.start(os.Args[0], "yardstick", "baseline", r.redis.Addr)
 		if err != nil {
@@ -116,13 +117,9 @@ func (r *rig) longestCall() (float64, error) {
 }
 
 func (r *rig) awaitNoRooms() error {
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(250 * time.Millisecond) {
+	return r.poll(250*time.Millisecond, 2*time.Minute, errors.New("silent rooms are left after two minutes"), func() (bool, error) {
 		var left api.Fleet
-		if err := r.admin("GET", fleet{}.path(), nil, &left); err != nil || left.Rooms == 0 {
-			return err
-		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("%d silent rooms are left after two minutes", left.Rooms)
-		}
-	}
+		err := r.admin("GET", fleet{}.path(), nil, &left)
+		return left.Rooms == 0, err
+	})
 }

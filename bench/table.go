@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
 // row is one line of the table. A row with no target is only reported.
@@ -122,10 +125,4 @@ func tenths(n float64) string { return strconv.FormatFloat(n, 'f', 1, 64) }
 
 func atRooms(rooms int) string { return "at " + thousands(float64(rooms)) + " rooms" }
 
-func thousands(n float64) string {
-	digits := strconv.FormatFloat(n, 'f', 0, 64)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
+func thousands(n float64) string { return message.NewPrinter(language.English).Sprintf("%.0f", n) }

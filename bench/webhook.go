@@ -54,17 +54,14 @@ func (v *receiver) ServeHTTP(_ http.ResponseWriter, request *http.Request) {
 }
 
 // await returns the lags once so many events have come.
-func (v *receiver) await(count int) ([]float64, error) {
-	for deadline := time.Now().Add(patience); ; time.Sleep(receiverTakes) {
+func (v *receiver) await(r *rig, count int) (lags []float64, err error) {
+	err = r.poll(receiverTakes, patience, fmt.Errorf("fewer than %d events came", count), func() (bool, error) {
 		v.mu.Lock()
-		lags, err := v.lags, v.err
-		v.mu.Unlock()
-		if err != nil || len(lags) >= count {
-			return lags, err
-		} else if time.Now().After(deadline) {
-			return nil, fmt.Errorf("only %d of %d events came", len(lags), count)
-		}
-	}
+		defer v.mu.Unlock()
+		lags = v.lags
+		return len(lags) >= count, v.err
+	})
+	return lags, err
 }
 
 func measureWebhook(r *rig) ([]row, error) {
@@ -92,7 +89,7 @@ func measureWebhook(r *rig) ([]row, error) {
 			return nil, errors.New(reply.Errors[0].Message)
 		}
 	}
-	lags, err := v.await(2 * roomsInBeat * beats)
+	lags, err := v.await(r, 2*roomsInBeat*beats)
 	if err != nil {
 		return nil, err
 	}

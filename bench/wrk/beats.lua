@@ -1,4 +1,4 @@
--- Beats every server in turn, round after round. beats.go works out from the number of requests
+-- Beats every server in turn, round after round. check.go works out from the number of requests
 -- what each room was last sent.
 --
 -- The requests lie ready in one buffer, and only what changes is written into them, so that wrk
