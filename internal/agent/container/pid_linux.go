@@ -4,14 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"net"
 	"os"
-	"strings"
+	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/usher-rooms/usher/internal/agent/proctree"
 )
 
 func kernel() string {
@@ -38,33 +38,30 @@ func hidden(ctx context.Context, socket string) (unseen bool) {
 
 // startTime returns when a container's process started, or "" if the PID is no live process of it.
 func startTime(pid int, id string) (string, error) {
+	// Engines name a container's cgroup for its ID, and also the source of its /etc/hostname.
 	for _, file := range []string{"cgroup", "mountinfo"} {
-		text, err := readProc(pid, file)
+		text, err := os.ReadFile(proctree.Path(pid, file))
 		if err != nil {
-			return "", err
+			return "", unlessEnded(err)
 		}
-		// Engines name a container's cgroup for its ID, and also the source of its /etc/hostname.
 		if !bytes.Contains(text, []byte(id)) {
 			continue
 		}
-		stat, err := readProc(pid, "stat")
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		const state, threads, started = 0, 17, 19
-		if len(fields) <= started || fields[state] == "Z" && fields[threads] == "1" {
-			return "", err
+		process, err := proctree.Find(pid)
+		if err != nil || process.Ended {
+			return "", unlessEnded(err)
 		}
-		return fields[started], nil
+		return strconv.FormatUint(process.Start, 10), nil
 	}
 	return "", nil
 }
 
-// readProc returns nothing for a process that has ended.
-func readProc(pid int, file string) ([]byte, error) {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH) || errors.Is(err, unix.EINVAL) {
-		return nil, nil
+// unlessEnded drops the error of reading about a process that has ended. A zombie's mountinfo gives EINVAL.
+func unlessEnded(err error) error {
+	if proctree.Gone(err) || errors.Is(err, unix.EINVAL) {
+		return nil
 	}
-	return text, err
+	return err
 }
 
 // awaitEnd returns when a process has ended or the context has. It costs nothing meanwhile,

@@ -43,7 +43,8 @@ func Gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(e
 // Path returns the name of one of a process's files in /proc.
 func Path(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
-// Find describes the process that has a PID now.
+// Find describes the process that has a PID now. An agent calls it for every process of its machine every 5 s,
+// and procfs takes six times the instructions to read the same file: see BenchmarkStat.
 func Find(pid int) (Process, error) {
 	text, err := readStat(Path(pid, "stat"), make([]byte, 2048))
 	if err != nil {
@@ -59,24 +60,23 @@ func parseStat(pid int, text []byte) (Process, error) {
 	if from < 0 || to < from || len(fields) < 22 {
 		return Process{}, fmt.Errorf("%s is not in the known format", Path(pid, "stat"))
 	}
-	const state, parent, session, threads, start = 0, 1, 3, 17, 19
+	const state, parent, session, user, system, reapedUser, reapedSystem, threads, start, pages = 0, 1, 3, 11, 12, 13, 14, 17, 19, 21
 	p := Process{ID: ID{PID: pid}, Name: string(text[from+1 : to])}
 	// A process whose first thread has left shows as a zombie while the others run.
 	p.Ended = (fields[state] == "Z" || fields[state] == "X") && (fields[threads] == "1" || fields[threads] == "0")
-	var errs [4]error
+	var bad error
 	number := func(field int) int64 {
 		n, err := strconv.ParseInt(fields[field], 10, 64)
-		errs[3] = cmp.Or(errs[3], err)
+		bad = cmp.Or(bad, err)
 		return n
 	}
-	const user, system, reapedUser, reapedSystem, pages = 11, 12, 13, 14, 21
+	p.Parent, p.Session = int(number(parent)), int(number(session))
 	p.CPU = time.Duration(number(user)+number(system)) * tick
 	p.ReapedCPU = time.Duration(number(reapedUser)+number(reapedSystem)) * tick
 	p.Resident = number(pages) * int64(os.Getpagesize())
-	p.Parent, errs[0] = strconv.Atoi(fields[parent])
-	p.Session, errs[1] = strconv.Atoi(fields[session])
-	p.Start, errs[2] = strconv.ParseUint(fields[start], 10, 64)
-	return p, errors.Join(errs[:]...)
+	var err error
+	p.Start, err = strconv.ParseUint(fields[start], 10, 64)
+	return p, cmp.Or(bad, err)
 }
 
 // readStat makes a third of the system calls of [os.ReadFile], which tells in a census.

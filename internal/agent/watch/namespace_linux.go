@@ -1,12 +1,12 @@
 package watch
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
+
+	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 )
 
@@ -16,7 +16,7 @@ type namespace struct {
 	procDir
 	ports []runner.Port
 	// packets is the count of UDP packets at the last look.
-	packets uint64
+	packets float64
 }
 
 func openNamespace(pid int, ports []runner.Port) (subject, error) {
@@ -25,28 +25,33 @@ func openNamespace(pid int, ports []runner.Port) (subject, error) {
 }
 
 func (n *namespace) look(sight *runner.Sight) (err error) {
+	if err := n.check(); err != nil {
+		return err
+	}
 	if !sight.Bound {
 		if sight.Bound, err = n.bound(); !sight.Bound {
 			return err
 		}
 	}
-	var snmp string
-	if slices.ContainsFunc(n.ports, isUDP) {
-		snmp, err = n.readBoth("snmp")
-	} else {
-		snmp, err = n.read("net/snmp")
-	}
+	process, err := procfs.NewProc(n.pid)
 	if err != nil {
 		return err
 	}
-	counters := parseCounters(snmp)
+	counters, err := process.Snmp()
+	if err != nil {
+		return err
+	}
 	if slices.ContainsFunc(n.ports, isUDP) {
-		packets, known := counters["UdpInDatagrams"]
-		if packets += counters["Udp6InDatagrams"]; !known || packets != n.packets {
+		ipv6, err := process.Snmp6()
+		if err != nil {
+			return err
+		}
+		packets := orZero(counters.Udp.InDatagrams) + orZero(ipv6.Udp6.InDatagrams)
+		if counters.Udp.InDatagrams == nil || packets != n.packets {
 			n.packets, sight.LastPacket = packets, time.Now()
 		}
 	}
-	if open, known := counters["TcpCurrEstab"]; known && open == 0 {
+	if counters.CurrEstab != nil && *counters.CurrEstab == 0 {
 		sight.Connections = 0
 		return nil
 	}
@@ -54,22 +59,29 @@ func (n *namespace) look(sight *runner.Sight) (err error) {
 	return err
 }
 
+func orZero(counter *float64) float64 {
+	if counter == nil {
+		return 0
+	}
+	return *counter
+}
+
 func (n *namespace) bound() (bool, error) {
 	main, protocol := n.ports[0], "TCP"
 	if isUDP(main) {
 		protocol = "UDP"
 	}
-	if use, err := n.readBoth("sockstat"); err == nil && unused(use, protocol) && unused(use, protocol+"6") {
+	if dir, err := procfs.NewFS(proctree.Path(n.pid, "")); err == nil && unused(dir.NetSockstat, protocol) && unused(dir.NetSockstat6, protocol+"6") {
 		return false, nil
 	}
-	found, err := n.sockets(boundKind(main))
+	found, err := procTable(n.pid, boundKind(main))
 	// No player can reach a container's loopback.
 	return slices.ContainsFunc(found[main.Inside], func(s socket) bool { return !s.loopback }), err
 }
 
-func unused(sockstat, protocol string) bool {
-	_, rest, _ := strings.Cut(sockstat, fmt.Sprintf("\n%s: inuse ", protocol))
-	return strings.HasPrefix(rest, "0")
+func unused(read func() (*procfs.NetSockstat, error), protocol string) bool {
+	use, err := read()
+	return err == nil && slices.ContainsFunc(use.Protocols, func(p procfs.NetSockstatProtocol) bool { return p.Protocol == protocol && p.InUse == 0 })
 }
 
 func (n *namespace) countConnections() (open int, err error) {
@@ -79,36 +91,11 @@ func (n *namespace) countConnections() (open int, err error) {
 			continue
 		}
 		if found == nil {
-			if found, err = n.sockets(connections); err != nil {
+			if found, err = procTable(n.pid, connections); err != nil {
 				return 0, err
 			}
 		}
 		open += len(found[port.Inside])
 	}
 	return open, nil
-}
-
-// parseCounters reads the TCP and UDP counters of snmp, where a line of names precedes a line of
-// values, and of snmp6, which has a name and a value on each line.
-func parseCounters(text string) map[string]uint64 {
-	counters := map[string]uint64{}
-	var names []string
-	for line := range strings.Lines(text) {
-		if !strings.HasPrefix(line, "Tcp") && !strings.HasPrefix(line, "Udp") {
-			continue
-		}
-		fields := strings.Fields(line)
-		group, grouped := strings.CutSuffix(fields[0], ":")
-		switch {
-		case !grouped:
-			counters[group], _ = strconv.ParseUint(fields[len(fields)-1], 10, 64)
-		case len(names) == len(fields) && names[0] == fields[0]:
-			for i := 1; i < len(fields); i++ {
-				counters[group+names[i]], _ = strconv.ParseUint(fields[i], 10, 64) // only a limit is ever negative
-			}
-		default:
-			names = fields
-		}
-	}
-	return counters
 }

@@ -80,12 +80,7 @@ func ownTable(k kind) (table, error) {
 		return found, nil
 	}
 	// A sandbox, or a kernel without the module, leaves the slow way.
-	self, err := openProcDir(os.Getpid())
-	if err != nil {
-		return nil, err
-	}
-	defer self.close()
-	return self.sockets(k)
+	return procTable(os.Getpid(), k)
 }
 
 func isUDP(port runner.Port) bool { return port.Transport == api.TransportUDP }

@@ -148,8 +148,6 @@ func TestNetlinkAndProcAgree(t *testing.T) {
 		s.do("serve tcp", address)
 		s.do("serve udp", address)
 		s.do("dial tcp", address)
-		self, _ := openProcDir(os.Getpid())
-		defer self.close()
 		for k := range readings {
 			if _, err := diagnose(k); err != nil {
 				t.Skip("this kernel has no sock_diag:", err)
@@ -157,7 +155,7 @@ func TestNetlinkAndProcAgree(t *testing.T) {
 			// A table that changes while it is read may skip a row.
 			testenv.Eventually(t, "the same socket both ways", func() bool {
 				fast, _ := diagnose(k)
-				slow, _ := self.sockets(k)
+				slow, _ := procTable(os.Getpid(), k)
 				return len(fast[port.Inside]) == 1 && reflect.DeepEqual(fast[port.Inside], slow[port.Inside])
 			})
 		}
