@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/usher-rooms/usher/internal/agent/buildcache"
 	"github.com/usher-rooms/usher/internal/agent/relay"
@@ -55,7 +56,7 @@ type Agent struct {
 	newlyWatched signal
 	// logOrders holds the IDs of the orders for logs that are being answered.
 	logOrders map[string]bool
-	logSlots  chan struct{}
+	logSlots  *semaphore.Weighted
 	// savingPorts keeps the writes of the ports file in order.
 	savingPorts sync.Mutex
 
@@ -85,7 +86,7 @@ func start(ctx context.Context, config Config, makeRuntime runtimeMaker) (*Agent
 	failed := make(chan error, 1)
 	a := &Agent{
 		Failed: failed, config: config, log: config.Log, news: newSignal(), newlyWatched: newSignal(), welcome: make(chan struct{}),
-		logOrders: map[string]bool{}, logSlots: make(chan struct{}, logsAtOnce), processes: map[string]*process{},
+		logOrders: map[string]bool{}, logSlots: semaphore.NewWeighted(logsAtOnce), processes: map[string]*process{},
 	}
 	a.ctx, a.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	err := a.open(ctx, makeRuntime)

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/usher-rooms/usher/internal/agent/container"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
@@ -34,7 +36,7 @@ var _ imageMaker = (*container.Runtime)(nil)
 // buildRuns are the builds that run with no process. An agent that restarts forgets them.
 type buildRuns struct {
 	agent *Agent
-	slots chan struct{}
+	slots *semaphore.Weighted
 
 	mu   sync.Mutex
 	runs map[string]*buildRun
@@ -47,7 +49,7 @@ type buildRun struct {
 }
 
 func newBuildRuns(a *Agent) *buildRuns {
-	return &buildRuns{agent: a, slots: make(chan struct{}, buildsAtOnce), runs: map[string]*buildRun{}}
+	return &buildRuns{agent: a, slots: semaphore.NewWeighted(buildsAtOnce), runs: map[string]*buildRun{}}
 }
 
 // answer answers an order for a build in the background.
@@ -112,16 +114,14 @@ func (b *buildRuns) build(order agentapi.Order, log io.Writer) (size int64, err 
 			err = fmt.Errorf("the build took over %.0f minutes: %w", launchLimit.Minutes(), err)
 		}
 	}()
-	select {
-	case b.slots <- struct{}{}:
-		defer func() { <-b.slots }()
-	case <-ctx.Done():
+	if b.slots.Acquire(ctx, 1) != nil {
 		return 0, errors.New("other builds kept the machine busy")
 	}
+	defer b.slots.Release(1)
 	spec := runner.Spec{Build: order.Source.Build, Image: order.Source.Image}
-	for retry := (backoff{}); spec.Build != "" && spec.BuildDir == ""; {
+	for retry := (wait.Backoff{}); spec.Build != "" && spec.BuildDir == ""; {
 		spec.BuildDir, err = b.agent.builds.Get(ctx, order.Env, order.Fleet, spec.Build)
-		if err != nil && (!transient(err) || !retry.pause(ctx)) {
+		if err != nil && (!transient(err) || !retry.Pause(ctx)) {
 			return 0, err
 		}
 	}

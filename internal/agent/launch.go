@@ -9,6 +9,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -69,12 +70,12 @@ func (a *Agent) run(ctx context.Context, p *process) (_ runner.Process, err erro
 
 // fetch returns the folder of a process's build. An outage or a full disk is not the deployment's fault.
 func (a *Agent) fetch(ctx context.Context, p *process) (string, error) {
-	for retry := (backoff{}); ; {
+	for retry := (wait.Backoff{}); ; {
 		dir, err := a.builds.Get(ctx, p.Env, p.Fleet, p.Deployment.Build)
 		if errors.Is(err, syscall.ENOSPC) || errors.Is(err, api.ErrUnauthorized) {
 			return "", fmt.Errorf("%w: %w", runner.ErrMachine, err)
 		}
-		if !transient(err) || !retry.pause(ctx) {
+		if !transient(err) || !retry.Pause(ctx) {
 			return dir, err
 		}
 	}
@@ -83,7 +84,7 @@ func (a *Agent) fetch(ctx context.Context, p *process) (string, error) {
 // adopt finds a process that an earlier agent started, and returns as [Agent.launch] does.
 // It calls tried after a failed attempt, so that one process does not hold up the agent.
 func (a *Agent) adopt(p *process, spec runner.Spec, tried func()) (runner.Process, *ending) {
-	for retry := (backoff{}); ; {
+	for retry := (wait.Backoff{}); ; {
 		ctx, cancel := context.WithTimeout(a.ctx, runtimeCallLimit)
 		running, err := a.runtime.Adopt(ctx, spec)
 		cancel()
@@ -92,11 +93,11 @@ func (a *Agent) adopt(p *process, spec runner.Spec, tried func()) (runner.Proces
 			return running, nil
 		case errors.Is(err, runner.ErrGone):
 			return nil, failure(agentapi.FailureLost, "the agent restarted and no longer finds it: "+err.Error())
-		case retry == backoff{} && a.ctx.Err() == nil:
+		case retry == wait.Backoff{} && a.ctx.Err() == nil:
 			p.log.Warn().Err(err).Msg("a process cannot be adopted yet, and counts as in use")
 		}
 		tried()
-		if !retry.pause(a.ctx) {
+		if !retry.Pause(a.ctx) {
 			return nil, nil
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // runtimeCallLimit bounds an attempt to adopt or to remove a process.
@@ -75,17 +76,17 @@ func (a *Agent) attend(p *process, running runner.Process, known func()) *ending
 	helpers.Go(func() { a.stopWhenDue(ctx, p, running) })
 	a.trySave(p)
 
-	for retry := (backoff{}); ; {
+	for retry := (wait.Backoff{}); ; {
 		exit, err := running.Wait(ctx)
 		switch {
 		case err == nil:
 			return &ending{At: time.Now(), ExitCode: &exit.Code, Error: firstBytes(exit.Cause, agentapi.ErrorBytes)}
 		case errors.Is(err, runner.ErrGone):
 			return failure(agentapi.FailureLost, err.Error())
-		case retry == backoff{} && ctx.Err() == nil:
+		case retry == wait.Backoff{} && ctx.Err() == nil:
 			p.log.Warn().Err(err).Msg("the runtime cannot tell whether a process has ended")
 		}
-		if !retry.pause(ctx) {
+		if !retry.Pause(ctx) {
 			return nil
 		}
 	}
@@ -133,17 +134,17 @@ func (a *Agent) finish(p *process, end *ending) {
 
 // remove clears away an ended process. It reports false if the agent stops first.
 func (a *Agent) remove(p *process, ended runner.Process) bool {
-	for retry := (backoff{}); ; {
+	for retry := (wait.Backoff{}); ; {
 		ctx, cancel := context.WithTimeout(a.ctx, runtimeCallLimit)
 		err := ended.Remove(ctx)
 		cancel()
 		if err == nil || errors.Is(err, runner.ErrGone) {
 			return true
 		}
-		if retry == (backoff{}) && a.ctx.Err() == nil {
+		if retry == (wait.Backoff{}) && a.ctx.Err() == nil {
 			p.log.Warn().Err(err).Msg("an ended process cannot be removed yet, and keeps its ports")
 		}
-		if !retry.pause(a.ctx) {
+		if !retry.Pause(a.ctx) {
 			return false
 		}
 	}

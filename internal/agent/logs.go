@@ -43,12 +43,10 @@ func (a *Agent) answerLogs(p *process, order agentapi.Order) {
 
 // sendLogs answers if there is something to say or this is the last chance, and reports whether the order is over.
 func (a *Agent) sendLogs(p *process, order string, ask *agentapi.LogAsk, last bool) bool {
-	select {
-	case a.logSlots <- struct{}{}:
-		defer func() { <-a.logSlots }()
-	case <-a.ctx.Done():
+	if a.logSlots.Acquire(a.ctx, 1) != nil {
 		return true
 	}
+	defer a.logSlots.Release(1)
 	chunk := agentapi.LogChunk{Order: order, Next: ask.Offset, Ended: true, Missing: true}
 	if p != nil {
 		// The end is noted before the read, or the last lines could be missed.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
@@ -20,20 +21,20 @@ func (a *Agent) pollLoop() {
 		return
 	}
 	done, runs := []string{}, newBuildRuns(a)
-	for retry := (backoff{}); a.ctx.Err() == nil; {
+	for retry := (wait.Backoff{}); a.ctx.Err() == nil; {
 		began := time.Now()
 		orders, err := a.usher.poll(a.ctx, done)
 		if err != nil {
-			retry.pause(a.ctx)
+			retry.Pause(a.ctx)
 			continue
 		}
 		told := len(done) > 0
 		done = a.carryOut(orders, runs)
 		// Orders that cannot be done come again at once, and a front end that is stopping does not wait.
 		if len(done) > 0 || len(orders) == 0 && (told || time.Since(began) > 100*time.Millisecond) {
-			retry = backoff{}
+			retry = wait.Backoff{}
 		} else {
-			retry.pause(a.ctx)
+			retry.Pause(a.ctx)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -14,7 +15,7 @@ import (
 // and gives up only if usher refuses the agent before it has ever taken a report.
 func (a *Agent) reportLoop(answered func(), failed chan<- error) {
 	welcomed := false
-	for retry := (backoff{}); ; {
+	for retry := (wait.Backoff{}); ; {
 		sent := time.Now()
 		err := a.report()
 		if err != nil && !welcomed && !transient(err) {
@@ -24,12 +25,12 @@ func (a *Agent) reportLoop(answered func(), failed chan<- error) {
 		}
 		answered()
 		if err != nil {
-			if !retry.pause(a.ctx) {
+			if !retry.Pause(a.ctx) {
 				return
 			}
 			continue
 		}
-		if retry = (backoff{}); !welcomed {
+		if retry = (wait.Backoff{}); !welcomed {
 			welcomed = true
 			close(a.welcome)
 		}

@@ -66,6 +66,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	fmt.Fprintln(stderr, "usher:", printableLines(err.Error()))
 	if code == exitUsage {
+		// cobra has no type for a wrong number of arguments.
 		if strings.Contains(err.Error(), " arg(s)") {
 			fmt.Fprintln(stderr, "Usage:", cmd.UseLine())
 		}

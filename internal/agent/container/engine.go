@@ -14,6 +14,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 const (
@@ -22,19 +23,6 @@ const (
 	// doubt is how long an engine must keep giving a bad answer before it is believed.
 	doubt = 3 * time.Second
 )
-
-// pause spaces attempts out, from a few milliseconds to a second.
-type pause struct{ last time.Duration }
-
-func (p *pause) wait(ctx context.Context) error {
-	p.last = min(2*p.last+10*time.Millisecond, time.Second)
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(p.last):
-		return nil
-	}
-}
 
 func (r *Runtime) inspect(ctx context.Context, name string) (container.InspectResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -48,14 +36,14 @@ func (r *Runtime) inspect(ctx context.Context, name string) (container.InspectRe
 
 // insist repeats a call until it succeeds, or has failed for long enough to be believed.
 func insist(ctx context.Context, call func() error) error {
-	var again pause
+	var retry wait.Backoff
 	for began, asked := time.Now(), 1; ; asked++ {
 		err := call()
 		if err == nil || asked >= 3 && time.Since(began) >= doubt {
 			return err
 		}
-		if err := again.wait(ctx); err != nil {
-			return err
+		if !retry.Pause(ctx) {
+			return ctx.Err()
 		}
 	}
 }
@@ -100,8 +88,8 @@ func (r *Runtime) discard(id string) {
 	go func() {
 		ctx, cancel := context.WithTimeout(ctx, time.Hour)
 		defer cancel()
-		for again := (pause{}); r.remove(ctx, id) != nil; {
-			if again.wait(ctx) != nil {
+		for retry := (wait.Backoff{}); r.remove(ctx, id) != nil; {
+			if !retry.Pause(ctx) {
 				r.log.Error().Str("container", id).Msg("the engine did not remove a container; remove it by hand")
 				return
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/usher-rooms/usher/internal/agent/logfile"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // saveEvery is how many bytes are copied between saves of the cursor.
@@ -60,9 +61,9 @@ func logEnd(dir string) (int64, error) {
 
 // followOutput copies output as it comes, across the engine's restarts, until the context ends.
 func (p *process) followOutput(ctx context.Context) {
-	for again := (pause{}); ; {
+	for retry := (wait.Backoff{}); ; {
 		err := p.copyOutput(ctx, true)
-		if again.wait(ctx) != nil {
+		if !retry.Pause(ctx) {
 			return
 		}
 		p.log.Debug().Err(err).Str("process", p.spec.ID).Msg("asking again for a container's output")
@@ -72,12 +73,12 @@ func (p *process) followOutput(ctx context.Context) {
 // finishOutput copies the rest of an ended container's output. It fails only if the engine is away:
 // a full disk or a damaged log must not hide an exit.
 func (p *process) finishOutput(ctx context.Context) (err error) {
-	var again pause
+	var retry wait.Backoff
 	for range 6 {
 		call, cancel := context.WithTimeout(ctx, callTimeout)
 		err = p.copyOutput(call, false)
 		cancel()
-		if err == nil || again.wait(ctx) != nil {
+		if err == nil || !retry.Pause(ctx) {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 func kernel() string {
@@ -75,8 +76,8 @@ func awaitEnd(ctx context.Context, pid int, alive func() bool) {
 			_ = raw.Read(func(uintptr) bool { return !alive() }) // the loop below covers a failure
 		}
 	}
-	for again := (pause{}); alive(); {
-		if again.wait(ctx) != nil {
+	for retry := (wait.Backoff{}); alive(); {
+		if !retry.Pause(ctx) {
 			return
 		}
 	}

@@ -9,9 +9,11 @@ import (
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/watch"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // process is a container. The kernel says whether it runs; the engine only says how it ended.
@@ -20,7 +22,7 @@ type process struct {
 	spec runner.Spec
 	id   string
 	// waiting admits one Wait at a time, since Wait writes the log.
-	waiting chan struct{}
+	waiting *semaphore.Weighted
 	term    sync.Once
 	// killed says that Stop has come to SIGKILL.
 	killed atomic.Bool
@@ -33,7 +35,7 @@ type process struct {
 }
 
 func (r *Runtime) process(spec runner.Spec, rec record) *process {
-	return &process{Runtime: r, spec: spec, id: rec.Container, rec: rec, waiting: make(chan struct{}, 1)}
+	return &process{Runtime: r, spec: spec, id: rec.Container, rec: rec, waiting: semaphore.NewWeighted(1)}
 }
 
 func (p *process) record() record {
@@ -102,7 +104,7 @@ func (p *process) Stop(grace time.Duration) {
 
 // signal returns when the engine has sent a signal, or the container has ended.
 func (p *process) signal(name string) {
-	for again, warned := (pause{}), false; p.record().alive(); {
+	for retry, warned := (wait.Backoff{}), false; p.record().alive(); {
 		ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 		_, err := p.engine.ContainerKill(ctx, p.id, client.ContainerKillOptions{Signal: name})
 		cancel()
@@ -113,19 +115,17 @@ func (p *process) signal(name string) {
 			warned = true
 			p.log.Warn().Err(err).Str("process", p.spec.ID).Msgf("the container engine did not send %s; trying until it does", name)
 		}
-		_ = again.wait(context.Background()) // it has no deadline
+		retry.Pause(context.Background())
 	}
 }
 
 func (p *process) Wait(ctx context.Context) (runner.Exit, error) {
 	defer p.unwatch()
-	select {
-	case p.waiting <- struct{}{}:
-		defer func() { <-p.waiting }()
-	case <-ctx.Done():
-		return runner.Exit{}, ctx.Err()
+	if err := p.waiting.Acquire(ctx, 1); err != nil {
+		return runner.Exit{}, err
 	}
-	for again := (pause{}); ; {
+	defer p.waiting.Release(1)
+	for retry := (wait.Backoff{}); ; {
 		rec := p.record()
 		if rec.Exit != nil {
 			return *rec.Exit, nil
@@ -141,7 +141,7 @@ func (p *process) Wait(ctx context.Context) (runner.Exit, error) {
 		switch err := p.settle(ctx); {
 		case errors.Is(err, runner.ErrGone):
 			return runner.Exit{}, err
-		case p.record().Exit == nil && again.wait(ctx) != nil:
+		case p.record().Exit == nil && !retry.Pause(ctx):
 			return runner.Exit{}, ctx.Err()
 		}
 	}

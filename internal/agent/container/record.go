@@ -1,20 +1,11 @@
 package container
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/agent/statefile"
 )
 
-const (
-	recordFile    = "container.json"
-	recordVersion = 1
-)
+const recordFile = "container.json"
 
 // record is what the runtime remembers in a process's folder. Any part may be missing,
 // since the agent can die at any point.
@@ -40,33 +31,13 @@ func (rec record) alive() bool {
 	return err != nil || started == rec.Started
 }
 
-func loadRecord(dir string) (record, error) {
-	path := filepath.Join(dir, recordFile)
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return record{}, err
-	}
-	var rec record
-	// A power cut can leave the file empty. The container is then found by its name.
-	damaged := json.Unmarshal(data, &rec) != nil
-	if rec.Version > recordVersion {
-		return record{}, fmt.Errorf("%s has version %d, and this agent reads up to %d; run the newer agent", path, rec.Version, recordVersion)
-	}
-	if damaged {
-		rec = record{}
-	}
-	return rec, nil
+// loadRecord returns the zero record if there is none. The container is then found by its name.
+func loadRecord(dir string) (rec record, err error) {
+	_, err = statefile.Read(dir, recordFile, &rec)
+	return rec, err
 }
 
 func (rec record) save(dir string) error {
-	rec.Version = recordVersion
-	data, err := json.Marshal(rec)
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(dir, recordFile)
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	rec.Version = statefile.Version
+	return statefile.Write(dir, recordFile, rec)
 }

@@ -246,5 +246,5 @@ func TestNewerRecordIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	os.WriteFile(filepath.Join(dir, recordFile), []byte(`{"version":2,"pid":"other"}`), 0o600)
 	_, err := new(Runtime).Adopt(t.Context(), runner.Spec{Dir: dir})
-	has(t, fmt.Sprint(err), "version 2", "newer agent")
+	has(t, fmt.Sprint(err), "version 2", "upgrade usher")
 }

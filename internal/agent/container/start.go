@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/logfile"
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // Start implements [runner.Runtime].
@@ -94,14 +95,14 @@ func (r *Runtime) launch(ctx context.Context, spec runner.Spec, image localImage
 func (r *Runtime) pin(ctx context.Context, rec record) (record, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout/2)
 	defer cancel()
-	for again := (pause{}); ; {
+	for retry := (wait.Backoff{}); ; {
 		found, err := r.inspect(ctx, rec.Container)
 		if err == nil {
 			if rec, err = rec.with(found); err == nil {
 				return rec, nil
 			}
 		}
-		if again.wait(ctx) != nil {
+		if !retry.Pause(ctx) {
 			return rec, err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/shim"
+	"github.com/usher-rooms/usher/internal/agent/statefile"
 	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
@@ -148,7 +149,7 @@ func TestARecordThatPointsAtAStrangerIsGoneAndSendsNoSignal(t *testing.T) {
 	} {
 		g := newGame(t)
 		os.Mkdir(g.spec.Dir, 0o700)
-		shim.WriteRecord(g.spec.Dir, recordFile, saved)
+		statefile.Write(g.spec.Dir, recordFile, saved)
 		if _, err := g.adopt(); !errors.Is(err, runner.ErrGone) {
 			t.Errorf("%+v: %v", saved, err)
 		}
@@ -167,7 +168,7 @@ func TestNoRecordIsGoneAndANewerOneIsRefused(t *testing.T) {
 		t.Error(err)
 	}
 	os.Mkdir(g.spec.Dir, 0o700)
-	shim.WriteRecord(g.spec.Dir, recordFile, record{Version: shim.Version + 1})
+	statefile.Write(g.spec.Dir, recordFile, record{Version: statefile.Version + 1})
 	if _, err := g.adopt(); err == nil || errors.Is(err, runner.ErrGone) || !strings.Contains(err.Error(), "upgrade usher") {
 		t.Error(err)
 	}

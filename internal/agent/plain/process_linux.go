@@ -14,6 +14,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/shim"
+	"github.com/usher-rooms/usher/internal/agent/statefile"
 	"github.com/usher-rooms/usher/internal/agent/watch"
 )
 
@@ -126,7 +127,7 @@ func (p *process) wait(ctx context.Context) (runner.Exit, error) {
 // outcome tells how the server ended, after the shim has; justNow, if that was seen to happen.
 func (p *process) outcome(ctx context.Context, justNow bool) (runner.Exit, error) {
 	var exit shim.Exit
-	if found, err := shim.ReadRecord(p.spec.Dir, shim.ExitFile, &exit); found || err != nil {
+	if found, err := statefile.Read(p.spec.Dir, shim.ExitFile, &exit); found || err != nil {
 		return runner.Exit{Code: exit.Code, Cause: exit.Cause}, err
 	}
 	if err := p.killStrays(ctx, justNow); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/shim"
+	"github.com/usher-rooms/usher/internal/agent/statefile"
 	"github.com/usher-rooms/usher/internal/agent/watch"
 )
 
@@ -63,7 +64,7 @@ func New(o Options) (*Runtime, error) {
 // Adopt finds a process by the records in its folder.
 func (r *Runtime) Adopt(ctx context.Context, spec runner.Spec) (runner.Process, error) {
 	var saved record
-	if found, err := shim.ReadRecord(spec.Dir, recordFile, &saved); err != nil {
+	if found, err := statefile.Read(spec.Dir, recordFile, &saved); err != nil {
 		return nil, err
 	} else if !found {
 		return nil, runner.ErrGone

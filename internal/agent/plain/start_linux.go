@@ -15,6 +15,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/shim"
+	"github.com/usher-rooms/usher/internal/agent/statefile"
 )
 
 // Start runs a spec's command under a new shim.
@@ -29,7 +30,7 @@ func (r *Runtime) Start(ctx context.Context, spec runner.Spec) (runner.Process, 
 	if _, err := os.Stat(filepath.Join(spec.Dir, recordFile)); err == nil {
 		return nil, machineError(fmt.Errorf("%s belongs to a process that was started before", spec.Dir))
 	}
-	p := r.process(spec, record{Version: shim.Version, Boot: r.boot})
+	p := r.process(spec, record{Version: statefile.Version, Boot: r.boot})
 	if err = r.prepare(spec, &order); err != nil {
 		err = machineError(err)
 	} else {
@@ -113,7 +114,7 @@ func (p *process) recordShim(pid int) (pidfd *os.File, err error) {
 		return nil, err
 	}
 	p.shim.ID = found.ID
-	if err := shim.WriteRecord(p.spec.Dir, recordFile, p.shim); err != nil {
+	if err := statefile.Write(p.spec.Dir, recordFile, p.shim); err != nil {
 		return nil, err
 	}
 	return p.openShim()

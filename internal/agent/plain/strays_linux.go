@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // killStrays ends what a killed shim has left. The kernel kills the main program with its shim,
@@ -36,10 +37,8 @@ func (p *process) killStrays(ctx context.Context, justNow bool) error {
 				return err
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, 20*time.Millisecond) {
 			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
+	"github.com/usher-rooms/usher/internal/agent/statefile"
 )
 
 func init() { Main() }
@@ -54,7 +55,7 @@ func run() error {
 	out.finish()
 	// A full disk may clear, and the exit code is known nowhere else.
 	for tries := 1; ; tries++ {
-		if err := WriteRecord(order.Dir, ExitFile, exit); err == nil || errors.Is(err, os.ErrNotExist) || tries == 10 {
+		if err := statefile.Write(order.Dir, ExitFile, exit); err == nil || errors.Is(err, os.ErrNotExist) || tries == 10 {
 			return err
 		}
 		time.Sleep(time.Second)

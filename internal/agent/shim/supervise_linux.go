@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
+	"github.com/usher-rooms/usher/internal/agent/statefile"
 )
 
 const (
@@ -79,7 +80,7 @@ func (s *supervisor) stop(grace time.Duration) (name string) {
 }
 
 func (s *supervisor) exit(status unix.WaitStatus) Exit {
-	exit := Exit{Version: Version, Code: status.ExitStatus()}
+	exit := Exit{Version: statefile.Version, Code: status.ExitStatus()}
 	if status.Signaled() {
 		exit.Code = 128 + int(status.Signal())
 	}

@@ -1,8 +1,9 @@
-// Package wait has the pause that a loop makes between its passes.
+// Package wait has the pauses that a loop makes between its passes or attempts.
 package wait
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 )
 
@@ -17,4 +18,14 @@ func ForOr(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
 	case <-time.After(d):
 	}
 	return ctx.Err() == nil
+}
+
+// Backoff spaces attempts out, from 10 ms to a second. Its zero value starts again from the shortest pause.
+type Backoff struct{ last time.Duration }
+
+// Pause waits before the next attempt, and reports whether ctx still lasts.
+func (b *Backoff) Pause(ctx context.Context) bool {
+	b.last = min(max(2*b.last, 10*time.Millisecond), time.Second)
+	// The jitter keeps many callers from coming back all at once.
+	return For(ctx, b.last-rand.N(b.last/4))
 }
