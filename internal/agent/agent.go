@@ -49,9 +49,9 @@ type Agent struct {
 	closers []io.Closer
 	stopped sync.Once
 
-	// news wakes the report loop, and welcome is closed once usher has taken a report.
-	news    signal
-	welcome chan struct{}
+	// reportDue wakes the report loop, and welcome is closed once usher has taken a report.
+	reportDue signal
+	welcome   chan struct{}
 	// newlyWatched wakes the look loop for a process that needs a faster pace.
 	newlyWatched signal
 	// logOrders holds the IDs of the orders for logs that are being answered.
@@ -85,7 +85,7 @@ func start(ctx context.Context, config Config, makeRuntime runtimeMaker) (*Agent
 	}
 	failed := make(chan error, 1)
 	a := &Agent{
-		Failed: failed, config: config, log: config.Log, news: newSignal(), newlyWatched: newSignal(), welcome: make(chan struct{}),
+		Failed: failed, config: config, log: config.Log, reportDue: newSignal(), newlyWatched: newSignal(), welcome: make(chan struct{}),
 		logOrders: map[string]bool{}, logSlots: semaphore.NewWeighted(logsAtOnce), processes: map[string]*process{},
 	}
 	a.ctx, a.cancel = context.WithCancel(context.WithoutCancel(ctx))
@@ -144,7 +144,7 @@ func (a *Agent) begin(ctx context.Context, failed chan error) error {
 	var adopted sync.WaitGroup
 	for _, p := range a.find(func(p *process) bool { return p.Holding }) {
 		adopted.Add(1)
-		a.tasks.Go(func() { a.live(p, sync.OnceFunc(adopted.Done)) })
+		a.tasks.Go(func() { a.runToEnd(p, sync.OnceFunc(adopted.Done)) })
 	}
 	adopted.Wait()
 
@@ -153,7 +153,7 @@ func (a *Agent) begin(ctx context.Context, failed chan error) error {
 	a.tasks.Go(a.pollLoop)
 	a.tasks.Go(a.lookLoop)
 	a.tasks.Go(a.sampleLoop)
-	a.tasks.Go(a.tidyLoop)
+	a.tasks.Go(a.cleanupLoop)
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
@@ -187,7 +187,7 @@ func (a *Agent) StopAll(ctx context.Context) error {
 	a.mu.Lock()
 	a.closing = true
 	a.mu.Unlock()
-	a.news.raise()
+	a.reportDue.raise()
 	for _, p := range a.find(func(p *process) bool { return p.End == nil }) {
 		a.stop(p, 0)
 	}

@@ -67,7 +67,7 @@ func (r *fakeRuntime) find(id string) *fakeProcess {
 
 type fakeProcess struct {
 	spec               runner.Spec
-	sight              guarded[runner.Sight]
+	status             guarded[runner.PortStatus]
 	lookErr, removeErr guarded[error]
 	graces             guarded[[]time.Duration]
 	gone               guarded[bool]
@@ -80,7 +80,7 @@ func (p *fakeProcess) exit(code int) {
 	close(p.ended)
 }
 
-func (p *fakeProcess) Look() (runner.Sight, error) { return p.sight.get(), p.lookErr.get() }
+func (p *fakeProcess) Look() (runner.PortStatus, error) { return p.status.get(), p.lookErr.get() }
 
 func (p *fakeProcess) Root() runner.Root { return runner.Root{} }
 

@@ -37,7 +37,7 @@ func (a *Agent) accept(order agentapi.Order) {
 	if closing {
 		a.stop(p, 0)
 	}
-	a.tasks.Go(func() { a.live(p, func() {}) })
+	a.tasks.Go(func() { a.runToEnd(p, func() {}) })
 }
 
 func (a *Agent) newRecord(order agentapi.Order) record {
@@ -99,7 +99,7 @@ func (a *Agent) release(p *process) {
 		p.Holding, p.Spec = false, nil
 		saved.Free = slices.Concat(a.ports.free, a.ports.strangers)
 	})
-	a.news.raise()
+	a.reportDue.raise()
 	if err := a.folder.replace(a.folder.path(portsFile), encode(saved), secret); err != nil {
 		p.log.Warn().Err(err).Msg("the order of the free ports cannot be saved")
 	}

@@ -117,7 +117,7 @@ func (r *rig) run(id string, d api.Deployment, rooms ...api.HostedRoom) *fakePro
 	r.Helper()
 	r.orderStart(id, d, rooms...)
 	p := r.launched(id)
-	p.sight.set(runner.Sight{Bound: true})
+	p.status.set(runner.PortStatus{Bound: true})
 	r.reaches(id, api.ProcessRunning)
 	return p
 }

@@ -21,8 +21,8 @@ type usage struct {
 	connections int
 	// busy says that the last look found a connection, or failed.
 	busy bool
-	// blindSince is when looks began to fail, and zero while they work.
-	blindSince time.Time
+	// failingSince is when looks began to fail, and zero while they work.
+	failingSince time.Time
 	// activeAt is the last time at which it may have been in use.
 	activeAt, lookedAt time.Time
 }
@@ -31,20 +31,20 @@ type usage struct {
 func (u *usage) idle() time.Duration { return max(u.lookedAt.Sub(u.activeAt), 0) }
 
 // note takes in a look that began at a time.
-func (u *usage) note(at time.Time, sight runner.Sight, err error) {
+func (u *usage) note(at time.Time, status runner.PortStatus, err error) {
 	wasBusy := u.busy
 	if err == nil {
-		u.connections, u.blindSince = sight.Connections, time.Time{}
-	} else if u.blindSince.IsZero() {
-		u.blindSince = at
+		u.connections, u.failingSince = status.Connections, time.Time{}
+	} else if u.failingSince.IsZero() {
+		u.failingSince = at
 	}
 	u.busy = err != nil || u.connections > 0
 	// A connection that the last look saw may have closed just now.
 	if u.busy || wasBusy {
 		u.activeAt = at
 	}
-	if sight.LastPacket.After(u.activeAt) {
-		u.activeAt = sight.LastPacket
+	if status.LastPacket.After(u.activeAt) {
+		u.activeAt = status.LastPacket
 	}
 	u.lookedAt = at
 }
@@ -59,21 +59,21 @@ func (a *Agent) look(p *process) (news bool) {
 		return false
 	}
 	began := time.Now()
-	sight, err := running.Look()
+	status, err := running.Look()
 	// Its TLS ports open once there is a server behind them, and before usher hears of that.
-	if a.relay != nil && (bound || err == nil && sight.Bound) {
+	if a.relay != nil && (bound || err == nil && status.Bound) {
 		err = errors.Join(err, a.openRelays(p))
 	}
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	before := p.use
-	p.use.note(began, sight, err)
-	if err == nil && sight.Bound && !p.Bound {
+	p.use.note(began, status, err)
+	if err == nil && status.Bound && !p.Bound {
 		p.Bound, p.use.activeAt, news = true, time.Now(), true
 	}
 	// A short failure is common: the process has just ended.
-	if err != nil && began.Sub(p.use.blindSince) > lookEvery && !p.warned {
+	if err != nil && began.Sub(p.use.failingSince) > lookEvery && !p.warned {
 		p.warned = true
 		p.log.Warn().Err(err).Msg("the ports of a process cannot be watched or served, so it counts as in use")
 	}
@@ -87,7 +87,7 @@ func (a *Agent) awaitBind(ctx context.Context, p *process) {
 	for r := a.recordOf(p); !r.Bound; {
 		began := time.Now()
 		if a.look(p) {
-			a.news.raise()
+			a.reportDue.raise()
 		}
 		if r = a.recordOf(p); r.Bound {
 			a.trySave(p)
@@ -103,13 +103,7 @@ func (a *Agent) awaitBind(ctx context.Context, p *process) {
 
 // lookLoop looks at all running processes in one tick, so that an idle machine wakes seldom.
 func (a *Agent) lookLoop() {
-	for pause := lookEvery; ; {
-		select {
-		case <-a.ctx.Done():
-			return
-		case <-a.newlyWatched:
-		case <-time.After(pause):
-		}
+	for pause := lookEvery; wait.ForOr(a.ctx, pause, a.newlyWatched); {
 		pause = lookEvery
 		news := false
 		for _, p := range a.find(func(p *process) bool {
@@ -122,7 +116,7 @@ func (a *Agent) lookLoop() {
 			news = a.look(p) || news
 		}
 		if news {
-			a.news.raise()
+			a.reportDue.raise()
 		}
 	}
 }

@@ -77,14 +77,14 @@ func (a *Agent) do(order agentapi.Order) error {
 	case order.Do == agentapi.DoOpen && order.Room != nil && !ended:
 		return a.openRoom(p, *order.Room)
 	case order.Do == agentapi.DoOpen && p == nil:
-		a.disown(order)
+		a.reportUnknown(order)
 		return errUntold
 	case order.Do == agentapi.DoOpen && ended && a.recordOf(p).ReportedAt.IsZero():
 		return errUntold
 	case order.Do == agentapi.DoRemove && order.Room != nil && !ended:
 		return a.removeRoom(p, *order.Room)
 	case order.Do == agentapi.DoStop && p == nil:
-		a.disown(order)
+		a.reportUnknown(order)
 	case order.Do == agentapi.DoStop:
 		a.stop(p, milliseconds(order.DelayMS))
 	case order.Do == agentapi.DoLogs && order.Logs != nil:
@@ -93,7 +93,7 @@ func (a *Agent) do(order agentapi.Order) error {
 	return nil
 }
 
-// disown reports a process that usher believes to be here, and is not.
-func (a *Agent) disown(order agentapi.Order) {
+// reportUnknown reports a process that usher believes to be here, and is not.
+func (a *Agent) reportUnknown(order agentapi.Order) {
 	a.enterEnded(a.newProcess(a.newRecord(order)), failure(agentapi.FailureLost, "the agent has no record of it"))
 }

@@ -101,7 +101,7 @@ func (a *Agent) announce(p *process, change func()) {
 		change()
 		p.changed = true
 	})
-	a.news.raise()
+	a.reportDue.raise()
 }
 
 // stop has a process sent SIGTERM after a delay, unless that is due sooner.
@@ -116,7 +116,7 @@ func (a *Agent) stop(p *process, delay time.Duration) {
 	if sooner {
 		p.giveUp()
 		p.hurry.raise()
-		a.news.raise()
+		a.reportDue.raise()
 		a.trySave(p)
 	}
 }

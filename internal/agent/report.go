@@ -34,11 +34,8 @@ func (a *Agent) reportLoop(answered func(), failed chan<- error) {
 			welcomed = true
 			close(a.welcome)
 		}
-		select {
-		case <-a.ctx.Done():
+		if !wait.ForOr(a.ctx, time.Until(a.nextReport(sent)), a.reportDue) {
 			return
-		case <-a.news:
-		case <-time.After(time.Until(a.nextReport(sent))):
 		}
 	}
 }
@@ -69,7 +66,7 @@ func (a *Agent) report() error {
 		a.look(p)
 	}
 	select {
-	case <-a.news: // this report has it
+	case <-a.reportDue: // this report has it
 	default:
 	}
 	machine, batch := a.gather(due)

@@ -17,22 +17,22 @@ func TestIdleTimeCountsFromTheLastSignOfUse(t *testing.T) {
 	at := func(second int) time.Time { return time.Unix(int64(second), 0) }
 	u := usage{activeAt: at(0)}
 	for i, step := range []struct {
-		sight runner.Sight
-		err   error
-		idle  time.Duration
+		status runner.PortStatus
+		err    error
+		idle   time.Duration
 	}{
 		{idle: 10},
-		{sight: runner.Sight{Connections: 1}},
+		{status: runner.PortStatus{Connections: 1}},
 		{}, // the connection may have closed just now
 		{idle: 10},
-		{sight: runner.Sight{LastPacket: at(47)}, idle: 3},
-		{sight: runner.Sight{LastPacket: at(47)}, idle: 13},
+		{status: runner.PortStatus{LastPacket: at(47)}, idle: 3},
+		{status: runner.PortStatus{LastPacket: at(47)}, idle: 13},
 		{err: errors.New("the engine is down")},
 		{},
-		{sight: runner.Sight{LastPacket: at(47)}, idle: 10},
-		{sight: runner.Sight{LastPacket: at(101)}},
+		{status: runner.PortStatus{LastPacket: at(47)}, idle: 10},
+		{status: runner.PortStatus{LastPacket: at(101)}},
 	} {
-		if u.note(at(10*(i+1)), step.sight, step.err); u.idle() != step.idle*time.Second {
+		if u.note(at(10*(i+1)), step.status, step.err); u.idle() != step.idle*time.Second {
 			t.Errorf("look %d: idle for %v, want %d s", i+1, u.idle(), step.idle)
 		}
 	}
@@ -42,10 +42,10 @@ func TestProcessThatCannotBeWatchedIsInUse(t *testing.T) {
 	r := newRig(t).start()
 	p := r.run("p1", api.Deployment{IdleTimeoutMS: 200})
 	r.reported("p1", "idle", func(p agentapi.ProcessReport) bool { return p.IdleMS >= 200 })
-	p.sight.set(runner.Sight{Bound: true, Connections: 2})
+	p.status.set(runner.PortStatus{Bound: true, Connections: 2})
 	r.equal("idle with players", r.reported("p1", "in use", func(p agentapi.ProcessReport) bool { return p.Connections == 2 }).IdleMS, 0)
 	p.lookErr.set(errors.New("the engine is down"))
-	p.sight.set(runner.Sight{})
+	p.status.set(runner.PortStatus{})
 	r.eventually("a warning", func() bool { return strings.Contains(r.logged.get(), "cannot be watched") })
 	got := r.later("p1")
 	r.equal("unwatched", []any{got.Status, got.IdleMS, got.Connections}, []any{api.ProcessRunning, 0, 2})
@@ -58,7 +58,7 @@ func TestReportThatCouldStopAProcessFollowsAFreshLook(t *testing.T) {
 	p := r.agent.processes["p1"]
 	p.running, p.changed = game, true
 	p.use = usage{activeAt: time.Now().Add(-time.Hour), lookedAt: time.Now().Add(-lookEvery / 2)}
-	game.sight.set(runner.Sight{Bound: true, Connections: 1})
+	game.status.set(runner.PortStatus{Bound: true, Connections: 1})
 	r.agent.ctx = t.Context()
 	r.agent.report()
 	r.equal("idle", r.reported("p1", "in use", func(p agentapi.ProcessReport) bool { return p.Connections == 1 }).IdleMS, 0)

@@ -34,7 +34,7 @@ func TestBindWhileNoAgentRanIsInTheFirstReport(t *testing.T) {
 	r := newRig(t).start()
 	r.orderStart("p1", api.Deployment{})
 	p := r.launched("p1")
-	r.restart(func() { p.sight.set(runner.Sight{Bound: true}) })
+	r.restart(func() { p.status.set(runner.PortStatus{Bound: true}) })
 	r.later("p1")
 	r.equal("status", r.usher.history("p1")[0].Status, api.ProcessRunning)
 }

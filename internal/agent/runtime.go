@@ -14,7 +14,7 @@ type runtimeMaker func(ctx context.Context, config Config, machine string) (runn
 // The agent finds these abilities by asking, so a change to them would otherwise go unnoticed.
 var _ interface {
 	bridged
-	imageKeeper
+	imageRemover
 } = (*container.Runtime)(nil)
 
 func newRuntime(ctx context.Context, config Config, machine string) (runner.Runtime, error) {

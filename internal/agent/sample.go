@@ -55,7 +55,7 @@ func (a *Agent) sampleLoop() {
 }
 
 func (a *Agent) takeSamples(running map[*process]runner.Process) error {
-	measure, err := takeCensus()
+	measure, err := takeSnapshot()
 	if err != nil {
 		return err
 	}

@@ -31,8 +31,8 @@ func mostDescriptors() int {
 	return int(min(limit.Cur, math.MaxInt32))
 }
 
-// takeCensus returns what tells a tree's processor time and resident bytes as they are now.
-func takeCensus() (func(runner.Root) (time.Duration, int64), error) {
-	census, err := proctree.TakeCensus()
-	return func(root runner.Root) (time.Duration, int64) { return census.Use(root.PID, !root.Shim) }, err
+// takeSnapshot returns what tells a tree's processor time and resident bytes as they are now.
+func takeSnapshot() (func(runner.Root) (time.Duration, int64), error) {
+	snapshot, err := proctree.TakeSnapshot()
+	return func(root runner.Root) (time.Duration, int64) { return snapshot.Use(root.PID, !root.Shim) }, err
 }

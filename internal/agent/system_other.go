@@ -18,6 +18,6 @@ func bindAhead(_, _ string, _ syscall.RawConn) error { return nil }
 
 func mostDescriptors() int { return 0 }
 
-func takeCensus() (func(runner.Root) (time.Duration, int64), error) {
+func takeSnapshot() (func(runner.Root) (time.Duration, int64), error) {
 	return nil, errors.ErrUnsupported
 }

@@ -187,9 +187,9 @@ func TestTLSPortAcceptsNobodyBeforeTheServerHasBound(t *testing.T) {
 	}
 	defer squatter.Close()
 
-	sight := p.sight.get()
-	sight.Bound = true
-	p.sight.set(sight)
+	status := p.status.get()
+	status.Bound = true
+	p.status.set(status)
 	r.eventually("a complaint", func() bool { return strings.Contains(r.logged.get(), "cannot listen for TLS") })
 	r.equal("its status while the port is another's", r.later("p1").Status, api.ProcessStarting)
 	squatter.Close()

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -80,10 +81,7 @@ func watch(ctx context.Context, out *output, interval time.Duration, look func()
 			out.notef("Still watching, but %v", err)
 		}
 		away = err != nil
-		select {
-		case <-ctx.Done():
-		case <-time.After(interval):
-		}
+		wait.For(ctx, interval)
 	}
 	return nil
 }

@@ -35,12 +35,12 @@ func TestBuildIsMadeOnceForEachBaseImage(t *testing.T) {
 	}
 	var starts sync.WaitGroup
 	for range 3 {
-		starts.Go(func() { t.Run("at once", func(t *testing.T) { attend(t, r.Start, same("")).ends(t, 0) }) })
+		starts.Go(func() { t.Run("at once", func(t *testing.T) { supervise(t, r.Start, same("")).ends(t, 0) }) })
 	}
 	starts.Wait()
 	r = open(t, engine.host)
-	attend(t, r.Start, same("")).ends(t, 0)
-	attend(t, r.Start, same(baseImage)).ends(t, 0)
+	supervise(t, r.Start, same("")).ends(t, 0)
+	supervise(t, r.Start, same(baseImage)).ends(t, 0)
 
 	images := func() int {
 		only := client.ImageListOptions{Filters: client.Filters{}.Add("label", buildLabel+"="+first.Build)}
@@ -64,7 +64,7 @@ func TestDynamicProgramRunsOnABaseImageBesideItsData(t *testing.T) {
 	spec := ownBuild(t, map[string]string{"sh": contents("/bin/sh"), "data/map 1": "desert\n"},
 		"sh", "-c", `read map < "data/map 1"; echo "$0 on $map"`)
 	spec.BaseImage = baseImage
-	attend(t, r.Start, spec).ends(t, 0)
+	supervise(t, r.Start, spec).ends(t, 0)
 	has(t, logOf(spec), "making an image", "/app/sh on desert")
 }
 
@@ -75,7 +75,7 @@ func TestDockerfileIsBuiltWithoutWhatItIgnores(t *testing.T) {
 		"Dockerfile": "FROM " + baseImage + "\nCOPY . /srv/\nRUN echo made-$((6*7))\nCMD echo /srv/*.txt\n",
 		"kept.txt":   "", "secret.txt": "", ".dockerignore": "secret*\nDockerfile\n",
 	})
-	attend(t, r.Start, spec).ends(t, 0)
+	supervise(t, r.Start, spec).ends(t, 0)
 	has(t, logOf(spec), "made-42", "/srv/kept.txt\n")
 }
 

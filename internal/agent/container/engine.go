@@ -20,8 +20,8 @@ import (
 const (
 	// callTimeout bounds a call that should be quick, on a machine that may be very busy.
 	callTimeout = time.Minute
-	// doubt is how long an engine must keep giving a bad answer before it is believed.
-	doubt = 3 * time.Second
+	// retryTime is how long an engine must keep giving a bad answer before it is believed.
+	retryTime = 3 * time.Second
 )
 
 func (r *Runtime) inspect(ctx context.Context, name string) (container.InspectResponse, error) {
@@ -34,12 +34,12 @@ func (r *Runtime) inspect(ctx context.Context, name string) (container.InspectRe
 	return found.Container, err
 }
 
-// insist repeats a call until it succeeds, or has failed for long enough to be believed.
-func insist(ctx context.Context, call func() error) error {
+// retryBriefly repeats a call until it succeeds, or has failed for long enough to be believed.
+func retryBriefly(ctx context.Context, call func() error) error {
 	var retry wait.Backoff
 	for began, asked := time.Now(), 1; ; asked++ {
 		err := call()
-		if err == nil || asked >= 3 && time.Since(began) >= doubt {
+		if err == nil || asked >= 3 && time.Since(began) >= retryTime {
 			return err
 		}
 		if !retry.Pause(ctx) {
@@ -51,7 +51,7 @@ func insist(ctx context.Context, call func() error) error {
 // find is inspect that returns [runner.ErrGone] if the engine's every answer denies the container.
 func (r *Runtime) find(ctx context.Context, name string) (found container.InspectResponse, err error) {
 	var other error
-	err = insist(ctx, func() (err error) {
+	err = retryBriefly(ctx, func() (err error) {
 		if found, err = r.inspect(ctx, name); err != nil && !errdefs.IsNotFound(err) {
 			other = err
 		}
@@ -100,14 +100,14 @@ func (r *Runtime) discard(id string) {
 // machineFault marks an error as none of the deployment's doing.
 func machineFault(err error) error { return fmt.Errorf("%w: %w", runner.ErrMachine, err) }
 
-// blame marks a failed start as the machine's fault if another machine might do better.
-func (r *Runtime) blame(ctx context.Context, err error) error {
+// classify marks a failed start as the machine's fault if another machine might do better.
+func (r *Runtime) classify(ctx context.Context, err error) error {
 	if errors.Is(err, runner.ErrMachine) || ctx.Err() != nil {
 		return err
 	}
 	if client.IsErrConnectionFailed(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
 		errors.Is(err, context.DeadlineExceeded) || errdefs.IsUnavailable(err) ||
-		says(err, "address already in use", "port is already allocated", "no space left on device") {
+		errorContains(err, "address already in use", "port is already allocated", "no space left on device") {
 		return machineFault(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -118,8 +118,8 @@ func (r *Runtime) blame(ctx context.Context, err error) error {
 	return err
 }
 
-// says looks at an error's text, since engines answer most failures with status 500.
-func says(err error, phrases ...string) bool {
+// errorContains looks at an error's text, since engines answer most failures with status 500.
+func errorContains(err error, phrases ...string) bool {
 	for _, phrase := range phrases {
 		if strings.Contains(err.Error(), phrase) {
 			return true

@@ -118,7 +118,7 @@ type running struct {
 	err   error
 }
 
-func attend(t *testing.T, begin func(context.Context, runner.Spec) (runner.Process, error), spec runner.Spec) *running {
+func supervise(t *testing.T, begin func(context.Context, runner.Spec) (runner.Process, error), spec runner.Spec) *running {
 	t.Helper()
 	p, err := begin(t.Context(), spec)
 	if err != nil {
@@ -146,12 +146,12 @@ func (r *running) ends(t *testing.T, code int) {
 	}
 }
 
-func (r *running) shows(t *testing.T, what string, wanted func(runner.Sight) bool) {
+func (r *running) shows(t *testing.T, what string, wanted func(runner.PortStatus) bool) {
 	t.Helper()
-	testenv.Eventually(t, what, func() bool { sight, err := r.Look(); return err == nil && wanted(sight) })
+	testenv.Eventually(t, what, func() bool { status, err := r.Look(); return err == nil && wanted(status) })
 }
 
-func bound(s runner.Sight) bool { return s.Bound }
+func bound(s runner.PortStatus) bool { return s.Bound }
 
 // release lets a server past its step await=name.
 func release(spec runner.Spec, name string) {

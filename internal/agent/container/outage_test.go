@@ -85,10 +85,10 @@ func TestH7EngineThatStumblesLosesNothing(t *testing.T) {
 			engine := newProxy(t)
 			r := open(t, engine.host)
 			spec := server(t, "tcp=7000", "count=10")
-			attend(t, r.Start, spec).letGo()
+			supervise(t, r.Start, spec).letGo()
 
 			engine.set(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { refuse(w, status, "no such container") })
-			p := attend(t, r.Adopt, spec)
+			p := supervise(t, r.Adopt, spec)
 			p.shows(t, "the bind", bound)
 			echo(t, "tcp", spec.Ports[0])
 
@@ -110,7 +110,7 @@ func TestH7ExitCodeSurvivesAFalseDenialAtAdopt(t *testing.T) {
 	rec := must.Get(r.Start(t.Context(), spec)).(*process).record()
 	testenv.Eventually(t, "the exit", func() bool { return !rec.alive() })
 	engine.stumble(404)
-	attend(t, r.Adopt, spec).ends(t, 5)
+	supervise(t, r.Adopt, spec).ends(t, 5)
 }
 
 func TestEngineRestartStopsNothingAndStopGetsThrough(t *testing.T) {
@@ -119,7 +119,7 @@ func TestEngineRestartStopsNothingAndStopGetsThrough(t *testing.T) {
 	r, engine := open(t, host), testenv.EngineAt(t, host)
 	spec := server(t, "count=10", "await=go", "count=20", "tcp=7000")
 	spec.BaseImage = testenv.BaseImage(t, host)
-	p := attend(t, r.Start, spec)
+	p := supervise(t, r.Start, spec)
 	awaitLog(t, spec, "10 9")
 
 	engine.Kill()
@@ -174,7 +174,7 @@ func TestEngineWithoutInitStillRunsServers(t *testing.T) {
 		}
 		behind.ServeHTTP(w, r)
 	})
-	attend(t, open(t, engine.host).Start, server(t, "exit=4")).ends(t, 4)
+	supervise(t, open(t, engine.host).Start, server(t, "exit=4")).ends(t, 4)
 }
 
 func TestNewRefusesAnEngineThatCannotBeWatched(t *testing.T) {

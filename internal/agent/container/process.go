@@ -54,12 +54,12 @@ func (p *process) update(change func(*record)) {
 	}
 }
 
-func (p *process) Look() (runner.Sight, error) {
+func (p *process) Look() (runner.PortStatus, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.watcher == nil {
 		if !p.rec.alive() {
-			return runner.Sight{}, errors.New("the container does not run")
+			return runner.PortStatus{}, errors.New("the container does not run")
 		}
 		p.watcher = watch.Namespace(p.rec.PID, p.spec.Ports)
 	}
@@ -175,7 +175,7 @@ func (p *process) settle(ctx context.Context) error {
 func (p *process) Remove(ctx context.Context) error {
 	p.unwatch()
 	// One answer of "no such container" is not enough to leave it behind.
-	err := insist(ctx, func() error { return p.delete(ctx, p.id) })
+	err := retryBriefly(ctx, func() error { return p.delete(ctx, p.id) })
 	if errdefs.IsNotFound(err) {
 		return nil
 	}

@@ -90,7 +90,7 @@ func TestPrivateImagesArePulledWithTheAgentsCredentials(t *testing.T) {
 	os.WriteFile(filepath.Join(home, ".docker", "config.json"),
 		fmt.Appendf(nil, `{"auths":{%q:{"auth":%q}}}`, registry.host, base64.StdEncoding.EncodeToString([]byte("studio:hunter2"))), 0o600)
 	own := of("arena:1")
-	attend(t, r.Start, own).ends(t, 9)
+	supervise(t, r.Start, own).ends(t, 9)
 	has(t, logOf(own), "pulling "+own.Image, "entrypoint")
 	refused(of("arena:2"), "cannot pull", "manifest unknown")
 	refused(of("arena:foreign"), "s390x", "--platform linux/"+runtime.GOARCH)
@@ -103,14 +103,14 @@ func TestPrivateImagesArePulledWithTheAgentsCredentials(t *testing.T) {
 	onBase.BaseImage = registry.host + "/base:1"
 	os.Chmod(onBase.RoomsDir, 0o700)
 	os.WriteFile(filepath.Join(onBase.RoomsDir, runner.RoomsFile), []byte("some rooms"), 0o644)
-	attend(t, r.Start, onBase).ends(t, 0)
+	supervise(t, r.Start, onBase).ends(t, 0)
 	has(t, logOf(onBase), "desert", "some rooms")
-	attend(t, r.Start, ownBuild(t, map[string]string{"Dockerfile": "FROM " + registry.host + "/from:1\nCMD [\"exit=8\"]\n"})).ends(t, 8)
+	supervise(t, r.Start, ownBuild(t, map[string]string{"Dockerfile": "FROM " + registry.host + "/from:1\nCMD [\"exit=8\"]\n"})).ends(t, 8)
 
 	// A tag that the engine has needs no registry, and a command replaces its entrypoint and arguments.
 	registry.Close()
 	again := of("arena:1", "/server", "say=mine", "tcp=7000")
-	p := attend(t, r.Start, again)
+	p := supervise(t, r.Start, again)
 	p.shows(t, "the bind", bound)
 	p.Stop(time.Hour)
 	if p.ends(t, 143); logOf(again) != "mine\n" {

@@ -37,18 +37,18 @@ func TestH14PublishedPortIsNotBoundUntilTheServerBinds(t *testing.T) {
 	r := open(t, sharedHost(t))
 	spec := server(t, "udp=7001", "say=waiting", "await=go", "tcp=7000")
 	spec.Ports = append(spec.Ports, port(7001, api.TransportUDP))
-	p := attend(t, r.Start, spec)
+	p := supervise(t, r.Start, spec)
 	awaitLog(t, spec, "waiting")
-	if sight, err := p.Look(); err != nil || sight != (runner.Sight{}) {
-		t.Fatalf("before the bind it shows %+v, %v", sight, err)
+	if status, err := p.Look(); err != nil || status != (runner.PortStatus{}) {
+		t.Fatalf("before the bind it shows %+v, %v", status, err)
 	}
 	release(spec, "go")
 	p.shows(t, "the bind", bound)
 	conn := echo(t, "tcp", spec.Ports[0])
-	p.shows(t, "a connection and no packet", func(s runner.Sight) bool { return s.Connections == 1 && s.LastPacket.IsZero() })
+	p.shows(t, "a connection and no packet", func(s runner.PortStatus) bool { return s.Connections == 1 && s.LastPacket.IsZero() })
 	conn.Close()
 	echo(t, "udp", spec.Ports[1])
-	p.shows(t, "a packet and no connection", func(s runner.Sight) bool { return s.Connections == 0 && !s.LastPacket.IsZero() })
+	p.shows(t, "a packet and no connection", func(s runner.PortStatus) bool { return s.Connections == 0 && !s.LastPacket.IsZero() })
 
 	for _, bindings := range must.Get(r.inspect(t.Context(), r.name(spec))).NetworkSettings.Ports {
 		if len(bindings) != 1 || !bindings[0].HostIP.IsLoopback() {
@@ -73,7 +73,7 @@ func TestCommandAndVariablesArriveAsDataAndRoomsAreReadOnly(t *testing.T) {
 	spec.RoomsDir = filepath.Join(spec.RoomsDir, "a b:c")
 	os.Mkdir(spec.RoomsDir, 0o700)
 	os.WriteFile(filepath.Join(spec.RoomsDir, runner.RoomsFile), []byte(`{"rooms":[]}`), 0o644)
-	attend(t, r.Start, spec).ends(t, 3)
+	supervise(t, r.Start, spec).ends(t, 3)
 	has(t, logOf(spec), odd+"\n", fmt.Sprintf("ODD=%q", odd), `DOCKER_CONFIG=""`, `{"rooms":[]}`, "read-only file system",
 		"write /tmp/scratch <nil>", "NoNewPrivs:\t1")
 }
@@ -83,7 +83,7 @@ func TestLimitsAreEnforced(t *testing.T) {
 	r := open(t, sharedHost(t))
 	spec := server(t, "cat=/sys/fs/cgroup/cpu.max", "cat=/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "write=$USHER_ROOMS_FILE", "await=go", "eat=200", "exit=0")
 	spec.CPU, spec.MemoryMB = 0.75, 48
-	p := attend(t, r.Start, spec)
+	p := supervise(t, r.Start, spec)
 	awaitLog(t, spec, "read-only file system")
 	release(spec, "go")
 	p.ends(t, 137)
@@ -94,7 +94,7 @@ func TestLimitsAreEnforced(t *testing.T) {
 func TestServerThatIgnoresSIGTERMIsKilledAtTheShortestGrace(t *testing.T) {
 	t.Parallel()
 	r := open(t, sharedHost(t))
-	p := attend(t, r.Start, server(t, "deaf", "tcp=7000"))
+	p := supervise(t, r.Start, server(t, "deaf", "tcp=7000"))
 	p.shows(t, "the bind", bound)
 	p.Stop(time.Hour)
 	p.Stop(100 * time.Millisecond)
@@ -113,7 +113,7 @@ func TestServerWithoutHandlerStopsOnSIGTERM(t *testing.T) {
 	if said, err := exec.Command("mkfifo", filepath.Join(spec.RoomsDir, "pipe")).CombinedOutput(); err != nil {
 		t.Fatal(err, said)
 	}
-	p := attend(t, r.Start, spec)
+	p := supervise(t, r.Start, spec)
 	awaitLog(t, spec, "up")
 	p.Stop(time.Hour)
 	p.ends(t, 143)
@@ -153,7 +153,7 @@ func TestAdoptedContainerKeepsItsLogAndExitCode(t *testing.T) {
 	host := sharedHost(t)
 	long := strings.Repeat("~", 50_000)
 	spec := server(t, "tcp=7000", "count=100", "await=long", "say="+long, "await=a", "count=200", "await=b", "count=300", "exit=7")
-	p := attend(t, open(t, host).Start, spec)
+	p := supervise(t, open(t, host).Start, spec)
 
 	stale := p.Process.(*process).record()
 	awaitLog(t, spec, "100 98")
@@ -165,14 +165,14 @@ func TestAdoptedContainerKeepsItsLogAndExitCode(t *testing.T) {
 	stale.save(spec.Dir)
 
 	release(spec, "a")
-	p = attend(t, open(t, host).Adopt, spec)
+	p = supervise(t, open(t, host).Adopt, spec)
 	p.shows(t, "the bind", bound)
 	awaitLog(t, spec, "200 199")
 	p.letGo()
 
 	release(spec, "b")
 	testenv.Eventually(t, "the exit", func() bool { return !stale.alive() })
-	attend(t, open(t, host).Adopt, spec).ends(t, 7)
+	supervise(t, open(t, host).Adopt, spec).ends(t, 7)
 	for _, n := range []int{100, 200, 300} {
 		counted(t, logOf(spec), n)
 	}
@@ -189,7 +189,7 @@ func TestEnginesLogIsBoundedAndOutputGoesOnPastIt(t *testing.T) {
 	t.Parallel()
 	r := open(t, sharedHost(t))
 	spec := server(t, "say=first", "await=a", "flood=40", "tcp=7000", "await=b", "say=last")
-	p := attend(t, r.Start, spec)
+	p := supervise(t, r.Start, spec)
 	awaitLog(t, spec, "first")
 	release(spec, "a")
 	p.shows(t, "the bind", bound)
@@ -208,7 +208,7 @@ func TestH5ContainerRemovedWhileTheAgentIsDownIsGone(t *testing.T) {
 	t.Parallel()
 	r := open(t, sharedHost(t))
 	spec := server(t)
-	attend(t, r.Start, spec).letGo()
+	supervise(t, r.Start, spec).letGo()
 	if err := r.remove(t.Context(), r.name(spec)); err != nil {
 		t.Fatal(err)
 	}
@@ -235,7 +235,7 @@ func TestAdoptFindsOrClearsWhatAnUnfinishedStartMade(t *testing.T) {
 		t.Fatal(err)
 	}
 	leavesNoContainer(t, r, made)
-	p := attend(t, r.Adopt, started)
+	p := supervise(t, r.Adopt, started)
 	p.shows(t, "the bind", bound)
 	p.Stop(time.Hour)
 	p.ends(t, 143)

@@ -25,18 +25,18 @@ func (r *Runtime) Start(ctx context.Context, spec runner.Spec) (runner.Process, 
 		return nil, machineFault(closed)
 	}
 	if err != nil {
-		return nil, r.blame(ctx, err)
+		return nil, r.classify(ctx, err)
 	}
 	withInit := !r.noInit.Load()
 	rec, err := r.launch(ctx, spec, image, withInit)
-	if err != nil && withInit && says(err, "container-init", "docker-init", "catatonit") {
+	if err != nil && withInit && errorContains(err, "container-init", "docker-init", "catatonit") {
 		if rec, err = r.launch(ctx, spec, image, false); err == nil && !r.noInit.Swap(true) {
 			r.log.Warn().Msg("the container engine has no init, so a server without a SIGTERM handler stops only " +
 				"at the end of its grace; install catatonit for podman, or docker-init for Docker")
 		}
 	}
 	if err != nil {
-		return nil, r.blame(ctx, err)
+		return nil, r.classify(ctx, err)
 	}
 	return r.process(spec, rec), nil
 }
@@ -63,7 +63,7 @@ func (r *Runtime) launch(ctx context.Context, spec runner.Spec, image localImage
 	calls, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*callTimeout)
 	defer cancel()
 	made, err := r.engine.ContainerCreate(calls, options)
-	if err != nil && says(err, "is already in use") && r.remove(calls, options.Name) == nil {
+	if err != nil && errorContains(err, "is already in use") && r.remove(calls, options.Name) == nil {
 		made, err = r.engine.ContainerCreate(calls, options)
 	}
 	if err != nil {

@@ -47,7 +47,7 @@ func listen(address string, config *tls.Config, log zerolog.Logger, l limits) (*
 	ctx, hangUp := context.WithCancel(context.Background())
 	e := &Echo{packets: newLimiter(l), log: log, web: newWebServer(l), hangUp: hangUp}
 	e.serveUDP(udp)
-	var web net.Listener = newDoor(ctx, tcp, l)
+	var web net.Listener = newLimitListener(ctx, tcp, l)
 	if config != nil {
 		web = tls.NewListener(web, config)
 	}

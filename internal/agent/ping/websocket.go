@@ -43,7 +43,7 @@ func echoMessages(w http.ResponseWriter, r *http.Request, allow func() bool) {
 	}
 	defer func() { _ = conn.CloseNow() }()
 	conn.SetReadLimit(maxBytes)
-	// The door ends the connection when its time is up.
+	// The listener ends the connection when its time is up.
 	for ctx := context.Background(); ; {
 		kind, message, err := conn.Read(ctx)
 		if err != nil {

@@ -98,7 +98,7 @@ func (g *game) log() string {
 	return string(data)
 }
 
-func (g *game) sees(want runner.Sight) {
+func (g *game) sees(want runner.PortStatus) {
 	g.Helper()
 	testenv.Eventually(g, fmt.Sprintf("%+v", want), func() bool { got, err := g.Look(); return err == nil && got == want })
 }

@@ -43,7 +43,7 @@ func TestAFloodOfOutputKeepsItsEnd(t *testing.T) {
 func TestAStopReachesAnOrphanInAnotherSession(t *testing.T) {
 	g := script(t, `(setsid "$@" & echo server=$!); exec sleep 600`).start()
 	server := g.said("server")
-	g.sees(runner.Sight{Bound: true})
+	g.sees(runner.PortStatus{Bound: true})
 	g.Stop(time.Hour)
 	if g.exits(143, ""); runs(server) {
 		t.Fatal("the server runs on")
@@ -53,13 +53,13 @@ func TestAStopReachesAnOrphanInAnotherSession(t *testing.T) {
 func TestAnAdoptedServerIsStoppedOnlyWhenItsChildIsGoneToo(t *testing.T) {
 	g := script(t, `sh -c 'trap "" TERM; echo child=$$; exec sleep 600' & echo main=$$; exec "$@"`).start()
 	main, child := g.said("main"), g.said("child")
-	g.sees(runner.Sight{Bound: true})
+	g.sees(runner.PortStatus{Bound: true})
 	g.letGo()
 
 	g.Process = must.Get(g.adopt())
 	conn := must.Get(net.Dial("tcp", g.address()))
 	defer conn.Close()
-	g.sees(runner.Sight{Bound: true, Connections: 1})
+	g.sees(runner.PortStatus{Bound: true, Connections: 1})
 	g.Stop(time.Hour)
 	testenv.Eventually(t, "the main program's end", func() bool { return !runs(main) })
 	if _, err := os.Stat(filepath.Join(g.spec.Dir, shim.ExitFile)); err == nil || !runs(child) {
@@ -113,7 +113,7 @@ func TestAKilledShimLeavesNothingRunning(t *testing.T) {
 		g := script(t, `setsid sh -c 'echo away=$$; exec sleep 600' & "$@" & echo server=$!
 			(env -i sh -c 'echo bare=$$; exec sleep 600' &); echo main=$$; wait`).start()
 		all := []proctree.ID{g.said("main"), g.said("server"), g.said("away"), g.said("bare")}
-		g.sees(runner.Sight{Bound: true})
+		g.sees(runner.PortStatus{Bound: true})
 		neighbour := newGame(t, "sleep", "600").start()
 		var err error
 		if g.shim().Signal(syscall.SIGKILL); watched {

@@ -16,6 +16,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/shim"
 	"github.com/usher-rooms/usher/internal/agent/statefile"
 	"github.com/usher-rooms/usher/internal/agent/watch"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // process is a server and its shim.
@@ -41,9 +42,9 @@ func (p *process) unwatch() {
 	}
 }
 
-func (p *process) Look() (runner.Sight, error) {
+func (p *process) Look() (runner.PortStatus, error) {
 	if p.watcher == nil {
-		return runner.Sight{}, errors.New("the process has ended")
+		return runner.PortStatus{}, errors.New("the process has ended")
 	}
 	return p.watcher.Look()
 }
@@ -102,10 +103,8 @@ func (p *process) Wait(ctx context.Context) (runner.Exit, error) {
 		if !told && ctx.Err() == nil {
 			p.log.Warn().Err(err).Msg("cannot learn whether the process has ended; trying again")
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, time.Second) {
 			return runner.Exit{}, ctx.Err()
-		case <-time.After(time.Second):
 		}
 	}
 }
@@ -130,7 +129,7 @@ func (p *process) outcome(ctx context.Context, justNow bool) (runner.Exit, error
 	if found, err := statefile.Read(p.spec.Dir, shim.ExitFile, &exit); found || err != nil {
 		return runner.Exit{Code: exit.Code, Cause: exit.Cause}, err
 	}
-	if err := p.killStrays(ctx, justNow); err != nil {
+	if err := p.killOrphans(ctx, justNow); err != nil {
 		return runner.Exit{}, err
 	}
 	return runner.Exit{}, runner.ErrGone

@@ -105,7 +105,7 @@ func (p *process) launch(ctx context.Context, order shim.Order) error {
 		err = machineError(fmt.Errorf("its shim failed: %w", err))
 	}
 	// The server may have started, unanswered.
-	return errors.Join(err, p.killStrays(context.WithoutCancel(ctx), true))
+	return errors.Join(err, p.killOrphans(context.WithoutCancel(ctx), true))
 }
 
 func (p *process) recordShim(pid int) (pidfd *os.File, err error) {

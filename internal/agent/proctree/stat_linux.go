@@ -79,7 +79,7 @@ func parseStat(pid int, text []byte) (Process, error) {
 	return p, cmp.Or(bad, err)
 }
 
-// readStat makes a third of the system calls of [os.ReadFile], which tells in a census.
+// readStat makes a third of the system calls of [os.ReadFile], which counts in a snapshot.
 func readStat(path string, into []byte) ([]byte, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {

@@ -23,8 +23,8 @@ func Descendants(pid int) ([]Process, error) {
 }
 
 func descendByScan(pid int) ([]Process, error) {
-	census, err := TakeCensus()
-	return census.Descendants(pid), err
+	snapshot, err := TakeSnapshot()
+	return snapshot.Descendants(pid), err
 }
 
 func descend(root int, childrenOf func(pid int) ([]Process, error)) (found []Process, err error) {

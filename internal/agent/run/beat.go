@@ -10,13 +10,13 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// patience bounds a beat, so that a connection that hangs leaves time for another try, and
+// beatTimeout bounds a beat, so that a connection that hangs leaves time for another try, and
 // bounds all the tries to report the end.
-const patience = 5 * time.Second
+const beatTimeout = 5 * time.Second
 
 // checkAccess returns why usher would refuse every beat. An outage is no such reason: it must not stop a match.
 func (r *room) checkAccess(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 	defer cancel()
 	_, err := r.Client.Beat(ctx, r.Fleet, api.Beat{Instance: r.instance, Region: r.Region})
 	if kind := kindOf(err); err == nil || kind == api.ErrUnavailable || kind == api.ErrRateLimited || kind == api.ErrInternal {
@@ -39,14 +39,14 @@ func (r *room) beat(ctx context.Context, now state) error {
 	if ctx.Err() != nil {
 		return err
 	}
-	trouble := kindOf(err)
+	failure := kindOf(err)
 	switch {
-	case err != nil && trouble != r.trouble:
+	case err != nil && failure != r.failure:
 		r.Log.Warn().Err(err).Msg("a beat failed and will be tried again; the server keeps running")
-	case err == nil && (first || r.trouble != ""):
+	case err == nil && (first || r.failure != ""):
 		r.Log.Info().Str("fleet", r.Fleet).Str("room", r.Room).Str("host", r.PublicHost).Int("port", r.Port).Msg("usher knows the room")
 	}
-	r.trouble = trouble
+	r.failure = failure
 	if reply.NextBeatMS > 0 {
 		r.interval = time.Duration(reply.NextBeatMS) * time.Millisecond
 	}
@@ -73,7 +73,7 @@ func (r *room) obey(command api.Command) {
 }
 
 func (r *room) end(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 	defer cancel()
 	for {
 		_, err := r.send(ctx, api.Report{Phase: api.PhaseEnded})
@@ -89,7 +89,7 @@ func (r *room) end(ctx context.Context) {
 
 // send takes a refusal of the room as an error too.
 func (r *room) send(ctx context.Context, report api.Report) (api.BeatReply, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 	defer cancel()
 	r.seq++
 	report.Name, report.Session = r.Room, r.session

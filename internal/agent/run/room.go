@@ -36,8 +36,8 @@ type room struct {
 	closing, draining bool
 	seq               uint64
 	interval          time.Duration
-	// trouble is the kind of the last beat's failure, and "" if it was taken.
-	trouble api.Code
+	// failure is the kind of the last beat's failure, and "" if it was taken.
+	failure api.Code
 }
 
 // state is what changes from one report to another.
@@ -65,8 +65,8 @@ func (r *room) run(ctx context.Context, pid int) {
 	var now, sent state
 	for due := time.Now(); ctx.Err() == nil; {
 		// When it cannot tell, the last count stands.
-		if sight, err := watcher.Look(); err == nil && r.Transport != api.TransportUDP {
-			now.players, now.counted = min(sight.Connections, limits.Capacity), true
+		if status, err := watcher.Look(); err == nil && r.Transport != api.TransportUDP {
+			now.players, now.counted = min(status.Connections, limits.Capacity), true
 		}
 		if now.phase = r.phase(); now != sent || !time.Now().Before(due) {
 			began := time.Now()
@@ -100,8 +100,8 @@ func (r *room) awaitBind(ctx context.Context, watcher *watch.Watcher) bool {
 	}
 	slow := time.After(slowBind)
 	for lastSeen := time.Now(); wait.For(ctx, bindPoll); {
-		switch sight, err := watcher.Look(); {
-		case sight.Bound:
+		switch status, err := watcher.Look(); {
+		case status.Bound:
 			return true
 		case err == nil:
 			lastSeen = time.Now()

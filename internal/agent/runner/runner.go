@@ -65,7 +65,7 @@ type Port struct {
 // Process is a game server with all its children. Its methods are safe for concurrent use.
 type Process interface {
 	// Look tells what its ports show now. After an error the agent takes it to be in use.
-	Look() (Sight, error)
+	Look() (PortStatus, error)
 	// Root tells where its processes are to be measured.
 	Root() Root
 	// Stop sends SIGTERM, and SIGKILL after grace. It does not wait, and may be called again.
@@ -85,8 +85,8 @@ type Root struct {
 	Shim bool
 }
 
-// Sight is what a process's ports show.
-type Sight struct {
+// PortStatus is what a process's ports show.
+type PortStatus struct {
 	// Bound says that the process itself has bound its main port.
 	Bound bool
 	// Connections counts the open TCP connections to any of its ports.

@@ -76,17 +76,17 @@ func bothFamilies(t *testing.T, test func(t *testing.T, host string)) {
 }
 
 // settled looks once every shared reading from before the call is too old.
-func settled(t *testing.T, w *Watcher) runner.Sight {
+func settled(t *testing.T, w *Watcher) runner.PortStatus {
 	t.Helper()
 	time.Sleep(recent + time.Millisecond)
-	sight, err := w.Look()
+	status, err := w.Look()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return sight
+	return status
 }
 
-func expect(t *testing.T, w *Watcher, want runner.Sight) {
+func expect(t *testing.T, w *Watcher, want runner.PortStatus) {
 	t.Helper()
 	if got := settled(t, w); got != want {
 		t.Fatalf("saw %+v, want %+v", got, want)

@@ -24,12 +24,12 @@ func openNamespace(pid int, ports []runner.Port) (subject, error) {
 	return &namespace{procDir: dir, ports: ports}, err
 }
 
-func (n *namespace) look(sight *runner.Sight) (err error) {
+func (n *namespace) look(status *runner.PortStatus) (err error) {
 	if err := n.check(); err != nil {
 		return err
 	}
-	if !sight.Bound {
-		if sight.Bound, err = n.bound(); !sight.Bound {
+	if !status.Bound {
+		if status.Bound, err = n.bound(); !status.Bound {
 			return err
 		}
 	}
@@ -48,14 +48,14 @@ func (n *namespace) look(sight *runner.Sight) (err error) {
 		}
 		packets := orZero(counters.Udp.InDatagrams) + orZero(ipv6.Udp6.InDatagrams)
 		if counters.Udp.InDatagrams == nil || packets != n.packets {
-			n.packets, sight.LastPacket = packets, time.Now()
+			n.packets, status.LastPacket = packets, time.Now()
 		}
 	}
 	if counters.CurrEstab != nil && *counters.CurrEstab == 0 {
-		sight.Connections = 0
+		status.Connections = 0
 		return nil
 	}
-	sight.Connections, err = n.countConnections()
+	status.Connections, err = n.countConnections()
 	return err
 }
 

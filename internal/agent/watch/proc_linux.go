@@ -51,7 +51,7 @@ func procTable(pid int, k kind) (table, error) {
 	if k.protocol == unix.IPPROTO_UDP {
 		return tableOf(k, dir.NetUDP, dir.NetUDP6)
 	}
-	return tableOf(k, dir.NetTCP, dir.NetTCP6)
+	return tableOf(k, dir.NetTCP, dir.NetTCP6) //nolint:staticcheck // netlink reaches another namespace only through setns
 }
 
 func tableOf[Rows procfs.NetTCP | procfs.NetUDP](k kind, readIPv4, readIPv6 func() (Rows, error)) (table, error) {

@@ -76,7 +76,7 @@ func sharedTable(k kind, age time.Duration) (table, error) {
 }
 
 func ownTable(k kind) (table, error) {
-	if found, err := diagnose(k); err == nil {
+	if found, err := netlinkTable(k); err == nil {
 		return found, nil
 	}
 	// A sandbox, or a kernel without the module, leaves the slow way.

@@ -20,22 +20,22 @@ func openTree(pid int, ports []runner.Port) (subject, error) {
 	return &tree{procDir: dir, ports: ports, owner: owner{root: pid}}, err
 }
 
-func (t *tree) look(sight *runner.Sight) error {
+func (t *tree) look(status *runner.PortStatus) error {
 	if err := t.check(); err != nil {
 		return err
 	}
 	t.owner.expire()
-	if !sight.Bound {
+	if !status.Bound {
 		main := t.ports[0]
 		own, _, err := t.own(boundKind(main), main.Inside, fresh)
-		if sight.Bound = len(own) > 0; !sight.Bound {
+		if status.Bound = len(own) > 0; !status.Bound {
 			return err
 		}
 	}
 	open, unread := 0, map[uint32]uint32{}
 	for _, port := range t.ports {
 		if isUDP(port) {
-			if err := t.notePackets(port.Inside, &sight.LastPacket, unread); err != nil {
+			if err := t.notePackets(port.Inside, &status.LastPacket, unread); err != nil {
 				return err
 			}
 			continue
@@ -46,7 +46,7 @@ func (t *tree) look(sight *runner.Sight) error {
 		}
 		open += n
 	}
-	sight.Connections, t.unread = open, unread
+	status.Connections, t.unread = open, unread
 	return nil
 }
 
@@ -83,7 +83,7 @@ func (t *tree) notePackets(port int, last *time.Time, unread map[uint32]uint32) 
 	own, _, err := t.own(datagrams, port, recent)
 	for _, s := range own {
 		at, err := t.owner.lastPacket(s.inode)
-		// The kernel's stamp moves only when the server reads a packet.
+		// The kernel's timestamp moves only when the server reads a packet.
 		if unread[s.inode] = s.unread; err != nil || s.unread > t.unread[s.inode] {
 			at = time.Now()
 		}

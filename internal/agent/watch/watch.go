@@ -13,16 +13,16 @@ import (
 type Watcher struct {
 	mu      sync.Mutex
 	subject subject
-	// seen is the last sight.
-	seen runner.Sight
+	// seen is the last status.
+	seen runner.PortStatus
 	// err is why it cannot look at all.
 	err error
 }
 
 // subject is a process tree or a network namespace.
 type subject interface {
-	// look brings the last sight up to date.
-	look(sight *runner.Sight) error
+	// look brings the last status up to date.
+	look(status *runner.PortStatus) error
 	close()
 }
 
@@ -44,7 +44,7 @@ func newWatcher(open func(int, []runner.Port) (subject, error), pid int, ports [
 // Look tells what the ports show, or showed a quarter of a second ago at most; a bind shows at
 // once. Bound stays set when the server closes its port again, as some do for a match. Where
 // only the time of the last packet cannot be learnt, it is now.
-func (w *Watcher) Look() (runner.Sight, error) {
+func (w *Watcher) Look() (runner.PortStatus, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.err != nil {

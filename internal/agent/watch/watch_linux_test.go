@@ -36,7 +36,7 @@ func TestABindOnAContainersLoopbackIsNoBind(t *testing.T) {
 		s := startContained(t)
 		port, address := newPort(t, "tcp", host)
 		s.do("serve tcp", address)
-		expect(t, s.watch(Namespace, port), runner.Sight{})
+		expect(t, s.watch(Namespace, port), runner.PortStatus{})
 	})
 }
 
@@ -47,14 +47,14 @@ func TestAChildsBindAndConnectionsOnEveryPortAreSeen(t *testing.T) {
 		w := s.watch(open, main, extra)
 		s.do("serve tcp", extraAddress)
 		s.do("serve udp", mainAddress)
-		expect(t, w, runner.Sight{})
+		expect(t, w, runner.PortStatus{})
 		s.do("serve tcp", mainAddress)
-		expect(t, w, runner.Sight{Bound: true})
+		expect(t, w, runner.PortStatus{Bound: true})
 		s.do("dial tcp", mainAddress)
 		s.do("dial tcp", extraAddress)
-		expect(t, w, runner.Sight{Bound: true, Connections: 2})
+		expect(t, w, runner.PortStatus{Bound: true, Connections: 2})
 		s.do("hangup")
-		expect(t, w, runner.Sight{Bound: true})
+		expect(t, w, runner.PortStatus{Bound: true})
 		s.kill()
 		testenv.Eventually(t, "an error for a process that has ended", func() bool { _, err := w.Look(); return err != nil })
 	})
@@ -64,17 +64,17 @@ func TestTheLastPacketMovesOnlyWithAPacket(t *testing.T) {
 	bothWays(t, func(t *testing.T, s *server, open func(int, []runner.Port) *Watcher, host string) {
 		port, address := newPort(t, "udp", host)
 		w := s.watch(open, port)
-		expect(t, w, runner.Sight{})
+		expect(t, w, runner.PortStatus{})
 		s.do("serve udp", address)
-		expect(t, w, runner.Sight{Bound: true})
+		expect(t, w, runner.PortStatus{Bound: true})
 		for range 2 {
 			before := time.Now()
 			s.do("dial udp", address)
-			sight := settled(t, w)
-			if sight.LastPacket.Before(before) {
-				t.Fatalf("the last packet came at %v, before %v", sight.LastPacket, before)
+			status := settled(t, w)
+			if status.LastPacket.Before(before) {
+				t.Fatalf("the last packet came at %v, before %v", status.LastPacket, before)
 			}
-			expect(t, w, sight)
+			expect(t, w, status)
 		}
 	})
 }
@@ -87,9 +87,9 @@ func TestAStrangerOnThePortCountsForNothing(t *testing.T) {
 		w := s.watch(Tree, port)
 		stranger.do("serve", network, address)
 		stranger.do("dial", network, address)
-		expect(t, w, runner.Sight{})
+		expect(t, w, runner.PortStatus{})
 		s.do("serve", network, "127.0.0.2"+address[len("127.0.0.1"):])
-		expect(t, w, runner.Sight{Bound: true})
+		expect(t, w, runner.PortStatus{Bound: true})
 	}
 }
 
@@ -101,17 +101,17 @@ func TestPlayersOfAServerThatHasNotGotToThemCount(t *testing.T) {
 	w := s.watch(Tree, tcp, udp)
 	s.do("hold tcp", tcpAddress)
 	s.do("hold udp", udpAddress)
-	expect(t, w, runner.Sight{Bound: true})
+	expect(t, w, runner.PortStatus{Bound: true})
 	for network, address := range map[string]string{"tcp": tcpAddress, "udp": udpAddress} {
 		conn, _ := net.Dial(network, address)
 		defer conn.Close()
 		conn.Write([]byte{1})
 	}
-	sight := settled(t, w)
-	if sight.Connections != 1 || sight.LastPacket.IsZero() {
-		t.Fatalf("saw %+v", sight)
+	status := settled(t, w)
+	if status.Connections != 1 || status.LastPacket.IsZero() {
+		t.Fatalf("saw %+v", status)
 	}
-	expect(t, w, sight)
+	expect(t, w, status)
 }
 
 func TestAServerThatHidesItsStampsIsBoundAndInUse(t *testing.T) {
@@ -119,12 +119,12 @@ func TestAServerThatHidesItsStampsIsBoundAndInUse(t *testing.T) {
 	s := startServer(t, syscall.SysProcAttr{})
 	port, address := newPort(t, "udp", "127.0.0.1")
 	w := s.watch(Tree, port)
-	s.do("stamp udp", address)
+	s.do("timestamp udp", address)
 	settled(t, w)
 	before := time.Now()
 	s.do("dial udp", address)
-	if sight := settled(t, w); !sight.Bound || sight.LastPacket.Before(before) {
-		t.Fatalf("saw %+v", sight)
+	if status := settled(t, w); !status.Bound || status.LastPacket.Before(before) {
+		t.Fatalf("saw %+v", status)
 	}
 }
 
@@ -133,7 +133,7 @@ func TestTheWatcherDoesNotKeepAPortBound(t *testing.T) {
 	s := startServer(t, syscall.SysProcAttr{})
 	port, address := newPort(t, "udp", "127.0.0.1")
 	s.do("serve udp", address)
-	expect(t, s.watch(Tree, port), runner.Sight{Bound: true})
+	expect(t, s.watch(Tree, port), runner.PortStatus{Bound: true})
 	s.kill()
 	testenv.Eventually(t, "the port to be free", func() bool {
 		conn, err := net.ListenPacket("udp", address)
@@ -149,12 +149,12 @@ func TestNetlinkAndProcAgree(t *testing.T) {
 		s.do("serve udp", address)
 		s.do("dial tcp", address)
 		for k := range readings {
-			if _, err := diagnose(k); err != nil {
+			if _, err := netlinkTable(k); err != nil {
 				t.Skip("this kernel has no sock_diag:", err)
 			}
 			// A table that changes while it is read may skip a row.
 			testenv.Eventually(t, "the same socket both ways", func() bool {
-				fast, _ := diagnose(k)
+				fast, _ := netlinkTable(k)
 				slow, _ := procTable(os.Getpid(), k)
 				return len(fast[port.Inside]) == 1 && reflect.DeepEqual(fast[port.Inside], slow[port.Inside])
 			})

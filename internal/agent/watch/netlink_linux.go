@@ -15,9 +15,9 @@ const (
 	replyBytes, replyPort, replyAddress, replyQueue, replyIno = 72, 4, 8, 56, 68
 )
 
-// diagnose reads a table through netlink. Unlike /proc/net/tcp, that lists the listeners without
+// netlinkTable reads a table through netlink. Unlike /proc/net/tcp, that lists the listeners without
 // a walk through every connection of the machine.
-func diagnose(k kind) (table, error) {
+func netlinkTable(k kind) (table, error) {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 	if err != nil {
 		return nil, err

@@ -14,9 +14,9 @@ import (
 // runtimeCallLimit bounds an attempt to adopt or to remove a process.
 const runtimeCallLimit = 15 * time.Second
 
-// live takes a process from wherever its record stands to its end, or until the agent stops.
+// runToEnd takes a process from wherever its record stands to its end, or until the agent stops.
 // It calls known once the process is fit to be reported.
-func (a *Agent) live(p *process, known func()) {
+func (a *Agent) runToEnd(p *process, known func()) {
 	defer known()
 	var running runner.Process
 	var end *ending
@@ -34,7 +34,7 @@ func (a *Agent) live(p *process, known func()) {
 		return
 	}
 	if running != nil {
-		if end = a.attend(p, running, known); end == nil {
+		if end = a.supervise(p, running, known); end == nil {
 			return
 		}
 	}
@@ -48,8 +48,8 @@ func (a *Agent) live(p *process, known func()) {
 	}
 }
 
-// attend watches a process until it ends. It returns nil if the agent stops first.
-func (a *Agent) attend(p *process, running runner.Process, known func()) *ending {
+// supervise watches a process until it ends. It returns nil if the agent stops first.
+func (a *Agent) supervise(p *process, running runner.Process, known func()) *ending {
 	now := time.Now()
 	a.locked(func() {
 		p.running, p.use = running, usage{activeAt: now, lookedAt: now}
@@ -61,7 +61,7 @@ func (a *Agent) attend(p *process, running runner.Process, known func()) *ending
 	// It may have bound while no agent ran, and must not be reported as past its start deadline.
 	a.look(p)
 	known()
-	a.news.raise()
+	a.reportDue.raise()
 	if p.lookInterval() < lookEvery {
 		a.newlyWatched.raise()
 	}

@@ -21,12 +21,12 @@ type retention struct {
 
 var keepStopped = retention{age: 24 * time.Hour, count: 1000, bytes: 1 << 30}
 
-// imageKeeper is a runtime that makes something of its own from a build.
-type imageKeeper interface {
+// imageRemover is a runtime that makes something of its own from a build.
+type imageRemover interface {
 	RemoveBuild(ctx context.Context, build string) error
 }
 
-func (a *Agent) tidyLoop() {
+func (a *Agent) cleanupLoop() {
 	const tick, sweepEvery, pruneEvery = 5 * time.Second, 12, 120
 	for n := 0; ; n++ {
 		if n%sweepEvery == 0 {
@@ -81,10 +81,10 @@ func (a *Agent) pruneBuilds() {
 	removed, err := a.builds.Prune(func(id string) bool {
 		return len(a.find(func(p *process) bool { return p.Holding && p.Deployment.Build == id })) > 0
 	})
-	if keeper, ok := a.runtime.(imageKeeper); ok {
+	if remover, ok := a.runtime.(imageRemover); ok {
 		for _, build := range removed {
 			ctx, cancel := context.WithTimeout(a.ctx, time.Minute)
-			err = errors.Join(err, keeper.RemoveBuild(ctx, build))
+			err = errors.Join(err, remover.RemoveBuild(ctx, build))
 			cancel()
 		}
 	}

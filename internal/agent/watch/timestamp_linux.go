@@ -9,26 +9,26 @@ import (
 )
 
 var (
-	errMoved     = errors.New("the descriptor no longer holds the socket")
-	errOwnStamps = errors.New("the server takes the stamps of its packets itself")
+	errMoved         = errors.New("the descriptor no longer holds the socket")
+	errOwnTimestamps = errors.New("the server takes the timestamps of its packets itself")
 )
 
 // lastPacket returns when the last packet that was read from a socket came, or zero.
 func (o *owner) lastPacket(inode uint32) (time.Time, error) {
-	at, err := o.held[inode].stamp(inode)
+	at, err := o.held[inode].timestamp(inode)
 	if errors.Is(err, errMoved) || errors.Is(err, unix.ESRCH) || errors.Is(err, unix.EBADF) {
 		o.refresh()
 		holder, held := o.held[inode]
 		if !held {
 			return time.Time{}, o.unsure
 		}
-		return holder.stamp(inode)
+		return holder.timestamp(inode)
 	}
 	return at, err
 }
 
-// stamp borrows the socket for a moment only: a copy that was kept would keep the port bound.
-func (d descriptor) stamp(inode uint32) (time.Time, error) {
+// timestamp borrows the socket for a moment only: a copy that was kept would keep the port bound.
+func (d descriptor) timestamp(inode uint32) (time.Time, error) {
 	if d.pid == 0 {
 		return time.Time{}, errMoved
 	}
@@ -47,10 +47,10 @@ func (d descriptor) stamp(inode uint32) (time.Time, error) {
 	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFSOCK || stat.Ino != uint64(inode) {
 		return time.Time{}, errMoved
 	}
-	// With any of these, the kernel hands each stamp to the server and keeps none.
+	// With any of these, the kernel hands each timestamp to the server and keeps none.
 	for _, option := range []int{unix.SO_TIMESTAMP, unix.SO_TIMESTAMPNS, unix.SO_TIMESTAMPNS_NEW, unix.SO_TIMESTAMP_NEW, unix.SO_TIMESTAMPING} {
 		if on, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, option); err == nil && on != 0 {
-			return time.Time{}, errOwnStamps
+			return time.Time{}, errOwnTimestamps
 		}
 	}
 	var at unix.Timespec

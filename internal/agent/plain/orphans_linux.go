@@ -13,9 +13,9 @@ import (
 	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
-// killStrays ends what a killed shim has left. The kernel kills the main program with its shim,
+// killOrphans ends what a killed shim has left. The kernel kills the main program with its shim,
 // but not that program's children, which would hold the port with nobody to watch them.
-func (p *process) killStrays(ctx context.Context, justNow bool) error {
+func (p *process) killOrphans(ctx context.Context, justNow bool) error {
 	if p.shim.Boot != p.boot || p.shim.PID == 0 {
 		return nil
 	}
@@ -25,15 +25,15 @@ func (p *process) killStrays(ctx context.Context, justNow bool) error {
 		if err != nil {
 			return err
 		}
-		strays := p.strays(all, &ownSession)
-		if len(strays) == 0 {
+		orphans := p.orphans(all, &ownSession)
+		if len(orphans) == 0 {
 			return nil
 		}
 		if !told {
-			p.log.Warn().Int("count", len(strays)).Msg("the process's shim is gone; killing what it left running")
+			p.log.Warn().Int("count", len(orphans)).Msg("the process's shim is gone; killing what it left running")
 		}
-		for _, stray := range strays {
-			if err := stray.Signal(unix.SIGKILL); err != nil {
+		for _, orphan := range orphans {
+			if err := orphan.Signal(unix.SIGKILL); err != nil {
 				return err
 			}
 		}
@@ -43,15 +43,15 @@ func (p *process) killStrays(ctx context.Context, justNow bool) error {
 	}
 }
 
-// strays picks those that have this server's own rooms file in their variables or are in the
+// orphans picks those that have this server's own rooms file in their variables or are in the
 // shim's session, and all below them.
-func (p *process) strays(all []proctree.Process, ownSession *bool) (strays []proctree.Process) {
+func (p *process) orphans(all []proctree.Process, ownSession *bool) (orphans []proctree.Process) {
 	all = slices.DeleteFunc(all, func(q proctree.Process) bool { return q.Ended || q.Start < p.shim.Start })
 	mark, ours := []byte("\x00"+roomsSetting(p.spec)+"\x00"), map[int]bool{}
 	for _, q := range all {
 		// One whose variables cannot be read is another user's, or has ended.
 		if env, _ := os.ReadFile(proctree.Path(q.PID, "environ")); bytes.Contains(append([]byte{0}, env...), mark) {
-			ours[q.PID], strays = true, append(strays, q)
+			ours[q.PID], orphans = true, append(orphans, q)
 			*ownSession = *ownSession || q.Session == p.shim.PID
 		}
 	}
@@ -59,9 +59,9 @@ func (p *process) strays(all []proctree.Process, ownSession *bool) (strays []pro
 		grew = false
 		for _, q := range all {
 			if !ours[q.PID] && (ours[q.Parent] || *ownSession && q.Session == p.shim.PID) {
-				ours[q.PID], strays, grew = true, append(strays, q), true
+				ours[q.PID], orphans, grew = true, append(orphans, q), true
 			}
 		}
 	}
-	return strays
+	return orphans
 }
