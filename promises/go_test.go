@@ -13,35 +13,26 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
 
 const module = "github.com/usher-rooms/usher/"
 
-// load returns the packages that a pattern names, but for programs and those that only this module can import.
-func load(t *testing.T, pattern string, internal bool) (packages []*types.Package) {
+// promisedPackages are those that other modules may build on.
+var promisedPackages = []string{"loadtest/result", "registry", "registry/api", "registry/client", "registry/gameserver"}
+
+// load reads the types of one of this module's packages from what the compiler made of it.
+func load(t *testing.T, path string) *types.Package {
 	t.Helper()
-	list := func(args ...string) []string {
-		cmd := exec.Command("go", append([]string{"list"}, args...)...)
-		cmd.Stderr = os.Stderr
-		out, err := cmd.Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return strings.Fields(string(out))
-	}
-	for _, path := range list("-f", `{{if ne .Name "main"}}{{.ImportPath}}{{end}}`, module+pattern) {
-		if strings.Contains(path, "/internal/") != internal {
-			continue
-		}
-		compiled := list("-export", "-f", "{{.Export}}", path)[0]
-		p, err := importer.ForCompiler(token.NewFileSet(), "gc", func(string) (io.ReadCloser, error) { return os.Open(compiled) }).Import(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		packages = append(packages, p)
-	}
-	return packages
+	list := exec.Command("go", "list", "-export", "-f", "{{.Export}}", module+path)
+	list.Stderr = os.Stderr
+	compiled, err := list.Output()
+	must.Do(t, err)
+	open := func(string) (io.ReadCloser, error) { return os.Open(strings.TrimSpace(string(compiled))) }
+	p, err := importer.ForCompiler(token.NewFileSet(), "gc", open).Import(module + path)
+	must.Do(t, err)
+	return p
 }
 
 // describe gives a line for each exported name, field and method, with its type.
@@ -101,8 +92,8 @@ func describe(p *types.Package) (lines []string) {
 // The wire's fields and error codes are in it too, as the tags and constants of registry/api.
 func TestListingOfTheGoAPIIsKept(t *testing.T) {
 	var offered []string
-	for _, p := range load(t, "...", false) {
-		offered = append(offered, describe(p)...)
+	for _, path := range promisedPackages {
+		offered = append(offered, describe(load(t, path))...)
 	}
 	for _, line := range offered {
 		if strings.Contains(line, " store.") || strings.Contains(line, "*store.") {
@@ -115,7 +106,7 @@ func TestListingOfTheGoAPIIsKept(t *testing.T) {
 // Agents and front ends are upgraded one by one, so each must understand an earlier other.
 func TestListingOfWhatAgentsSayIsKept(t *testing.T) {
 	var offered []string
-	for _, line := range describe(load(t, "internal/hosting/agentapi", true)[0]) {
+	for _, line := range describe(load(t, "internal/hosting/agentapi")) {
 		if strings.Contains(line, `json:"`) || strings.Contains(line, " agentapi.") && strings.Contains(line, " = ") {
 			offered = append(offered, line)
 		}
