@@ -137,6 +137,28 @@ func TestClusterFailoverKeepsAnsweredWrites(t *testing.T) {
 	r.has(replica, fleet, 3)
 }
 
+func TestClusterMasterInAMinorityAnswersNoDurableWrite(t *testing.T) {
+	t.Parallel()
+	// So long does a master go on serving by itself, while the others may promote its replica.
+	cluster := testenv.Cluster(t, 3, 1, "--cluster-node-timeout", "60000")
+	r := newRig(t, cluster.URL())
+	r.setSoon(someFleet, 1)
+	master := cluster.Master(someFleet.prefix())
+	others := slices.DeleteFunc(slices.Clone(cluster.Nodes[:3]), func(node *redisproc.Server) bool { return node == master })
+	replica := cluster.ReplicasOf(master)[0]
+	for _, node := range others {
+		node.Process().Signal(syscall.SIGSTOP)
+	}
+	replica.Kill()
+	for end := time.Now().Add(3 * settleTime); time.Now().Before(end); {
+		r.refused(r.set(someFleet, 2), "replica")
+	}
+	r.must(r.get(someFleet))
+
+	others[0].Process().Signal(syscall.SIGCONT)
+	r.setSoon(someFleet, 3)
+}
+
 func TestCallOutlastsWhatPasses(t *testing.T) {
 	t.Parallel()
 	for refusal, c := range map[string]struct{ begin, end []any }{

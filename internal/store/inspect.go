@@ -17,7 +17,7 @@ import (
 func (s *Store) connect(ctx context.Context) error {
 	if s.target.masterName != "" {
 		s.address = fmt.Sprintf("Redis %q of the sentinels at %s", s.target.masterName, strings.Join(s.target.seeds, ", "))
-		return s.findMasters(ctx, "check master_name, and sentinel_username and sentinel_password if the sentinels ask for them")
+		return s.startDiscovery(ctx, "check master_name, and sentinel_username and sentinel_password if the sentinels ask for them")
 	}
 	var failures error
 	for _, seed := range s.target.seeds {
@@ -27,21 +27,21 @@ func (s *Store) connect(ctx context.Context) error {
 			continue
 		}
 		mode := modeOf(ctx, client)
-		if mode == "standalone" && len(s.target.seeds) == 1 {
-			s.address = "Redis at " + seed
-			s.masterAt(seed, client)
-			s.adopt([]share{{0, lastSlot, seed}})
-			return nil
-		}
 		_ = client.Close() // it has nothing to finish
-		switch mode {
-		case "sentinel":
+		switch {
+		case mode == "standalone" && len(s.target.seeds) == 1:
+			s.address = "Redis at " + seed
+			s.setMasters(slotRange{addr: seed})
+			return nil
+		case mode == "sentinel":
 			return fmt.Errorf("the server at %s is a sentinel; add ?master_name=NAME to the URL", seed)
-		case "standalone":
+		case mode == "standalone":
 			return fmt.Errorf("the server at %s is not part of a Cluster; addr in the URL is for a Cluster's nodes, or with master_name for sentinels", seed)
 		}
 		s.address, s.clustered = "the Redis Cluster at "+seed, true
-		return s.findMasters(ctx, "a Cluster must be formed before usher starts")
+		s.masters.cluster = s.newClusterClient()
+		context.AfterFunc(s.background, func() { _ = s.masters.cluster.Close() })
+		return s.startDiscovery(ctx, "a Cluster must be formed before usher starts")
 	}
 	return failures
 }
@@ -61,9 +61,9 @@ func reach(ctx context.Context, client *redis.Client) error {
 		return fmt.Errorf("%s is %w: %w", name, ErrTLS, err)
 	case !errors.As(err, &refused):
 		return fmt.Errorf("%s is unreachable: %w", name, err)
-	case troubleOf(err) != settled:
+	case kindOf(err) != permanent:
 		return fmt.Errorf("%s is not ready: %w", name, err)
-	case strings.Contains(err.Error(), "SELECT") || strings.Contains(err.Error(), "DB index"):
+	case redis.HasErrorPrefix(err, "SELECT"), redis.HasErrorPrefix(err, "DB index"):
 		return fmt.Errorf("%s refused the URL's database: %w", name, err)
 	}
 	return fmt.Errorf("%s refused the connection: %w; check the user and password in the URL", name, err)
@@ -77,23 +77,10 @@ func modeOf(ctx context.Context, client *redis.Client) string {
 	switch {
 	case info["redis_mode"] == "sentinel", info["server_mode"] == "sentinel":
 		return "sentinel"
-	case info["cluster_enabled"] == "1", err != nil && client.ClusterSlots(ctx).Err() == nil: //nolint:staticcheck // see ask
+	case info["cluster_enabled"] == "1", err != nil && client.ClusterSlots(ctx).Err() == nil: //nolint:staticcheck // see readCluster
 		return "cluster"
 	}
 	return "standalone"
-}
-
-func (s *Store) findMasters(ctx context.Context, advice string) error {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
-	s.discovery.clients, s.discovery.doubts = map[string]*redis.Client{}, make(chan struct{}, 1)
-	s.keepDiscoveryNodes(s.target.seeds)
-	if err := s.survey(ctx); err != nil {
-		s.keepDiscoveryNodes(nil)
-		return fmt.Errorf("found no master for %s (%w); %s", s, err, advice)
-	}
-	s.stopped.Go(s.keepSurveying)
-	return nil
 }
 
 // inspect checks at start that each master can hold usher's data. A Cluster serves with some of
@@ -119,7 +106,7 @@ func (s *Store) inspect(ctx context.Context) error {
 	if err := checks.Wait(); err != nil {
 		return err
 	}
-	if global, _ := s.masters.of(s.slotOf(Fleet{})); global == nil || global.down.Load() {
+	if global, _ := s.masters.of(ctx, Fleet{}); global == nil || global.down.Load() {
 		return nil
 	}
 	_, err := s.Fleets(ctx, "-")
@@ -135,7 +122,7 @@ func (s *Store) inspectMaster(ctx context.Context, m *master) error {
 		return nil
 	}
 	name := "Redis at " + m.addr
-	if err := s.look(ctx, m); err != nil {
+	if err := s.check(ctx, m); err != nil {
 		return fmt.Errorf("%s does not answer INFO: %w", name, err)
 	}
 	if flaw := m.flaw(); flaw != "" {

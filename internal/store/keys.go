@@ -39,43 +39,25 @@ func (f Fleet) CheckRoom(name string) error {
 
 var fleetKeyNames, globalKeyNames = scripts.FleetKeys(), scripts.GlobalKeys()
 
-func (f Fleet) prefix() string { return "usher:{" + f.Env + "/" + f.Name + "}:" }
-
-const (
-	lastSlot = 16383
-	// markKey never exists between scripts. A Cluster therefore refuses a script that names it for as long
-	// as its slot moves, and not halfway, when the script has emptied a key. [withMark] writes to it.
-	markKey = "mark"
-)
-
-// slotOf returns the hash slot of a fleet's keys: the CRC-16 (XMODEM) of what is between their braces.
-func (s *Store) slotOf(fleet Fleet) int {
-	if !s.clustered {
-		return 0
+// prefix starts each key of a fleet, or for the zero Fleet each global key.
+func (f Fleet) prefix() string {
+	if f == (Fleet{}) {
+		return "usher:{global}:"
 	}
-	tag := [...]string{fleet.Env, "/", fleet.Name}
-	if fleet == (Fleet{}) {
-		tag = [...]string{"global", "", ""}
-	}
-	var crc uint16
-	for _, part := range tag {
-		for i := range len(part) {
-			crc ^= uint16(part[i]) << 8
-			for range 8 {
-				crc = crc<<1 ^ crc>>15*0x1021
-			}
-		}
-	}
-	return int(crc & lastSlot)
+	return "usher:{" + f.Env + "/" + f.Name + "}:"
 }
+
+// markKey never exists between scripts. A Cluster therefore refuses a script that names it for as long
+// as its slot moves, and not halfway, when the script has emptied a key. [withMark] writes to it.
+const markKey = "mark"
 
 // appendKeys adds the number of keys and the keys, as EVAL takes them. The
 // braces put all of a fleet's keys in one hash slot, and a name can hold
 // neither a brace nor the slash that tells a fleet's tag from the global one.
 func appendKeys(args []any, fleet Fleet, marked bool) []any {
-	prefix, names := "usher:{global}:", globalKeyNames
+	prefix, names := fleet.prefix(), globalKeyNames
 	if fleet != (Fleet{}) {
-		prefix, names = fleet.prefix(), fleetKeyNames
+		names = fleetKeyNames
 	}
 	if marked {
 		names = append(slices.Clip(names), markKey)

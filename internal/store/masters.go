@@ -5,19 +5,18 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sort"
+	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/semaphore"
 )
 
 // master is a server that takes writes, with a pool of connections of its own.
 type master struct {
 	addr   string
 	client *redis.Client
-	since  time.Time
 	// retired ends when the server is no longer a master.
 	retired context.Context
 	retire  context.CancelFunc
@@ -26,48 +25,46 @@ type master struct {
 	down, trying atomic.Bool
 	full         atomic.Bool
 	replicas     replicas
-	// fitness is nil until the first look.
-	fitness atomic.Pointer[fitness]
-	// looking is held during a look, and urged asks for one.
-	looking, urged chan struct{}
+	// health is nil until the first check.
+	health atomic.Pointer[health]
+	// checking is held during a check, and checkDue asks for one.
+	checking *semaphore.Weighted
+	checkDue chan struct{}
 }
 
-func (m *master) lookSoon() {
-	select {
-	case m.urged <- struct{}{}:
-	default:
-	}
-}
-
-// share is a range of slots and the address of their master. Outside a Cluster, one has them all.
-type share struct {
+// slotRange is some slots and the address of their master. Outside a Cluster there is one, with only the address.
+type slotRange struct {
 	first, last int
 	addr        string
 }
 
-type route struct {
-	share
-	master *master
-}
-
-// masters knows which server has which fleet. go-redis's own clients for Cluster and Sentinel
-// do not tell which server ran a script, and WAIT means something only there.
+// masters knows which server has which fleet.
 type masters struct {
-	routes atomic.Pointer[[]route]
+	// cluster finds the range that has a key. It is nil outside a Cluster.
+	cluster *redis.ClusterClient
 
 	mu     sync.Mutex
+	ranges []slotRange
 	byAddr map[string]*master
 }
 
 var errNoMaster = errors.New("no master is known for the slot")
 
-func (g *masters) of(slot int) (*master, error) {
-	routes := *g.routes.Load()
-	i := sort.Search(len(routes), func(i int) bool { return routes[i].last >= slot })
-	if i == len(routes) || routes[i].first > slot {
-		return nil, errNoMaster
+func (g *masters) of(ctx context.Context, fleet Fleet) (*master, error) {
+	addr := g.slots()[0].addr
+	if g.cluster != nil {
+		node, err := g.cluster.MasterForKey(ctx, fleet.prefix())
+		if err != nil {
+			return nil, err
+		}
+		addr = node.Options().Addr
 	}
-	return routes[i].master, nil
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if m := g.byAddr[addr]; m != nil {
+		return m, nil
+	}
+	return nil, errNoMaster
 }
 
 func (g *masters) all() []*master {
@@ -76,108 +73,65 @@ func (g *masters) all() []*master {
 	return slices.Collect(maps.Values(g.byAddr))
 }
 
-func (g *masters) shares() (shares []share) {
-	if routes := g.routes.Load(); routes != nil {
-		for _, r := range *routes {
-			shares = append(shares, r.share)
-		}
-	}
-	return shares
+func (g *masters) slots() []slotRange {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.ranges
 }
 
-// masterAt returns the master at an address, and watches it if it is new. client may be nil.
-func (s *Store) masterAt(addr string, client *redis.Client) *master {
+// newClusterClient returns a client that routes by the slots which [discovery] has found.
+func (s *Store) newClusterClient() *redis.ClusterClient {
+	// go-redis would drop a loopback host from a bare address, and so take 127.0.0.2 for 127.0.0.1.
+	const scheme = "redis://"
+	return redis.NewClusterClient(&redis.ClusterOptions{
+		ClusterSlots: func(context.Context) (slots []redis.ClusterSlot, _ error) {
+			for _, r := range s.masters.slots() {
+				slots = append(slots, redis.ClusterSlot{Start: r.first, End: r.last, Nodes: []redis.ClusterNode{{Addr: scheme + r.addr}}})
+			}
+			return slots, nil
+		},
+		NewClient: func(o *redis.Options) *redis.Client {
+			return redis.NewClient(s.target.optionsFor(strings.TrimPrefix(o.Addr, scheme)))
+		},
+	})
+}
+
+// setMasters routes calls by some ranges. It connects to the masters that are new, and retires those that have none.
+func (s *Store) setMasters(ranges ...slotRange) {
 	s.masters.mu.Lock()
 	defer s.masters.mu.Unlock()
-	if m := s.masters.byAddr[addr]; m != nil {
+	retiring := s.masters.byAddr
+	s.masters.ranges, s.masters.byAddr = ranges, map[string]*master{}
+	for _, r := range ranges {
+		if m := retiring[r.addr]; m != nil {
+			s.masters.byAddr[r.addr] = m
+			delete(retiring, r.addr)
+		} else if s.masters.byAddr[r.addr] == nil {
+			s.masters.byAddr[r.addr] = s.newMaster(r.addr)
+		}
+	}
+	for _, m := range retiring {
+		m.retire()
+	}
+	if s.masters.cluster != nil {
+		s.masters.cluster.ReloadState(s.background)
+	}
+}
+
+func (s *Store) newMaster(addr string) *master {
+	m := &master{addr: addr, client: s.client, checking: semaphore.NewWeighted(1), checkDue: make(chan struct{}, 1)}
+	m.retired, m.retire = context.WithCancel(s.background)
+	if s.embedded != nil {
 		return m
 	}
-	if client == nil {
-		client = redis.NewClient(s.target.optionsFor(addr))
-	}
-	m := &master{addr: addr, client: client, since: time.Now(), looking: make(chan struct{}, 1), urged: make(chan struct{}, 1)}
-	m.retired, m.retire = context.WithCancel(s.background)
+	m.client = redis.NewClient(s.target.optionsFor(addr))
 	// Closing also ends the calls that wait for a frozen server, which then go to its successor.
-	context.AfterFunc(m.retired, func() { _ = client.Close() })
-	s.masters.byAddr[addr] = m
-	if s.embedded == nil && s.background.Err() == nil {
-		s.stopped.Go(func() { s.watch(m) })
+	context.AfterFunc(m.retired, func() { _ = m.client.Close() })
+	if s.background.Err() == nil {
+		s.stopped.Go(func() { s.monitor(m) })
+	}
+	if s.opened.Load() {
+		s.log.Info().Msgf("Redis at %s is a master now", addr)
 	}
 	return m
-}
-
-// adopt routes calls by shares, which are in order, and retires the masters that have none.
-func (s *Store) adopt(shares []share) {
-	routes := make([]route, len(shares))
-	for i, share := range shares {
-		routes[i] = route{share, s.masterAt(share.addr, nil)}
-	}
-	before := s.masters.shares()
-	s.masters.routes.Store(&routes)
-
-	s.masters.mu.Lock()
-	defer s.masters.mu.Unlock()
-	for addr, m := range s.masters.byAddr {
-		had, has := hasShare(before, addr), hasShare(shares, addr)
-		if has && !had && before != nil {
-			s.log.Info().Msgf("Redis at %s is a master now", addr)
-		}
-		// A redirect can tell of a master before most nodes know it.
-		if !has && (had || time.Since(m.since) > callTimeout) {
-			delete(s.masters.byAddr, addr)
-			m.retire()
-		}
-	}
-}
-
-func hasShare(shares []share, addr string) bool {
-	return slices.ContainsFunc(shares, func(s share) bool { return s.addr == addr })
-}
-
-// watch looks at a master each second, and notices when it goes and when it is back.
-func (s *Store) watch(m *master) {
-	var failingSince time.Time
-	for pause := time.Second; ; {
-		select {
-		case <-m.retired.Done():
-			return
-		case <-time.After(pause):
-		case <-m.urged:
-		}
-		began := time.Now()
-		ctx, cancel := context.WithTimeout(m.retired, callTimeout)
-		err := s.look(ctx, m)
-		if err == nil && m.down.Load() {
-			err = m.client.Ping(ctx).Err() // a server that loads its data answers INFO
-		}
-		cancel()
-		if troubleOf(err) != absent {
-			failingSince, pause = time.Time{}, time.Second
-			if _, short, _ := m.replicas.state(); short {
-				pause = slowWait
-			}
-			s.markUp(m)
-			continue
-		}
-		s.doubt()
-		if pause = 200 * time.Millisecond; failingSince.IsZero() {
-			failingSince = began
-		}
-		if time.Since(failingSince) >= callTimeout {
-			s.markDown(m, err)
-		}
-	}
-}
-
-// markDown and markUp log when a master goes and when it is back, not each call between.
-func (s *Store) markDown(m *master, err error) {
-	if m.retired.Err() == nil && !m.down.Swap(true) {
-		s.log.Warn().Err(err).Msgf("Redis at %s cannot be used; requests that need it get 503 until it can", m.addr)
-	}
-}
-
-func (s *Store) markUp(m *master) {
-	if m.down.Load() && m.down.Swap(false) {
-		s.log.Info().Msgf("Redis at %s answers again", m.addr)
-	}
 }

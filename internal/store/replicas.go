@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
 const (
 	replicaWaitMS = 1000
-	// slowWait is how long a write waits for its replicas before they are looked at.
+	// slowWait is how long a write waits for its replicas before they are checked.
 	slowWait = 100 * time.Millisecond
 	// A replica that leaves may have been promoted, and its master then takes writes that will be
 	// thrown away. So it is missed until the discovery nodes, settleTime later, still name that master.
@@ -33,17 +34,17 @@ type replicas struct {
 	needed    int
 	// missedSince is when fewer than needed were first seen.
 	missedSince time.Time
-	// stalled is set from a wait in vain until enough have reached stalledAt, the offset at the next look.
+	// stalled is set from a wait in vain until enough have reached stalledAt, the offset at the next check.
 	stalled   bool
 	stalledAt int64
-	// vouched is when a majority of discovery nodes last named this master.
-	vouched time.Time
+	// confirmed is when a majority of discovery nodes last named this master.
+	confirmed time.Time
 }
 
-func (r *replicas) vouch(at time.Time) {
+func (r *replicas) confirmMaster(at time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.vouched = at
+	r.confirmed = at
 }
 
 func (r *replicas) stall() {
@@ -72,7 +73,7 @@ func (r *replicas) note(info info, discovered bool) (missed, givenUp bool) {
 	case r.missedSince.IsZero():
 		r.missedSince = time.Now()
 		return true, false
-	case discovered && r.vouched.Sub(r.missedSince) < settleTime, !discovered && time.Since(r.missedSince) < plainAddressTime:
+	case discovered && r.confirmed.Sub(r.missedSince) < settleTime, !discovered && time.Since(r.missedSince) < plainAddressTime:
 		return true, false
 	default:
 		givenUp = true
@@ -104,16 +105,16 @@ func (r *replicas) count(is func(*follower) bool) (n int) {
 }
 
 // state says with short that fewer than needed would confirm a write just now.
-func (r *replicas) state() (needed int, short bool, vouched time.Time) {
+func (r *replicas) state() (needed int, short bool, confirmed time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.needed, r.stalled || !r.missedSince.IsZero(), r.vouched
+	return r.needed, r.stalled || !r.missedSince.IsZero(), r.confirmed
 }
 
 func (s *Store) noteReplicas(m *master, info info) {
-	missed, givenUp := m.replicas.note(info, s.discovery.doubts != nil)
+	missed, givenUp := m.replicas.note(info, s.discovery.active())
 	if missed {
-		s.doubt()
+		s.discovery.pollSoon()
 	}
 	if needed, _, _ := m.replicas.state(); givenUp {
 		s.log.Warn().Msgf("Redis at %s has a replica that is lost or behind; writes now wait for the %d in step", m.addr, needed)
@@ -123,13 +124,13 @@ func (s *Store) noteReplicas(m *master, info info) {
 // replicasNeeded returns how many replicas must confirm a durable write on a master. It refuses a write
 // that could not be answered, which would otherwise hold seats that nobody has a ticket for.
 func (s *Store) replicasNeeded(ctx context.Context, m *master) (int, error) {
-	if m.fitness.Load() == nil {
-		if err := s.look(ctx, m); err != nil {
+	if m.health.Load() == nil {
+		if err := s.check(ctx, m); err != nil {
 			return 0, err
 		}
 	}
-	found := m.fitness.Load()
-	needed, short, vouched := m.replicas.state()
+	found := m.health.Load()
+	needed, short, confirmed := m.replicas.state()
 	switch {
 	// A replica refuses by itself, and may be the master by the next attempt.
 	case found.flaw != "" && found.flaw != isReplica:
@@ -139,7 +140,7 @@ func (s *Store) replicasNeeded(ctx context.Context, m *master) (int, error) {
 	case short:
 		return 0, errNoReplica
 	// A Cluster's master stops by itself when it is cut off from the others. Sentinel's does not.
-	case needed == 0 && s.target.masterName != "" && time.Since(vouched) > settleTime:
+	case needed == 0 && s.target.masterName != "" && time.Since(confirmed) > settleTime:
 		return 0, errUnconfirmed
 	}
 	return needed, nil
@@ -160,18 +161,18 @@ return reply`
 // sendAndWait runs a script, and waits on the same connection until so many replicas have its writes.
 func sendAndWait(ctx context.Context, m *master, needed int, args []any) (Reply, error) {
 	// A slow replica is then found out while the call still has time for another attempt.
-	defer time.AfterFunc(slowWait, m.lookSoon).Stop()
+	defer time.AfterFunc(slowWait, m.checkSoon).Stop()
 	pipe := m.client.Pipeline()
 	result, wait := pipe.Do(ctx, args...), pipe.Do(ctx, "wait", needed, replicaWaitMS)
 	if _, err := pipe.Exec(ctx); err != nil {
-		if result.Err() == nil && strings.Contains(err.Error(), "replica instances") {
+		if result.Err() == nil && redis.HasErrorPrefix(err, "WAIT cannot be used with replica") {
 			return nil, errNoReplica // the master has just become a replica
 		}
 		return nil, err
 	}
 	if confirmed, _ := wait.Int(); confirmed < needed {
 		m.replicas.stall()
-		m.lookSoon()
+		m.checkSoon()
 		return nil, errNoReplica
 	}
 	return result.Slice()

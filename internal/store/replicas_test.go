@@ -60,24 +60,24 @@ func TestLostReplicaIsMissedUntilItCannotHaveBeenPromoted(t *testing.T) {
 	one := map[string]string{"master_replid": "a", "slave0": "ip=::1,port=1,state=online,offset=9,lag=0"}
 	none := map[string]string{"master_replid": "a"}
 	for name, c := range map[string]struct {
-		info          map[string]string
-		discovered    bool
-		ago, vouched  time.Duration
-		stillRequired int
+		info           map[string]string
+		discovered     bool
+		ago, confirmed time.Duration
+		stillRequired  int
 	}{
 		"just gone":                  {none, false, time.Second, 0, 1},
 		"gone for long":              {none, false, time.Minute, 0, 0},
 		"silent for long":            {map[string]string{"master_replid": "a", "slave0": "state=online,offset=9,lag=60"}, false, time.Minute, 0, 0},
 		"another master has the URL": {map[string]string{"master_replid": "b"}, false, 0, 0, 0},
-		"not vouched for since":      {none, true, time.Hour, -time.Hour, 1},
-		"vouched for too soon":       {none, true, time.Second, 0, 1},
-		"vouched for":                {none, true, time.Minute, 0, 0},
+		"not confirmed since":        {none, true, time.Hour, -time.Hour, 1},
+		"confirmed too soon":         {none, true, time.Second, 0, 1},
+		"confirmed":                  {none, true, time.Minute, 0, 0},
 	} {
 		var r replicas
 		r.note(one, c.discovered)
 		r.note(c.info, c.discovered)
 		r.missedSince = r.missedSince.Add(-c.ago)
-		r.vouch(time.Now().Add(c.vouched))
+		r.confirmMaster(time.Now().Add(c.confirmed))
 		if r.note(c.info, c.discovered); r.needed != c.stillRequired {
 			t.Errorf("%s: %d are needed", name, r.needed)
 		}
@@ -143,7 +143,7 @@ func TestSentinelsAndMasterOverTLSWithPasswordsOfTheirOwn(t *testing.T) {
 	}
 	defer sentinel.Close()
 	// A sentinel listens before it has written its file, and answers only after.
-	testenv.Eventually(t, "the sentinel", func() bool { return troubleOf(sentinel.Do("ping").Err()) == settled })
+	testenv.Eventually(t, "the sentinel", func() bool { return kindOf(sentinel.Do("ping").Err()) == permanent })
 	url := "rediss://:data@127.0.0.1:" + sentinelPort + "?master_name=main&sentinel_password=watch"
 	if _, err := Open(t.Context(), Options{URL: url}); err == nil || !strings.Contains(err.Error(), "certificate") || strings.Contains(err.Error(), "watch") {
 		t.Fatalf("an unknown certificate gave %v", err)

@@ -4,98 +4,78 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"net"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
-// trouble is what an error says about another attempt.
-type trouble int
+// errorKind is what an error says about another attempt.
+type errorKind int
 
 const (
-	// settled is an answer, which another attempt would not change. OOM is one.
-	settled trouble = iota
-	// moved names the slot's master.
-	moved
-	// passing is a refusal that ends with a failover or a slot's move, from a server that serves others.
-	passing
-	// absent is a server that serves nobody.
-	absent
+	// permanent is an answer, which another attempt would not change. OOM is one, and so is no error.
+	permanent errorKind = iota
+	// transient is a refusal that ends with a failover or a slot's move, from a server that serves others.
+	transient
+	// unreachable is a server that serves nobody.
+	unreachable
 )
 
-func troubleOf(err error) trouble {
-	var said redis.Error
+func kindOf(err error) errorKind {
 	switch {
-	case err == nil:
-		return settled
+	case err == nil, errors.As(err, new(flaw)):
+		return permanent
 	case errors.Is(err, errNoReplica), errors.Is(err, errUnconfirmed), errors.Is(err, errNoMaster):
-		return passing
-	case errors.As(err, new(flaw)):
-		return settled
-	case !errors.As(err, &said):
-		return absent
+		return transient
+	case !errors.As(err, new(redis.Error)), redis.IsLoadingError(err), redis.HasErrorPrefix(err, "BUSY "):
+		return unreachable
+	case isMoving(err), redis.IsClusterDownError(err), redis.IsReadOnlyError(err), redis.IsMasterDownError(err),
+		redis.IsNoReplicasError(err), redis.HasErrorPrefix(err, "UNBLOCKED "):
+		return transient
 	}
-	switch word, _, _ := strings.Cut(said.Error(), " "); word {
-	case "MOVED":
-		return moved
-	// ASK is not followed: until the move is over, the slot's next master refuses a script that
-	// names a key which it lacks, and each names one (see markKey).
-	case "ASK", "TRYAGAIN", "CLUSTERDOWN", "READONLY", "MASTERDOWN", "NOREPLICAS", "UNBLOCKED":
-		return passing
-	case "LOADING", "BUSY":
-		return absent
-	}
-	return settled
+	return permanent
+}
+
+// isMoving reports whether a slot moves, or has moved. The call then waits for [discovery]. ASK could not be followed: until
+// the move is over, the slot's next master refuses a script that names a key which it lacks, and each names one (see markKey).
+func isMoving(err error) bool {
+	_, moved := redis.IsMovedError(err)
+	_, ask := redis.IsAskError(err)
+	return moved || ask || redis.IsTryAgainError(err)
 }
 
 var errDown = errors.New("the master is down")
 
 // onMaster calls attempt with the master of a fleet until that gives an answer or ctx ends, which it must.
-// A master that stays absent so long is down: one call at a time tries it, and the others fail at once.
+// A master that stays unreachable so long is down: one call at a time tries it, and the others fail at once.
 func (s *Store) onMaster(ctx context.Context, fleet Fleet, attempt func(*master) error) error {
-	slot := s.slotOf(fleet)
-	m, err := s.masters.of(slot)
 	var last error
-	for tries, pause := 0, 5*time.Millisecond; ; tries++ {
-		if m != nil {
-			if m.down.Load() {
-				if err = s.tryDown(m, attempt); troubleOf(err) == absent && m.retired.Err() == nil {
-					return err
-				}
-			} else {
-				err = attempt(m)
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		m, err := s.masters.of(ctx, fleet)
+		if m != nil && m.down.Load() {
+			if err = s.tryDown(m, attempt); kindOf(err) == unreachable && m.retired.Err() == nil {
+				return err
 			}
+		} else if m != nil {
+			err = attempt(m)
 		}
-		kind := troubleOf(err)
-		if kind == settled {
+		kind := kindOf(err)
+		if kind == permanent {
 			return err
 		}
-		s.doubt()
+		s.discovery.pollSoon()
 		// An attempt that the deadline cut short says less than the one before it.
-		if last == nil || kind != absent || !overdue(ctx) {
+		if last == nil || kind != unreachable || !overdue(ctx) {
 			last = err
 		}
-		// Two nodes can point at each other for a moment, so only the first redirect is followed at once.
-		if kind != moved || tries > 0 {
-			select {
-			case <-ctx.Done():
-			case <-time.After(pause/2 + rand.N(pause)):
-			}
-			pause = min(2*pause, 100*time.Millisecond)
-		}
+		wait.For(ctx, pause/2+rand.N(pause))
 		if overdue(ctx) || s.background.Err() != nil {
-			if m != nil && troubleOf(last) == absent && errors.Is(context.Cause(ctx), errCallTimeout) {
+			if m != nil && kindOf(last) == unreachable && errors.Is(context.Cause(ctx), errCallTimeout) {
 				s.markDown(m, last)
 			}
 			return last
-		}
-		if kind == moved && s.clustered {
-			text := err.Error()
-			m = s.masterAt(onHostOf(m.addr, text[strings.LastIndexByte(text, ' ')+1:]), nil)
-		} else {
-			m, err = s.masters.of(slot)
 		}
 	}
 }
@@ -106,7 +86,7 @@ func (s *Store) tryDown(m *master, attempt func(*master) error) error {
 	}
 	defer m.trying.Store(false)
 	err := attempt(m)
-	if troubleOf(err) != absent {
+	if kindOf(err) != unreachable {
 		s.markUp(m)
 	}
 	return err
@@ -123,14 +103,4 @@ func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 func overdue(ctx context.Context) bool {
 	deadline, _ := ctx.Deadline()
 	return ctx.Err() != nil || !time.Now().Before(deadline)
-}
-
-// onHostOf completes an address from a node, which leaves out the host where that is its own.
-func onHostOf(node, addr string) string {
-	colon := max(0, strings.LastIndexByte(addr, ':'))
-	host, port := strings.Trim(addr[:colon], "[]"), strings.TrimPrefix(addr[colon:], ":")
-	if host == "" || host == "?" {
-		host, _, _ = net.SplitHostPort(node)
-	}
-	return net.JoinHostPort(host, port)
 }

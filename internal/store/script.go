@@ -169,7 +169,7 @@ func (s *Store) judge(operation string, err error) error {
 		return unfit
 	}
 	// A master that is absent is logged when it goes. A refusal can come among answers for a long time.
-	absent := troubleOf(err) == absent
+	absent := kindOf(err) == unreachable
 	if !absent || s.embedded != nil && s.background.Err() == nil {
 		s.refusals.Do(func() {
 			s.log.Warn().Err(err).Str("operation", operation).Msgf("%s cannot be used for some requests, which get 503; this is said once a minute", s)
@@ -180,7 +180,7 @@ func (s *Store) judge(operation string, err error) error {
 	switch {
 	case unfit != nil:
 		return unfit
-	case troubleOf(err) == moved, strings.HasPrefix(text, "ASK "), strings.HasPrefix(text, "TRYAGAIN "):
+	case isMoving(err):
 		return api.ErrUnavailable.Errorf("Redis is moving this data to another master")
 	case !absent || errors.As(err, &said):
 		return api.ErrUnavailable.Errorf("Redis cannot be used just now: %v", err)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // signalChannel is where scripts publish (lua/lib/signals.lua). A signal can be lost, so it only
@@ -55,10 +57,7 @@ func (s *Store) Await(ctx context.Context, topic Topic, longest time.Duration, l
 		if done, err := look(); done || err != nil || left <= 0 {
 			return err
 		}
-		select {
-		case <-signal:
-		case <-time.After(min(lookAgain, time.Until(end))):
-		case <-ctx.Done():
+		if !wait.ForOr(ctx, min(lookAgain, time.Until(end)), signal) {
 			return nil
 		}
 	}
@@ -93,10 +92,7 @@ func (g *signals) deliver(message string) {
 		}
 	}
 	for signal := range g.waiting[Topic(message)] {
-		select {
-		case signal <- struct{}{}:
-		default:
-		}
+		wait.Wake(signal)
 	}
 }
 
@@ -108,10 +104,8 @@ func (s *Store) receiveSignals() {
 		if i := slices.IndexFunc(all, func(m *master) bool { return !m.down.Load() }); i >= 0 {
 			s.receiveFrom(all[i])
 		}
-		select {
-		case <-s.background.Done():
+		if !wait.For(s.background, 100*time.Millisecond) {
 			return
-		case <-time.After(100 * time.Millisecond):
 		}
 	}
 }

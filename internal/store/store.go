@@ -71,9 +71,6 @@ type connection struct {
 	limiter   limiter
 	tally     Tally
 
-	forTests     sync.Once
-	wholeCluster *redis.ClusterClient
-
 	background context.Context
 	stop       context.CancelFunc
 	stopped    sync.WaitGroup
@@ -91,7 +88,7 @@ func SilenceDriver() { redis.SetLogger(silent{}) }
 // usher's data, or written by a later usher.
 func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{&connection{log: opts.Log, clock: opts.Clock, observe: opts.Observe, address: "the embedded store"}, Caller{Actor: "usher"}}
-	s.masters.byAddr, s.refusals.Interval = map[string]*master{}, time.Minute
+	s.refusals.Interval = time.Minute
 	s.volatile, s.volatileName = opts.Volatile, cmp.Or(opts.VolatileName, "--volatile")
 	var err error
 	switch {
@@ -110,8 +107,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		err = s.connect(ctx)
 	} else {
 		s.client = redis.NewClient(tuned(&redis.Options{Dialer: s.embedded.dial}))
-		s.masterAt("", s.client)
-		s.adopt([]share{{0, lastSlot, ""}})
+		s.setMasters(slotRange{})
 	}
 	if err == nil {
 		err = s.inspect(ctx)
@@ -139,13 +135,7 @@ func (s *Store) Client() redis.UniversalClient {
 	if !s.clustered {
 		return s.Clients()[0]
 	}
-	s.forTests.Do(func() {
-		s.wholeCluster = redis.NewClusterClient(&redis.ClusterOptions{Addrs: s.target.seeds, NewClient: func(o *redis.Options) *redis.Client {
-			return redis.NewClient(s.target.optionsFor(o.Addr))
-		}})
-		context.AfterFunc(s.background, func() { _ = s.wholeCluster.Close() })
-	})
-	return s.wholeCluster
+	return s.masters.cluster
 }
 
 // Clients returns the connection to each master, for tests that watch or disturb the store's calls.

@@ -20,6 +20,14 @@ func ForOr(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
 	return ctx.Err() == nil
 }
 
+// Wake ends a wait on a channel with room for one, now or when that wait next begins. It never blocks.
+func Wake(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
 // Backoff spaces attempts out, from 10 ms to a second. Its zero value starts again from the shortest pause.
 type Backoff struct{ last time.Duration }
 

@@ -29,46 +29,44 @@ func (f flaw) Error() string { return "Redis " + string(f) }
 
 const isReplica flaw = "is a replica; give usher the address of its master"
 
-// fitness is what the last look at a master found.
-type fitness struct {
+// health is what the last check at a master found.
+type health struct {
 	flaw flaw
 	// waits says that WAIT can be used.
 	waits bool
 }
 
-// look reads a master's settings, memory and replicas. Its error says that the master did not answer.
-func (s *Store) look(ctx context.Context, m *master) error {
+// check reads a master's settings, memory and replicas. Its error says that the master did not answer.
+func (s *Store) check(ctx context.Context, m *master) error {
 	// One at a time, so that an older answer never replaces a newer one.
-	select {
-	case m.looking <- struct{}{}:
-		defer func() { <-m.looking }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := m.checking.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer m.checking.Release(1)
 	info, infoErr := readInfo(ctx, m.client)
-	if infoErr != nil && !isWithheld(infoErr) {
+	if infoErr != nil && !isForbidden(infoErr) {
 		return infoErr
 	}
 	var waitErr error
 	if info.number("connected_slaves") > 0 {
-		if waitErr = m.client.Do(ctx, "wait", 0, 1).Err(); troubleOf(waitErr) == absent {
+		if waitErr = m.client.Do(ctx, "wait", 0, 1).Err(); kindOf(waitErr) == unreachable {
 			return waitErr
 		}
 	}
-	found := &fitness{waits: !isWithheld(waitErr)}
+	found := &health{waits: !isForbidden(waitErr)}
 	var err error
 	if found.flaw, err = s.flawOf(ctx, m, info, infoErr, found.waits); err != nil {
 		return err
 	}
 	s.noteMemory(m, info)
 	s.noteReplicas(m, info)
-	s.logFitness(m, m.fitness.Swap(found), found, info)
+	s.logHealth(m, m.health.Swap(found), found, info)
 	return nil
 }
 
-// isWithheld reports whether a command is kept from this user, or renamed away.
-func isWithheld(err error) bool {
-	return redis.HasErrorPrefix(err, "NOPERM") || redis.HasErrorPrefix(err, "unknown command")
+// isForbidden reports whether a command is kept from this user, or renamed away.
+func isForbidden(err error) bool {
+	return redis.IsPermissionError(err) || redis.HasErrorPrefix(err, "unknown command")
 }
 
 func (s *Store) flawOf(ctx context.Context, m *master, info info, infoErr error, waits bool) (flaw, error) {
@@ -77,11 +75,11 @@ func (s *Store) flawOf(ctx context.Context, m *master, info info, infoErr error,
 	major, _, _ := strings.Cut(version, ".")
 	n, unnumbered := strconv.Atoi(major)
 	switch {
-	case redis.HasErrorPrefix(infoErr, "NOPERM"):
+	case redis.IsPermissionError(infoErr):
 		return "does not let this user run INFO, " + blind + "; allow the commands with ACL SETUSER NAME +info +wait", nil
 	case unnumbered == nil && n < oldestRedis:
 		return flaw(fmt.Sprintf("is version %s, which is too old; usher needs %d.0 or later", version, oldestRedis)), nil
-	case info["role"] == "slave" && s.discovery.doubts == nil:
+	case info["role"] == "slave" && !s.discovery.active():
 		return isReplica, nil
 	case info["role"] == "slave":
 		return "", nil // the discovery nodes are about to name its successor
@@ -111,7 +109,7 @@ func (s *Store) unlessVolatile(text string) flaw {
 func (s *Store) isReplicated(ctx context.Context, m *master, info info) (bool, error) {
 	// The backlog lasts for repl-backlog-ttl after the last replica has left, and a promoted replica has one too.
 	// The third field is there with min-replicas-to-write, under which Redis itself refuses to write alone.
-	if info.number("connected_slaves") > 0 || info["repl_backlog_active"] == "1" || info["min_slaves_good_slaves"] != "" || s.discovery.knowReplica.Load() {
+	if info.number("connected_slaves") > 0 || info["repl_backlog_active"] == "1" || info["min_slaves_good_slaves"] != "" || s.discovery.knowsReplica.Load() {
 		return true, nil
 	}
 	if !s.clustered {
@@ -119,7 +117,7 @@ func (s *Store) isReplicated(ctx context.Context, m *master, info info) (bool, e
 	}
 	// A Cluster goes on listing a replica that is down. A line is: id, address, flags, its master's id, and more.
 	table, err := m.client.ClusterNodes(ctx).Result()
-	if isWithheld(err) {
+	if isForbidden(err) {
 		return false, nil
 	}
 	for line := range strings.Lines(table) {
@@ -130,8 +128,8 @@ func (s *Store) isReplicated(ctx context.Context, m *master, info info) (bool, e
 	return false, err
 }
 
-// logFitness tells of each change once. At start a flaw is the error of Open.
-func (s *Store) logFitness(m *master, before, now *fitness, info info) {
+// logHealth tells of each change once. At start a flaw is the error of Open.
+func (s *Store) logHealth(m *master, before, now *health, info info) {
 	if policy := info["maxmemory_policy"]; before == nil && strings.HasPrefix(policy, "volatile-") {
 		s.log.Warn().Msgf("Redis at %s evicts keys that have a TTL (%s). usher's have none, but noeviction is the tested maxmemory-policy", m.addr, policy)
 	}
@@ -144,9 +142,9 @@ func (s *Store) logFitness(m *master, before, now *fitness, info info) {
 	}
 }
 
-// flaw returns that of the last look, or "".
+// flaw returns that of the last check, or "".
 func (m *master) flaw() flaw {
-	if found := m.fitness.Load(); found != nil {
+	if found := m.health.Load(); found != nil {
 		return found.flaw
 	}
 	return ""
