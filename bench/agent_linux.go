@@ -24,19 +24,17 @@ func agentMeasures() []measure { return append(startMeasures(), idleMeasures()..
 // host is a real agent, alone in the pool of an emptied Redis.
 type host struct {
 	*rig
-	operator, matchmaker *client.Client
-	agent                *exec.Cmd
-	folder               string
+	matchmaker *client.Client
+	agent      *exec.Cmd
+	folder     string
 }
 
 func (r *rig) startHost(flags ...string) (h *host, err error) {
 	h = &host{rig: r}
 	agentKey, resetErr := r.reset(api.RoleAgent)
 	matchmakerKey, keyErr := r.newKey(api.RoleMatchmaker)
-	var errs [2]error
-	h.operator, errs[0] = r.clientWith(r.adminKey)
-	h.matchmaker, errs[1] = r.clientWith(matchmakerKey)
-	if err := cmp.Or(resetErr, keyErr, errs[0], errs[1]); err != nil {
+	h.matchmaker, err = r.clientWith(matchmakerKey)
+	if err := cmp.Or(resetErr, keyErr, err); err != nil {
 		return nil, err
 	}
 	if h.folder, err = os.MkdirTemp(r.dir, "agent"); err != nil {

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/loadtest/simagent"
 	"github.com/usher-rooms/usher/registry/api"
-	"github.com/usher-rooms/usher/registry/client"
 )
 
 const (
@@ -26,7 +24,6 @@ const (
 // pool is simulated machines with a Redis and a front end of their own, since all fleets of one Redis share its machines.
 type pool struct {
 	*rig
-	operator *client.Client
 	agentKey string
 	machines map[string]*simagent.Agent
 	reported time.Time
@@ -38,13 +35,12 @@ func startPool(r *rig, flags ...string) (*pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	operator, clientErr := own.clientWith(own.adminKey)
 	key, err := own.newKey(api.RoleAgent)
-	if err := cmp.Or(clientErr, err); err != nil {
+	if err != nil {
 		own.close()
 		return nil, err
 	}
-	return &pool{rig: own, operator: operator, agentKey: key, machines: map[string]*simagent.Agent{}}, nil
+	return &pool{rig: own, agentKey: key, machines: map[string]*simagent.Agent{}}, nil
 }
 
 // deploy makes a fleet whose processes stay fresh with no reports.

@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -19,7 +20,6 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/valyala/fasthttp"
 
-	"github.com/usher-rooms/usher/internal/server/auth"
 	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/internal/testing/redisproc"
 	"github.com/usher-rooms/usher/registry/api"
@@ -46,6 +46,8 @@ type rig struct {
 	frozenAt    time.Time
 
 	adminKey string
+	// operator calls the front end with the admin key.
+	operator *client.Client
 	// The addresses of the front end and of the two yardsticks.
 	front, ceiling, baseline string
 }
@@ -77,13 +79,16 @@ func startFront(ctx context.Context, opts options, flags ...string) (*rig, error
 
 // startServer starts a Redis, and then what stands in front of it.
 func startServer(ctx context.Context, opts options, front func(*rig) (string, error)) (r *rig, err error) {
-	r = &rig{options: opts, ctx: ctx, adminKey: auth.NewSecret(), connections: connections}
+	r = &rig{options: opts, ctx: ctx, adminKey: rand.Text() + rand.Text(), connections: connections}
 	if r.redis, err = redisproc.Start("--appendonly", "no"); err != nil {
 		return nil, fmt.Errorf("the benchmark needs redis-server: %w", err)
 	}
 	r.client = redis.NewClient(&redis.Options{Addr: r.redis.Addr, ReadTimeout: time.Minute})
 	if r.dir, err = os.MkdirTemp("", "usher-bench"); err == nil {
 		r.front, err = front(r)
+	}
+	if err == nil {
+		r.operator, err = r.clientWith(r.adminKey)
 	}
 	if err != nil {
 		r.close()
