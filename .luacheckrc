@@ -1,6 +1,6 @@
 std = "lua51"
 max_line_length = 120
-read_globals = { "redis", "cjson", "KEYS", "ARGV" }
+read_globals = { "redis", "cjson", "KEY", "ARGV" }
 
 files["bench/wrk"] = {
   std = "luajit",

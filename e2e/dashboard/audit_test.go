@@ -73,7 +73,7 @@ func TestAuditLogHasWordsForEveryActionThatIsRecorded(t *testing.T) {
 	scripts, err := filepath.Glob("../../lua/*/*.lua")
 	must.Do(t, err)
 	scripts = slices.DeleteFunc(scripts, func(file string) bool { return strings.Contains(file, "/lib/") })
-	recording, action := regexp.MustCompile(`(?s)\b(audit|log)\(.*?\)|local action = [^\n]*`), regexp.MustCompile(`"[a-z]+\.[a-z_]+"`)
+	recording, action := regexp.MustCompile(`(?s)\baudit\.add\(.*?\)|local action = [^\n]*`), regexp.MustCompile(`"[a-z]+\.[a-z_]+"`)
 	found := 0
 	for _, script := range scripts {
 		source, err := os.ReadFile(script)

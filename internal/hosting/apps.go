@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	getAppScript  = store.NewScript("hathora/get_app")
-	saveAppScript = store.NewDurableScript("hathora/save_app")
+	getApp  = store.NewScript[storedApp]("hathora/get_app")
+	saveApp = store.NewScript[storedApp]("hathora/save_app", store.Durable)
 )
 
 // App is a fleet that players reach without a key (lua/hathora/lib/apps.lua).
@@ -27,12 +27,18 @@ type App struct {
 // AppSettings are kept as the text that they were given as. In a change, one that is "" stays as it is.
 type AppSettings struct{ Name, Auth, Service string }
 
-func readApp(fleet store.Fleet, reply store.Reply, err error) (*App, error) {
+type storedApp struct {
+	AppSettings
+	Secret, By string
+	Created    int64
+}
+
+func (h *Hosting) runOnApp(ctx context.Context, script store.Script[storedApp], fleet store.Fleet, request store.Request) (*App, error) {
+	app, err := script.Run(ctx, h.store, fleet, request)
 	if err != nil {
 		return nil, err
 	}
-	settings := AppSettings{reply.String(3), reply.String(4), reply.String(5)}
-	return &App{fleet, settings, reply.String(2), timeOf(reply.Int(0)), reply.String(1)}, nil
+	return &App{fleet, app.AppSettings, app.Secret, timeOf(app.Created), app.By}, nil
 }
 
 // App returns a fleet's app, or not_found when it is none.
@@ -40,8 +46,7 @@ func (h *Hosting) App(ctx context.Context, fleet store.Fleet) (*App, error) {
 	if fleet.Check() != nil {
 		return nil, api.ErrNotFound.Errorf("appId: there is no app %s", limits.Quote(fleet.Name))
 	}
-	reply, err := h.store.Do(ctx, getAppScript, fleet)
-	return readApp(fleet, reply, err)
+	return h.runOnApp(ctx, getApp, fleet, nil)
 }
 
 // Apps returns the apps of an environment.
@@ -71,6 +76,5 @@ func (h *Hosting) saveApp(ctx context.Context, fleet store.Fleet, secret string,
 	if err := fleet.Check(); err != nil {
 		return nil, err
 	}
-	reply, err := h.store.Do(ctx, saveAppScript, fleet, h.store.Operation(saveAppScript, s), h.store.Caller.Actor, secret, s.Name, s.Auth, s.Service)
-	return readApp(fleet, reply, err)
+	return h.runOnApp(ctx, saveApp, fleet, store.Request{"secret": secret, "name": s.Name, "auth": s.Auth, "service": s.Service}.For(s))
 }

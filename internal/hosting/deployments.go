@@ -17,9 +17,9 @@ import (
 const deploymentsKept = 20
 
 var (
-	deployScript          = store.NewDurableScript("hosting/deploy")
-	activateScript        = store.NewDurableScript("hosting/activate")
-	listDeploymentsScript = store.NewScript("hosting/list_deployments")
+	deploy          = store.NewScript[storedDeployment]("hosting/deploy", store.Durable)
+	activate        = store.NewScript[storedDeployment]("hosting/activate", store.Durable)
+	listDeployments = store.NewScript[struct{ Deployments []storedDeployment }]("hosting/list_deployments")
 )
 
 // policy is what a process runs under (lua/hosting/lib/processes.lua).
@@ -64,14 +64,12 @@ func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.Dep
 			"%s is not a build of this fleet; upload it first, and have all front ends share one --data-dir", limits.Quote(d.Build)))
 	}
 	needs := takes{pool.AmountsOf(d.CPU, float64(d.MemoryMB), float64(1+len(d.ExtraPorts))), maker, cmp.Or(d.Runtime, onlyRuntime(&d))}
-	operation := h.store.Operation(deployScript, &d)
+	asked := d
 	d.CreatedBy = h.store.Caller.Actor
-	reply, err := h.store.Do(ctx, deployScript, fleet, operation, d.CreatedBy, string(d.Activate),
-		deploymentsKept, store.JSON(newRecord{policyOf(&d), needs, d.Capacity, d.Warm, d.MaxProcesses}), store.JSON(&d))
-	if err != nil {
-		return api.Deployment{}, err
-	}
-	return h.afterRelease(ctx, fleet, reply)
+	return h.release(ctx, deploy, fleet, store.Request{
+		"record": newRecord{policyOf(&d), needs, d.Capacity, d.Warm, d.MaxProcesses}, "spec": store.JSON(&d),
+		"activate": d.Activate, "most": deploymentsKept,
+	}.For(&asked))
 }
 
 // Activate makes a version current at once.
@@ -79,16 +77,17 @@ func (h *Hosting) Activate(ctx context.Context, fleet store.Fleet, version int) 
 	if err := fleet.Check(); err != nil {
 		return api.Deployment{}, err
 	}
-	reply, err := h.store.Do(ctx, activateScript, fleet, h.store.Operation(activateScript, version), h.store.Caller.Actor, version)
+	return h.release(ctx, activate, fleet, store.Request{"version": version}.For(version))
+}
+
+// release runs a script that may change the current version, and brings that to the fleet's rooms.
+func (h *Hosting) release(ctx context.Context, script store.Script[storedDeployment], fleet store.Fleet, request store.Request) (api.Deployment, error) {
+	reply, err := script.Run(ctx, h.store, fleet, request)
 	if err != nil {
 		return api.Deployment{}, err
 	}
-	return h.afterRelease(ctx, fleet, reply)
-}
-
-func (h *Hosting) afterRelease(ctx context.Context, fleet store.Fleet, reply store.Reply) (api.Deployment, error) {
 	h.store.Review(ctx, fleet)
-	return readDeployment(reply)
+	return reply.shown(), nil
 }
 
 // Deployments returns a fleet's deployments, newest first.
@@ -96,10 +95,10 @@ func (h *Hosting) Deployments(ctx context.Context, fleet store.Fleet) ([]api.Dep
 	if err := fleet.Check(); err != nil {
 		return nil, err
 	}
-	reply, err := h.store.Do(ctx, listDeploymentsScript, fleet)
-	deployments := make([]api.Deployment, len(reply))
-	for i := 0; i < len(reply) && err == nil; i++ {
-		deployments[i], err = readDeployment(reply.List(i))
+	reply, err := listDeployments.Run(ctx, h.store, fleet, nil)
+	deployments := make([]api.Deployment, len(reply.Deployments))
+	for i := range deployments {
+		deployments[i] = reply.Deployments[i].shown()
 	}
 	slices.Reverse(deployments)
 	return deployments, err
@@ -115,25 +114,31 @@ func timeIfSet(ms int64) *api.Time {
 	return new(timeOf(ms))
 }
 
-// readDeployment reads what deployments.describe in lua/hosting/lib/deployments.lua wrote.
-func readDeployment(reply store.Reply) (d api.Deployment, err error) {
-	var state struct {
-		Version   int   `json:"version"`
-		Created   int64 `json:"created"`
-		Activated int64 `json:"activated"`
-		Failure   *struct {
-			At      int64  `json:"at"`
-			Count   int    `json:"count"`
-			Process string `json:"process"`
-			Error   string `json:"error"`
-		} `json:"failure"`
+// storedDeployment is what lua/hosting/lib/deployments.lua describes.
+type storedDeployment struct {
+	Status    api.DeploymentStatus
+	Processes int
+	Record    struct {
+		Version            int
+		Created, Activated int64
+		Failure            *struct {
+			At             int64
+			Count          int
+			Process, Error string
+		}
 	}
-	d.Labels = map[string]string{}
-	err = cmp.Or(reply.Decode(2, &state), reply.Decode(3, &d))
-	d.Status, d.Processes = api.DeploymentStatus(reply.String(0)), int(reply.Int(1))
-	d.Version, d.CreatedAt, d.ActivatedAt = state.Version, timeOf(state.Created), timeIfSet(state.Activated)
-	if f := state.Failure; f != nil {
+	Spec api.Deployment
+}
+
+func (s *storedDeployment) shown() api.Deployment {
+	d := s.Spec
+	d.Status, d.Processes, d.Version = s.Status, s.Processes, s.Record.Version
+	d.CreatedAt, d.ActivatedAt = timeOf(s.Record.Created), timeIfSet(s.Record.Activated)
+	if d.Labels == nil {
+		d.Labels = map[string]string{}
+	}
+	if f := s.Record.Failure; f != nil {
 		d.Failure = &api.StartFailure{At: timeOf(f.At), Count: f.Count, Process: f.Process, Error: f.Error}
 	}
-	return d, err
+	return d
 }

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -23,10 +24,13 @@ const (
 )
 
 var (
-	createLobbyScript   = store.NewDurableScript("hathora/create_lobby")
-	getLobbyScript      = store.NewScript("hathora/get_lobby")
-	listLobbiesScript   = store.NewScript("hathora/list_lobbies")
-	setLobbyStateScript = store.NewDurableScript("hathora/set_lobby_state")
+	createLobby   = store.NewScript[storedLobby]("hathora/create_lobby", store.Durable)
+	getLobby      = store.NewScript[storedLobby]("hathora/get_lobby")
+	setLobbyState = store.NewScript[storedLobby]("hathora/set_lobby_state", store.Durable)
+	listLobbies   = store.NewScript[struct {
+		store.Page
+		Lobbies []storedLobby
+	}]("hathora/list_lobbies", store.Batched)
 )
 
 // Visibility says who finds a lobby.
@@ -74,13 +78,17 @@ func (l *Lobby) Check() error {
 	)
 }
 
-// readLobby reads what lobbies.describe wrote.
-func readLobby(reply store.Reply, err error) (l Lobby, _ error) {
-	if err != nil {
-		return l, err
-	}
-	l.CreatedAt, l.Config, l.State = timeOf(reply.Int(1)), record.Raw(reply.String(2)), record.Raw(reply.String(3))
-	return l, reply.Decode(0, &l)
+// storedLobby is what lobbies.describe gives.
+type storedLobby struct {
+	Record        Lobby
+	Created       int64
+	Config, State string
+}
+
+func readLobby(stored storedLobby, err error) (Lobby, error) {
+	l := stored.Record
+	l.CreatedAt, l.Config, l.State = timeOf(stored.Created), record.Raw(stored.Config), record.Raw(stored.State)
+	return l, err
 }
 
 // CreateLobby makes a lobby with its room.
@@ -90,18 +98,18 @@ func (h *Hosting) CreateLobby(ctx context.Context, app store.Fleet, lobby Lobby,
 	}
 	plan := record.NewPlan(lobby.Room, nil, lobby.Visibility != LobbyPublic)
 	lobby.Room, lobby.Code = plan.Name, cmp.Or(lobby.Code, plan.Name)
-	return readLobby(h.pool.Do(ctx, createLobbyScript, app, h.store.Operation(createLobbyScript, &lobby), h.store.Caller.Actor,
-		store.JSON(&lobby), store.JSON(caps), store.JSON(plan), string(lobby.Config)))
+	plan.Config = string(lobby.Config)
+	return readLobby(pool.Run(ctx, createLobby, h.pool, app, store.Request{"lobby": &lobby, "caps": caps, "plan": plan}))
 }
 
 // Lobby returns the lobby of a room that is live or suspended.
 func (h *Hosting) Lobby(ctx context.Context, app store.Fleet, room string) (Lobby, error) {
-	return readLobby(h.store.Do(ctx, getLobbyScript, app, "roomId", room))
+	return readLobby(getLobby.Run(ctx, h.store, app, store.Request{"room": room}))
 }
 
 // LobbyByCode is [Hosting.Lobby] by the lobby's code.
 func (h *Hosting) LobbyByCode(ctx context.Context, app store.Fleet, code string) (Lobby, error) {
-	return readLobby(h.store.Do(ctx, getLobbyScript, app, "shortCode", code))
+	return readLobby(getLobby.Run(ctx, h.store, app, store.Request{"code": code}))
 }
 
 // SetLobbyState replaces what a lobby's server says of it, which is any JSON.
@@ -109,7 +117,7 @@ func (h *Hosting) SetLobbyState(ctx context.Context, app store.Fleet, room strin
 	if len(state) > lobbyStateBytes {
 		return Lobby{}, limits.Field("state", fmt.Errorf("takes %d bytes, and the limit is %d", len(state), lobbyStateBytes))
 	}
-	return readLobby(h.store.Do(ctx, setLobbyStateScript, app, h.store.Operation(setLobbyStateScript, room), room, string(state)))
+	return readLobby(setLobbyState.Run(ctx, h.store, app, store.Request{"room": room, "state": string(state)}))
 }
 
 // PublicLobbies returns an app's live public lobbies, newest first. Anyone may ask, so callers that
@@ -124,18 +132,17 @@ func (h *Hosting) PublicLobbies(ctx context.Context, app store.Fleet) ([]Lobby, 
 
 func (h *Hosting) readPublicLobbies(ctx context.Context, app store.Fleet, callers []*[]Lobby) error {
 	var all []Lobby
-	for cursor := ""; ; {
-		page, err := h.store.Do(ctx, listLobbiesScript, app, cursor)
-		for i := 1; i < len(page) && err == nil; i++ {
-			var lobby Lobby
-			lobby, err = readLobby(page.List(i), nil)
-			all = append(all, lobby)
-		}
-		if cursor = page.String(0); err != nil || cursor == "" {
-			for _, list := range callers {
-				*list = all
-			}
+	for page, err := range store.Pages(ctx, listLobbies, h.store, app, nil) {
+		if err != nil {
 			return err
 		}
+		for _, stored := range page.Lobbies {
+			lobby, _ := readLobby(stored, nil)
+			all = append(all, lobby)
+		}
 	}
+	for _, list := range callers {
+		*list = all
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package hosting
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ const (
 	followPause = 100 * time.Millisecond
 )
 
-var relayLogsScript = store.NewScript("hosting/relay_logs")
+var relayLogs = store.NewScript[struct{ Chunk *agentapi.LogChunk }]("hosting/relay_logs")
 
 // Log reads a process's output, which its agent keeps, a chunk at a time.
 type Log struct {
@@ -107,24 +108,26 @@ func (l *Log) read(ctx context.Context) ([]byte, error) {
 func (h *Hosting) relay(ctx context.Context, machine string, order agentapi.Order) (chunk agentapi.LogChunk, err error) {
 	id := store.RandomID(12)
 	order.ID = logsOrder + " " + id
-	if _, err := h.store.DoGlobal(ctx, relayLogsScript, machine, id, "ask", store.JSON(order)); err != nil {
+	if _, err := h.relayStep(ctx, machine, id, "ask", order); err != nil {
 		return chunk, err
 	}
 	defer func() {
-		_, _ = h.store.DoGlobal(context.WithoutCancel(ctx), relayLogsScript, machine, id, "forget", "") // or it runs out
+		_, _ = h.relayStep(context.WithoutCancel(ctx), machine, id, "forget", nil) // or it runs out
 	}()
-	var answer store.Reply
+	var answer *agentapi.LogChunk
 	err = h.store.Await(ctx, store.LogsTopic(id), answerTime+time.Duration(order.Logs.WaitMS)*time.Millisecond, func() (_ bool, err error) {
-		answer, err = h.store.DoGlobal(ctx, relayLogsScript, machine, id, "read", "")
-		return answer.String(0) != "", err
+		answer, err = h.relayStep(ctx, machine, id, "read", nil)
+		return answer != nil, err
 	})
-	if err == nil && answer.String(0) == "" {
-		err = api.ErrUnavailable.Errorf("machine %s, which keeps this log, did not answer", machine)
+	if answer == nil {
+		return chunk, cmp.Or[error](err, api.ErrUnavailable.Errorf("machine %s, which keeps this log, did not answer", machine))
 	}
-	if err != nil {
-		return chunk, err
-	}
-	return chunk, answer.Decode(0, &chunk)
+	return *answer, nil
+}
+
+func (h *Hosting) relayStep(ctx context.Context, machine, id, step string, body any) (*agentapi.LogChunk, error) {
+	reply, err := relayLogs.Run(ctx, h.store, store.Global, store.Request{"machine": machine, "id": id, "step": step, "body": store.JSON(body)})
+	return reply.Chunk, err
 }
 
 // AnswerLogs takes an agent's answer to an order for logs.
@@ -133,6 +136,6 @@ func (h *Hosting) AnswerLogs(ctx context.Context, agent Agent, chunk *agentapi.L
 		return limits.Field("data", fmt.Errorf("has more than %d bytes", agentapi.LogChunkBytes))
 	}
 	id := strings.TrimPrefix(chunk.Order, logsOrder+" ")
-	_, err := h.store.DoGlobal(ctx, relayLogsScript, agent.Machine, id, "answer", store.JSON(chunk))
+	_, err := h.relayStep(ctx, agent.Machine, id, "answer", chunk)
 	return err
 }

@@ -32,7 +32,7 @@ func (h *Hosting) RunNamedBuild(ctx, life context.Context, b *NamedBuild, image 
 	if err != nil {
 		return nil, err
 	}
-	if err := h.advanceBuild(ctx, b, "start", run.order.Process, image); err != nil {
+	if err := h.advanceBuild(ctx, b, store.Request{"step": "start", "run": run.order.Process, "image": image}); err != nil {
 		return nil, err
 	}
 	output := new(builds.Output)
@@ -60,7 +60,7 @@ func (h *Hosting) followBuild(ctx context.Context, b *NamedBuild, run *BuildRun,
 		} else if result != nil {
 			return *result
 		}
-		if time.Since(renewed) > renewEvery && h.advanceBuild(ctx, b, "renew", run.order.Process, "") == nil {
+		if time.Since(renewed) > renewEvery && h.advanceBuild(ctx, b, store.Request{"step": "renew", "run": run.order.Process}) == nil {
 			renewed = time.Now()
 		}
 	}
@@ -73,7 +73,7 @@ func (h *Hosting) recordOutcome(ctx context.Context, b *NamedBuild, run *BuildRu
 		status = BuildSucceeded
 	}
 	for began := time.Now(); ; time.Sleep(time.Second) {
-		err := h.advanceBuild(context.WithoutCancel(ctx), b, status, run.order.Process, result.ImageSize)
+		err := h.advanceBuild(context.WithoutCancel(ctx), b, store.Request{"step": status, "run": run.order.Process, "image_size": result.ImageSize})
 		if !errors.Is(err, api.ErrUnavailable) || ctx.Err() != nil || time.Since(began) > buildPatience {
 			return err
 		}

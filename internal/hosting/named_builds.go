@@ -30,10 +30,13 @@ const (
 )
 
 var (
-	createBuildScript  = store.NewDurableScript("hathora/create_build")
-	advanceBuildScript = store.NewDurableScript("hathora/advance_build")
-	deleteBuildScript  = store.NewDurableScript("hathora/delete_build")
-	readBuildsScript   = store.NewScript("hathora/read_builds")
+	createBuild  = store.NewScript[struct{ Build NamedBuild }]("hathora/create_build", store.Durable)
+	advanceBuild = store.NewScript[store.Done]("hathora/advance_build", store.Durable)
+	deleteBuild  = store.NewScript[struct{ Folder string }]("hathora/delete_build", store.Durable)
+	readBuilds   = store.NewScript[struct {
+		Now    int64
+		Builds []NamedBuild
+	}]("hathora/read_builds")
 
 	buildName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$`)
 )
@@ -75,11 +78,8 @@ func (h *Hosting) CreateBuild(ctx context.Context, env, id, tag string, size int
 	if !buildName.MatchString(b.ID) {
 		return NamedBuild{}, limits.Field("buildId", fmt.Errorf("%s is not 1 to 100 of A-Z a-z 0-9 _ . -, starting with a letter or digit", limits.Quote(id)))
 	}
-	reply, err := h.store.DoGlobal(ctx, createBuildScript, h.store.Caller.Actor, MostNamedBuilds, env, b.ID, store.JSON(&b))
-	if err == nil {
-		err = reply.Decode(0, &b)
-	}
-	return b, err
+	reply, err := createBuild.Run(ctx, h.store, store.Global, store.Request{"build": &b, "most": MostNamedBuilds})
+	return reply.Build, err
 }
 
 // NamedBuild returns one build of an environment.
@@ -102,15 +102,11 @@ func (h *Hosting) NamedBuilds(ctx context.Context, env string) ([]NamedBuild, er
 }
 
 func (h *Hosting) readBuilds(ctx context.Context, env, id string) ([]NamedBuild, error) {
-	reply, err := h.store.DoGlobal(ctx, readBuildsScript, env, id)
-	var found []NamedBuild
-	for i := 1; i < len(reply) && err == nil; i++ {
-		var b NamedBuild
-		err = reply.Decode(i, &b)
-		b.Expired = b.Created+UploadTime.Milliseconds() <= reply.Int(0)
-		found = append(found, b)
+	reply, err := readBuilds.Run(ctx, h.store, store.Global, store.Request{"env": env, "id": id})
+	for i, b := range reply.Builds {
+		reply.Builds[i].Expired = b.Created+UploadTime.Milliseconds() <= reply.Now
 	}
-	return found, err
+	return reply.Builds, err
 }
 
 // DeleteBuild removes a build and its files. A deployment that was made of it keeps its own.
@@ -118,9 +114,9 @@ func (h *Hosting) DeleteBuild(ctx context.Context, env, id string) error {
 	if !buildName.MatchString(id) {
 		return api.ErrNotFound.Errorf("there is no build %s", limits.Quote(id))
 	}
-	reply, err := h.store.DoGlobal(ctx, deleteBuildScript, h.store.Operation(deleteBuildScript, env, id), h.store.Caller.Actor, env, id)
+	reply, err := deleteBuild.Run(ctx, h.store, store.Global, store.Request{"env": env, "id": id})
 	if err == nil {
-		_ = h.builds.Shelf(env, reply.String(0)).Remove() // what stays is pruned
+		_ = h.builds.Shelf(env, reply.Folder).Remove() // what stays is pruned
 	}
 	return err
 }
@@ -141,7 +137,7 @@ func (h *Hosting) CompleteUpload(ctx context.Context, b *NamedBuild, tags []stri
 		}
 		return err
 	}
-	if err = h.advanceBuild(ctx, b, "uploaded", archive.ID, ""); err == nil {
+	if err = h.advanceBuild(ctx, b, store.Request{"step": "uploaded", "archive": archive.ID}); err == nil {
 		_ = h.Shelf(b).DropParts() // what stays is pruned
 	}
 	return err
@@ -155,9 +151,9 @@ func (h *Hosting) SourceFor(b *NamedBuild, fleet string) (agentapi.Source, error
 	return agentapi.Source{Build: b.Archive}, h.Shelf(b).Lend(b.Archive, fleet)
 }
 
-func (h *Hosting) advanceBuild(ctx context.Context, b *NamedBuild, step, subject string, detail any) error {
-	_, err := h.store.DoGlobal(ctx, advanceBuildScript, b.Env, b.ID, b.Folder, step, subject, detail)
-	return err
+func (h *Hosting) advanceBuild(ctx context.Context, b *NamedBuild, step store.Request) error {
+	step["env"], step["id"], step["folder"] = b.Env, b.ID, b.Folder
+	return advanceBuild.Do(ctx, h.store, store.Global, step)
 }
 
 // pruneShelves removes the parts of uploads that have expired, and the files of builds with no record.

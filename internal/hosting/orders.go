@@ -1,7 +1,6 @@
 package hosting
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -23,8 +22,11 @@ const (
 )
 
 var (
-	pollMachineScript = store.NewScript("hosting/poll_machine")
-	readOrdersScript  = store.NewScript("hosting/read_orders")
+	pollMachine = store.NewScript[struct {
+		Fleets []string
+		Orders []agentapi.Order
+	}]("hosting/poll_machine")
+	readOrders = store.NewScript[struct{ Orders []storedOrder }]("hosting/read_orders")
 )
 
 // Poll takes an agent's word that some orders are done, and waits for more while patience lasts.
@@ -32,7 +34,7 @@ func (h *Hosting) Poll(ctx, patience context.Context, agent Agent, poll *agentap
 	if len(poll.Done) > mostDone {
 		return agentapi.Orders{}, limits.Field("done", fmt.Errorf("has more than %d", mostDone))
 	}
-	r := &orderReader{Hosting: h, agent: agent, done: map[string][]any{}, orders: []agentapi.Order{}}
+	r := &orderReader{Hosting: h, agent: agent, done: map[string][]string{}, orders: []agentapi.Order{}}
 	for _, id := range poll.Done {
 		source, own, _ := strings.Cut(id, " ")
 		r.done[source] = append(r.done[source], own)
@@ -50,7 +52,7 @@ type orderReader struct {
 	*Hosting
 	agent Agent
 	// done holds the orders that are done, by their source, until the store has been told.
-	done map[string][]any
+	done map[string][]string
 	// fleets are those that the last look found the machine to have, and read those that this look has read.
 	fleets []string
 	read   map[string]bool
@@ -65,21 +67,21 @@ func (r *orderReader) look(ctx context.Context) error {
 	if err := r.readFleets(ctx, slices.AppendSeq(r.fleets, maps.Keys(r.done))); err != nil || woken && len(r.orders) > 0 {
 		return err
 	}
-	reply, err := r.store.DoGlobal(ctx, pollMachineScript, append([]any{r.agent.Machine}, r.done[logsOrder]...)...)
+	reply, err := pollMachine.Run(ctx, r.store, store.Global, r.request(logsOrder))
 	if err != nil {
 		return err
 	}
-	r.done, r.fleets = nil, nil
-	for i := 1; i < len(reply) && err == nil; i++ {
-		var order agentapi.Order
-		if err = reply.Decode(i, &order); r.agent.Reach.Has(store.Fleet{Env: order.Env, Name: order.Fleet}) {
+	r.done, r.fleets = nil, reply.Fleets
+	for _, order := range reply.Orders {
+		if r.agent.Reach.Has(store.Fleet{Env: order.Env, Name: order.Fleet}) {
 			r.orders = append(r.orders, order)
 		}
 	}
-	for i := range reply.List(0) {
-		r.fleets = append(r.fleets, reply.List(0).String(i))
-	}
-	return cmp.Or(err, r.readFleets(ctx, r.fleets))
+	return r.readFleets(ctx, r.fleets)
+}
+
+func (r *orderReader) request(source string) store.Request {
+	return store.Request{"machine": r.agent.Machine, "done": append([]string{}, r.done[source]...)}
 }
 
 func (r *orderReader) readFleets(ctx context.Context, names []string) error {
@@ -89,38 +91,44 @@ func (r *orderReader) readFleets(ctx context.Context, names []string) error {
 			continue
 		}
 		r.read[name] = true
-		reply, err := r.store.Do(ctx, readOrdersScript, fleet, append([]any{r.agent.Machine}, r.done[name]...)...)
-		for i := 0; i < len(reply) && err == nil; i++ {
-			var order agentapi.Order
-			order, err = readOrder(fleet, reply.List(i))
-			r.orders = append(r.orders, order)
-		}
+		reply, err := readOrders.Run(ctx, r.store, fleet, r.request(name))
 		if err != nil {
 			return err
+		}
+		for i := range reply.Orders {
+			r.orders = append(r.orders, reply.Orders[i].shown(fleet))
 		}
 	}
 	return nil
 }
 
-// readOrder reads one order of lua/hosting/read_orders.lua.
-func readOrder(fleet store.Fleet, reply store.Reply) (order agentapi.Order, err error) {
-	order = agentapi.Order{
-		ID: fleet.String() + " " + reply.String(0), Env: fleet.Env, Fleet: fleet.Name,
-		Process: reply.String(1), Do: agentapi.Action(reply.String(2)),
+// storedOrder is one order of lua/hosting/read_orders.lua.
+type storedOrder struct {
+	ID, Process string
+	Start       *struct {
+		Deployment storedDeployment
+		Secret     string
+		Rooms      []record.Hosted
 	}
-	room := func(i int) api.HostedRoom { return record.HostedRoom(reply.List(i).String(0), reply.List(i).String(1)) }
-	switch order.Do {
-	case agentapi.DoStart:
-		order.Start = &agentapi.Start{Rooms: []api.HostedRoom{}, AppSecret: reply.String(4)}
-		if order.Start.Deployment, err = readDeployment(reply.List(3)); len(reply) > 5 {
-			order.Start.Rooms = append(order.Start.Rooms, room(5))
+	Open   *record.Hosted
+	Remove *struct{ Name, Session string }
+	Stop   *struct{ DelayMS int64 }
+}
+
+func (o *storedOrder) shown(fleet store.Fleet) agentapi.Order {
+	order := agentapi.Order{ID: fleet.String() + " " + o.ID, Env: fleet.Env, Fleet: fleet.Name, Process: o.Process}
+	switch {
+	case o.Start != nil:
+		order.Do, order.Start = agentapi.DoStart, &agentapi.Start{Deployment: o.Start.Deployment.shown(), Rooms: []api.HostedRoom{}, AppSecret: o.Start.Secret}
+		for _, room := range o.Start.Rooms {
+			order.Start.Rooms = append(order.Start.Rooms, room.Shown())
 		}
-	case agentapi.DoOpen:
-		order.Room = new(room(3))
-	case agentapi.DoRemove:
-		order.Room = &api.HostedRoom{Name: reply.String(3), Session: reply.String(4), Attributes: map[string]string{}}
-	case agentapi.DoStop:
-		order.DelayMS = reply.Int(3)
+	case o.Open != nil:
+		order.Do, order.Room = agentapi.DoOpen, new(o.Open.Shown())
+	case o.Remove != nil:
+		order.Do, order.Room = agentapi.DoRemove, &api.HostedRoom{Name: o.Remove.Name, Session: o.Remove.Session, Attributes: map[string]string{}}
+	case o.Stop != nil:
+		order.Do, order.DelayMS = agentapi.DoStop, o.Stop.DelayMS
 	}
-	return order, err
+	return order
 }

@@ -19,8 +19,17 @@ const (
 )
 
 var (
-	getPlacedRoomsScript  = store.NewScript("hosting/get_placed_rooms")
-	listAssignmentsScript = store.NewScript("hosting/list_assignments")
+	getPlacedRooms = store.NewScript[struct {
+		Now   int64
+		Rooms []struct {
+			Room, Config string
+			Assignments  []string
+		}
+	}]("hosting/get_placed_rooms")
+	listAssignments = store.NewScript[struct {
+		store.Page
+		Past, Present []string
+	}]("hosting/list_assignments")
 )
 
 // PlacedRoom is a room with its config and its last placements, oldest first. An external room has none.
@@ -30,11 +39,11 @@ type PlacedRoom struct {
 }
 
 // readAssignments reads a list of lua/hosting/lib/assignments.lua.
-func readAssignments(assignments store.Reply) []api.RoomPlacement {
+func readAssignments(assignments []string) []api.RoomPlacement {
 	placements := make([]api.RoomPlacement, len(assignments))
 	for i := range assignments {
 		var words [5]string
-		copy(words[:], strings.Fields(assignments.String(i)))
+		copy(words[:], strings.Fields(assignments[i]))
 		placements[i] = api.RoomPlacement{Room: words[0], Session: words[1], Process: words[2], PlacedAt: record.Time(words[3])}
 		if words[4] != "" {
 			placements[i].LeftAt = new(record.Time(words[4]))
@@ -43,15 +52,15 @@ func readAssignments(assignments store.Reply) []api.RoomPlacement {
 	return placements
 }
 
-// readPlacedRoom reads the room at a position of the reply of lua/hosting/get_placed_rooms.lua.
-func readPlacedRoom(fleet store.Fleet, reply store.Reply, position int) (PlacedRoom, error) {
-	found, err := reply.List(1 + position).Outcome()
-	if err != nil {
-		return PlacedRoom{}, err
+// placedRooms returns those of some rooms that are on record.
+func (h *Hosting) placedRooms(ctx context.Context, fleet store.Fleet, names []string) ([]PlacedRoom, error) {
+	reply, err := getPlacedRooms.Run(ctx, h.store, fleet, store.Request{"names": names})
+	rooms := make([]PlacedRoom, len(reply.Rooms))
+	for i, found := range reply.Rooms {
+		rooms[i] = PlacedRoom{record.Room(fleet.Name, found.Room, reply.Now), readAssignments(found.Assignments)}
+		rooms[i].Config = record.Raw(found.Config)
 	}
-	room := PlacedRoom{record.Room(fleet.Name, found.String(0), reply.Int(0)), readAssignments(found.List(2))}
-	room.Config = record.Raw(found.String(1))
-	return room, nil
+	return rooms, err
 }
 
 // PlacedRoom returns a room as it is now. It does not wake it.
@@ -59,11 +68,11 @@ func (h *Hosting) PlacedRoom(ctx context.Context, fleet store.Fleet, name string
 	if err := fleet.CheckRoom(name); err != nil {
 		return PlacedRoom{}, err
 	}
-	reply, err := h.store.Do(ctx, getPlacedRoomsScript, fleet, name)
-	if err != nil {
-		return PlacedRoom{}, err
+	rooms, err := h.placedRooms(ctx, fleet, []string{name})
+	if len(rooms) == 0 {
+		return PlacedRoom{}, cmp.Or[error](err, api.ErrRoomNotFound.Errorf("there is no room %s in this fleet", name))
 	}
-	return readPlacedRoom(fleet, reply, 0)
+	return rooms[0], nil
 }
 
 // RoomPlacements returns a room's last placements, oldest first.
@@ -79,15 +88,13 @@ func (h *Hosting) ProcessPlacements(ctx context.Context, fleet store.Fleet, id s
 	}
 	// One comes twice if it ended between two pages, or went on after its process was lost. The later word holds.
 	found := map[[2]string]api.RoomPlacement{}
-	for cursor, more := "", true; more; more = cursor != "" {
-		page, err := h.store.Do(ctx, listAssignmentsScript, fleet, id, cursor, assignmentsPerCall)
+	for page, err := range store.Pages(ctx, listAssignments, h.store, fleet, store.Request{"process": id, "size": assignmentsPerCall}) {
 		if err != nil {
 			return nil, err
 		}
-		for _, placement := range readAssignments(slices.Concat(page.List(1), page.List(2))) {
+		for _, placement := range readAssignments(slices.Concat(page.Past, page.Present)) {
 			found[[2]string{placement.Room, placement.Session}] = placement
 		}
-		cursor = page.String(0)
 	}
 	placements := slices.AppendSeq([]api.RoomPlacement{}, maps.Values(found))
 	slices.SortFunc(placements, func(a, b api.RoomPlacement) int {
@@ -102,7 +109,7 @@ func (h *Hosting) RoomsOfProcess(ctx context.Context, fleet store.Fleet, id stri
 	if err != nil {
 		return nil, err
 	}
-	var names []any
+	var names []string
 	named := map[string]bool{}
 	for _, placement := range placements {
 		if (placement.LeftAt == nil) == present && !named[placement.Room] {
@@ -111,14 +118,13 @@ func (h *Hosting) RoomsOfProcess(ctx context.Context, fleet store.Fleet, id stri
 	}
 	rooms := []PlacedRoom{}
 	for some := range slices.Chunk(names, placedRoomsPerCall) {
-		reply, err := h.store.Do(ctx, getPlacedRoomsScript, fleet, some...)
+		found, err := h.placedRooms(ctx, fleet, some)
 		if err != nil {
 			return nil, err
 		}
-		for i := range some {
+		for _, room := range found {
 			// A room may have been forgotten, and its name given to one that was never here.
-			room, err := readPlacedRoom(fleet, reply, i)
-			if was, is := room.placedIn(id); err == nil && was && is == present {
+			if was, is := room.placedIn(id); was && is == present {
 				rooms = append(rooms, room)
 			}
 		}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/subtle"
+	"encoding/json"
 	"errors"
 	"regexp"
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -21,10 +23,16 @@ const (
 )
 
 var (
-	getProcessScript    = store.NewScript("hosting/get_process")
-	listProcessesScript = store.NewScript("hosting/list_processes")
-	startProcessScript  = store.NewDurableScript("hosting/start_process")
-	stopProcessScript   = store.NewDurableScript("hosting/stop_process")
+	getProcess    = store.NewScript[struct{ Process process }]("hosting/get_process")
+	startProcess  = store.NewScript[struct{ Process process }]("hosting/start_process", store.Durable)
+	stopProcess   = store.NewScript[store.Done]("hosting/stop_process", store.Durable)
+	listProcesses = store.NewScript[struct {
+		store.Page
+		Processes []struct {
+			Cursor string
+			Record process
+		}
+	}]("hosting/list_processes")
 
 	processCursor = regexp.MustCompile(`^[01]\.\d{13}\.\w{1,32}$`)
 )
@@ -65,18 +73,16 @@ func (p *process) shown() (api.Process, error) {
 		CreatedAt: timeOf(p.Created), StartedAt: timeIfSet(p.Started), StoppingAt: timeIfSet(p.Stopping), StoppedAt: timeIfSet(p.Stopped),
 		ExitCode: p.ExitCode, StopReason: p.Reason, Error: p.Error, LogTail: p.LogTail,
 	}
-	return shown, store.Reply{cmp.Or(p.Extra, "[]")}.Decode(0, &shown.ExtraPorts)
+	err := json.Unmarshal([]byte(cmp.Or(p.Extra, "[]")), &shown.ExtraPorts)
+	return shown, err
 }
 
 func (h *Hosting) process(ctx context.Context, fleet store.Fleet, id string) (p process, err error) {
 	if err := fleet.Check(); err != nil {
 		return p, err
 	}
-	reply, err := h.store.Do(ctx, getProcessScript, fleet, id)
-	if err == nil {
-		err = reply.Decode(0, &p)
-	}
-	return p, err
+	reply, err := getProcess.Run(ctx, h.store, fleet, store.Request{"process": id})
+	return reply.Process, err
 }
 
 // Process returns a process as it is now.
@@ -111,29 +117,26 @@ func (h *Hosting) Processes(ctx context.Context, fleet store.Fleet, query api.Pr
 	}
 
 	page, last := api.ProcessPage{Processes: []api.Process{}}, ""
-	for cursor := strings.TrimPrefix(strings.ReplaceAll(query.Cursor, ".", " "), kind); ; {
-		size := min(limit+1, processesPerCall)
-		reply, err := h.store.Do(ctx, listProcessesScript, fleet, kind, cursor, size)
-		for i := 0; i < len(reply) && err == nil; i++ {
-			var p process
-			if cursor = reply.List(i).String(0); reply.List(i).String(1) == "" {
+	cursor := strings.TrimPrefix(strings.ReplaceAll(query.Cursor, ".", " "), kind)
+	for read, err := range store.Pages(ctx, listProcesses, h.store, fleet, store.Request{"kind": kind, "cursor": cursor, "size": min(limit+1, processesPerCall)}) {
+		if err != nil {
+			return page, err
+		}
+		for _, listed := range read.Processes {
+			if p := &listed.Record; status != "" && status != p.Status && (status != anyLive || p.Status == api.ProcessStopped) {
 				continue
-			}
-			if err = reply.List(i).Decode(1, &p); err != nil || status != "" && status != p.Status && (status != anyLive || p.Status == api.ProcessStopped) {
-				continue
-			}
-			if len(page.Processes) == limit {
+			} else if len(page.Processes) == limit {
 				page.NextCursor = new(strings.ReplaceAll(kind+last, " ", "."))
 				return page, nil
 			}
-			var shown api.Process
-			shown, err = p.shown()
-			page.Processes, last = append(page.Processes, shown), cursor
-		}
-		if err != nil || len(reply) < size {
-			return page, err
+			shown, err := listed.Record.shown()
+			if err != nil {
+				return page, err
+			}
+			page.Processes, last = append(page.Processes, shown), listed.Cursor
 		}
 	}
+	return page, nil
 }
 
 // StartProcess starts a process with no room. It takes rooms like any other, and stops when it has been idle.
@@ -145,22 +148,19 @@ func (h *Hosting) StartProcess(ctx context.Context, fleet store.Fleet, request a
 	); err != nil {
 		return api.Process{}, err
 	}
-	var p process
-	reply, err := h.pool.Do(ctx, startProcessScript, fleet,
-		h.store.Operation(startProcessScript, &request), h.store.Caller.Actor, request.Region, request.Version)
-	if err := cmp.Or(err, reply.Decode(0, &p)); err != nil {
+	reply, err := pool.Run(ctx, startProcess, h.pool, fleet, store.Request{"region": request.Region, "version": store.UnlessZero(request.Version)}.For(&request))
+	if err != nil {
 		return api.Process{}, err
 	}
-	return p.shown()
+	return reply.Process.shown()
 }
 
 // StopProcess has a process stopped. Its rooms fare as after a crash.
 func (h *Hosting) StopProcess(ctx context.Context, fleet store.Fleet, id string) error {
-	err := fleet.Check()
-	if err == nil {
-		_, err = h.store.Do(ctx, stopProcessScript, fleet, h.store.Caller.Actor, id)
+	if err := fleet.Check(); err != nil {
+		return err
 	}
-	return err
+	return stopProcess.Do(ctx, h.store, fleet, store.Request{"process": id})
 }
 
 // ProcessKey returns the key of the process that has this secret and has not stopped, or nil. Its ID is the process's.

@@ -21,7 +21,7 @@ const (
 	retryMS = 1000
 )
 
-var reportProcessesScript = store.NewScript("hosting/report_processes")
+var reportProcesses = store.NewScript[struct{ Rulings []agentapi.Ruling }]("hosting/report_processes")
 
 // Agent is the caller of a machine's routes.
 type Agent struct {
@@ -71,7 +71,7 @@ func (h *Hosting) Report(ctx context.Context, agent Agent, report *agentapi.Repo
 	if len(report.Processes) > agentapi.ProcessesInReport {
 		return agentapi.ReportReply{}, limits.Field("processes", fmt.Errorf("has more than %d", agentapi.ProcessesInReport))
 	}
-	encoded, byFleet := make([]string, len(report.Processes)), map[store.Fleet][]int{}
+	byFleet := map[store.Fleet][]int{}
 	reply := agentapi.ReportReply{Processes: make([]agentapi.Ruling, len(report.Processes))}
 	for i := range report.Processes {
 		p := &report.Processes[i]
@@ -81,29 +81,29 @@ func (h *Hosting) Report(ctx context.Context, agent Agent, report *agentapi.Repo
 		if err := cmp.Or(fleet.Check(), checkReport(p)); err != nil {
 			h.store.Log().Warn().Err(err).Str("machine", agent.Machine).Msg("the report of a process was refused")
 		} else if agent.Reach.Has(fleet) {
-			encoded[i], byFleet[fleet] = encodeReport(p), append(byFleet[fleet], i)
+			byFleet[fleet] = append(byFleet[fleet], i)
 		}
 	}
 	drained, err := h.pool.Report(ctx, agent.Machine, agent.Reach, report)
 	if err != nil {
 		return agentapi.ReportReply{}, err
 	}
-	machine := store.JSON(reportingMachine{agent.Machine, report.Machine.Host, report.Machine.Region, report.Machine.Runtime, drained})
+	machine := reportingMachine{agent.Machine, report.Machine.Host, report.Machine.Region, report.Machine.Runtime, drained}
 	for fleet, positions := range byFleet {
 		for len(positions) > 0 {
-			args := []any{machine}
-			for weight := 0; weight < reportWeightPerCall && len(args) <= len(positions); {
-				next := positions[len(args)-1]
-				args, weight = append(args, encoded[next]), weight+1+len(report.Processes[next].Rooms)
+			var reports []processReport
+			for weight := 0; weight < reportWeightPerCall && len(reports) < len(positions); {
+				next := &report.Processes[positions[len(reports)]]
+				reports, weight = append(reports, reportOf(next)), weight+1+len(next.Rooms)
 			}
-			rulings, err := h.store.Do(ctx, reportProcessesScript, fleet, args...)
+			taken, err := reportProcesses.Run(ctx, h.store, fleet, store.Request{"machine": machine, "reports": reports})
 			if errors.Is(err, api.ErrUnavailable) {
 				return reply, nil // each further call could take as long to fail
 			}
-			for i := range rulings {
-				reply.Processes[positions[i]] = agentapi.Ruling{Verdict: agentapi.Verdict(rulings.List(i).String(0)), NextReportMS: rulings.List(i).Int(1)}
+			for i, ruling := range taken.Rulings {
+				reply.Processes[positions[i]] = ruling
 			}
-			positions = positions[len(args)-1:]
+			positions = positions[len(reports):]
 		}
 	}
 	return reply, nil
@@ -161,7 +161,7 @@ func clip(text string, most int) string {
 	return strings.ToValidUTF8(text[max(0, len(text)-most):], "")
 }
 
-func encodeReport(p *agentapi.ProcessReport) string {
+func reportOf(p *agentapi.ProcessReport) processReport {
 	report := processReport{
 		ID: p.ID, Status: p.Status, Port: p.Port, Key: p.KeyHash, Rooms: p.Rooms,
 		AgeMS: p.AgeMS, Connections: p.Connections, IdleMS: p.IdleMS,
@@ -181,5 +181,5 @@ func encodeReport(p *agentapi.ProcessReport) string {
 			report.Restore.Rooms = append(report.Restore.Rooms, plan)
 		}
 	}
-	return store.JSON(report)
+	return report
 }

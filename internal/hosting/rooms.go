@@ -7,6 +7,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -16,13 +17,23 @@ import (
 const dormantPerPage = 200
 
 var (
-	createRoomScript  = store.NewDurableScript("hosting/create_room")
-	connectRoomScript = store.NewScript("hosting/connect_room")
-	// Only a look that wakes the room waits for replicas.
-	wakeRoomScript    = store.NewDurableScript("hosting/connect_room")
-	updateRoomScript  = store.NewDurableScript("hosting/update_room")
-	suspendRoomScript = store.NewDurableScript("hosting/suspend_room")
-	scanDormantScript = store.NewScript("hosting/scan_dormant")
+	createRoom = store.NewScript[struct {
+		Now  int64
+		Room string
+	}]("hosting/create_room", store.Durable)
+	connectRoom = store.NewScript[struct {
+		Now        int64
+		Room       string
+		ExtraPorts []api.NamedPort
+	}]("hosting/connect_room")
+	wakeRoom    = store.NewScript[store.Done]("hosting/wake_room", store.Durable)
+	updateRoom  = store.NewScript[store.Done]("hosting/update_room", store.Durable)
+	suspendRoom = store.NewScript[store.Done]("hosting/suspend_room", store.Durable)
+	scanDormant = store.NewScript[struct {
+		store.Page
+		Now   int64
+		Rooms []string
+	}]("hosting/scan_dormant")
 )
 
 // checkPlan checks what a room is made of, but for its name.
@@ -54,13 +65,12 @@ func (h *Hosting) CreateRoom(ctx context.Context, fleet store.Fleet, request api
 		return api.Room{}, err
 	}
 	plan := record.NewPlan(request.Name, attributes, request.Private)
-	plan.Capacity, plan.Version = request.Capacity, request.Version
-	reply, err := h.pool.Do(ctx, createRoomScript, fleet,
-		h.store.Operation(createRoomScript, &request), h.store.Caller.Actor, request.Region, store.JSON(plan), string(request.Config))
+	plan.Capacity, plan.Version, plan.Config = request.Capacity, request.Version, string(request.Config)
+	reply, err := pool.Run(ctx, createRoom, h.pool, fleet, store.Request{"region": request.Region, "plan": plan}.For(&request))
 	if err != nil {
 		return api.Room{}, err
 	}
-	room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
+	room := record.Room(fleet.Name, reply.Room, reply.Now)
 	room.Config = request.Config
 	return room, nil
 }
@@ -71,11 +81,10 @@ func (h *Hosting) UpdateRoom(ctx context.Context, fleet store.Fleet, name string
 	if config == "null" {
 		config = ""
 	}
-	err := cmp.Or(fleet.CheckRoom(name), checkConfig(update.Config))
-	if err == nil {
-		_, err = h.store.Do(ctx, updateRoomScript, fleet, h.store.Operation(updateRoomScript, name, config), h.store.Caller.Actor, name, config)
+	if err := cmp.Or(fleet.CheckRoom(name), checkConfig(update.Config)); err != nil {
+		return err
 	}
-	return err
+	return updateRoom.Do(ctx, h.store, fleet, store.Request{"room": name, "config": config})
 }
 
 // Connection says how to reach a room, and wakes it if it is suspended. It waits for the room to be
@@ -85,60 +94,54 @@ func (h *Hosting) Connection(ctx, patience context.Context, fleet store.Fleet, n
 		return api.Connection{}, err
 	}
 	var connection api.Connection
-	intent := "peek"
-	err := h.store.Await(patience, store.RoomTopic(fleet, name), time.Duration(waitMS)*time.Millisecond, func() (bool, error) {
-		room, reply, err := h.lookAtRoom(ctx, connectRoomScript, fleet, name, intent)
-		if err == nil && intent != "" && room.Status == api.StatusSuspended {
-			if intent = "wake"; h.store.Caller.Keyless {
-				intent = "capped"
+	first := true
+	err := h.store.Await(patience, store.RoomTopic(fleet, name), time.Duration(waitMS)*time.Millisecond, func() (_ bool, err error) {
+		connection, err = h.connection(ctx, fleet, name, first)
+		if first && connection.Status == api.StatusSuspended {
+			if _, err = pool.Run(ctx, wakeRoom, h.pool, fleet, store.Request{"room": name, "capped": h.store.Caller.Keyless}); err == nil {
+				connection, err = h.connection(ctx, fleet, name, false)
 			}
-			room, reply, err = h.lookAtRoom(ctx, wakeRoomScript, fleet, name, intent)
 		}
-		if intent = ""; err != nil {
-			return false, err
-		}
-		if room.Hosting != api.HostingExternal {
-			connection.Process = room.Instance
-		}
-		if connection.Status = room.Status; room.Status != api.StatusActive {
-			return room.Status == api.StatusSuspended, nil
-		}
-		connection.Transport, connection.Host, connection.Port = room.Connect.Transport, room.Connect.Host, room.Connect.Port
-		if connection.ExtraPorts = []api.NamedPort{}; reply.String(2) != "" {
-			err = reply.Decode(2, &connection.ExtraPorts)
-		}
-		return true, err
+		first = false
+		return connection.Status == api.StatusActive || connection.Status == api.StatusSuspended, err
 	})
 	return connection, err
 }
 
-func (h *Hosting) lookAtRoom(ctx context.Context, script *store.Script, fleet store.Fleet, name, intent string) (api.Room, store.Reply, error) {
-	reply, err := h.pool.Do(ctx, script, fleet, name, intent)
+// connection takes one look. Unless it only peeks, a room that failed to wake is refused with the cause.
+func (h *Hosting) connection(ctx context.Context, fleet store.Fleet, name string, peek bool) (c api.Connection, err error) {
+	reply, err := connectRoom.Run(ctx, h.store, fleet, store.Request{"room": name, "peek": peek})
 	if err != nil {
-		return api.Room{}, nil, err
+		return c, err
 	}
-	return record.Room(fleet.Name, reply.String(1), reply.Int(0)), reply, nil
+	room := record.Room(fleet.Name, reply.Room, reply.Now)
+	if c.Status = room.Status; room.Hosting != api.HostingExternal {
+		c.Process = room.Instance
+	}
+	if room.Status == api.StatusActive {
+		c.Transport, c.Host, c.Port, c.ExtraPorts = room.Connect.Transport, room.Connect.Host, room.Connect.Port, reply.ExtraPorts
+	}
+	return c, nil
 }
 
 // SuspendRoom takes a hosted room out of its process, and keeps it to be woken.
 func (h *Hosting) SuspendRoom(ctx context.Context, fleet store.Fleet, name string) error {
-	err := fleet.CheckRoom(name)
-	if err == nil {
-		_, err = h.store.Do(ctx, suspendRoomScript, fleet, h.store.Operation(suspendRoomScript, name), h.store.Caller.Actor, name)
+	if err := fleet.CheckRoom(name); err != nil {
+		return err
 	}
-	return err
+	return suspendRoom.Do(ctx, h.store, fleet, store.Request{"room": name})
 }
 
 // DormantRooms yields a fleet's suspended rooms, or its destroyed ones. An error is the last thing that it yields.
 func (h *Hosting) DormantRooms(ctx context.Context, fleet store.Fleet, status api.Status) iter.Seq2[api.Room, error] {
 	return func(yield func(api.Room, error) bool) {
-		for page, err := range h.store.Pages(ctx, scanDormantScript, fleet, dormantPerPage, string(status)) {
+		for page, err := range store.Pages(ctx, scanDormant, h.store, fleet, store.Request{"status": status, "size": dormantPerPage}) {
 			if err != nil {
 				yield(api.Room{}, err)
 				return
 			}
-			for i := 1; i < len(page); i++ {
-				if !yield(record.Room(fleet.Name, page.String(i), page.Int(0)), nil) {
+			for _, text := range page.Rooms {
+				if !yield(record.Room(fleet.Name, text, page.Now), nil) {
 					return
 				}
 			}

@@ -24,7 +24,10 @@ type Mask func(text string) string
 
 var processKeys = regexp.MustCompile(regexp.QuoteMeta(agentapi.ProcessKeyPrefix) + `[\w.~-]+`)
 
-var readSecretsScript = store.NewScript("hosting/read_secrets")
+var readSecrets = store.NewScript[struct {
+	AppSecret string
+	Specs     []api.Deployment
+}]("hosting/read_secrets")
 
 // HideSecrets takes from a deployment what only admins may read: its env, and its command's arguments.
 func HideSecrets(d *api.Deployment) {
@@ -94,12 +97,10 @@ func (h *Hosting) Mask(ctx context.Context, fleet store.Fleet, process string) (
 	if h.store.Caller.SeesSecrets {
 		return func(text string) string { return text }, nil
 	}
-	reply, err := h.store.Do(ctx, readSecretsScript, fleet)
+	reply, err := readSecrets.Run(ctx, h.store, fleet, nil)
 	var found secrets
-	found.add(reply.String(0))
-	for i := 1; i < len(reply) && err == nil; i++ {
-		var d api.Deployment
-		err = reply.Decode(i, &d)
+	found.add(reply.AppSecret)
+	for _, d := range reply.Specs {
 		found.addDeployment(d)
 	}
 	for _, present := range []bool{true, false} {

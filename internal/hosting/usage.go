@@ -9,7 +9,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-var readUsageScript = store.NewScript("hosting/read_usage")
+var readUsage = store.NewScript[struct{ Samples []string }]("hosting/read_usage")
 
 // measured returns a number of an agent's sample to a thousandth, or 0 for one that cannot be true.
 // The rest of that report still counts: a bad sample must not cost a process its life.
@@ -25,15 +25,14 @@ func (h *Hosting) Usage(ctx context.Context, fleet store.Fleet, id string) (api.
 	if err := fleet.Check(); err != nil {
 		return api.ProcessUsage{}, err
 	}
-	reply, err := h.store.Do(ctx, readUsageScript, fleet, id)
+	reply, err := readUsage.Run(ctx, h.store, fleet, store.Request{"process": id})
 	if err != nil {
 		return api.ProcessUsage{}, err
 	}
-	stored := reply.List(0)
-	samples := make([]api.UsageSample, len(stored))
+	samples := make([]api.UsageSample, len(reply.Samples))
 	for i := range samples {
 		var at int64
-		if _, err := fmt.Sscan(stored.String(i), &at, &samples[i].CPU, &samples[i].MemoryMB, &samples[i].Connections); err != nil {
+		if _, err := fmt.Sscan(reply.Samples[i], &at, &samples[i].CPU, &samples[i].MemoryMB, &samples[i].Connections); err != nil {
 			return api.ProcessUsage{}, api.ErrInternal.Errorf("a stored sample cannot be read: %v", err)
 		}
 		samples[i].At = timeOf(at)

@@ -15,11 +15,6 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-var (
-	readAuditScript       = store.NewScript("admin/read_audit")
-	readGlobalAuditScript = store.NewScript("admin/read_global_audit")
-)
-
 // auditPlace orders the entries of several streams. The global stream's fleet is "".
 type auditPlace struct {
 	ms, seq int64
@@ -72,7 +67,7 @@ func (r *Registry) Audit(ctx context.Context, env string, query api.AuditQuery) 
 	if err := r.eachFleet(ctx, scope, read); err != nil {
 		return api.AuditPage{}, err
 	}
-	if err := read(ctx, Fleet{}); err != nil {
+	if err := read(ctx, store.Global); err != nil {
 		return api.AuditPage{}, err
 	}
 
@@ -89,9 +84,9 @@ func (r *Registry) Audit(ctx context.Context, env string, query api.AuditQuery) 
 
 // readAudit returns up to count entries of one stream that come before a place and concern the scope.
 func (r *Registry) readAudit(ctx context.Context, fleet Fleet, scope Fleet, before *auditPlace, count int) ([]auditEntry, error) {
-	script, size := readAuditScript, count+1
-	if fleet.Name == "" {
-		script, size = readGlobalAuditScript, max(size, 200)
+	size := count + 1
+	if fleet == store.Global {
+		size = max(size, 200)
 	}
 	var entries []auditEntry
 	for {
@@ -99,9 +94,9 @@ func (r *Registry) readAudit(ctx context.Context, fleet Fleet, scope Fleet, befo
 		if before != nil {
 			from = before.id()
 		}
-		reply, err := r.store.Do(ctx, script, fleet, from, size)
-		for i := range reply {
-			place, fields := readPlace(reply.List(i).String(0), fleet.Name), reply.List(i).List(1).Pairs()
+		reply, err := r.store.EntriesBack(ctx, fleet, "audit", from, size)
+		for _, entry := range reply {
+			place, fields := readPlace(entry.ID, fleet.Name), entry.Fields()
 			if before != nil && place.compare(*before) >= 0 {
 				continue
 			}

@@ -18,7 +18,7 @@ const (
 	reportWeightWaiting = waitingRooms * reportWeight
 )
 
-var beatScript = store.NewScript("rooms/beat")
+var beatScript = store.NewListScript("rooms/beat", store.Batched)
 
 // reportJob carries decoded reports to beat.lua, and its notes back.
 type reportJob struct {
@@ -101,49 +101,67 @@ func reportArgs(jobs []*reportJob) []any {
 }
 
 func (r *Registry) runReports(ctx context.Context, fleet Fleet, jobs []*reportJob) error {
-	reply, err := r.store.RunBatch(ctx, beatScript, fleet, reportArgs(jobs)...)
+	reply, err := beatScript.Run(ctx, r.store, fleet, reportArgs(jobs)...)
+	var intervalMS, exists int64
 	if err != nil {
 		return err
+	} else if err := reply.Scan(&intervalMS, &exists); err != nil {
+		return err
 	}
-	next, start := 2, 0
 	for _, job := range jobs {
-		job.intervalMS = reply.Int(0)
-		for ; next < len(reply) && int(reply.List(next).Int(0)) < start+len(job.changes); next++ {
-			fields := reply.List(next)
-			if change := &job.changes[int(fields.Int(0))-start]; fields.String(2) == "again" {
-				job.again = append(job.again, miss{roll: change.Roll, seen: record.RollList(fields.String(3))})
-			} else {
-				job.notes = append(job.notes, noteOn(&change.Reports[fields.Int(1)], fields[2:]))
-			}
-		}
-		start += len(job.changes)
+		job.intervalMS = intervalMS
 	}
-	if reply.Int(1) > 0 {
+	start := 0
+	for i := 2; i < len(reply); i++ {
+		var fields store.List
+		var change, position int64
+		if err := reply[i:].Scan(&fields); err != nil {
+			return err
+		} else if err := fields.Scan(&change, &position); err != nil {
+			return err
+		}
+		for int(change) >= start+len(jobs[0].changes) {
+			start, jobs = start+len(jobs[0].changes), jobs[1:]
+		}
+		if err := jobs[0].take(&jobs[0].changes[int(change)-start], int(position), fields[2:]); err != nil {
+			return err
+		}
+	}
+	if exists > 0 {
 		r.store.Relist(ctx, fleet)
 		r.reaper.HasRooms(fleet)
 	}
 	return nil
 }
 
-func noteOn(p *report.Report, fields store.Reply) note {
-	switch fields.String(0) {
-	case "warning":
-		return note{position: p.Position, warning: fmt.Sprintf("rooms[%d]: %s", p.Position, fields.String(1))}
-	case "error":
-		message := fmt.Sprintf("rooms[%d]: %s", p.Position, fields.String(2))
-		return note{position: p.Position, refusal: &api.RoomError{Room: p.Name, Code: api.Code(fields.String(1)), Message: message}}
+// take reads what beat.lua says of a change, or of the report at a position in it.
+func (job *reportJob) take(change *report.Change, position int, said store.List) (err error) {
+	var word, first, second string
+	if said.Word() == "again" {
+		err = said.Scan(&word, &first)
+		job.again = append(job.again, miss{roll: change.Roll, seen: record.RollList(first)})
+		return err
 	}
-	command := api.Command{Room: p.Name, Session: p.Session, Do: api.Action(fields.String(0))}
-	switch command.Do {
+	p := &change.Reports[position]
+	n := note{position: p.Position, command: api.Command{Room: p.Name, Session: p.Session, Do: api.Action(said.Word())}}
+	switch n.command.Do {
+	case "warning":
+		err = said.Scan(&word, &first)
+		n.warning = fmt.Sprintf("rooms[%d]: %s", p.Position, first)
+	case "error":
+		err = said.Scan(&word, &first, &second)
+		n.refusal = &api.RoomError{Room: p.Name, Code: api.Code(first), Message: fmt.Sprintf("rooms[%d]: %s", p.Position, second)}
 	case api.DoClose:
-		command.Reason = fields.String(1)
+		err = said.Scan(&word, &n.command.Reason)
 	case api.DoKick:
-		command.Player = fields.String(1)
+		err = said.Scan(&word, &n.command.Player)
 	case api.DoDrain:
-		command.Drain = &api.Drain{Cause: api.DrainCause(fields.String(1))}
-		if fields.String(2) != "" {
-			command.ClosesInMS = new(fields.Int(2))
+		var closesIn int64
+		err = said.Scan(&word, &first)
+		if n.command.Drain = (&api.Drain{Cause: api.DrainCause(first)}); len(said) > 2 {
+			err, n.command.ClosesInMS = said[2:].Scan(&closesIn), &closesIn
 		}
 	}
-	return note{position: p.Position, command: command}
+	job.notes = append(job.notes, n)
+	return err
 }

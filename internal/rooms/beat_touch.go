@@ -16,7 +16,7 @@ const (
 	rollsPerTouch      = 64
 )
 
-var touchScript = store.NewScript("rooms/touch")
+var touchScript = store.NewListScript("rooms/touch", store.Batched)
 
 // touchJob moves the clock of the rolls in which nothing has changed, and adds the others to missed.
 type touchJob struct {
@@ -59,17 +59,26 @@ func (r *Registry) runTouches(ctx context.Context, fleet Fleet, jobs []*touchJob
 			at++
 		}
 	}
-	reply, err := r.store.RunBatch(ctx, touchScript, fleet, args...)
+	reply, err := touchScript.Run(ctx, r.store, fleet, args...)
+	var intervalMS int64
 	if err != nil {
 		return err
+	} else if err := reply.Scan(&intervalMS); err != nil {
+		return err
 	}
-	next, start := 1, 0
 	for _, job := range jobs {
-		job.intervalMS = reply.Int(0)
-		for ; next < len(reply) && int(reply.Int(next)) < start+len(job.rolls); next += 2 {
-			job.missed = append(job.missed, miss{roll: &job.rolls[int(reply.Int(next))-start], seen: record.RollList(reply.String(next + 1))})
+		job.intervalMS = intervalMS
+	}
+	for i, start := 1, 0; i < len(reply); i += 2 {
+		var position int64
+		var stored string
+		if err := reply[i:].Scan(&position, &stored); err != nil {
+			return err
 		}
-		start += len(job.rolls)
+		for int(position) >= start+len(jobs[0].rolls) {
+			start, jobs = start+len(jobs[0].rolls), jobs[1:]
+		}
+		jobs[0].missed = append(jobs[0].missed, miss{roll: &jobs[0].rolls[int(position)-start], seen: record.RollList(stored)})
 	}
 	if len(reply)/2 < count {
 		r.store.Relist(ctx, fleet)

@@ -13,33 +13,27 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
+type changed struct{ Changed bool }
+
 var (
-	drainRoomScript  = store.NewDurableScript("rooms/drain_room")
-	drainFleetScript = store.NewDurableScript("rooms/drain_fleet")
-	countRoomsScript = store.NewScript("rooms/count_rooms")
+	drainRoom  = store.NewScript[changed]("rooms/drain_room", store.Durable)
+	drainFleet = store.NewScript[changed]("rooms/drain_fleet", store.Durable)
+	countRooms = store.NewScript[struct{ Rooms int }]("rooms/count_rooms")
 )
 
-// undo stands in a drain script's arguments in place of the time until closing.
-const undo = "undo"
-
-func closesIn(ms *int64) (string, error) {
+func checkClosesIn(ms *int64) error {
 	if ms == nil {
-		return "", nil
+		return nil
 	}
-	return strconv.FormatInt(*ms, 10), limits.Field("closes_in_ms", limits.CheckRange(*ms, 0, limits.MaxDurationMS))
-}
-
-// changed reads the reply of a drain script.
-func changed(reply store.Reply, err error) (bool, error) {
-	return err == nil && reply.String(0) != "unchanged", err
+	return limits.Field("closes_in_ms", limits.CheckRange(*ms, 0, limits.MaxDurationMS))
 }
 
 // DrainRoom stops new players from being placed in a room. It replaces an earlier drain of the room.
 func (r *Registry) DrainRoom(ctx context.Context, fleet Fleet, room string, drain api.RoomDrain) error {
-	when, err := closesIn(drain.ClosesInMS)
-	if err == nil {
-		err = r.onRoom(ctx, drainRoomScript, fleet, room, when)
+	if err := cmp.Or(checkClosesIn(drain.ClosesInMS), fleet.CheckRoom(room)); err != nil {
+		return err
 	}
+	err := drainRoom.Do(ctx, r.store, fleet, store.Request{"room": room, "closes_in_ms": drain.ClosesInMS})
 	if err == nil {
 		r.reaper.Wake(fleet)
 	}
@@ -48,19 +42,22 @@ func (r *Registry) DrainRoom(ctx context.Context, fleet Fleet, room string, drai
 
 // UndrainRoom undoes [Registry.DrainRoom], and reports whether the room had a drain of its own.
 func (r *Registry) UndrainRoom(ctx context.Context, fleet Fleet, room string) (bool, error) {
-	return changed(r.askRoom(ctx, drainRoomScript, fleet, room, undo))
+	if err := fleet.CheckRoom(room); err != nil {
+		return false, err
+	}
+	reply, err := drainRoom.Run(ctx, r.store, fleet, store.Request{"room": room, "undo": true})
+	return reply.Changed, err
 }
 
 // DrainFleet drains the rooms that match, also later ones, until it is undone or its deadline passes.
 // It counts those that match now, so that a misspelt filter shows.
 func (r *Registry) DrainFleet(ctx context.Context, fleet Fleet, drain api.FleetDrain) (api.Drained, error) {
-	when, err := closesIn(drain.ClosesInMS)
-	if err != nil {
+	if err := cmp.Or(checkClosesIn(drain.ClosesInMS), checkFilter(fleet, drain)); err != nil {
 		return api.Drained{}, err
 	}
 	rooms, err := r.countMatching(ctx, fleet, drain)
 	if err == nil {
-		_, err = r.drainFleet(ctx, fleet, drain, when)
+		_, err = r.setDrain(ctx, fleet, drain, false)
 	}
 	return api.Drained{Rooms: rooms}, err
 }
@@ -68,10 +65,14 @@ func (r *Registry) DrainFleet(ctx context.Context, fleet Fleet, drain api.FleetD
 // UndrainFleet undoes the fleet's drain with the same filters, or all of them when none is set. It
 // reports whether such a drain was in force.
 func (r *Registry) UndrainFleet(ctx context.Context, fleet Fleet, drain api.FleetDrain) (bool, error) {
-	return changed(r.drainFleet(ctx, fleet, drain, undo))
+	if err := checkFilter(fleet, drain); err != nil {
+		return false, err
+	}
+	drain.ClosesInMS = nil
+	return r.setDrain(ctx, fleet, drain, true)
 }
 
-func checkDrain(fleet Fleet, drain api.FleetDrain) error {
+func checkFilter(fleet Fleet, drain api.FleetDrain) error {
 	return cmp.Or(
 		fleet.Check(),
 		limits.Field("instance", limits.CheckText(drain.Instance)),
@@ -81,12 +82,9 @@ func checkDrain(fleet Fleet, drain api.FleetDrain) error {
 }
 
 func (r *Registry) countMatching(ctx context.Context, fleet Fleet, drain api.FleetDrain) (count int, err error) {
-	if err := checkDrain(fleet, drain); err != nil {
-		return 0, err
-	}
 	if drain.Region == "" && drain.Version == 0 {
-		reply, err := r.store.Do(ctx, countRoomsScript, fleet, drain.Instance)
-		return int(reply.Int(0)), err
+		reply, err := countRooms.Run(ctx, r.store, fleet, store.Request{"instance": drain.Instance})
+		return reply.Rooms, err
 	}
 	for room, err := range roomscan.Rooms(ctx, r.store, fleet) {
 		if err != nil {
@@ -100,23 +98,25 @@ func (r *Registry) countMatching(ctx context.Context, fleet Fleet, drain api.Fle
 	return count, nil
 }
 
-func (r *Registry) drainFleet(ctx context.Context, fleet Fleet, drain api.FleetDrain, when string) (store.Reply, error) {
-	if err := checkDrain(fleet, drain); err != nil {
-		return nil, err
-	}
+func (r *Registry) setDrain(ctx context.Context, fleet Fleet, drain api.FleetDrain, undo bool) (bool, error) {
 	version := strings.TrimPrefix(strconv.Itoa(drain.Version), "0")
 	var words []string
-	for _, part := range [][2]string{{"instance %s", drain.Instance}, {"region %s", drain.Region}, {"version %s", version}, {"closes in %s ms", strings.TrimPrefix(when, undo)}} {
-		if part[1] != "" {
-			words = append(words, fmt.Sprintf(part[0], part[1]))
+	for _, filter := range [][2]string{{"instance ", drain.Instance}, {"region ", drain.Region}, {"version ", version}} {
+		if filter[1] != "" {
+			words = append(words, filter[0]+filter[1])
 		}
 	}
-	reply, err := r.store.Do(ctx, drainFleetScript, fleet, r.store.Operation(drainFleetScript, drain, when), r.store.Caller.Actor,
-		drain.Instance, drain.Region, version, when, limits.Drains, strings.Join(words, ", "))
-	if err == nil {
+	if drain.ClosesInMS != nil {
+		words = append(words, fmt.Sprintf("closes in %d ms", *drain.ClosesInMS))
+	}
+	reply, err := drainFleet.Run(ctx, r.store, fleet, store.Request{
+		"instance": drain.Instance, "region": drain.Region, "version": version, "words": strings.Join(words, ", "),
+		"closes_in_ms": drain.ClosesInMS, "undo": undo, "most": limits.Drains,
+	})
+	if reply.Changed {
 		r.review(ctx, fleet)
 	}
-	return reply, err
+	return reply.Changed, err
 }
 
 // review brings a change of a fleet's timers or drains to its rooms, and to its reaper.

@@ -12,7 +12,10 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-var readEventsScript = store.NewScript("admin/read_events")
+var readEvents = store.NewScript[struct {
+	Events []store.Entry
+	LostTo string
+}]("admin/read_events")
 
 // Events returns a fleet's events, oldest first: those after an event's id, or
 // from the oldest that is kept when after is "". A limit of 0 means 100. If the
@@ -22,18 +25,18 @@ func (r *Registry) Events(ctx context.Context, fleet Fleet, after string, limit 
 	if err := cmp.Or(fleet.Check(), limitErr, limits.Field("after", limits.Optional(limits.CheckEventID, after))); err != nil {
 		return api.EventPage{}, err
 	}
-	reply, err := r.store.Do(ctx, readEventsScript, fleet, after, limit+1)
+	reply, err := readEvents.Run(ctx, r.store, fleet, store.Request{"after": after, "limit": limit + 1})
 	if err != nil {
 		return api.EventPage{}, err
 	}
-	page := api.EventPage{Events: make([]api.Event, 0, len(reply))}
-	if lostTo := reply.String(0); after != "" && eventid.Compare(after, lostTo) < 0 {
+	page := api.EventPage{Events: make([]api.Event, 0, len(reply.Events)+1)}
+	if lostTo := reply.LostTo; after != "" && eventid.Compare(after, lostTo) < 0 {
 		page.Events = append(page.Events, api.Event{
 			ID: lostTo, At: api.Time{Time: eventid.Time(lostTo)}, Type: api.EventsLost, Env: fleet.Env, Fleet: fleet.Name,
 		})
 	}
-	for i := 1; i < len(reply); i++ {
-		page.Events = append(page.Events, readEvent(fleet, reply.List(i)))
+	for _, entry := range reply.Events {
+		page.Events = append(page.Events, readEvent(fleet, entry))
 	}
 	if len(page.Events) > limit {
 		page.Events, page.NextCursor = page.Events[:limit], &page.Events[limit-1].ID
@@ -41,10 +44,10 @@ func (r *Registry) Events(ctx context.Context, fleet Fleet, after string, limit 
 	return page, nil
 }
 
-func readEvent(fleet Fleet, entry store.Reply) api.Event {
-	fields := entry.List(1).Pairs()
+func readEvent(fleet Fleet, entry store.Entry) api.Event {
+	fields := entry.Fields()
 	event := api.Event{
-		ID: entry.String(0), At: record.Time(fields["at"]), Type: api.EventType(fields["type"]),
+		ID: entry.ID, At: record.Time(fields["at"]), Type: api.EventType(fields["type"]),
 		Env: fleet.Env, Fleet: fleet.Name,
 		Room: fields["room"], Instance: fields["instance"], Session: fields["session"],
 		Player: fields["player"], Reason: fields["reason"],

@@ -8,25 +8,24 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/wire/endpoint"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 var (
-	getFleetScript    = store.NewScript("admin/get_fleet")
-	updateFleetScript = store.NewDurableScript("admin/update_fleet")
-	deleteFleetScript = store.NewDurableScript("admin/delete_fleet")
+	getFleet    = store.NewScript[fleetView]("admin/get_fleet")
+	updateFleet = store.NewScript[fleetView]("admin/update_fleet", store.Durable)
+	deleteFleet = store.NewScript[struct{ WaitsFor string }]("admin/delete_fleet", store.Durable)
 )
 
 // setting ties a number in a fleet's settings to its fields and its range.
-// Defaults stand in lua/lib/fleet.lua.
+// Defaults stand in lua/lib/settings.lua.
 type setting struct {
 	name   string
 	value  *int64
@@ -52,30 +51,45 @@ func settingsOf(f *api.Fleet, u *api.FleetUpdate) []setting {
 	}
 }
 
-func readFleet(fleet Fleet, reply store.Reply) api.Fleet {
-	pairs := reply.Pairs()
-	count := func(name string) int {
-		n, _ := strconv.Atoi(pairs[name])
-		return n
-	}
-	f := api.Fleet{
-		Env: fleet.Env, Name: fleet.Name,
-		Rooms: count("rooms"), StaleRooms: count("stale_rooms"), Players: count("players"), Held: count("held"),
-		SuspendedRooms: count("suspended"), Processes: count("processes"), Drains: []api.FleetDrain{},
-	}
-	if current := count("current"); current > 0 {
-		f.Version = &current
-	}
-	for _, s := range settingsOf(&f, &api.FleetUpdate{}) {
-		*s.value, _ = strconv.ParseInt(pairs[s.name], 10, 64)
-	}
-	now, _ := strconv.ParseInt(pairs["now"], 10, 64)
-	for _, name := range slices.Sorted(maps.Keys(pairs)) {
-		if filter, isDrain := strings.CutPrefix(name, "drain "); isDrain {
-			f.Drains = append(f.Drains, record.FleetDrain(filter, pairs[name], now))
+// fleetView is what lua/admin/lib/fleet_view.lua describes.
+type fleetView struct {
+	Now                                                             int64
+	Rooms, StaleRooms, Players, Held, Suspended, Processes, Current int
+	Settings                                                        map[string]int64
+	// Drains has each one's deadline by its filter.
+	Drains  map[string]string
+	Webhook *struct {
+		URL     string
+		Failure struct {
+			Attempts int
+			Since    int64
+			Cause    string
+			Paused   bool
 		}
 	}
-	f.Webhook, f.WebhookFailure = readWebhook(pairs)
+}
+
+func (v *fleetView) shown(fleet Fleet) api.Fleet {
+	f := api.Fleet{
+		Env: fleet.Env, Name: fleet.Name, Rooms: v.Rooms, StaleRooms: v.StaleRooms, Players: v.Players, Held: v.Held,
+		SuspendedRooms: v.Suspended, Processes: v.Processes, Drains: []api.FleetDrain{},
+	}
+	if v.Current > 0 {
+		f.Version = &v.Current
+	}
+	for _, s := range settingsOf(&f, &api.FleetUpdate{}) {
+		*s.value = v.Settings[s.name]
+	}
+	for _, filter := range slices.Sorted(maps.Keys(v.Drains)) {
+		f.Drains = append(f.Drains, record.FleetDrain(filter, v.Drains[filter], v.Now))
+	}
+	if hook := v.Webhook; hook != nil {
+		f.Webhook = &api.Webhook{URL: endpoint.Shown(hook.URL)}
+		if failure := hook.Failure; failure.Attempts > 0 {
+			since := api.Time{Time: time.UnixMilli(failure.Since).UTC()}
+			f.WebhookFailure = &api.WebhookFailure{FirstFailedAt: since, Attempts: failure.Attempts, Error: failure.Cause, Paused: failure.Paused}
+		}
+	}
 	return f
 }
 
@@ -84,11 +98,11 @@ func (r *Registry) Fleet(ctx context.Context, fleet Fleet) (api.Fleet, error) {
 	if err := fleet.Check(); err != nil {
 		return api.Fleet{}, err
 	}
-	reply, err := r.store.Do(ctx, getFleetScript, fleet)
+	reply, err := getFleet.Run(ctx, r.store, fleet, nil)
 	if err != nil {
 		return api.Fleet{}, err
 	}
-	return readFleet(fleet, reply), nil
+	return reply.shown(fleet), nil
 }
 
 // Fleets returns the fleets of an environment, or of all when env is "", in
@@ -126,37 +140,42 @@ func (r *Registry) UpdateFleet(ctx context.Context, fleet Fleet, update api.Flee
 	if err != nil {
 		return api.Fleet{}, err
 	}
-	args := append([]any{r.store.Operation(updateFleetScript, changes), r.store.Caller.Actor}, changes...)
-	reply, err := r.store.Do(ctx, updateFleetScript, fleet, args...)
+	reply, err := updateFleet.Run(ctx, r.store, fleet, store.Request{"changes": changes})
 	if err != nil {
 		return api.Fleet{}, err
 	}
 	r.review(ctx, fleet)
-	return readFleet(fleet, reply), nil
+	return reply.shown(fleet), nil
 }
 
-// settingChanges returns names and values in turn, with "" for a default.
-func settingChanges(update *api.FleetUpdate) ([]any, error) {
-	changes, err := webhookChange(update)
-	if err != nil {
-		return nil, err
-	}
-	settings := settingsOf(&api.Fleet{}, update)
+// change gives a setting a value, or with none its default.
+type change struct {
+	Name  string `json:"name"`
+	Value any    `json:"value,omitempty"`
+}
+
+func settingChanges(update *api.FleetUpdate) ([]change, error) {
+	const webhook = "webhook"
+	changes, settings := []change{}, settingsOf(&api.Fleet{}, update)
 	for _, name := range update.Defaults {
-		if name == webhookSetting {
-			continue
-		}
-		if !slices.ContainsFunc(settings, func(s setting) bool { return s.name == name }) {
+		if name != webhook && !slices.ContainsFunc(settings, func(s setting) bool { return s.name == name }) {
 			return nil, limits.Field("defaults", fmt.Errorf("%s is not a setting", limits.Quote(name)))
+		} else if name != webhook || update.Webhook == nil {
+			changes = append(changes, change{Name: name})
 		}
-		changes = append(changes, name, "")
+	}
+	if hook := update.Webhook; hook != nil {
+		if err := cmp.Or(endpoint.Check(*hook), endpoint.CheckStrength(hook.Secret)); err != nil {
+			return nil, err
+		}
+		changes = append(changes, change{webhook, map[string]string{"url": hook.URL, "secret": hook.Secret}})
 	}
 	for _, s := range settings {
 		if s.update != nil {
 			if err := s.check(*s.update); err != nil {
 				return nil, limits.Field(s.name, err)
 			}
-			changes = append(changes, s.name, *s.update)
+			changes = append(changes, change{s.name, s.update})
 		}
 	}
 	return changes, nil
@@ -167,14 +186,17 @@ func settingChanges(update *api.FleetUpdate) ([]any, error) {
 // events for a webhook that fails, is refused with fleet_in_use. One that does not exist is no error.
 func (r *Registry) DeleteFleet(ctx context.Context, fleet Fleet) error {
 	const pause, patience = 50 * time.Millisecond, 8 * time.Second
-	err := fleet.Check()
-	for began := time.Now(); err == nil; time.Sleep(pause) {
-		var awaited store.Reply
-		if awaited, err = r.store.Do(ctx, deleteFleetScript, fleet); err == nil && len(awaited) == 0 {
-			return r.store.Unlist(ctx, fleet, r.store.Caller.Actor)
-		} else if err == nil && time.Since(began) > patience {
-			err = api.ErrUnavailable.Errorf("%s; delete it again in a while", awaited.String(0))
+	if err := fleet.Check(); err != nil {
+		return err
+	}
+	for began := time.Now(); ; time.Sleep(pause) {
+		switch reply, err := deleteFleet.Run(ctx, r.store, fleet, nil); {
+		case err != nil:
+			return err
+		case reply.WaitsFor == "":
+			return r.store.Unlist(ctx, fleet, true)
+		case time.Since(began) > patience:
+			return api.ErrUnavailable.Errorf("%s; delete it again in a while", reply.WaitsFor)
 		}
 	}
-	return err
 }

@@ -191,10 +191,11 @@ func TestRemovedPlayerCannotFollowThePartyThatWakesARoom(t *testing.T) {
 		}
 		var answer error
 		f.reservations = store.NewBatcher(f.store, 1, seatWeightWaiting, func(ctx context.Context, fleet store.Fleet, jobs []*seatJob) error {
-			replies, err := f.store.Run(ctx, reserveScript, fleet, append(jobs[0].args, second...)...)
+			replies, err := reserveScript.Run(ctx, f.store, fleet, append(jobs[0].args, second...)...)
 			if err == nil {
-				jobs[0].reply = replies.List(0)
-				_, answer = replies.List(1).Outcome()
+				var other store.List
+				err = replies.Scan(&jobs[0].reply, &other)
+				_, answer = other.Outcome()
 			}
 			return err
 		})

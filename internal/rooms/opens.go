@@ -10,7 +10,7 @@ import (
 
 const processesPerCall = 50
 
-var processBeatsScript = store.NewScript("hosting/process_beats")
+var processBeats = store.NewScript[struct{ Opens map[string][]record.Hosted }]("hosting/process_beats", store.Batched)
 
 // processBeat tells the store that a hosted process has beaten, and asks which rooms it has yet to open.
 type processBeat struct {
@@ -19,15 +19,15 @@ type processBeat struct {
 }
 
 func (r *Registry) runProcessBeats(ctx context.Context, fleet Fleet, jobs []*processBeat) error {
-	args := make([]any, len(jobs))
+	processes := make([]string, len(jobs))
 	for i, job := range jobs {
-		args[i] = job.process
+		processes[i] = job.process
 	}
-	replies, err := r.store.RunBatch(ctx, processBeatsScript, fleet, args...)
-	for i := range replies {
-		for j, rooms := 0, replies.List(i); j < len(rooms); j++ {
-			room := record.HostedRoom(rooms.List(j).String(0), rooms.List(j).String(1))
-			jobs[i].opens = append(jobs[i].opens, api.Command{Room: room.Name, Session: room.Session, Do: api.DoOpen, Opening: &api.Opening{
+	reply, err := processBeats.Run(ctx, r.store, fleet, store.Request{"processes": processes})
+	for _, job := range jobs {
+		for _, open := range reply.Opens[job.process] {
+			room := open.Shown()
+			job.opens = append(job.opens, api.Command{Room: room.Name, Session: room.Session, Do: api.DoOpen, Opening: &api.Opening{
 				Capacity: room.Capacity, Attributes: room.Attributes, Private: room.Private, Config: room.Config,
 			}})
 		}

@@ -18,8 +18,11 @@ const (
 )
 
 var (
-	getPlayerScript   = store.NewScript("seats/get_player")
-	scanPlayersScript = store.NewScript("seats/scan_players")
+	getPlayer   = store.NewScript[struct{ Seats map[string]api.Seat }]("seats/get_player")
+	scanPlayers = store.NewScript[struct {
+		store.Page
+		Rosters map[string]string
+	}]("seats/scan_players")
 )
 
 // Player returns where a player is now: in a fleet, or in every fleet of the
@@ -31,11 +34,11 @@ func (r *Registry) Player(ctx context.Context, fleet Fleet, player string) (api.
 	var mu sync.Mutex
 	var places []api.Player
 	err := r.eachFleet(ctx, fleet, func(ctx context.Context, fleet Fleet) error {
-		reply, err := r.store.Do(ctx, getPlayerScript, fleet, player, roomsOfPlayer)
+		reply, err := getPlayer.Run(ctx, r.store, fleet, store.Request{"player": player, "most": roomsOfPlayer})
 		mu.Lock()
 		defer mu.Unlock()
-		for room, seat := range reply.Pairs() {
-			places = append(places, place(player, fleet.Name+"/"+room, api.Seat(seat)))
+		for room, seat := range reply.Seats {
+			places = append(places, place(player, fleet.Name+"/"+room, seat))
 		}
 		return err
 	})
@@ -58,12 +61,12 @@ func (r *Registry) Players(ctx context.Context, fleet Fleet) iter.Seq2[api.Playe
 			return
 		}
 		seen := map[string]bool{}
-		for page, err := range r.store.Pages(ctx, scanPlayersScript, fleet, rostersPerPage) {
+		for page, err := range store.Pages(ctx, scanPlayers, r.store, fleet, store.Request{"size": rostersPerPage}) {
 			if err != nil {
 				yield(api.Player{}, err)
 				return
 			}
-			for name, roster := range page.Pairs() {
+			for name, roster := range page.Rosters {
 				id := fleet.Name + "/" + name
 				for player, seat := range record.Seats(roster) {
 					if !seen[name] && !yield(place(player, id, seat), nil) {

@@ -16,7 +16,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-var reserveScript = store.NewDurableScript("seats/reserve")
+var reserveScript = store.NewListScript("seats/reserve", store.Durable|store.Batched)
 
 // Reserve finds a room and holds a seat in it for every player, or for none. It
 // gives up the players' earlier holds in the fleet.
@@ -73,20 +73,25 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	}
 	reply, err := r.seatParty(ctx, fleet, p, hosted)
 	if err == nil && pool.Needs(reply) {
-		reply, err = r.pool.Place(ctx, fleet, func(offer *pool.Offer) (store.Reply, error) {
+		reply, err = r.pool.Place(ctx, fleet, func(offer *pool.Offer) (store.List, error) {
 			return r.seatParty(ctx, fleet, p, hostedSeats{hosted.Version, hosted.Plan, offer})
 		})
 	}
 	if err != nil {
 		return api.Reservation{}, err
 	}
-	if reply, err = reply.Outcome(); err != nil {
+	var now int64
+	var id, secrets, expires, room string
+	if reply, err = reply.Outcome(); err == nil {
+		err = reply.Scan(&now, &id, &secrets, &expires, &room)
+	}
+	if err != nil {
 		return api.Reservation{}, err
 	}
 
-	now, secrets, deadline := reply.Int(0), reply.String(2), reply.Int(3)
-	reservation := api.Reservation{Room: record.Room(fleet.Name, reply.String(4), now), ExpiresInMS: deadline - now}
-	reservation.ID = reservationID(reply.String(1), reservation.Room.Name)
+	deadline := record.Time(expires).UnixMilli()
+	reservation := api.Reservation{Room: record.Room(fleet.Name, room, now), ExpiresInMS: deadline - now}
+	reservation.ID = reservationID(id, reservation.Room.Name)
 	for i, player := range request.Players {
 		t := ticket{player: player, secret: secrets[i*secretSize:][:secretSize], deadline: deadline, created: reservation.Room.CreatedAt.UnixMilli()}
 		reservation.Tickets = append(reservation.Tickets, api.Ticket{Player: player, Ticket: t.encode(fleet, reservation.Room.Name)})
@@ -113,7 +118,7 @@ type partyArgs struct {
 }
 
 // seatParty runs reserve.lua until its search is through.
-func (r *Registry) seatParty(ctx context.Context, fleet Fleet, p *partyArgs, hosted hostedSeats) (store.Reply, error) {
+func (r *Registry) seatParty(ctx context.Context, fleet Fleet, p *partyArgs, hosted hostedSeats) (store.List, error) {
 	spread, hosting, position, after := "", "", "1", ""
 	if p.spread {
 		spread = "spread"
@@ -124,10 +129,12 @@ func (r *Registry) seatParty(ctx context.Context, fleet Fleet, p *partyArgs, hos
 	for {
 		p.wish = record.Fields(p.room, p.terms, p.regions, spread, hosting, position, after)
 		reply, err := r.doSeats(ctx, r.reservations, fleet, []any{&p.operation, &p.id, &p.players, &p.secrets, &p.wish}, p.size)
-		if err != nil || reply.String(0) != "again" {
+		if err != nil || reply.Word() != "again" {
 			return reply, err
 		}
-		position, after = reply.String(1), reply.String(2)
+		if err := reply[1:].Scan(&position, &after); err != nil {
+			return nil, err
+		}
 	}
 }
 

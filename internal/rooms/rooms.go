@@ -15,8 +15,15 @@ import (
 )
 
 var (
-	getRoomScript   = store.NewScript("rooms/get_room")
-	freeRoomsScript = store.NewScript("seats/free_rooms")
+	getRoom = store.NewScript[struct {
+		Now                  int64
+		Room, Roster, Config string
+	}]("rooms/get_room")
+	freeRooms = store.NewScript[struct {
+		store.Page
+		Now   int64
+		Rooms []string
+	}]("seats/free_rooms")
 )
 
 // Room returns a room as it is now, with its roster.
@@ -24,16 +31,16 @@ func (r *Registry) Room(ctx context.Context, fleet Fleet, name string) (api.Room
 	if err := fleet.CheckRoom(name); err != nil {
 		return api.Room{}, err
 	}
-	reply, err := r.store.Do(ctx, getRoomScript, fleet, name)
+	reply, err := getRoom.Run(ctx, r.store, fleet, store.Request{"room": name})
 	if err != nil {
 		return api.Room{}, err
 	}
-	room := record.Room(fleet.Name, reply.String(1), reply.Int(0))
-	room.Config = record.Raw(reply.String(3))
+	room := record.Room(fleet.Name, reply.Room, reply.Now)
+	room.Config = record.Raw(reply.Config)
 	// The connected come in their server's order, and the admitted after them in none.
 	var admitted []api.RosterEntry
 	room.Roster = []api.RosterEntry{}
-	for player, seat := range record.Seats(reply.String(2)) {
+	for player, seat := range record.Seats(reply.Roster) {
 		switch entry := (api.RosterEntry{Player: player, Seat: seat}); seat {
 		case api.SeatConnected:
 			room.Roster = append(room.Roster, entry)
@@ -85,17 +92,20 @@ func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoo
 	}
 	rooms, seen := []api.Room{}, map[string]bool{}
 	for after := ""; len(rooms) < limit; {
-		reply, err := r.store.Do(ctx, freeRoomsScript, fleet, terms, query.Region, max(1, query.MinFree), query.Version, limit-len(rooms), after)
+		reply, err := freeRooms.Run(ctx, r.store, fleet, store.Request{
+			"terms": terms, "region": query.Region, "min_free": max(1, query.MinFree), "version": store.UnlessZero(query.Version),
+			"limit": limit - len(rooms), "cursor": after,
+		})
 		if err != nil {
 			return nil, err
 		}
 		// Between two calls a room can move past the place where the first stopped.
-		for i := 2; i < len(reply); i++ {
-			if room := record.Room(fleet.Name, reply.String(i), reply.Int(0)); !seen[room.Name] {
+		for _, text := range reply.Rooms {
+			if room := record.Room(fleet.Name, text, reply.Now); !seen[room.Name] {
 				rooms, seen[room.Name] = append(rooms, room), true
 			}
 		}
-		if after = reply.String(1); after == "" {
+		if after = reply.Cursor; after == "" {
 			break
 		}
 	}

@@ -20,31 +20,31 @@ const (
 )
 
 var (
-	admitScript     = store.NewDurableScript("seats/admit")
-	freeSeatsScript = store.NewDurableScript("seats/free_seats")
+	admitScript = store.NewListScript("seats/admit", store.Durable|store.Batched)
+	freeSeats   = store.NewScript[store.Done]("seats/free_seats", store.Durable)
 )
 
 // seatJob is one party's or one ticket's share of a script call.
 type seatJob struct {
 	args  []any
-	reply store.Reply
+	reply store.List
 }
 
-func (r *Registry) newSeatBatcher(script *store.Script) *store.Batcher[*seatJob] {
+func (r *Registry) newSeatBatcher(script *store.ListScript) *store.Batcher[*seatJob] {
 	return store.NewBatcher(r.store, seatWeightPerCall, seatWeightWaiting, func(ctx context.Context, fleet Fleet, jobs []*seatJob) error {
 		args := make([]any, 0, len(jobs)*len(jobs[0].args))
 		for _, job := range jobs {
 			args = append(args, job.args...)
 		}
-		replies, err := r.store.RunBatch(ctx, script, fleet, args...)
-		for i := range replies {
-			jobs[i].reply = replies.List(i)
+		replies, err := script.Run(ctx, r.store, fleet, args...)
+		for i := 0; i < len(jobs) && err == nil; i++ {
+			err = replies[i:].Scan(&jobs[i].reply)
 		}
 		return err
 	})
 }
 
-func (*Registry) doSeats(ctx context.Context, batcher *store.Batcher[*seatJob], fleet Fleet, args []any, players int) (store.Reply, error) {
+func (*Registry) doSeats(ctx context.Context, batcher *store.Batcher[*seatJob], fleet Fleet, args []any, players int) (store.List, error) {
 	job := &seatJob{args: args}
 	if err := batcher.Do(ctx, fleet, job, partyWeight+players); err != nil {
 		return nil, err
@@ -68,18 +68,22 @@ func (r *Registry) Admit(ctx context.Context, fleet Fleet, room, ticket string) 
 	if err == nil {
 		reply, err = reply.Outcome()
 	}
+	var config string
+	if err == nil {
+		err = reply.Scan(&config)
+	}
 	if err != nil {
 		return api.Admission{}, err
 	}
-	return api.Admission{Player: t.player, Config: record.Raw(reply.String(0))}, nil
+	return api.Admission{Player: t.player, Config: record.Raw(config)}, nil
 }
 
 // FreeSeat frees a player's held or admitted seat, if there is one, and bans nobody.
 func (r *Registry) FreeSeat(ctx context.Context, fleet Fleet, room, player string) error {
-	if err := limits.CheckID(player); err != nil {
-		return limits.Field("player", err)
+	if err := cmp.Or(limits.Field("player", limits.CheckID(player)), fleet.CheckRoom(room)); err != nil {
+		return err
 	}
-	return r.onRoom(ctx, freeSeatsScript, fleet, room, player, "")
+	return freeSeats.Do(ctx, r.store, fleet, store.Request{"room": room, "player": player})
 }
 
 // FreeReservation frees the seats that a reservation still holds, if any.
@@ -89,7 +93,7 @@ func (r *Registry) FreeReservation(ctx context.Context, fleet Fleet, id string) 
 	if err != nil || !ok {
 		return cmp.Or[error](err, api.ErrNotFound.Errorf("%s is not the id of a reservation", limits.Quote(id)))
 	}
-	if err := r.onRoom(ctx, freeSeatsScript, fleet, room, "", own); !errors.Is(err, api.ErrRoomNotFound) {
+	if err := freeSeats.Do(ctx, r.store, fleet, store.Request{"room": room, "reservation": own}); !errors.Is(err, api.ErrRoomNotFound) {
 		return err
 	}
 	return nil

@@ -285,7 +285,7 @@ func (w *world) addHook(h redis.Hook) {
 
 // loseReplies has every script but the beat's run twice, as when its first reply is lost.
 func (w *world) loseReplies() {
-	beat := redis.NewScript(scripts.Source("rooms/beat")).Hash()
+	beat := redis.NewScript(scripts.Link("rooms/beat").Source).Hash()
 	w.addHook(hook(func(next redis.ProcessHook) redis.ProcessHook {
 		return func(ctx context.Context, cmd redis.Cmder) error {
 			if cmd.Name() == "evalsha" && cmd.Args()[1] != beat {

@@ -23,7 +23,7 @@ func TestClusterIsFoundFromAnySeedAndEachFleetGoesStraightToItsMaster(t *testing
 		fleet := Fleet{"dev", fmt.Sprint("f", i)}
 		r.must(r.set(fleet, i+1))
 		r.has(cluster.Master(fleet.prefix()), fleet, i+1)
-		_, _, err := r.ScanRooms(t.Context(), fleet, 0, 10)
+		_, _, err := r.ScanHash(t.Context(), fleet, "rooms", "", 0, 10)
 		r.must(err)
 	}
 	for _, node := range cluster.Nodes {
@@ -81,7 +81,7 @@ func TestCallsWaitWhileTheirSlotMoves(t *testing.T) {
 	}))
 	r.must(<-answer)
 	r.has(to, someFleet, 3)
-	_, _, err := r.StampsAndCounts(t.Context(), someFleet, []string{"a"}, []string{"b"})
+	_, err := r.ReadFields(t.Context(), someFleet, Fields{"beats", []string{"a"}}, Fields{"instances", []string{"b"}})
 	r.must(err)
 }
 
@@ -99,7 +99,7 @@ func TestFrozenMasterStopsOnlyItsOwnFleets(t *testing.T) {
 	answers := make(chan error, 100)
 	for range cap(answers) {
 		go func() {
-			_, _, err := r.ScanRooms(t.Context(), stopped, 0, 1)
+			_, _, err := r.ScanHash(t.Context(), stopped, "rooms", "", 0, 1)
 			answers <- err
 		}()
 	}

@@ -9,9 +9,12 @@ import (
 )
 
 var (
-	listFleet     = NewDurableScript("admin/list_fleet")
-	unlistFleet   = NewDurableScript("admin/unlist_fleet")
-	readDirectory = NewScript("admin/read_directory")
+	listFleet     = NewScript[Done]("admin/list_fleet", Durable)
+	unlistFleet   = NewScript[Done]("admin/unlist_fleet", Durable)
+	readDirectory = NewScript[struct {
+		Page
+		Fleets []string
+	}]("admin/read_directory")
 )
 
 // relistEvery is how long a fleet in use can be missing from the directory,
@@ -42,8 +45,7 @@ func (l *listings) add(fleet Fleet) bool {
 
 func (s *Store) list(ctx context.Context, fleet Fleet) error {
 	s.listings.add(fleet)
-	_, err := s.DoGlobal(ctx, listFleet, fleet.Env, fleet.Name, limits.Envs, limits.Fleets)
-	return err
+	return listFleet.Do(ctx, s, Global, Request{"env": fleet.Env, "fleet": fleet.Name, "most_envs": limits.Envs, "most_fleets": limits.Fleets})
 }
 
 // Relist lists a fleet that is known to exist, unless that was done lately.
@@ -67,27 +69,20 @@ func (s *Store) Relist(ctx context.Context, fleet Fleet) {
 	}
 }
 
-// Unlist takes a fleet that no longer exists out of the directory. With an
-// actor, it records the deletion in the audit log.
-func (s *Store) Unlist(ctx context.Context, fleet Fleet, actor string) error {
-	_, err := s.DoGlobal(ctx, unlistFleet, fleet.Env, fleet.Name, actor)
-	return err
+// Unlist takes a fleet that no longer exists out of the directory. If the caller has deleted it, the audit log says so.
+func (s *Store) Unlist(ctx context.Context, fleet Fleet, deleted bool) error {
+	return unlistFleet.Do(ctx, s, Global, Request{"env": fleet.Env, "fleet": fleet.Name, "deleted": deleted})
 }
 
 // Fleets returns the listed fleets of an environment, or of all when env is "".
-func (s *Store) Fleets(ctx context.Context, env string) ([]Fleet, error) {
-	const pageSize = 2000
-	var fleets []Fleet
-	for after := ""; ; after = fleets[len(fleets)-1].String() {
-		page, err := s.DoGlobal(ctx, readDirectory, env, after, pageSize)
+func (s *Store) Fleets(ctx context.Context, env string) (fleets []Fleet, err error) {
+	for page, err := range Pages(ctx, readDirectory, s, Global, Request{"env": env, "size": 2000}) {
 		if err != nil {
 			return nil, err
 		}
-		for i := range page {
-			fleets = append(fleets, ParseFleet(page.String(i)))
-		}
-		if len(page) < pageSize {
-			return fleets, nil
+		for _, name := range page.Fleets {
+			fleets = append(fleets, ParseFleet(name))
 		}
 	}
+	return fleets, nil
 }

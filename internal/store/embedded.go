@@ -40,10 +40,10 @@ func (e *embedded) close() error {
 	return nil
 }
 
-func (s *Store) sendEmbedded(ctx context.Context, script *Script, args []any) (Reply, error) {
+func (s *Store) sendEmbedded(ctx context.Context, script *ListScript, args []any) (List, error) {
 	reply, err := s.client.Do(ctx, args...).Slice()
 	// A second run writes nothing, but answers for the first, so it waits too.
-	if err == nil && script.durable && s.embedded.persister != nil {
+	if err == nil && script.traits&Durable != 0 && s.embedded.persister != nil {
 		if err := s.client.Do(ctx, syncCommand).Err(); err != nil {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/store/scripts"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
@@ -37,11 +36,10 @@ func (f Fleet) CheckRoom(name string) error {
 	return limits.Field("room", limits.CheckRoomName(name))
 }
 
-var fleetKeyNames, globalKeyNames = scripts.FleetKeys(), scripts.GlobalKeys()
-
-// prefix starts each key of a fleet, or for the zero Fleet each global key.
+// prefix starts the fleet's keys. The braces put them all in one hash slot, and a name can hold
+// neither a brace nor the slash that tells a fleet's tag from the global one.
 func (f Fleet) prefix() string {
-	if f == (Fleet{}) {
+	if f == Global {
 		return "usher:{global}:"
 	}
 	return "usher:{" + f.Env + "/" + f.Name + "}:"
@@ -51,14 +49,9 @@ func (f Fleet) prefix() string {
 // as its slot moves, and not halfway, when the script has emptied a key. [withMark] writes to it.
 const markKey = "mark"
 
-// appendKeys adds the number of keys and the keys, as EVAL takes them. The
-// braces put all of a fleet's keys in one hash slot, and a name can hold
-// neither a brace nor the slash that tells a fleet's tag from the global one.
-func appendKeys(args []any, fleet Fleet, marked bool) []any {
-	prefix, names := fleet.prefix(), globalKeyNames
-	if fleet != (Fleet{}) {
-		names = fleetKeyNames
-	}
+// appendKeys adds the number of keys and the keys, as EVAL takes them.
+func appendKeys(args []any, fleet Fleet, names []string, marked bool) []any {
+	prefix := fleet.prefix()
 	if marked {
 		names = append(slices.Clip(names), markKey)
 	}

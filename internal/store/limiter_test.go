@@ -97,14 +97,14 @@ func TestRunWaitsForATurnUnlessItIsBatched(t *testing.T) {
 	}
 	defer s.Close()
 	for range turnsOfScript {
-		if _, err := s.limiter.take(t.Context(), readDirectory.name, Fleet{}, false); err != nil {
+		if _, err := s.limiter.take(t.Context(), readDirectory.list.name, Fleet{}, false); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if _, err := s.Fleets(t.Context(), ""); !errors.Is(err, api.ErrUnavailable) || s.CallsRefused() != 1 {
 		t.Fatalf("got %v, with %d refused", err, s.CallsRefused())
 	}
-	if _, err := s.RunBatch(t.Context(), readDirectory, Fleet{}, "", "", 1); err != nil {
+	if _, err := NewListScript("admin/read_directory", Batched).Run(t.Context(), s, Global, `{"env":"","cursor":"","size":1}`); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -1,57 +1,107 @@
 package store
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
+	"context"
+	"iter"
+	"maps"
+
+	"github.com/goccy/go-json"
 )
 
-// Caller says on whose behalf an operation runs.
-type Caller struct {
-	// Actor is the name for the audit log, and ID keeps one caller's idempotency keys from another's.
-	Actor, ID      string
-	IdempotencyKey string
-	// KeyID is the id of the caller's API key, if there is one.
-	KeyID string
-	// Confined is set for a caller who may not learn of what spans environments.
-	Confined bool
-	// SeesSecrets is set for a caller who gets a process's output unmasked.
-	SeesSecrets bool
-	// Keyless is set for a player or a stranger.
-	Keyless bool
-	// Process is set for a hosted process, which may act only on its own rooms.
-	Process string
-	// Stranger is set for looking up what anyone could have made up, such as a key. All such calls
-	// share the limit of one fleet, whichever fleets they name.
-	Stranger bool
-}
+// Global is the fleet of a script that belongs to none.
+var Global Fleet
 
-// Operation returns the argument under which a script keeps its outcome
-// (lua/lib/kept.lua). request is all that tells this operation from another.
-func (s *Store) Operation(script *Script, request ...any) string {
-	caller := &s.Caller
-	if caller.IdempotencyKey == "" {
-		return RandomID(12) + " "
+// Script is an operation that takes a [Request], and whose reply has the fields of R (lua/lib/operation.lua).
+type Script[R any] struct{ list *ListScript }
+
+// Done is a reply with no fields.
+type Done struct{}
+
+// NewScript returns the operation in lua/AREA/NAME.lua, given as "AREA/NAME".
+func NewScript[R any](name string, traits ...Trait) Script[R] {
+	var all Trait
+	for _, trait := range traits {
+		all |= trait
 	}
-	return shortHash(caller.ID+" "+caller.IdempotencyKey) + " " + shortHash(script.name+JSON(request))
+	return Script[R]{NewListScript(name, all)}
 }
 
-// OperationIfKeyed is [Operation] for a script that keeps an outcome only under an Idempotency-Key.
-func OperationIfKeyed[R any](s *Store, script *Script, request R) string {
-	if s.Caller.IdempotencyKey == "" {
-		return " "
+// Request has a script's arguments by name. One that is null in JSON is left out.
+type Request map[string]any
+
+const askedField = ""
+
+// For names what the caller asked for, where the request also has something random. By that, a
+// second use of an Idempotency-Key is told from a retry.
+func (r Request) For(asked any) Request {
+	r[askedField] = asked
+	return r
+}
+
+// UnlessZero leaves a number that is 0 out of a request.
+func UnlessZero(n int) any {
+	if n == 0 {
+		return nil
 	}
-	return s.Operation(script, request)
+	return n
 }
 
-func shortHash(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return base64.RawURLEncoding.EncodeToString(sum[:15])
+// Run runs the script on a fleet, or on [Global]. A refusal is an [*api.Error].
+func (script Script[R]) Run(ctx context.Context, s *Store, fleet Fleet, request Request) (reply R, err error) {
+	for {
+		list, err := script.Send(ctx, s, fleet, request)
+		if err != nil {
+			return reply, err
+		} else if list.Word() != "again" {
+			return script.Decode(list)
+		}
+	}
 }
 
-// RandomID returns so many random bytes as text that is safe in a URL.
-func RandomID(bytes int) string {
-	raw := make([]byte, bytes)
-	rand.Read(raw)
-	return base64.RawURLEncoding.EncodeToString(raw)
+// Do is [Script.Run] for a caller who needs no reply.
+func (script Script[R]) Do(ctx context.Context, s *Store, fleet Fleet, request Request) error {
+	_, err := script.Run(ctx, s, fleet, request)
+	return err
+}
+
+// Send makes one call, and returns its reply unread.
+func (script Script[R]) Send(ctx context.Context, s *Store, fleet Fleet, request Request) (List, error) {
+	fields := make(map[string]json.RawMessage, len(request))
+	for name, value := range request {
+		if text := JSON(value); name != askedField && text != "null" {
+			fields[name] = json.RawMessage(text)
+		}
+	}
+	asked, isNamed := request[askedField]
+	if !isNamed {
+		asked = fields
+	}
+	return script.list.Run(ctx, s, fleet, JSON(fields), s.Caller.Actor, s.Operation(script.list, asked))
+}
+
+// Page is embedded in the reply of a script that takes a cursor. Both are "" at the ends.
+type Page struct{ Cursor string }
+
+func (p Page) next() string { return p.Cursor }
+
+// Pages runs a script from the request's cursor, if it has one, to the end. An error is the last thing that it yields.
+func Pages[R interface{ next() string }](ctx context.Context, script Script[R], s *Store, fleet Fleet, request Request) iter.Seq2[R, error] {
+	return func(yield func(R, error) bool) {
+		paged := Request{"cursor": ""}
+		for maps.Copy(paged, request); ; {
+			page, err := script.Run(ctx, s, fleet, paged)
+			if paged["cursor"] = page.next(); !yield(page, err) || err != nil || page.next() == "" {
+				return
+			}
+		}
+	}
+}
+
+// JSON returns a value as text for a script. Lua reads a null within it as a value, so leave fields out instead.
+func JSON(value any) string {
+	text, err := json.MarshalWithOption(value, json.DisableHTMLEscape())
+	if err != nil {
+		panic(err) // arguments are plain data
+	}
+	return string(text)
 }

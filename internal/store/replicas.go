@@ -159,7 +159,7 @@ return reply`
 }
 
 // sendAndWait runs a script, and waits on the same connection until so many replicas have its writes.
-func sendAndWait(ctx context.Context, m *master, needed int, args []any) (Reply, error) {
+func sendAndWait(ctx context.Context, m *master, needed int, args []any) (List, error) {
 	// A slow replica is then found out while the call still has time for another attempt.
 	defer time.AfterFunc(slowWait, m.checkSoon).Stop()
 	pipe := m.client.Pipeline()

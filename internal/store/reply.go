@@ -1,57 +1,97 @@
 package store
 
 import (
-	"strconv"
+	"errors"
+	"reflect"
+	"strings"
 
-	"github.com/usher-rooms/usher/registry/api"
+	"github.com/go-viper/mapstructure/v2"
+	"github.com/goccy/go-json"
 )
 
-// Reply is a list that a script returned.
-type Reply []any
-
-// String returns an item as text, or "" when there is none.
-func (r Reply) String(i int) string {
-	if i >= len(r) {
-		return ""
-	}
-	if n, ok := r[i].(int64); ok {
-		return strconv.FormatInt(n, 10)
-	}
-	text, _ := r[i].(string)
-	return text
+// Entry is one of a stream.
+type Entry struct {
+	ID string
+	// Values are names and values in turn.
+	Values []string
 }
 
-// Int returns an item as a number, or 0 when it is none.
-func (r Reply) Int(i int) int64 {
-	if i < len(r) {
-		if n, ok := r[i].(int64); ok {
-			return n
+// Fields returns the entry's values by name.
+func (e Entry) Fields() map[string]string {
+	fields := make(map[string]string, len(e.Values)/2)
+	for i := 0; i+1 < len(e.Values); i += 2 {
+		fields[e.Values[i]] = e.Values[i+1]
+	}
+	return fields
+}
+
+// Decode reads a reply, or returns its refusal. The reply must have each field of R that is no pointer,
+// and no other. Names match less their underscores, and text becomes a struct or a list as JSON.
+func (script Script[R]) Decode(list List) (reply R, err error) {
+	values, err := list.Outcome()
+	if err != nil {
+		return reply, err
+	}
+	var fields []any
+	if len(values) != 1 || values.Scan(&fields) != nil {
+		// An outcome that layout 1 kept under an Idempotency-Key has its values in the order of R's fields.
+		for i, field := range reflect.VisibleFields(reflect.TypeFor[R]()) {
+			if i < len(values) {
+				fields = append(fields, field.Name, values[i])
+			}
 		}
 	}
-	n, _ := strconv.ParseInt(r.String(i), 10, 64)
-	return n
-}
-
-// List returns an item that is a list.
-func (r Reply) List(i int) Reply {
-	list, _ := r[i].([]any)
-	return list
-}
-
-// Pairs reads a list of names and values in turn.
-func (r Reply) Pairs() map[string]string {
-	pairs := make(map[string]string, len(r)/2)
-	for i := 0; i+1 < len(r); i += 2 {
-		pairs[r.String(i)] = r.String(i + 1)
+	if err := decode(fields, &reply); err != nil {
+		return reply, misshapen(script.list.name, err)
 	}
-	return pairs
+	return reply, nil
 }
 
-// Outcome reads a reply that starts with "ok", and returns the rest; or with an
-// error code and its message, and returns them as an error.
-func (r Reply) Outcome() (Reply, error) {
-	if code := r.String(0); code != "ok" {
-		return nil, &api.Error{Code: api.Code(code), Message: r.String(1)}
+func decode(value, into any) error {
+	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
+		Result: into, DecodeHook: mapstructure.DecodeHookFuncValue(fromRedis),
+		ErrorUnused: true, ErrorUnset: true, AllowUnsetPointer: true, Squash: true,
+		MatchName: func(name, field string) bool { return strings.EqualFold(strings.ReplaceAll(name, "_", ""), field) },
+	})
+	if err != nil {
+		return err
 	}
-	return r[1:], nil
+	return decoder.Decode(value)
+}
+
+// fromRedis gives a value the form of its target, for which Redis has only lists, text and numbers.
+func fromRedis(from, to reflect.Value) (any, error) {
+	switch value, kind := from.Interface(), to.Kind(); value := value.(type) {
+	case int64:
+		if kind == reflect.Bool {
+			return value != 0, nil
+		}
+	case string:
+		if kind == reflect.Struct || kind == reflect.Slice {
+			target := reflect.New(to.Type())
+			err := json.Unmarshal([]byte(value), target.Interface())
+			return target.Elem().Interface(), err
+		}
+	case []any:
+		if to.Type() == reflect.TypeFor[Entry]() {
+			var entry Entry
+			err := List(value).Scan(&entry.ID, &entry.Values)
+			return entry, err
+		} else if kind == reflect.Struct || kind == reflect.Map {
+			return byName(value)
+		}
+	}
+	return from.Interface(), nil
+}
+
+func byName(pairs List) (map[string]any, error) {
+	fields := make(map[string]any, len(pairs)/2)
+	for ; len(pairs) > 0; pairs = pairs[2:] {
+		name, isText := pairs[0].(string)
+		if !isText || len(pairs) == 1 {
+			return nil, errors.New("a list is not names and values in turn")
+		}
+		fields[name] = pairs[1]
+	}
+	return fields, nil
 }

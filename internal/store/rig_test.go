@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	setSetting, getSettings = NewDurableScript("admin/update_fleet"), NewScript("admin/get_fleet")
+	setSetting, getSettings = NewListScript("admin/update_fleet", Durable), NewListScript("admin/get_fleet", 0)
 	someFleet               = Fleet{"dev", "arena"}
 )
 
@@ -68,7 +68,13 @@ func (r *rig) set(fleet Fleet, value int) error {
 }
 
 func (r *rig) setAs(operation string, fleet Fleet, value int) error {
-	_, err := r.Do(r.t.Context(), setSetting, fleet, operation, "test", "max_rooms", value)
+	return outcome(setSetting.Run(r.t.Context(), r.Store, fleet, fmt.Sprintf(`{"changes":[{"name":"max_rooms","value":%d}]}`, value), "test", operation))
+}
+
+func outcome(reply List, err error) error {
+	if err == nil {
+		_, err = reply.Outcome()
+	}
 	return err
 }
 
@@ -78,8 +84,7 @@ func (r *rig) setSoon(fleet Fleet, value int) {
 }
 
 func (r *rig) get(fleet Fleet) error {
-	_, err := r.Do(r.t.Context(), getSettings, fleet)
-	return err
+	return outcome(getSettings.Run(r.t.Context(), r.Store, fleet, "{}"))
 }
 
 func (r *rig) has(server *redisproc.Server, fleet Fleet, value int) {

@@ -15,50 +15,53 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// Script is one operation.
-type Script struct {
-	name    string
-	durable bool
-	// linked returns the source and its hash. The same binary is also started for each game server,
-	// which must not wait for every script to be joined.
-	linked func() (source, sha string)
+// Trait says how a script is run.
+type Trait int
+
+const (
+	// Durable is for writes that no beat can rebuild. Where Redis has replicas, the answer waits for them.
+	Durable Trait = 1 << iota
+	// Batched is for a batcher's script. A batcher makes only a few calls at once, so they skip the limiter.
+	Batched
+)
+
+// ListScript is a script that takes and returns lists, as those of beats and seats do. All others are a [Script].
+type ListScript struct {
+	name   string
+	traits Trait
+	// linked waits for the first call, since the same binary is also started for each game server.
 	// marked is the same for [withMark].
-	marked func() (source, sha string)
+	linked, marked func() linked
 }
 
-// NewScript returns the operation in lua/AREA/NAME.lua, given as "AREA/NAME".
-func NewScript(name string) *Script {
-	return &Script{name: path.Base(name), linked: hashed(func() string { return scripts.Source(name) })}
+type linked struct {
+	scripts.Script
+	sha string
 }
 
-func hashed(source func() string) func() (string, string) {
-	return sync.OnceValues(func() (string, string) {
-		text := source()
-		return text, redis.NewScript(text).Hash()
-	})
-}
-
-// NewDurableScript is [NewScript] for an operation whose writes no beat can
-// rebuild. Where Redis has replicas, its answer waits for them.
-func NewDurableScript(name string) *Script {
-	script := NewScript(name)
-	script.durable, script.marked = true, hashed(func() string { return withMark(scripts.Source(name)) })
-	return script
-}
-
-// Run runs a fleet's script. Its error is an [*api.Error], or the context's.
-func (s *Store) Run(ctx context.Context, script *Script, fleet Fleet, args ...any) (Reply, error) {
-	endTurn, err := s.limiter.take(ctx, script.name, fleet, s.Caller.Stranger)
-	if err != nil {
-		return nil, err
+// NewListScript returns the script in lua/AREA/NAME.lua, given as "AREA/NAME".
+func NewListScript(name string, traits Trait) *ListScript {
+	link := func(wrap func(source string) string) func() linked {
+		return sync.OnceValue(func() linked {
+			script := scripts.Link(name)
+			script.Source = wrap(script.Source)
+			return linked{script, redis.NewScript(script.Source).Hash()}
+		})
 	}
-	defer endTurn()
-	return s.RunBatch(ctx, script, fleet, args...)
+	return &ListScript{path.Base(name), traits, link(strings.Clone), link(withMark)}
 }
 
-// RunBatch is [Store.Run] for a batcher, which makes only a few calls at once and so needs no limit.
-func (s *Store) RunBatch(ctx context.Context, script *Script, fleet Fleet, args ...any) (Reply, error) {
+// Run runs the script on a fleet, or with none on what is global. Its error is an [*api.Error], or the context's.
+func (script *ListScript) Run(ctx context.Context, s *Store, fleet Fleet, args ...any) (List, error) {
+	if script.traits&Batched == 0 {
+		release, err := s.limiter.take(ctx, script.name, fleet, s.Caller.Stranger)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
 	reply, err := s.call(ctx, script, fleet, false, args)
+	// Redis wraps what a script raises in text of its own, so there is no type to test.
 	if err != nil && strings.Contains(err.Error(), "USHER_UNLISTED") {
 		if err := s.list(ctx, fleet); err != nil {
 			return nil, err
@@ -71,27 +74,7 @@ func (s *Store) RunBatch(ctx context.Context, script *Script, fleet Fleet, args 
 	return reply, s.judge(script.name, err)
 }
 
-// Do is [Store.Run] for a script whose reply starts with "ok" or an error code.
-// It returns the rest of the reply, or the refusal as an error.
-func (s *Store) Do(ctx context.Context, script *Script, fleet Fleet, args ...any) (Reply, error) {
-	for {
-		reply, err := s.Run(ctx, script, fleet, args...)
-		if err != nil {
-			return nil, err
-		}
-		// "again" means that the script used up its share of work before it could answer.
-		if reply.String(0) != "again" {
-			return reply.Outcome()
-		}
-	}
-}
-
-// DoGlobal is [Store.Do] for a script that belongs to no fleet.
-func (s *Store) DoGlobal(ctx context.Context, script *Script, args ...any) (Reply, error) {
-	return s.Do(ctx, script, Fleet{}, args...)
-}
-
-func (s *Store) call(ctx context.Context, script *Script, fleet Fleet, listed bool, own []any) (Reply, error) {
+func (s *Store) call(ctx context.Context, script *ListScript, fleet Fleet, listed bool, own []any) (List, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 
@@ -101,7 +84,7 @@ func (s *Store) call(ctx context.Context, script *Script, fleet Fleet, listed bo
 	if s.embedded != nil {
 		return s.send(ctx, nil, script, fleet, listed, own)
 	}
-	var reply Reply
+	var reply List
 	failure := s.onMaster(ctx, fleet, func(m *master) (err error) {
 		reply, err = s.send(ctx, m, script, fleet, listed, own)
 		return err
@@ -110,18 +93,18 @@ func (s *Store) call(ctx context.Context, script *Script, fleet Fleet, listed bo
 }
 
 // send makes one attempt at a script, on a master or else on the embedded store.
-func (s *Store) send(ctx context.Context, m *master, script *Script, fleet Fleet, listed bool, own []any) (reply Reply, err error) {
+func (s *Store) send(ctx context.Context, m *master, script *ListScript, fleet Fleet, listed bool, own []any) (reply List, err error) {
 	version, replicas := script.linked, 0
-	if script.durable && m != nil {
+	if script.traits&Durable != 0 && m != nil {
 		if replicas, err = s.replicasNeeded(ctx, m); err != nil {
 			return nil, err
 		} else if replicas > 0 {
 			version = script.marked
 		}
 	}
-	source, sha := version()
-	args := make([]any, 0, 6+len(fleetKeyNames)+len(own))
-	args = appendKeys(append(args, "evalsha", sha), fleet, s.clustered || replicas > 0)
+	linked := version()
+	args := make([]any, 0, 6+len(linked.Keys)+len(own))
+	args = appendKeys(append(args, "evalsha", linked.sha), fleet, linked.Keys, s.clustered || replicas > 0)
 	var now, flag any = "", ""
 	if s.clock != nil {
 		now = s.clock().UnixMilli()
@@ -131,7 +114,7 @@ func (s *Store) send(ctx context.Context, m *master, script *Script, fleet Fleet
 	}
 	args = append(append(args, now, flag), own...)
 
-	run := func() (Reply, error) {
+	run := func() (List, error) {
 		switch {
 		case m == nil:
 			return s.sendEmbedded(ctx, script, args)
@@ -142,7 +125,7 @@ func (s *Store) send(ctx context.Context, m *master, script *Script, fleet Fleet
 	}
 	// A restart or a failover empties the cache of scripts.
 	if reply, err = run(); redis.HasErrorPrefix(err, "NOSCRIPT") {
-		args[0], args[1] = "eval", source
+		args[0], args[1] = "eval", linked.Source
 		return run()
 	}
 	return reply, err

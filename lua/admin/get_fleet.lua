@@ -1,12 +1,13 @@
 -- Reads a fleet's counts and settings.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- Reply  "ok", then names and values; or not_found
--- Twice  it writes nothing
-local describe_fleet = require("admin.lib.describe_fleet")
-local fleet = require("lib.fleet")
+-- Reply    the fleet (admin/lib/fleet_view.lua); or not_found
+-- Twice    it writes nothing
+local fleet_view = require("admin.lib.fleet_view")
+local operation = require("lib.operation")
 
-if not fleet.exists then
-  return { "not_found", "there is no such fleet: a fleet comes to exist with its first beat, setting or deployment" }
-end
-return describe_fleet()
+return operation.read(function(ctx)
+  if not ctx.exists then
+    return { "not_found", "there is no such fleet: a fleet comes to exist with its first beat, setting or deployment" }
+  end
+  return fleet_view.describe(ctx)
+end)

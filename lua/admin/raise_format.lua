@@ -1,14 +1,13 @@
 -- Has an earlier usher refuse the whole store at its start, and not only the fleets that are upgraded.
 --
--- KEYS   the global keys (lib/global_keys.lua)
--- Reply  "ok"
--- Twice  the second run finds it raised
+-- Reply    nothing
+-- Twice    the second run finds it raised
 local format = require("lib.format")
-local keys = require("lib.global_keys")
-local memory = require("lib.memory")
+local global = require("lib.global_keys")
+local operation = require("lib.operation")
 
-if redis.call("GET", keys.format) ~= tostring(format.VERSION) then
-  memory.unlock()
-  redis.call("SET", keys.format, format.VERSION)
-end
-return { "ok" }
+return operation.write_global(function(ctx)
+  if redis.call("GET", global.format) ~= tostring(format.VERSION) then
+    format.write_global(ctx)
+  end
+end)

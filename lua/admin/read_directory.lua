@@ -1,23 +1,19 @@
 -- Reads a page of the directory, and forgets some outcomes and machines whose time is up.
 --
--- KEYS   the global keys (lib/global_keys.lua)
--- ARGV   environment or "" for all, the last "env/fleet" of the page before or "", page size
--- Reply  "ok", then "env/fleet" in order
--- Twice  it answers the same
-local args = require("lib.args")
-local kept = require("lib.global_kept")
-local keys = require("lib.global_keys")
+-- Request  env, or "" for all; cursor; size
+-- Reply    cursor, and fleets: each "env/fleet", in order
+-- Twice    it answers the same
+local expiring = require("lib.expiring")
+local global = require("lib.global_keys")
 local machines = require("hosting.lib.machines")
-local writes = require("lib.writes")
+local operation = require("lib.operation")
 
-local env, after, size = args.take(3)
-kept.expire(200)
-machines.expire()
-writes.flush()
-
-local prefix = env ~= "" and env .. "/" or ""
-local from = after ~= "" and after or prefix
-local reply =
-  redis.call("ZRANGEBYLEX", keys.fleets, from == "" and "-" or "(" .. from, "(" .. prefix .. "~", "LIMIT", 0, size)
-table.insert(reply, 1, "ok")
-return reply
+return operation.write_global(function(ctx, request)
+  expiring.expire(ctx, 200)
+  machines.expire(ctx)
+  local prefix = request.env ~= "" and request.env .. "/" or ""
+  local from = request.cursor ~= "" and request.cursor or prefix
+  local first, last = from == "" and "-" or "(" .. from, "(" .. prefix .. "~"
+  local fleets = redis.call("ZRANGEBYLEX", global.fleets, first, last, "LIMIT", 0, request.size)
+  return { cursor = fleets[request.size] or "", fleets = fleets }
+end)

@@ -1,15 +1,16 @@
 -- Reads a fleet's events, oldest first.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   the id to start after or "", limit
--- Reply  "ok", the id of the last event that the log has dropped or "", then each event as its id and a
---        list of names and values
--- Twice  it writes nothing
-local args = require("lib.args")
+-- Request  after, an id or ""; limit
+-- Reply    events, each its id and a list of names and values; and lost_to, the id of the last event that the
+--          log has dropped or ""
+-- Twice    it writes nothing
 local keys = require("lib.keys")
+local operation = require("lib.operation")
 
-local after, limit = args.take(2)
-local reply = redis.call("XRANGE", keys.events, after == "" and "-" or "(" .. after, "+", "COUNT", limit)
-table.insert(reply, 1, redis.call("HGET", keys.meta, "events_lost_to") or "")
-table.insert(reply, 1, "ok")
-return reply
+return operation.read(function(ctx, request)
+  local from = request.after == "" and "-" or "(" .. request.after
+  return {
+    events = redis.call("XRANGE", keys.events, from, "+", "COUNT", request.limit),
+    lost_to = ctx.meta.events_lost_to or "",
+  }
+end)

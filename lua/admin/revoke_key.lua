@@ -1,27 +1,18 @@
 -- Revokes an API key, if it is within the caller's reach.
 --
--- KEYS   the global keys (lib/global_keys.lua)
--- ARGV   operation (lib/kept.lua), actor, the key's id, the caller's environment and fleet or ""
--- Reply  "ok"; or not_found
--- Twice  the second run answers as the first
-local args = require("lib.args")
+-- Request  the key's id, and the caller's reach
+-- Reply    nothing; or not_found
+-- Twice    the second run answers as the first
 local audit = require("lib.audit")
-local kept = require("lib.global_kept")
-local keys = require("lib.global_keys")
-local writes = require("lib.writes")
+local global = require("lib.global_keys")
+local operation = require("lib.operation")
 
-local operation, actor, id, env, fleet = args.take(5)
-
-local reply = kept.once(operation, function()
-  local hash = redis.call("HGET", keys.api_key_ids, id)
-  local key = hash and cjson.decode(redis.call("HGET", keys.api_keys, hash))
-  if not key or env ~= "" and key.env ~= env or fleet ~= "" and key.fleet ~= fleet then
+return operation.once_global(function(ctx, request)
+  local hash, reach = redis.call("HGET", global.api_key_ids, request.id), request.reach
+  local key = hash and cjson.decode(redis.call("HGET", global.api_keys, hash))
+  if not key or reach.env and key.env ~= reach.env or reach.fleet and key.fleet ~= reach.fleet then
     return { "not_found", "there is no key with this id" }
   end
-  redis.call("HDEL", keys.api_keys, hash)
-  redis.call("HDEL", keys.api_key_ids, id)
-  audit(keys.audit, actor, "key.revoke", key.name, "env", key.env, "fleet", key.fleet, "detail", key.role .. " " .. id)
-  return { "ok" }
+  ctx.hashes[global.api_keys][hash], ctx.hashes[global.api_key_ids][key.id] = false, false
+  audit.add(ctx, "key.revoke", key.name, "env", key.env, "fleet", key.fleet, "detail", key.role .. " " .. key.id)
 end)
-writes.flush()
-return reply

@@ -1,72 +1,75 @@
 -- Changes a fleet's settings.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   operation (lib/kept.lua), actor, then names and values; "" is the default
--- Reply  as get_fleet.lua; "again" while earlier deadlines are still being applied; or invalid_request
--- Twice  the second run answers as the first, and writes no second audit entry
-local args = require("lib.args")
+-- Request  changes, in order. Each has a name, and a value unless it goes back to the default
+-- Reply    the fleet (admin/lib/fleet_view.lua); "again" while earlier deadlines are still being applied; or
+--          invalid_request
+-- Twice    the second run answers as the first, and writes no second audit entry
 local audit = require("lib.audit")
 local deadlines = require("rooms.lib.deadlines")
-local describe_fleet = require("admin.lib.describe_fleet")
-local fleet = require("lib.fleet")
-local kept = require("lib.fleet_kept")
-local keys = require("lib.keys")
+local fleet_view = require("admin.lib.fleet_view")
 local meta = require("lib.meta")
+local operation = require("lib.operation")
+local settings = require("lib.settings")
 local webhook = require("admin.lib.webhook")
 local windows = require("rooms.lib.windows")
 
-local operation, actor = args.take(2)
-local settings = fleet.settings
-
 -- Remembers the longest interval that a server may still be on (rooms/lib/windows.lua).
-local function retime(interval)
-  local earlier = fleet.number("old_interval_ms")
-  local still_used = args.now < fleet.number("retimed_at") + 2 * earlier
-  meta.set("old_interval_ms", math.max(interval, still_used and earlier or 0))
-  meta.set("retimed_at", args.now)
+local function retime(ctx, interval)
+  local earlier = meta.number(ctx, "old_interval_ms")
+  local still_used = ctx.now < meta.number(ctx, "retimed_at") + 2 * earlier
+  meta.set(ctx, "old_interval_ms", math.max(interval, still_used and earlier or 0))
+  meta.set(ctx, "retimed_at", ctx.now)
 end
 
--- What was due under the old settings has happened.
-if deadlines.reap(100) then
-  return { "again" }
-end
-
-local reply = kept.once(operation, function()
-  local interval, names = settings.beat_interval_ms, {}
-  local lifetime, drain, empty = settings.room_lifetime_ms, settings.drain_ms, settings.empty_timeout_ms
-  while args.more() do
-    local name, value = args.take(2)
-    if name == "webhook" then
-      webhook.save(value ~= "" and webhook.with_setting(value, operation) or nil, meta.set)
-    else
-      meta.set(name, value ~= "" and value or nil)
-      settings[name] = value ~= "" and tonumber(value) or fleet.DEFAULTS[name]
-    end
-    names[#names + 1] = name
-  end
-
-  local beat, stale, remove = settings.beat_interval_ms, settings.stale_after_ms, settings.remove_after_ms
+local function refusal_of(new)
+  local beat, stale, remove = new.beat_interval_ms, new.stale_after_ms, new.remove_after_ms
   if beat >= stale then
     return { "invalid_request", "beat_interval_ms (" .. beat .. ") must be less than stale_after_ms (" .. stale .. ")" }
   elseif stale > remove then
     return { "invalid_request", "stale_after_ms (" .. stale .. ") must not pass remove_after_ms (" .. remove .. ")" }
   end
-  if beat < interval and not windows.is_idle() then
-    retime(interval)
-  end
-  if not windows.is_idle() then
-    meta.set("alive_until", math.min(fleet.number("alive_until"), args.now + windows.tolerance()))
-  end
-  if settings.room_lifetime_ms ~= lifetime then
-    meta.set("lifetime_set_at", settings.room_lifetime_ms > 0 and args.now or nil)
-  end
-  if settings.room_lifetime_ms ~= lifetime or settings.drain_ms ~= drain or settings.empty_timeout_ms ~= empty then
-    deadlines.start_review()
-  end
-  audit(keys.audit, actor, "fleet.update", "", "detail", table.concat(names, ", "))
-  return describe_fleet()
-end)
-if reply[1] == "ok" then
-  meta.commit()
+  return nil
 end
-return reply
+
+-- Brings what follows from the settings in line with them.
+local function follow(ctx, old, new)
+  if not windows.is_idle(ctx) then
+    if new.beat_interval_ms < old.beat_interval_ms then
+      retime(ctx, old.beat_interval_ms)
+    end
+    meta.set(ctx, "alive_until", math.min(meta.number(ctx, "alive_until"), ctx.now + windows.tolerance(ctx)))
+  end
+  local new_lifetime = new.room_lifetime_ms ~= old.room_lifetime_ms
+  if new_lifetime then
+    meta.set(ctx, "lifetime_set_at", new.room_lifetime_ms > 0 and ctx.now or nil)
+  end
+  if new_lifetime or new.drain_ms ~= old.drain_ms or new.empty_timeout_ms ~= old.empty_timeout_ms then
+    deadlines.start_review(ctx)
+  end
+end
+
+return operation.once(function(ctx, request)
+  -- What was due under the old settings has happened.
+  if deadlines.reap(ctx, 100) then
+    return { "again" }
+  end
+  local old, new, names = ctx.settings, settings.read(ctx.meta), {}
+  for i, change in ipairs(request.changes) do
+    names[i] = change.name
+    new[change.name] = change.name ~= "webhook" and (change.value or settings.DEFAULTS[change.name]) or nil
+  end
+  if refusal_of(new) then
+    return refusal_of(new)
+  end
+  for _, change in ipairs(request.changes) do
+    if change.name == "webhook" then
+      webhook.save(ctx, change.value and webhook.with_setting(ctx, change.value, ctx.operation))
+    else
+      meta.set(ctx, change.name, change.value)
+    end
+  end
+  ctx.settings = new
+  follow(ctx, old, new)
+  audit.add(ctx, "fleet.update", "", "detail", table.concat(names, ", "))
+  return fleet_view.describe(ctx)
+end)

@@ -1,57 +1,47 @@
 -- Makes a lobby, and unless it is local a hosted room with it.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   offer (hosting/lib/launch.lua), operation (lib/kept.lua), actor, the lobby and its caps
---        (hathora/lib/lobbies.lua), plan (hosting/lib/hosted.lua), config
--- Reply  "ok" and the lobby; "need"; or not_found, room_exists, rate_limited, or as create_room.lua
--- Twice  the second run answers as the first
+-- Request  offer (hosting/lib/launch.lua), lobby and caps (hathora/lib/lobbies.lua), and plan
+--          (hosting/lib/hosted.lua)
+-- Reply    the lobby; "need"; or not_found, room_exists, rate_limited, or as create_room.lua
+-- Twice    the second run answers as the first
 local apps = require("hathora.lib.apps")
-local args = require("lib.args")
 local audit = require("lib.audit")
-local fleet = require("lib.fleet")
-local kept = require("lib.fleet_kept")
-local keys = require("lib.keys")
 local launch = require("hosting.lib.launch")
 local lobbies = require("hathora.lib.lobbies")
 local memory = require("lib.memory")
-local open_lobby = require("hathora.lib.open_lobby")
+local operation = require("lib.operation")
 local placing = require("hosting.lib.placing")
-local rooms = require("rooms.lib.rooms")
 
-local offer, operation, actor, lobby, caps, plan, config = args.take(7)
-offer, lobby, plan = cjson.decode(offer), cjson.decode(lobby), cjson.decode(plan)
-plan.config = config
-
-local function place()
-  local room, refusal = nil, lobbies.refusal(lobby)
+-- Returns a refusal or nothing.
+local function make_room(ctx, lobby, plan, offer)
+  local room, refusal = nil, lobbies.refusal(ctx, lobby)
   if not refusal then
-    room, refusal = placing.create(plan, { lobby.region }, offer)
+    room, refusal = placing.create(ctx, plan, { lobby.region }, offer)
   end
   if room then
-    audit(keys.audit, actor, "room.create", room.name, "detail", lobby.visibility .. " lobby")
+    audit.add(ctx, "room.create", room.name, "detail", lobby.visibility .. " lobby")
   end
   return refusal
 end
 
-local reply = kept.once(operation, function()
-  local refusal = not fleet.meta.app and apps.NOT_FOUND or placing.refusal_of_name(plan.name) or memory.refusal()
+return operation.once(function(ctx, request)
+  local lobby, plan = request.lobby, request.plan
+  local refusal = not ctx.meta.app and apps.NOT_FOUND or placing.refusal_of_name(ctx, plan.name) or memory.refusal(ctx)
   if refusal then
     return refusal
-  elseif lobbies.get(plan.name) then
+  elseif lobbies.get(ctx, plan.name) then
     return { "room_exists", "roomId: a local lobby has it" }
-  elseif open_lobby(lobbies.room_of(lobby.code)) then
+  elseif lobbies.open(ctx, lobbies.room_of(ctx, lobby.code)) then
     return { "room_exists", "shortCode: another lobby has it" }
   elseif lobby.visibility == "local" then
-    lobby.config = config
+    lobby.config = plan.config or ""
   else
-    lobby.caps = cjson.decode(caps)
-    refusal = place()
+    lobby.caps = request.caps
+    refusal = make_room(ctx, lobby, plan, request.offer)
   end
   if refusal then
     return refusal
   end
-  lobbies.add(lobby)
-  return { "ok", unpack(lobbies.describe(lobby, config)) }
-end)
-rooms.commit()
-return launch.reply(offer, reply)
+  lobbies.add(ctx, lobby)
+  return lobbies.describe(ctx, lobby, plan.config or "")
+end, launch.reply)

@@ -1,8 +1,8 @@
 -- Reads a fleet's app.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- Reply  "ok" and the app (hathora/lib/apps.lua); or not_found
--- Twice  it writes nothing
+-- Reply    the app (hathora/lib/apps.lua); or not_found
+-- Twice    it writes nothing
 local apps = require("hathora.lib.apps")
+local operation = require("lib.operation")
 
-return apps.describe()
+return operation.read(apps.describe)

@@ -1,23 +1,23 @@
 -- Reads one named build of an environment, or all of them.
 --
--- KEYS   the global keys (lib/global_keys.lua)
--- ARGV   environment, and an id or ""
--- Reply  "ok", the time, then each record as JSON; or not_found
--- Twice  it only reads
-local args = require("lib.args")
+-- Request  env, and id or ""
+-- Reply    now, and builds, each its record; or not_found
+-- Twice    it writes nothing
 local builds = require("hathora.lib.named_builds")
-local keys = require("lib.global_keys")
+local global = require("lib.global_keys")
+local operation = require("lib.operation")
 
-local env, id = args.take(2)
-local reply = { "ok", tostring(args.now) }
-if id ~= "" then
-  local build = builds.get(env, id)
-  return build and { "ok", reply[2], cjson.encode(build) } or builds.missing(id)
-end
-for _, stored in ipairs(redis.call("HVALS", keys.builds)) do
-  local build = builds.decode(stored)
-  if build.env == env then
-    reply[#reply + 1] = cjson.encode(build)
+return operation.read_global(function(ctx, request)
+  if request.id ~= "" then
+    local build = builds.get(ctx, request.env, request.id)
+    return build and { now = ctx.now, builds = { cjson.encode(build) } } or builds.missing(request.id)
   end
-end
-return reply
+  local list = {}
+  for _, stored in ipairs(redis.call("HVALS", global.builds)) do
+    local build = builds.decode(ctx, stored)
+    if build.env == request.env then
+      list[#list + 1] = cjson.encode(build)
+    end
+  end
+  return { now = ctx.now, builds = list }
+end)

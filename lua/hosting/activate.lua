@@ -1,26 +1,19 @@
 -- Makes a deployment current at once.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   operation (lib/kept.lua), actor, version
--- Reply  "ok", then the deployment (hosting/lib/deployments.lua); or not_found
--- Twice  the second run answers as the first
-local args = require("lib.args")
+-- Request  version
+-- Reply    the deployment (hosting/lib/deployments.lua); or not_found
+-- Twice    the second run answers as the first
 local audit = require("lib.audit")
 local deployments = require("hosting.lib.deployments")
-local kept = require("lib.fleet_kept")
-local keys = require("lib.keys")
-local meta = require("lib.meta")
+local operation = require("lib.operation")
 local releases = require("hosting.lib.releases")
 
-local operation, actor, version = args.take(3)
-local reply = kept.once(operation, function()
-  local deployment = deployments.get(version)
+return operation.once(function(ctx, request)
+  local deployment = deployments.get(ctx, request.version)
   if not deployment then
-    return { "not_found", "the fleet has no deployment of version " .. version }
+    return { "not_found", "the fleet has no deployment of version " .. request.version }
   end
-  releases.activate(deployment)
-  audit(keys.audit, actor, "deployment.activate", "", "detail", "version " .. version)
-  return { "ok", unpack(deployments.describe(deployment)) }
+  releases.activate(ctx, deployment)
+  audit.add(ctx, "deployment.activate", "", "detail", "version " .. request.version)
+  return deployments.describe(ctx, deployment)
 end)
-meta.commit()
-return reply

@@ -1,41 +1,27 @@
--- Reads how to reach a room, and may wake it if it is suspended.
+-- Reads how to reach a room.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   offer (hosting/lib/launch.lua), room name, and for a suspended room: "wake"; "capped", which
---        is that for a caller with no key; "peek"; or "", which also tells why it failed to wake
--- Reply  "ok", the time, the room and its process's extra ports; "need"; or room_not_found,
---        room_destroyed, no_deployment, no_capacity or rate_limited
--- Twice  the second run finds the room awake
-local args = require("lib.args")
+-- Request  room; and peek, unless a room that failed to wake is to be refused with the cause
+-- Reply    now, room, and its process's extra_ports as JSON; or room_not_found, room_destroyed or no_capacity
+-- Twice    it writes nothing
 local dormant = require("hosting.lib.dormant")
-local launch = require("hosting.lib.launch")
+local operation = require("lib.operation")
 local placing = require("hosting.lib.placing")
 local processes = require("hosting.lib.processes")
 local rooms = require("rooms.lib.rooms")
 
-local offer, name, wake = args.take(3)
-offer = cjson.decode(offer)
-
-local room, status = placing.open(name)
-local reply
-if not room then
-  return rooms.not_found(name)
-elseif status == "destroyed" then
-  return dormant.refusal(room)
-elseif status and (wake == "" or wake == "peek") then
-  local marks = room.marks.hosted
-  return wake == "" and marks.reason == "no_capacity" and { marks.reason, marks.error }
-    or { "ok", args.now, dormant.describe(room), "" }
-elseif status then
-  local refusal = wake == "capped" and require("hathora.lib.lobbies").refusal_to_wake(name)
-  if refusal then
-    return refusal
+return operation.read(function(ctx, request)
+  local room, status = placing.open(ctx, request.room)
+  if not room then
+    return rooms.not_found(request.room)
+  elseif status == "destroyed" then
+    return dormant.refusal(room)
+  elseif status and not request.peek and room.marks.hosted.reason == "no_capacity" then
+    return { "no_capacity", room.marks.hosted.error }
   end
-  room, reply = placing.wake(room, offer)
-  rooms.commit()
-end
-if room then
-  local p = room.marks and room.marks.hosted and processes.get(room.instance)
-  reply = { "ok", args.now, rooms.describe(room), p and p.extra or "" }
-end
-return launch.reply(offer, reply)
+  local p = not status and room.marks and room.marks.hosted and processes.get(ctx, room.instance)
+  return {
+    now = ctx.now,
+    room = status and dormant.describe(room) or rooms.describe(ctx, room),
+    extra_ports = p and p.extra or "[]",
+  }
+end)

@@ -1,62 +1,53 @@
 -- Adds a deployment, and forgets old ones that nothing runs.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   operation (lib/kept.lua), actor, when to activate it, how many to keep, its record and the
---        text beside it (hosting/lib/deployments.lua)
--- Reply  "ok", then the deployment
--- Twice  the second run answers as the first
-local args = require("lib.args")
+-- Request  record and spec (hosting/lib/deployments.lua), when to activate it, and the most to keep
+-- Reply    the deployment
+-- Twice    the second run answers as the first
 local audit = require("lib.audit")
 local deployments = require("hosting.lib.deployments")
-local fleet = require("lib.fleet")
 local hosting = require("hosting.lib.hosting")
-local kept = require("lib.fleet_kept")
-local keys = require("lib.keys")
 local memory = require("lib.memory")
 local meta = require("lib.meta")
+local operation = require("lib.operation")
 local releases = require("hosting.lib.releases")
 local signals = require("lib.signals")
 
-local operation, actor, activate, most, record, spec = args.take(6)
-
 -- The one that was current before is the way back, so it stays too.
-local function prune()
-  local all, before = deployments.all(), nil
+local function prune(ctx, most)
+  local all, before = deployments.all(ctx), nil
   for _, deployment in ipairs(all) do
     if
-      tostring(deployment.version) ~= fleet.meta.current
+      tostring(deployment.version) ~= ctx.meta.current
       and (deployment.activated or 0) > (before and before.activated or 0)
     then
       before = deployment
     end
   end
-  for i = 1, #all - tonumber(most) do
+  for i = 1, #all - most do
     local version = tostring(all[i].version)
-    local in_use = version == fleet.meta.current or version == fleet.meta.pending or all[i] == before
-    if not in_use and hosting.count("version " .. version .. " ") == 0 then
-      deployments.delete(all[i])
+    local in_use = version == ctx.meta.current or version == ctx.meta.pending or all[i] == before
+    if not in_use and hosting.count(ctx, "version " .. version .. " ") == 0 then
+      deployments.delete(ctx, all[i])
     end
   end
 end
 
-local reply = kept.once(operation, function()
-  if memory.refusal() then
-    return memory.refusal()
+return operation.once(function(ctx, request)
+  if memory.refusal(ctx) then
+    return memory.refusal(ctx)
   end
-  local deployment = cjson.decode(record)
-  deployment.version, deployment.created = fleet.number("last_version") + 1, args.now
-  meta.set("last_version", deployment.version)
-  meta.set("hosting", 1)
-  deployments.add(deployment, spec)
-  if activate == "now" or not fleet.meta.current then
-    releases.activate(deployment)
-  elseif activate == "when_ready" then
-    meta.set("pending", deployment.version)
-    signals.fleet()
+  local deployment = request.record
+  deployment.version, deployment.created = meta.number(ctx, "last_version") + 1, ctx.now
+  meta.set(ctx, "last_version", deployment.version)
+  meta.set(ctx, "hosting", 1)
+  deployments.add(ctx, deployment, request.spec)
+  if request.activate == "now" or not ctx.meta.current then
+    releases.activate(ctx, deployment)
+  elseif request.activate == "when_ready" then
+    meta.set(ctx, "pending", deployment.version)
+    signals.fleet(ctx)
   end
-  prune()
-  audit(keys.audit, actor, "deployment.create", "", "detail", "version " .. deployment.version)
-  return { "ok", unpack(deployments.describe(deployment)) }
+  prune(ctx, request.most)
+  audit.add(ctx, "deployment.create", "", "detail", "version " .. deployment.version)
+  return deployments.describe(ctx, deployment)
 end)
-meta.commit()
-return reply

@@ -1,11 +1,12 @@
 -- Reads one process as it is now.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   the process's id
--- Reply  "ok" and its record (hosting/lib/processes.lua); or not_found
--- Twice  it writes nothing
-local args = require("lib.args")
+-- Request  process
+-- Reply    process, its record (hosting/lib/processes.lua); or not_found
+-- Twice    it writes nothing
 local lifecycle = require("hosting.lib.lifecycle")
+local operation = require("lib.operation")
 
-local p = lifecycle.open((args.take(1)))
-return p and { "ok", cjson.encode(p) } or lifecycle.NOT_FOUND
+return operation.read(function(ctx, request)
+  local p = lifecycle.open(ctx, request.process)
+  return p and { process = cjson.encode(p) } or lifecycle.NOT_FOUND
+end)

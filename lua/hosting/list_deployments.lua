@@ -1,12 +1,14 @@
 -- Reads a fleet's deployments.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- Reply  "ok", then each deployment (hosting/lib/deployments.lua), oldest first
--- Twice  it writes nothing
+-- Reply    deployments (hosting/lib/deployments.lua), oldest first
+-- Twice    it writes nothing
 local deployments = require("hosting.lib.deployments")
+local operation = require("lib.operation")
 
-local reply = { "ok" }
-for i, deployment in ipairs(deployments.all()) do
-  reply[i + 1] = deployments.describe(deployment)
-end
-return reply
+return operation.read(function(ctx)
+  local list = deployments.all(ctx)
+  for i, deployment in ipairs(list) do
+    list[i] = deployments.describe(ctx, deployment)
+  end
+  return { deployments = list }
+end)

@@ -1,16 +1,15 @@
 -- Reads a page of the machines, by region and id.
 --
--- KEYS   the global keys (lib/global_keys.lua)
--- ARGV   cursor or "", how many
--- Reply  "ok", the next cursor or "" at the end, then each machine (hosting/lib/machines.lua)
--- Twice  it writes nothing
-local args = require("lib.args")
+-- Request  cursor, size
+-- Reply    cursor, and machines (hosting/lib/machines.lua)
+-- Twice    it writes nothing
 local machines = require("hosting.lib.machines")
+local operation = require("lib.operation")
 
-local cursor, size = args.take(2)
-local entries = machines.records.range("region ", tonumber(size), cursor)
-local reply = { "ok", entries[tonumber(size)] or "" }
-for i, entry in ipairs(entries) do
-  reply[i + 2] = machines.describe(machines.of_entry(entry))
-end
-return reply
+return operation.read_global(function(ctx, request)
+  local entries, list = machines.records.range(ctx, "region ", request.size, request.cursor), {}
+  for i, entry in ipairs(entries) do
+    list[i] = machines.describe(ctx, machines.of_entry(ctx, entry))
+  end
+  return { cursor = entries[request.size] or "", machines = list }
+end)

@@ -1,17 +1,17 @@
 -- Reads a page of a fleet's processes: those that have not stopped, then the others, each newest first.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   "0 " for only the first kind, "1 " for only the second, or ""; cursor or ""; how many
--- Reply  "ok", then for each process its cursor and its record (hosting/lib/processes.lua)
--- Twice  it writes nothing
-local args = require("lib.args")
+-- Request  kind: "0 " for only the first, "1 " for only the second, or ""; cursor; size
+-- Reply    cursor, and processes: for each its own cursor and its record (hosting/lib/processes.lua)
+-- Twice    it writes nothing
 local hosting = require("hosting.lib.hosting")
 local lifecycle = require("hosting.lib.lifecycle")
+local operation = require("lib.operation")
 
-local kind, cursor, size = args.take(3)
-local reply = { "ok" }
-for _, entry in ipairs(hosting.range("list " .. kind, tonumber(size), cursor)) do
-  local p = lifecycle.open(string.match(entry, "%S+$"))
-  reply[#reply + 1] = { entry, p and cjson.encode(p) or "" }
-end
-return reply
+return operation.read(function(ctx, request)
+  local entries, list = hosting.range(ctx, "list " .. request.kind, request.size, request.cursor), {}
+  for _, entry in ipairs(entries) do
+    local p = lifecycle.open(ctx, string.match(entry, "%S+$"))
+    list[#list + 1] = p and { cursor = entry, record = cjson.encode(p) }
+  end
+  return { cursor = entries[request.size] or "", processes = list }
+end)

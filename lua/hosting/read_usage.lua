@@ -1,12 +1,13 @@
 -- Reads what a process has used.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   the process's id
--- Reply  "ok" and its samples (hosting/lib/usage.lua); or not_found
--- Twice  it writes nothing
-local args = require("lib.args")
+-- Request  process
+-- Reply    samples (hosting/lib/usage.lua); or not_found
+-- Twice    it writes nothing
 local lifecycle = require("hosting.lib.lifecycle")
+local operation = require("lib.operation")
 local usage = require("hosting.lib.usage")
 
-local p = lifecycle.open((args.take(1)))
-return p and { "ok", usage.samples(p) } or lifecycle.NOT_FOUND
+return operation.read(function(ctx, request)
+  local p = lifecycle.open(ctx, request.process)
+  return p and { samples = usage.samples(ctx, p) } or lifecycle.NOT_FOUND
+end)

@@ -1,33 +1,29 @@
 -- Takes what an agent says of its machine.
 --
--- KEYS   the global keys (lib/global_keys.lua)
--- ARGV   the most machines, the machine's record (hosting/lib/machines.lua), then the id of each process
---        that its usage counts for the first time, or no longer
--- Reply  "ok", and 1 when the machine is drained; or too_many_machines
--- Twice  it answers the same
-local args = require("lib.args")
+-- Request  machine, its record (hosting/lib/machines.lua); the most machines; and processes: those that its
+--          usage counts for the first time, or no longer
+-- Reply    drained; or too_many_machines
+-- Twice    it answers the same
 local format = require("lib.format")
-local keys = require("lib.global_keys")
+local global = require("lib.global_keys")
 local machines = require("hosting.lib.machines")
-local memory = require("lib.memory")
-local writes = require("lib.writes")
+local operation = require("lib.operation")
 
-local most, record = args.take(2)
-
-local machine = cjson.decode(record)
-local before = machines.get(machine.id)
-if before then
-  machines.renew(machine, before)
-elseif redis.call("HLEN", keys.machines) >= tonumber(most) then
-  return { "too_many_machines", "there are " .. most .. " machines already; one that is silent for a day is forgotten" }
-else
-  memory.unlock()
-  redis.call("SET", keys.format, format.VERSION)
-end
-for _, id in ipairs(machine.claims and args.rest() or {}) do
-  machine.claims[id] = nil
-end
-machine.heard = args.now
-machines.save(machine)
-writes.flush()
-return { "ok", machine.drained and 1 or 0 }
+return operation.write_global(function(ctx, request)
+  local machine = request.machine
+  local before = machines.get(ctx, machine.id)
+  if before then
+    machines.renew(ctx, machine, before)
+  elseif redis.call("HLEN", global.machines) >= request.most then
+    local message = "there are " .. request.most .. " machines already; one that is silent for a day is forgotten"
+    return { "too_many_machines", message }
+  else
+    format.write_global(ctx)
+  end
+  for _, id in ipairs(machine.claims and request.processes or {}) do
+    machine.claims[id] = nil
+  end
+  machine.heard = ctx.now
+  machines.save(ctx, machine)
+  return { drained = machine.drained or false }
+end)

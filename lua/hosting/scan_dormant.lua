@@ -1,17 +1,16 @@
 -- Reads one page of a fleet's suspended rooms, or of its destroyed ones.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   cursor ("0" at first), how many rooms, the status
--- Reply  "ok", the next cursor ("0" at the end), the time, then the rooms
--- Twice  it writes nothing
-local args = require("lib.args")
+-- Request  status, cursor, size
+-- Reply    cursor, now, rooms
+-- Twice    it writes nothing
 local dormant = require("hosting.lib.dormant")
+local operation = require("lib.operation")
 
-local cursor, size, wanted = args.take(3)
-local entries = dormant.entries(wanted, tonumber(size), cursor)
-local reply = { "ok", entries[tonumber(size)] or "0", args.now }
-for _, entry in ipairs(entries) do
-  local room, status = dormant.open(string.match(entry, "%S+$"))
-  reply[#reply + 1] = status == wanted and dormant.describe(room) or nil
-end
-return reply
+return operation.read(function(ctx, request)
+  local entries, list = dormant.entries(ctx, request.status, request.size, request.cursor), {}
+  for _, entry in ipairs(entries) do
+    local room, status = dormant.open(ctx, string.match(entry, "%S+$"))
+    list[#list + 1] = status == request.status and dormant.describe(room) or nil
+  end
+  return { cursor = entries[request.size] or "", now = ctx.now, rooms = list }
+end)

@@ -1,10 +1,9 @@
 -- Gives a hosted room another config. The agent of one that is in a process is told to open it again.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   operation, actor, room name (rooms/lib/on_room.lua); config or ""
--- Reply  "ok"; or room_not_found, room_destroyed, room_closed or not_hosted
--- Twice  the second run answers as the first, and leaves a later config alone
-local args = require("lib.args")
+-- Request  room, and config or ""
+-- Reply    nothing; or room_not_found, room_destroyed, room_closed or not_hosted
+-- Twice    the second run answers as the first, and leaves a later config alone
+local audit = require("lib.audit")
 local dormant = require("hosting.lib.dormant")
 local memory = require("lib.memory")
 local on_room = require("rooms.lib.on_room")
@@ -12,29 +11,25 @@ local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
 
 -- Returns a refusal or nothing.
-local function set_config(room, log)
-  local config = args.take(1)
-  if #config > #dormant.config(room.name) and memory.refusal() then
-    return memory.refusal()
+local function set_config(ctx, room, config)
+  if #config > #dormant.config(ctx, room.name) and memory.refusal(ctx) then
+    return memory.refusal(ctx)
   end
-  dormant.set_config(room.name, config)
-  log("room.update")
+  dormant.set_config(ctx, room.name, config)
+  audit.add(ctx, "room.update", room.name)
 end
 
-return on_room(function(room, log)
+return on_room.change(function(ctx, request, room)
   if not (room.marks and room.marks.hosted) then
     return { "not_hosted", "room " .. room.name .. " is external, and only a hosted room has a config" }
   elseif room.placement == "session_closing" then
     return { "room_closed", "room " .. room.name .. " is closing" }
   end
-  local refusal, p = set_config(room, log), processes.get(room.instance)
+  local refusal, p = set_config(ctx, room, request.config), processes.get(ctx, room.instance)
   if p and not refusal then
-    orders.add(p, orders.OPEN, room.name, room.session)
+    orders.add(ctx, p, orders.OPEN, room.name, room.session)
   end
   return refusal
-end, function(room, status, log)
-  if status == "destroyed" then
-    return dormant.refusal(room)
-  end
-  return set_config(room, log)
+end, function(ctx, request, room, status)
+  return status == "destroyed" and dormant.refusal(room) or set_config(ctx, room, request.config)
 end)

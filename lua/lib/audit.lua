@@ -1,11 +1,15 @@
--- The audit log: who did what, the newest 100,000 entries of each stream.
-local args = require("lib.args")
+-- The audit log: who did what, the newest 100,000 entries of a fleet or of what is global.
+local keys = require("lib.keys")
 local writes = require("lib.writes")
 
--- Adds an entry to a stream, with more names and values after the target.
-return function(stream, actor, action, target, ...)
-  local entry = { "at", tostring(args.now), "actor", actor, "action", action, "target", target, ... }
-  writes.later(function()
-    redis.call("XADD", stream, "MAXLEN", "~", "100000", "*", unpack(entry))
+local audit = {}
+
+-- Adds an entry, with more names and values after the target.
+function audit.add(ctx, action, target, ...)
+  local entry = { "at", ctx.now_text, "actor", ctx.actor, "action", action, "target", target, ... }
+  writes.later(ctx, function()
+    redis.call("XADD", keys.audit, "MAXLEN", "~", "100000", "*", unpack(entry))
   end)
 end
+
+return audit

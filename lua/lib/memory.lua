@@ -4,6 +4,8 @@
 -- Redis itself refuses a script's first write if that is of a kind that can add data, and none after.
 --
 -- So any script that adds data may also answer unavailable.
+local keys = require("lib.keys")
+
 local memory = {}
 
 local FULL = {
@@ -11,25 +13,22 @@ local FULL = {
   "Redis is out of memory, so nothing new can be stored; raise its maxmemory, or let some rooms end",
 }
 
-local full
-
 -- Comes before a script's first write, and has Redis take all of them. Reports whether Redis is full.
-function memory.unlock()
-  if full == nil then
-    -- Neither command changes anything. A fleet's keys and the global ones both have this sorted set.
-    local key = string.match(KEYS[1], "^.*:") .. "kept_until"
-    local reply = redis.pcall("ZADD", key, "XX", 0, "")
-    full = type(reply) == "table" and string.find(reply.err or "", "OOM", 1, true) ~= nil
-    if full then
-      redis.call("ZREM", key, "")
+function memory.unlock(ctx)
+  if ctx.is_full == nil then
+    -- Neither command changes anything.
+    local reply = redis.pcall("ZADD", keys.kept_until, "XX", 0, "")
+    ctx.is_full = type(reply) == "table" and string.find(reply.err or "", "OOM", 1, true) ~= nil
+    if ctx.is_full then
+      redis.call("ZREM", keys.kept_until, "")
     end
   end
-  return full
+  return ctx.is_full
 end
 
 -- Returns the refusal for an operation that would add data, if Redis is full.
-function memory.refusal()
-  return memory.unlock() and FULL or nil
+function memory.refusal(ctx)
+  return memory.unlock(ctx) and FULL or nil
 end
 
 return memory

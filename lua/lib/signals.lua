@@ -1,15 +1,16 @@
 -- Tells every front end that something may have changed (internal/store/signals.go). A signal only
 -- shortens a wait: it may be lost, or Redis may not let this user publish.
+local keys = require("lib.keys")
 local writes = require("lib.writes")
 
 local signals = {}
 
-local waiting = {}
-
-local function send(topic)
+local function send(ctx, topic)
+  local waiting = ctx.signals or {}
+  ctx.signals = waiting
   if not waiting[topic] then
     waiting[topic] = true
-    writes.later(function()
+    writes.later(ctx, function()
       waiting[topic] = nil
       redis.pcall("PUBLISH", "usher:signals", topic)
     end)
@@ -17,27 +18,27 @@ local function send(topic)
 end
 
 local function fleet_name()
-  return string.match(KEYS[1], "{(.*)}")
+  return string.match(keys.meta, "{(.*)}")
 end
 
 -- The fleet has work for reconcile.lua.
-function signals.fleet()
-  send("fleet " .. fleet_name())
+function signals.fleet(ctx)
+  send(ctx, "fleet " .. fleet_name())
 end
 
 -- A room has become active, or has left its process.
-function signals.room(name)
-  send("room " .. fleet_name() .. "/" .. name)
+function signals.room(ctx, name)
+  send(ctx, "room " .. fleet_name() .. "/" .. name)
 end
 
 -- A machine has orders.
-function signals.machine(id)
-  send("machine " .. id)
+function signals.machine(ctx, id)
+  send(ctx, "machine " .. id)
 end
 
 -- An agent has answered an order for logs.
-function signals.logs(id)
-  send("logs " .. id)
+function signals.logs(ctx, id)
+  send(ctx, "logs " .. id)
 end
 
 return signals

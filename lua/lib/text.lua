@@ -57,10 +57,10 @@ function text.quote(value)
   return '"' .. value .. '"'
 end
 
--- Calls each(subject, player, true) for each player who is only in the roster after, and
--- each(subject, player, false) for each who is only in the one before. That one lies in a longer
+-- Calls each(ctx, subject, player, true) for each player who is only in the roster after, and
+-- each(ctx, subject, player, false) for each who is only in the one before. That one lies in a longer
 -- string, from first to last.
-function text.compare_rosters(before, first, last, after, each, subject)
+function text.compare_rosters(ctx, before, first, last, after, each, subject)
   local ITEM, at, size = text.ITEM, 1, #after
   -- Most changes leave the start of a roster as it was. Each step tries half of what may still be the same.
   local stop = size
@@ -79,8 +79,8 @@ function text.compare_rosters(before, first, last, after, each, subject)
   if find(after, ITEM, at, true) == size and find(before, ITEM, first, true) == last then
     local went, came = sub(before, first, last - 1), sub(after, at, size - 1)
     if went ~= came then
-      each(subject, came, true)
-      each(subject, went, false)
+      each(ctx, subject, came, true)
+      each(ctx, subject, went, false)
     end
     return
   end
@@ -96,12 +96,12 @@ function text.compare_rosters(before, first, last, after, each, subject)
     if left[player] then
       left[player] = nil
     else
-      each(subject, player, true)
+      each(ctx, subject, player, true)
     end
     at = stop + 1
   end
   for player in pairs(left) do
-    each(subject, player, false)
+    each(ctx, subject, player, false)
   end
 end
 

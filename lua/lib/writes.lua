@@ -1,6 +1,10 @@
--- Writes wait here until the script flushes them. So a script that refuses or fails has written
+-- Writes wait in the context until the script flushes them. So a script that fails has written
 -- nothing, a script that only reads can judge deadlines with the same code as one that writes, and
 -- a batch of rooms costs one command for each key.
+--
+-- ctx.hashes[key][field]     a value, or false to delete the field
+-- ctx.sorted[key][member]    a score, or false to remove the member
+-- ctx.counters[key][field]   an amount to add. A field that reaches 0 is deleted
 local memory = require("lib.memory")
 
 local writes = {}
@@ -8,109 +12,82 @@ local writes = {}
 -- How many arguments one command gets. Even, and below what unpack can take on either store.
 local RUN = 2000
 
-local buffers, commands = {}, {}
-
 -- Writes at once, for a list of any length.
-local function call_in_runs(command, key, list)
+function writes.call(ctx, command, key, list)
   for from = 1, #list, RUN do
-    memory.unlock()
+    memory.unlock(ctx)
     redis.call(command, key, unpack(list, from, math.min(from + RUN - 1, #list)))
   end
 end
 
-writes.call = call_in_runs
-
--- Returns the flush for a hash or a sorted set. ZADD takes the value before its name.
-local function flusher(put, delete, value_first)
-  return function(key, pending)
-    local set, size, gone = {}, 0, {}
-    for name, value in pairs(pending) do
-      if value then
-        set[size + 1] = value_first and value or name
-        set[size + 2] = value_first and name or value
-        size = size + 2
-      else
-        gone[#gone + 1] = name
-      end
-    end
-    call_in_runs(put, key, set)
-    call_in_runs(delete, key, gone)
+-- ZADD takes the value before its name.
+local function flush_key(ctx, key, pending, put, delete)
+  if next(pending) == nil then
+    return
   end
+  local set, size, gone, value_first = {}, 0, {}, put == "ZADD"
+  for name, value in pairs(pending) do
+    if value then
+      set[size + 1] = value_first and value or name
+      set[size + 2] = value_first and name or value
+      size = size + 2
+    else
+      gone[#gone + 1] = name
+    end
+    pending[name] = nil
+  end
+  writes.call(ctx, put, key, set)
+  writes.call(ctx, delete, key, gone)
 end
-local flush_hash, flush_sorted = flusher("HSET", "HDEL"), flusher("ZADD", "ZREM", true)
 
-local function flush_counters(key, pending)
-  memory.unlock()
+local function flush_counters(ctx, key, pending)
   for field, change in pairs(pending) do
+    memory.unlock(ctx)
     if change ~= 0 and redis.call("HINCRBY", key, field, change) == 0 then
       redis.call("HDEL", key, field)
     end
+    pending[field] = nil
   end
 end
 
-local function buffer(key, flush)
-  local pending = {}
-  buffers[#buffers + 1] = { key, pending, flush }
-  return pending
+-- Queues a function that writes, and is given the context. These run in order, after the tables above.
+function writes.later(ctx, write)
+  ctx.later[#ctx.later + 1] = write
 end
 
--- Returns a table of changes to a hash: assign a value to a field, or false to delete it.
-function writes.hash(key)
-  return buffer(key, flush_hash)
-end
-
--- Returns a table of changes to a sorted set: assign a score to a member, or false to remove it.
-function writes.sorted(key)
-  return buffer(key, flush_sorted)
-end
-
--- Returns a table of amounts to add to the fields of a hash. A field that reaches 0 is deleted.
-function writes.counters(key)
-  return buffer(key, flush_counters)
-end
-
--- Queues a function that writes. These run in order, after the tables above.
-function writes.later(write)
-  commands[#commands + 1] = write
-end
-
-function writes.pending()
-  for _, entry in ipairs(buffers) do
-    if next(entry[2]) ~= nil then
+local function has_changes(by_key)
+  for _, pending in pairs(by_key) do
+    if next(pending) ~= nil then
       return true
     end
   end
-  return #commands > 0
+  return false
 end
 
-local function flush_buffer(entry)
-  local pending = entry[2]
-  if next(pending) ~= nil then
-    entry[3](entry[1], pending)
-    for field in pairs(pending) do
-      pending[field] = nil
-    end
-  end
+function writes.pending(ctx)
+  return #ctx.later > 0 or has_changes(ctx.hashes) or has_changes(ctx.sorted) or has_changes(ctx.counters)
 end
 
--- Flushes one key alone, so that the script can read it. A whole flush must follow.
-function writes.flush_key(key)
-  for _, entry in ipairs(buffers) do
-    if entry[1] == key then
-      flush_buffer(entry)
-    end
-  end
+-- Flushes one sorted set alone, so that the script can read it. A whole flush must follow.
+function writes.flush_sorted(ctx, key)
+  flush_key(ctx, key, ctx.sorted[key], "ZADD", "ZREM")
 end
 
-function writes.flush()
-  for _, entry in ipairs(buffers) do
-    flush_buffer(entry)
+function writes.flush(ctx)
+  for key, pending in pairs(ctx.hashes) do
+    flush_key(ctx, key, pending, "HSET", "HDEL")
   end
-  for _, write in ipairs(commands) do
-    memory.unlock()
-    write()
+  for key, pending in pairs(ctx.sorted) do
+    flush_key(ctx, key, pending, "ZADD", "ZREM")
   end
-  commands = {}
+  for key, pending in pairs(ctx.counters) do
+    flush_counters(ctx, key, pending)
+  end
+  for _, write in ipairs(ctx.later) do
+    memory.unlock(ctx)
+    write(ctx)
+  end
+  ctx.later = {}
 end
 
 -- HMGET for a list of any length, or for its part from first to last.

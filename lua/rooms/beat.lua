@@ -1,6 +1,5 @@
 -- Takes whole reports: those that are new or changed, or whose room must be told something.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   the numbers of rolls and of reports; each roll's id (rooms/lib/roll.lua), or "" for a report on none;
 --        each report's name; then for each roll: its call, the list that it should have or "", and how many
 --        of the reports are its own. After these come, for each of them: profile, counts (rooms/lib/record.lua),
@@ -9,10 +8,10 @@
 --        in it, from 0, and either "error", code and message; "warning" and message; a command's name and
 --        arguments; or "again" when the roll has another list, and then the roll as touch.lua would give it
 -- Twice  the second run finds each room as reported, or says "again"
-local apply_due = require("rooms.lib.apply_due")
-local args = require("lib.args")
-local fleet = require("lib.fleet")
+local context = require("lib.context")
+local due = require("rooms.lib.due")
 local keys = require("lib.keys")
+local meta = require("lib.meta")
 local player_index = require("seats.lib.player_index")
 local record = require("rooms.lib.record")
 local roll = require("rooms.lib.roll")
@@ -20,20 +19,21 @@ local stamp = require("rooms.lib.stamp")
 local text = require("lib.text")
 local writes = require("lib.writes")
 
-apply_due()
+local ctx = context.of_fleet()
+due.apply(ctx)
 
 local ARGV, ROLL_SIZE, REPORT_SIZE = ARGV, 3, 4
-local now, fresh_from = tostring(args.now), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
+local now, fresh_from = ctx.now_text, stamp.fresh_from(ctx.now, ctx.settings.stale_after_ms)
 
 -- Roll i has its id at ARGV[ids + i], and report i its name at ARGV[names + i].
-local roll_count, report_count = tonumber(ARGV[args.FIRST]), tonumber(ARGV[args.FIRST + 1])
-local ids = args.FIRST + 1
+local roll_count, report_count = tonumber(ARGV[context.FIRST_ARGUMENT]), tonumber(ARGV[context.FIRST_ARGUMENT + 1])
+local ids = context.FIRST_ARGUMENT + 1
 local names = ids + roll_count
 local rolls = writes.read_many(keys.beats, ARGV, ids + 1, names)
 local records = writes.read_many(keys.rooms, ARGV, names + 1, names + report_count)
 
 local splice, compare_rosters, index = record.splice, text.compare_rosters, player_index.set
-local holds_for_leavers = fleet.settings.reconnect_ms > 0
+local holds_for_leavers = ctx.settings.reconnect_ms > 0
 local spliced, roster_starts = {}, {}
 
 -- Reports whether a roll has the same rooms as before, and each report changes nothing but its room's
@@ -76,6 +76,7 @@ for position = 1, roll_count do
       size = #new_records
       new_records[size + 1], new_records[size + 2] = name, spliced[i]
       compare_rosters(
+        ctx,
         old,
         roster_starts[i],
         #old - 1,
@@ -90,15 +91,17 @@ for position = 1, roll_count do
   end
   at = at + ROLL_SIZE + (last - first + 1) * REPORT_SIZE
 end
-player_index.prepare()
-writes.call("HSET", keys.rooms, new_records)
-writes.call("HSET", keys.beats, new_rolls)
-writes.flush()
+player_index.prepare(ctx)
+writes.call(ctx, "HSET", keys.rooms, new_records)
+writes.call(ctx, "HSET", keys.beats, new_rolls)
+writes.flush(ctx)
 
-local reply = { fleet.settings.beat_interval_ms, 0 }
+local reply = { ctx.settings.beat_interval_ms, 0 }
 if #others > 0 then
   -- Setting these up costs as much as several reports, so a call that needs none does without.
-  local clocks, reports, rooms = require("rooms.lib.clocks"), require("rooms.lib.reports"), require("rooms.lib.rooms")
+  local clocks = require("rooms.lib.clocks")
+  local reports = require("rooms.lib.reports")
+  local rooms = require("rooms.lib.rooms")
   local roll_call = require("rooms.lib.roll_call")
   local wanted = {}
   for _, other in ipairs(others) do
@@ -106,7 +109,7 @@ if #others > 0 then
       wanted[#wanted + 1] = name
     end
   end
-  rooms.preload(wanted)
+  rooms.preload(ctx, wanted)
 
   local current, seq, report
   local function note(...)
@@ -115,23 +118,23 @@ if #others > 0 then
   local function take(i)
     local from = current.at + ROLL_SIZE + (i - 1) * REPORT_SIZE
     report = i
-    reports.take(note, current.names[i], seq, unpack(ARGV, from, from + REPORT_SIZE - 1))
+    reports.take(ctx, note, current.names[i], seq, unpack(ARGV, from, from + REPORT_SIZE - 1))
   end
   for _, other in ipairs(others) do
     local id, seen = other.id, ARGV[other.at + 1]
     local its_seq, list = roll.split(ARGV[other.at])
     current, seq, report = other, its_seq, 1
-    local stored = seen ~= "" and clocks.get_roll(id)
+    local stored = seen ~= "" and clocks.get_roll(ctx, id)
     local size = roll.open_size(stored, seq, fresh_from)
     if id == "" then
       take(1)
     elseif seen ~= "" and not roll.has_list(stored, size, seen) then
       note("again", size and stored or "")
     else
-      roll_call(id, seq, list, other.names, take)
+      roll_call.take(ctx, id, seq, list, other.names, take)
     end
   end
-  rooms.commit()
+  meta.commit(ctx)
 end
-reply[2] = fleet.exists and 1 or 0
+reply[2] = ctx.exists and 1 or 0
 return reply

@@ -1,12 +1,15 @@
 -- Counts the live rooms of a fleet, or of one of its instances.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   an instance or ""
--- Reply  "ok" and the number
--- Twice  it writes nothing
-local args = require("lib.args")
-local fleet = require("lib.fleet")
+-- Request  instance, or ""
+-- Reply    rooms
+-- Twice    it writes nothing
 local keys = require("lib.keys")
+local meta = require("lib.meta")
+local operation = require("lib.operation")
 
-local instance = args.take(1)
-return { "ok", instance == "" and fleet.number("rooms") or redis.call("HGET", keys.instances, instance) or 0 }
+return operation.read(function(ctx, request)
+  if request.instance == "" then
+    return { rooms = meta.number(ctx, "rooms") }
+  end
+  return { rooms = tonumber(redis.call("HGET", keys.instances, request.instance) or "0") }
+end)

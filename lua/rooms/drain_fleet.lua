@@ -1,53 +1,45 @@
 -- Drains the rooms of a fleet that match a filter, or undoes that. Undoing with no filter undoes all.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   operation (lib/kept.lua), actor, instance, region and version (each or ""), the ms until the
---        rooms close, "" or "undo", the most drains, and the filter in words
--- Reply  "ok", and "unchanged" if there was nothing to undo; "again" while earlier deadlines are still
---        being applied; or too_many_drains
--- Twice  the second run answers as the first, and does not move the deadline
-local args = require("lib.args")
+-- Request  instance, region and version, each or ""; words, the filter for the audit log; most drains; and
+--          perhaps closes_in_ms, or undo
+-- Reply    changed, false if there was nothing to undo; "again" while earlier deadlines are still being
+--          applied; or too_many_drains
+-- Twice    the second run answers as the first, and does not move the deadline
 local audit = require("lib.audit")
 local deadlines = require("rooms.lib.deadlines")
 local drains = require("rooms.lib.drains")
-local fleet = require("lib.fleet")
-local kept = require("lib.fleet_kept")
-local keys = require("lib.keys")
 local meta = require("lib.meta")
-local rooms = require("rooms.lib.rooms")
+local operation = require("lib.operation")
 
-local operation, actor, instance, region, version, closes_in, limit, words = args.take(8)
-local undo = closes_in == "undo"
-if undo and not fleet.exists then
-  return { "ok", "unchanged" }
-end
-
-local reply = deadlines.reap(100) and { "again" }
-  or kept.once(operation, function()
-    local filter, count, found = drains.filter(instance, region, version), 0, false
-    for other, deadline in pairs(drains.all()) do
-      local is_named = other == filter or undo and filter == drains.filter("", "", "")
-      -- A drain whose deadline has passed cannot be undone. The reaper forgets it.
-      if is_named and not (undo and drains.has_lapsed(deadline)) then
-        drains.set(other, false)
-        found = true
-      else
-        count = count + 1
-      end
-    end
-    if undo and not found then
-      return { "ok", "unchanged" }
-    elseif not undo then
-      if count >= tonumber(limit) then
-        return { "too_many_drains", "the fleet has " .. limit .. " drains already; undo some first" }
-      end
-      drains.set(filter, closes_in ~= "" and tostring(args.now + tonumber(closes_in)) or "")
+return operation.once(function(ctx, request)
+  local undo = request.undo
+  if deadlines.reap(ctx, 100) then
+    return { "again" }
+  end
+  local filter, replaced, count = drains.filter(request.instance, request.region, request.version), {}, 0
+  for other, deadline in pairs(drains.all(ctx)) do
+    local is_named = other == filter or undo and filter == drains.filter("", "", "")
+    -- A drain whose deadline has passed cannot be undone. The reaper forgets it.
+    if is_named and not (undo and drains.has_lapsed(ctx, deadline)) then
+      replaced[#replaced + 1] = other
+    else
       count = count + 1
     end
-    meta.set("drains", count > 0 and count or nil)
-    deadlines.start_review()
-    audit(keys.audit, actor, undo and "fleet.undrain" or "fleet.drain", "", "detail", words)
-    return { "ok" }
-  end)
-rooms.commit()
-return reply
+  end
+  if undo and #replaced == 0 then
+    return { changed = false }
+  elseif not undo and count >= request.most then
+    return { "too_many_drains", "the fleet has " .. request.most .. " drains already; undo some first" }
+  end
+  for _, other in ipairs(replaced) do
+    drains.set(ctx, other, false)
+  end
+  if not undo then
+    drains.set(ctx, filter, request.closes_in_ms and tostring(ctx.now + request.closes_in_ms) or "")
+    count = count + 1
+  end
+  meta.set(ctx, "drains", count > 0 and count or nil)
+  deadlines.start_review(ctx)
+  audit.add(ctx, undo and "fleet.undrain" or "fleet.drain", "", "detail", request.words)
+  return { changed = true }
+end)

@@ -1,20 +1,22 @@
 -- Reads one room as it is now.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   room name
--- Reply  "ok", the time, the room, its roster and its config; or room_not_found
--- Twice  it writes nothing
-local args = require("lib.args")
+-- Request  room
+-- Reply    now, room, roster and config; or room_not_found
+-- Twice    it writes nothing
 local deadlines = require("rooms.lib.deadlines")
-local fleet = require("lib.fleet")
+local operation = require("lib.operation")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 
-local name = args.take(1)
-local room = deadlines.open(name)
-local dormant = fleet.meta.hosting and require("hosting.lib.dormant")
-if room then
-  return { "ok", args.now, rooms.describe(room), roster.describe(room), dormant and dormant.config(name) or "" }
-end
-room = dormant and dormant.open(name)
-return room and { "ok", args.now, dormant.describe(room), "", dormant.config(name) } or rooms.not_found(name)
+return operation.read(function(ctx, request)
+  local name = request.room
+  local room = deadlines.open(ctx, name)
+  local config = ctx.meta.hosting and require("hosting.lib.dormant").config(ctx, name) or ""
+  if room then
+    return { now = ctx.now, room = rooms.describe(ctx, room), roster = roster.describe(room), config = config }
+  end
+  local dormant = require("hosting.lib.dormant")
+  room = dormant.open(ctx, name)
+  return room and { now = ctx.now, room = dormant.describe(room), roster = "", config = config }
+    or rooms.not_found(name)
+end)

@@ -2,24 +2,33 @@
 -- room that passes through Lua costs Redis several times as much. This says which rooms may be shown
 -- as they are stored, and judges those that may not.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   how many small rooms make a page, then the names of rooms to judge
--- Reply  "ok", the time, how many of this fleet's rooms make a page, how many it has, the earliest
---        beat that is fresh, 1 while every room must be judged, then the named rooms that exist
--- Twice  it writes nothing
-local args = require("lib.args")
-local fleet = require("lib.fleet")
+-- Request  page_size, for small rooms; and perhaps the names of rooms to judge
+-- Reply    now; page_size, for this fleet's rooms; their total; fresh_from, the earliest beat that is fresh;
+--          in_review, while every room must be judged; and the named rooms that exist
+-- Twice    it writes nothing
 local meta = require("lib.meta")
+local operation = require("lib.operation")
 local stamp = require("rooms.lib.stamp")
 
-local size, fresh_from = meta.share((args.take(1))), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
-local reply = { "ok", args.now, size, meta.total("rooms"), fresh_from, fleet.meta.review and 1 or 0 }
-if args.more() then
-  local deadlines, rooms, names = require("rooms.lib.deadlines"), require("rooms.lib.rooms"), args.rest()
-  rooms.preload(names)
+local function judge(ctx, names)
+  local deadlines = require("rooms.lib.deadlines")
+  local rooms = require("rooms.lib.rooms")
+  local found = {}
+  rooms.preload(ctx, names)
   for _, name in ipairs(names) do
-    local room = deadlines.open(name)
-    reply[#reply + 1] = room and rooms.describe(room) or nil
+    local room = deadlines.open(ctx, name)
+    found[#found + 1] = room and rooms.describe(ctx, room) or nil
   end
+  return found
 end
-return reply
+
+return operation.read(function(ctx, request)
+  return {
+    now = ctx.now,
+    page_size = meta.share(ctx, request.page_size),
+    total = meta.total(ctx, "rooms"),
+    fresh_from = tonumber(stamp.fresh_from(ctx.now, ctx.settings.stale_after_ms)),
+    in_review = ctx.meta.review ~= nil,
+    rooms = request.names and judge(ctx, request.names) or {},
+  }
+end)

@@ -1,25 +1,24 @@
 -- The common beat: moves the clock and seq of each roll in which nothing has changed (rooms/lib/roll.lua).
 --
--- KEYS   the fleet's keys (lib/keys.lua)
 -- ARGV   the id of each roll, then the call of each
 -- Reply  the beat interval; then for each roll that needs beat.lua, its position from 0 and the roll as
 --        it is now, or "" if all of its reports are needed
 -- Twice  the clock moves again
-local apply_due = require("rooms.lib.apply_due")
-local args = require("lib.args")
-local fleet = require("lib.fleet")
+local context = require("lib.context")
+local due = require("rooms.lib.due")
 local keys = require("lib.keys")
 local roll = require("rooms.lib.roll")
 local stamp = require("rooms.lib.stamp")
 
-apply_due()
+local ctx = context.of_fleet()
+due.apply(ctx)
 
-local ARGV, TIME_SIZE, find, first = ARGV, stamp.TIME_SIZE, string.find, args.FIRST
+local ARGV, TIME_SIZE, find, first = ARGV, stamp.TIME_SIZE, string.find, context.FIRST_ARGUMENT
 local count = (#ARGV - first + 1) / 2
 local rolls = count > 0 and redis.call("HMGET", keys.beats, unpack(ARGV, first, first + count - 1))
-local now, fresh_from = tostring(args.now), stamp.fresh_from(args.now, fleet.settings.stale_after_ms)
+local now, fresh_from = ctx.now_text, stamp.fresh_from(ctx.now, ctx.settings.stale_after_ms)
 
-local reply, misses = { fleet.settings.beat_interval_ms }, 1
+local reply, misses = { ctx.settings.beat_interval_ms }, 1
 local moved, moves, latest = {}, 0, {}
 for i = 0, count - 1 do
   local id, call = ARGV[first + i], ARGV[first + count + i]
@@ -44,7 +43,7 @@ for i = 0, count - 1 do
   end
 end
 if moves > 0 and type(redis.pcall("HSET", keys.beats, unpack(moved))) == "table" then
-  require("lib.memory").unlock()
+  require("lib.memory").unlock(ctx)
   redis.call("HSET", keys.beats, unpack(moved))
 end
 return reply

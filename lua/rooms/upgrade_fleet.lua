@@ -4,72 +4,61 @@
 -- The fleet's hash has the place of the walk in upgrade: the stage, "!" if this round has changed a room,
 -- a space and a cursor. Rooms come and go meanwhile, so rounds go on until one finds nothing to change.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   how many rooms make a page, to read one. To write it, also the place and the next place as they
---        were read, a JSON object from old term to new, and the rooms' names
--- Reply  "ok", then "done"; "absent" for a fleet that is not there, or only in part; or "more". After a
---        read, "more" is followed by the place, the next, and each room's name and attributes
--- Twice  the second run finds the terms new, and the walk past that place
-local args = require("lib.args")
+-- Request  size, the rooms in a page. To write a page, also what reading it gave as place and next_place;
+--          renames, from old term to new; and the rooms' names
+-- Reply    state: "done"; "absent" for a fleet that is not there, or only in part; or "more". After a read,
+--          also the page: its place, next_place, and attributes by room
+-- Twice    the second run finds the terms new, and the walk past that place
 local deadlines = require("rooms.lib.deadlines")
 local details = require("hosting.lib.details")
 local dormant = require("hosting.lib.dormant")
-local fleet = require("lib.fleet")
 local free_index = require("seats.lib.free_index")
 local hosting = require("hosting.lib.hosting")
 local meta = require("lib.meta")
+local operation = require("lib.operation")
 local record = require("rooms.lib.record")
 local rooms = require("rooms.lib.rooms")
 
 -- Dormant rooms are walked twice, for those that fall asleep or wake while the live ones are.
 local STAGES = { "suspended", "destroyed", "live", "suspended", "destroyed" }
 
-local size = tonumber((args.take(1)))
-if not fleet.exists or fleet.meta.import_until then
-  return { "ok", "absent" }
-end
-meta.raise_layout()
-if not fleet.meta.upgrade then
-  return { "ok", "done" }
-end
-
-local function load_dormant(name)
-  local stored = hosting.text("r " .. name)
+local function load_dormant(ctx, name)
+  local stored = hosting.text(ctx, "r " .. name)
   return stored and record.decode(name, stored)
 end
 
 -- Returns the next cursor, "0" at the end, and the rooms.
-local function page_of(stage, cursor)
+local function page_of(ctx, stage, cursor, size)
   local page = {}
   if stage == "live" then
-    local next_cursor, names, stored = rooms.scan(cursor, size)
+    local next_cursor, names, stored = rooms.scan(ctx, cursor, size)
     for i, name in ipairs(names) do
       page[i] = record.decode(name, stored[i])
     end
     return next_cursor, page
   end
-  local entries = dormant.entries(stage, size, cursor)
+  local entries = dormant.entries(ctx, stage, size, cursor)
   for i, entry in ipairs(entries) do
-    page[i] = load_dormant(string.match(entry, "%S+$"))
+    page[i] = load_dormant(ctx, string.match(entry, "%S+$"))
   end
   return entries[size] or "0", page
 end
 
-local function read()
-  local stage, changed, cursor = string.match(fleet.meta.upgrade, "^(%d)(!?) (.*)$")
+local function read(ctx, size)
+  local stage, changed, cursor = string.match(ctx.meta.upgrade, "^(%d)(!?) (.*)$")
   local page
   stage = tonumber(stage) - 1
   repeat
     stage = stage + 1
-    cursor, page = page_of(STAGES[stage], cursor)
+    cursor, page = page_of(ctx, STAGES[stage], cursor, size)
   until #page > 0 or cursor ~= "0" or stage == #STAGES
-  local reply = { "ok", "more", fleet.meta.upgrade, (cursor == "0" and stage + 1 or stage) .. changed .. " " .. cursor }
+  local attributes = {}
   for _, room in ipairs(page) do
     local hosted = room.marks and room.marks.hosted
-    reply[#reply + 1] = room.name
-    reply[#reply + 1] = details.attributes(room) .. (hosted and hosted.attributes or "")
+    attributes[room.name] = details.attributes(room) .. (hosted and hosted.attributes or "")
   end
-  return reply
+  local next_place = (cursor == "0" and stage + 1 or stage) .. changed .. " " .. cursor
+  return { place = ctx.meta.upgrade, next_place = next_place, attributes = attributes }
 end
 
 local function renamed(joined, renames)
@@ -81,9 +70,9 @@ local function renamed(joined, renames)
 end
 
 -- Reports whether the room had an old term.
-local function rename(name, renames)
-  local live = deadlines.open(name)
-  local room = live or load_dormant(name)
+local function rename(ctx, name, renames)
+  local live = deadlines.open(ctx, name)
+  local room = live or load_dormant(ctx, name)
   if not room then
     return false
   end
@@ -95,31 +84,34 @@ local function rename(name, renames)
   hosted.terms = made_terms
   record.set_terms(room, terms)
   if live then
-    rooms.update(room)
+    rooms.update(ctx, room)
   else
-    dormant.save(room)
+    dormant.save(ctx, room)
   end
   return true
 end
 
-local function write()
-  local place, next_place, encoded = args.take(3)
-  local stage, changed, cursor = string.match(next_place, "^(%d)(!?) (.*)$")
-  local renames, names = cjson.decode(encoded), args.rest()
-  if place == fleet.meta.upgrade then
-    rooms.preload(names)
-    for _, name in ipairs(names) do
-      changed = rename(name, renames) and "!" or changed
-    end
-    if tonumber(stage) <= #STAGES then
-      meta.set("upgrade", stage .. changed .. " " .. cursor)
-    else
-      meta.set("upgrade", changed ~= "" and meta.UPGRADE_START or nil)
-    end
+local function write(ctx, request)
+  local stage, changed, cursor = string.match(request.next_place, "^(%d)(!?) (.*)$")
+  rooms.preload(ctx, request.names)
+  for _, name in ipairs(request.names) do
+    changed = rename(ctx, name, request.renames) and "!" or changed
   end
-  return { "ok", fleet.meta.upgrade and "more" or "done" }
+  if tonumber(stage) <= #STAGES then
+    meta.set(ctx, "upgrade", stage .. changed .. " " .. cursor)
+  else
+    meta.set(ctx, "upgrade", changed ~= "" and meta.UPGRADE_START or nil)
+  end
 end
 
-local reply = args.more() and write() or read()
-rooms.commit()
-return reply
+return operation.write(function(ctx, request)
+  if not ctx.exists or ctx.meta.import_until then
+    return { state = "absent" }
+  end
+  meta.raise_layout(ctx)
+  if request.place and request.place == ctx.meta.upgrade then
+    write(ctx, request)
+  end
+  local page = ctx.meta.upgrade and not request.place and read(ctx, request.size) or nil
+  return { state = ctx.meta.upgrade and "more" or "done", page = page }
+end)

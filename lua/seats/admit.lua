@@ -1,30 +1,29 @@
 -- Redeems each ticket of a batch.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   for each ticket: operation (lib/kept.lua), room name, player, and from the ticket its
+-- ARGV   for each ticket: operation (lib/expiring.lua), room name, player, and from the ticket its
 --        secret, its deadline and when its room was created; "" for those of an unreadable ticket;
 --        and the process whose key asks, or ""
 -- Reply  for each ticket: "ok" and the room's config; or room_not_found, forbidden, ticket_invalid,
 --        ticket_expired, ticket_used, removed_from_room, room_closed or idempotency_mismatch
 -- Twice  the second run finds that it redeemed the ticket itself, and answers as the first
-local args = require("lib.args")
+local context = require("lib.context")
 local deadlines = require("rooms.lib.deadlines")
-local fleet = require("lib.fleet")
+local expiring = require("lib.expiring")
 local holds = require("seats.lib.holds")
-local kept = require("lib.fleet_kept")
+local meta = require("lib.meta")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 
 local INVALID = { "ticket_invalid", "this is not a ticket of this room, or its seat was given up" }
 
-local function admitted(room)
-  return { "ok", room.marks and room.marks.hosted and require("hosting.lib.dormant").config(room.name) or "" }
+local function admitted(ctx, room)
+  return { "ok", room.marks and room.marks.hosted and require("hosting.lib.dormant").config(ctx, room.name) or "" }
 end
 
-local function admit(operation, name, player, secret, deadline, created, process)
-  local room = deadlines.open(name)
+local function admit(ctx, operation, name, player, secret, deadline, created, process)
+  local room = deadlines.open(ctx, name)
   if not room then
-    local suspended = fleet.meta.hosting and select(2, require("hosting.lib.dormant").open(name)) == "suspended"
+    local suspended = ctx.meta.hosting and select(2, require("hosting.lib.dormant").open(ctx, name)) == "suspended"
     return suspended and { "room_closed", "the room is suspended" } or rooms.not_found(name)
   elseif process ~= "" and room.instance ~= process then
     return { "forbidden", "this key is a process's, and room " .. name .. " is not in that process" }
@@ -40,28 +39,27 @@ local function admit(operation, name, player, secret, deadline, created, process
   elseif room.placement == "session_closing" then
     return { "room_closed", "the room is closing" }
   elseif genuine and hold.used ~= "" then
-    return hold.used == operation and admitted(room) or { "ticket_used", "the ticket was redeemed before" }
-  elseif tonumber(deadline) <= args.now and not (hosted and genuine) then
+    return hold.used == operation and admitted(ctx, room) or { "ticket_used", "the ticket was redeemed before" }
+  elseif tonumber(deadline) <= ctx.now and not (hosted and genuine) then
     return { "ticket_expired", "the ticket has expired; reserve again" }
   elseif not genuine then
     return INVALID
   end
   local keeps_deadline = hold.seat == "connected" or hold.deadline == holds.NEVER
-  holds.set(room, player, hold, {
+  holds.set(ctx, room, player, hold, {
     seat = seat == "connected" and hold.seat or "admitted",
-    deadline = keeps_deadline and hold.deadline or args.now + fleet.settings.admit_ms,
+    deadline = keeps_deadline and hold.deadline or ctx.now + ctx.settings.admit_ms,
     token = hold.token,
     used = operation,
     reservation = hold.reservation,
   })
-  rooms.update(room)
-  return admitted(room)
+  rooms.update(ctx, room)
+  return admitted(ctx, room)
 end
 
-local replies = {}
-while args.more() do
-  local operation = args.take(1)
-  replies[#replies + 1] = kept.once_if_keyed(operation, admit, operation, args.take(6))
+local ctx, replies, SIZE = context.of_fleet(), {}, 7
+for at = context.FIRST_ARGUMENT, #ARGV, SIZE do
+  replies[#replies + 1] = expiring.once_if_keyed(ctx, ARGV[at], admit, unpack(ARGV, at, at + SIZE - 1))
 end
-rooms.commit()
+meta.commit(ctx)
 return replies

@@ -1,45 +1,44 @@
 -- Takes a player out of a room for as long as the room lives.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   operation, actor, room name (rooms/lib/on_room.lua), player, the most removals in a room
--- Reply  "ok"; or room_not_found, room_destroyed or too_many_removals
--- Twice  the second run finds the player removed, and writes no second audit entry
-local args = require("lib.args")
+-- Request  room, player, and the most removals in a room
+-- Reply    nothing; or room_not_found, room_destroyed or too_many_removals
+-- Twice    the second run finds the player removed, and writes no second audit entry
+local audit = require("lib.audit")
 local dormant = require("hosting.lib.dormant")
 local events = require("lib.events")
 local on_room = require("rooms.lib.on_room")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 
-local function remove(room, log, save)
-  local player, limit = args.take(2)
+-- Has save() remove the player, unless they are removed or too many are.
+local function remove(ctx, request, room, save)
   local removed, count = roster.removed(room), 0
-  if removed[player] then
+  if removed[request.player] then
     return nil
   end
   for _ in pairs(removed) do
     count = count + 1
   end
-  if count >= tonumber(limit) then
-    return { "too_many_removals", limit .. " players were removed from this room already; delete the room" }
+  if count >= request.most then
+    return { "too_many_removals", request.most .. " players were removed from this room already; delete the room" }
   end
-  save(player)
-  events.room("player.removed", room, "player", player)
-  log("player.remove", nil, player)
+  save()
+  events.room(ctx, "player.removed", room, "player", request.player)
+  audit.add(ctx, "player.remove", room.name .. "/" .. request.player)
 end
 
-return on_room(function(room, log)
-  return remove(room, log, function(player)
-    roster.remove(room, player)
-    rooms.update(room)
+return on_room.change(function(ctx, request, room)
+  return remove(ctx, request, room, function()
+    roster.remove(ctx, room, request.player)
+    rooms.update(ctx, room)
   end)
-end, function(room, status, log)
+end, function(ctx, request, room, status)
   if status == "destroyed" then
     return dormant.refusal(room)
   end
-  return remove(room, log, function(player)
+  return remove(ctx, request, room, function()
     room.marks.removed = room.marks.removed or {}
-    room.marks.removed[player] = "gone"
-    dormant.save(room)
+    room.marks.removed[request.player] = "gone"
+    dormant.save(ctx, room)
   end)
 end)

@@ -1,7 +1,6 @@
 -- Finds a room for each party of a batch, and holds a seat in it for every player or for none.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   for each party: operation (lib/kept.lua), reservation id, players, their tickets' secrets, and
+-- ARGV   for each party: operation (lib/expiring.lua), reservation id, players, their tickets' secrets, and
 --        its wish. That has, each followed by FIELD: a room's name or "", terms, regions, "spread" or "",
 --        "" or JSON with a version and what hosting/lib/hosted_seats.lua takes, and from an earlier "again" the
 --        region's position (else 1) and the search's place (else ""). Lists have ITEM after each item
@@ -9,20 +8,21 @@
 --        with position and place; "need" (hosting/lib/launch.lua); or no_room, room_not_found, room_full,
 --        room_closed, room_stale, removed_from_room, idempotency_mismatch or as create_room.lua
 -- Twice  the second run finds the party's holds by their id, and answers as the first
-local args = require("lib.args")
 local choose = require("seats.lib.choose")
+local context = require("lib.context")
 local deadlines = require("rooms.lib.deadlines")
-local fleet = require("lib.fleet")
-local kept = require("lib.fleet_kept")
+local expiring = require("lib.expiring")
 local memory = require("lib.memory")
+local meta = require("lib.meta")
 local placement = require("rooms.lib.placement")
 local player_index = require("seats.lib.player_index")
-local rooms = require("rooms.lib.rooms")
 local seats = require("seats.lib.seats")
 local text = require("lib.text")
 
 -- A player is in one room, or a few. Only an id that many servers share is in more.
 local MOST_ROOMS = 16
+
+local ctx = context.of_fleet()
 
 -- Most parties of a batch wish for the same, so they share it as their metatable.
 local wishes = {}
@@ -36,7 +36,7 @@ local function wish_of(joined)
       regions = regions,
       spread = spread ~= "",
       hosting = hosting,
-      shelf = hosting and placement.shelf(hosting.version) or "",
+      shelf = hosting and placement.shelf(ctx, hosting.version) or "",
       position = position,
       after = after,
       known = {},
@@ -49,7 +49,7 @@ end
 
 local ARGV, SIZE = ARGV, 5
 local parties, everyone = {}, {}
-for at = args.FIRST, #ARGV, SIZE do
+for at = context.FIRST_ARGUMENT, #ARGV, SIZE do
   local players, wish = text.split(ARGV[at + 2], text.ITEM), ARGV[at + 4]
   local party = { operation = ARGV[at], id = ARGV[at + 1], players = players, secrets = ARGV[at + 3] }
   parties[#parties + 1] = setmetatable(party, wishes[wish] or wish_of(wish))
@@ -58,7 +58,7 @@ for at = args.FIRST, #ARGV, SIZE do
   end
 end
 
-local behind = deadlines.catch_up(50)
+local behind = deadlines.catch_up(ctx, 50)
 local rooms_of = player_index.reader(everyone, MOST_ROOMS)
 
 -- The room in which this call has last given a player a seat, which the index does not show yet.
@@ -80,24 +80,24 @@ local function note_known_rooms(party)
   end
 end
 
-local function reserve(party)
+local function reserve(_, party)
   note_known_rooms(party)
-  local reply = seats.given(party) or memory.refusal()
+  local reply = seats.given(ctx, party) or memory.refusal(ctx)
   if reply then
     return reply
   end
-  local room, refusal = choose(party)
+  local room, refusal = choose.room(ctx, party)
   if not room and not refusal and behind then
     -- A hold that is due and not yet freed may be all that stands in the way.
-    return { "again", 1, "" }
+    return { "again", "1", "" }
   elseif
     not room
-    and (party.hosting or refusal and fleet.meta.hosting)
+    and (party.hosting or refusal and ctx.meta.hosting)
     and (not refusal or refusal[1] == "room_not_found")
   then
     party.hosting = party.hosting or {}
     local why
-    room, why = require("hosting.lib.hosted_seats")(party)
+    room, why = require("hosting.lib.hosted_seats").find(ctx, party)
     refusal = why or refusal
   end
   if not room then
@@ -107,15 +107,15 @@ local function reserve(party)
   for i = 1, #party.players do
     seated[party.players[i]] = room.name
   end
-  return seats.give(party, room)
+  return seats.give(ctx, party, room)
 end
 
 local replies = {}
 for i, party in ipairs(parties) do
-  replies[i] = kept.once_if_keyed(party.operation, reserve, party)
+  replies[i] = expiring.once_if_keyed(ctx, party.operation, reserve, party)
   if party.hosting and party.hosting.offer then
-    replies[i] = require("hosting.lib.launch").reply(party.hosting.offer, replies[i])
+    replies[i] = require("hosting.lib.launch").reply(ctx, party.hosting, replies[i])
   end
 end
-rooms.commit()
+meta.commit(ctx)
 return replies

@@ -1,22 +1,20 @@
 -- Reads the players of one page of a fleet's rooms. A room may be on two pages.
 --
--- KEYS   the fleet's keys (lib/keys.lua)
--- ARGV   cursor ("0" at first), about how many rooms
--- Reply  "ok", the next cursor ("0" at the end), then each room's name and roster (rooms/lib/roster.lua)
--- Twice  it writes nothing
-local args = require("lib.args")
+-- Request  cursor, and about the size of a page
+-- Reply    cursor, and rosters (rooms/lib/roster.lua) by room
+-- Twice    it writes nothing
 local deadlines = require("rooms.lib.deadlines")
+local operation = require("lib.operation")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 
-local cursor, names, stored, beats = rooms.scan(args.take(2))
-local reply = { "ok", cursor }
-for i, name in ipairs(names) do
-  rooms.offer(name, stored[i], beats[i])
-  local room = deadlines.open(name)
-  if room then
-    table.insert(reply, name)
-    table.insert(reply, roster.describe(room))
+return operation.read(function(ctx, request)
+  local cursor, names, stored, beats = rooms.scan(ctx, request.cursor ~= "" and request.cursor or "0", request.size)
+  local rosters = {}
+  for i, name in ipairs(names) do
+    rooms.offer(ctx, name, stored[i], beats[i])
+    local room = deadlines.open(ctx, name)
+    rosters[name] = room and roster.describe(room) or nil
   end
-end
-return reply
+  return { cursor = cursor ~= "0" and cursor or "", rosters = rosters }
+end)

@@ -19,10 +19,19 @@ import (
 const machinesPerPage = 200
 
 var (
-	reportMachineScript  = store.NewScript("hosting/report_machine")
-	listMachinesScript   = store.NewScript("hosting/list_machines")
-	drainMachineScript   = store.NewDurableScript("hosting/drain_machine")
-	drainProcessesScript = store.NewScript("hosting/drain_processes")
+	reportMachine = store.NewScript[struct{ Drained bool }]("hosting/report_machine")
+	listMachines  = store.NewScript[struct {
+		store.Page
+		Machines []struct {
+			Silent bool
+			Record machine
+		}
+	}]("hosting/list_machines")
+	drainMachine = store.NewScript[struct {
+		Changed bool
+		Fleets  []string
+	}]("hosting/drain_machine", store.Durable)
+	drainProcesses = store.NewScript[store.Page]("hosting/drain_processes")
 )
 
 // Amounts is so much of each thing that a machine grants. CPU is in thousandths of a core.
@@ -87,37 +96,30 @@ func (p *Pool) Report(ctx context.Context, id string, reach store.Reach, report 
 		return false, err
 	}
 	fleets := slices.DeleteFunc(slices.Clone(m.Fleets), func(name string) bool { return !reach.Has(store.ParseFleet(name)) })
-	args := []any{limits.Machines, store.JSON(machine{
+	reported, processes := machine{
 		ID: id, Reach: reach, Region: m.Region, Runtime: m.Runtime, Host: m.Host, PingPort: m.PingPort, PingURL: m.PingURL,
 		Processes: m.Processes, Fleets: record.List(fleets),
 		Used: AmountsOf(m.CPU.Used, m.MemoryMB.Used, m.Ports.Used), Free: AmountsOf(m.CPU.Free, m.MemoryMB.Free, m.Ports.Free),
-	})}
-	for i := range report.Processes {
-		args = append(args, report.Processes[i].ID)
+	}, make([]string, len(report.Processes))
+	for i := range processes {
+		processes[i] = report.Processes[i].ID
 	}
-	reply, err := p.store.DoGlobal(ctx, reportMachineScript, args...)
-	return reply.Int(0) == 1, err
+	reply, err := reportMachine.Run(ctx, p.store, store.Global, store.Request{"machine": reported, "processes": processes, "most": limits.Machines})
+	return reply.Drained, err
 }
 
 // all returns every machine, by region and id.
-func (p *Pool) all(ctx context.Context) ([]machine, error) {
-	var all []machine
-	for cursor := ""; ; {
-		page, err := p.store.DoGlobal(ctx, listMachinesScript, cursor, machinesPerPage)
+func (p *Pool) all(ctx context.Context) (all []machine, err error) {
+	for page, err := range store.Pages(ctx, listMachines, p.store, store.Global, store.Request{"size": machinesPerPage}) {
 		if err != nil {
 			return nil, err
 		}
-		for i := 1; i < len(page); i++ {
-			m := machine{silent: page.List(i).Int(0) == 1}
-			if err := page.List(i).Decode(1, &m); err != nil {
-				return nil, err
-			}
-			all = append(all, m)
-		}
-		if cursor = page.String(0); cursor == "" {
-			return all, nil
+		for _, m := range page.Machines {
+			m.Record.silent = m.Silent
+			all = append(all, m.Record)
 		}
 	}
+	return all, nil
 }
 
 // Machines returns those that serve something within a reach, by region and id.
@@ -147,15 +149,13 @@ func (p *Pool) Machines(ctx context.Context, reach store.Reach) ([]api.Machine, 
 // Drain gives a machine no new rooms, or undoes that, for a caller whose reach covers the machine's.
 // It reports whether the machine was otherwise before.
 func (p *Pool) Drain(ctx context.Context, id string, reach store.Reach, drained bool) (changed bool, err error) {
-	state := ""
-	if drained {
-		state = "drained"
-	}
-	reply, err := p.store.DoGlobal(ctx, drainMachineScript, p.store.Caller.Actor, reach.Env, reach.Fleet, id, state)
-	for i := 1; i < len(reply) && err == nil; i++ {
-		for page := (store.Reply{}); err == nil && (len(page) == 0 || page.String(0) != ""); {
-			page, err = p.store.Do(ctx, drainProcessesScript, store.ParseFleet(reply.String(i)), id, state, page.String(0))
+	reply, err := drainMachine.Run(ctx, p.store, store.Global, store.Request{"machine": id, "drained": drained, "reach": reach})
+	for _, fleet := range reply.Fleets {
+		for _, err := range store.Pages(ctx, drainProcesses, p.store, store.ParseFleet(fleet), store.Request{"machine": id, "drained": drained}) {
+			if err != nil {
+				return reply.Changed, err
+			}
 		}
 	}
-	return reply.Int(0) == 1, err
+	return reply.Changed, err
 }

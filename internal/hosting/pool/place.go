@@ -2,6 +2,8 @@ package pool
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/rooms/record"
@@ -19,8 +21,17 @@ const (
 )
 
 var (
-	claimScript   = store.NewScript("hosting/claim_machine")
-	releaseScript = store.NewScript("hosting/release_machine")
+	claimMachine = store.NewScript[struct {
+		Machine *struct{ ID, Region, Runtime string }
+		Full    *struct {
+			Cause               string
+			Unsure, HasMachines bool
+		}
+	}]("hosting/claim_machine")
+	releaseMachine = store.NewScript[store.Done]("hosting/release_machine")
+
+	// ErrNeedsAnother is the answer of a script that has started one process, and asks for a further machine.
+	ErrNeedsAnother = errors.New("the script needs another machine")
 )
 
 // Offer is what a script may use to start a process (lua/hosting/lib/launch.lua).
@@ -40,24 +51,27 @@ type Offer struct {
 }
 
 // Needs reports whether a script's reply asks for a machine.
-func Needs(reply store.Reply) bool { return reply.String(0) == "need" }
+func Needs(reply store.List) bool { return reply.Word() == "need" }
 
-// Do is [Pool.Place] for a script whose first argument is the offer. It returns the reply's outcome.
-func (p *Pool) Do(ctx context.Context, script *store.Script, fleet store.Fleet, args ...any) (store.Reply, error) {
-	reply, err := p.Place(ctx, fleet, func(offer *Offer) (store.Reply, error) {
-		return p.store.Run(ctx, script, fleet, append([]any{store.JSON(offer)}, args...)...)
+// Run is [Pool.Place] for a script that takes the offer in its request.
+func Run[R any](ctx context.Context, script store.Script[R], p *Pool, fleet store.Fleet, request store.Request) (reply R, err error) {
+	list, err := p.Place(ctx, fleet, func(offer *Offer) (store.List, error) {
+		request["offer"] = offer
+		return script.Send(ctx, p.store, fleet, request)
 	})
 	if err != nil {
-		return nil, err
+		return reply, err
+	} else if Needs(list) {
+		return reply, ErrNeedsAnother
 	}
-	return reply.Outcome()
+	return script.Decode(list)
 }
 
 // Place runs a fleet's script until it needs no machine, or has started one process, and returns its reply.
 //
 // The script makes its whole change at once, on a machine that was claimed before. A claim that is
 // left behind runs out, and the agent has the last word on what fits.
-func (p *Pool) Place(ctx context.Context, fleet store.Fleet, run func(*Offer) (store.Reply, error)) (store.Reply, error) {
+func (p *Pool) Place(ctx context.Context, fleet store.Fleet, run func(*Offer) (store.List, error)) (store.List, error) {
 	session, full, hasMachines := record.NewSession(), map[string]string{}, map[string]bool{}
 	plain := func() *Offer {
 		return &Offer{Process: record.NewProcessID(), Session: session, Full: full, HasMachines: hasMachines}
@@ -91,34 +105,39 @@ func (p *Pool) Place(ctx context.Context, fleet store.Fleet, run func(*Offer) (s
 		}
 		if reply, err = run(offer); err != nil {
 			return nil, err
-		} else if reply.String(0) == "placed" {
-			return reply.List(1), nil
+		} else if reply.Word() == "placed" {
+			var inner store.List
+			err := reply[1:].Scan(&inner)
+			return inner, err
 		} else if offer.Machine != "" {
-			_, _ = p.store.DoGlobal(ctx, releaseScript, offer.Machine, offer.Process) // or it runs out
+			_ = releaseMachine.Do(ctx, p.store, store.Global, store.Request{"machine": offer.Machine, "process": offer.Process}) // or it runs out
 		}
 	}
 	return reply, err
 }
 
 // claim answers a script's need in an offer, with a machine or with the cause why there is none.
-func (p *Pool) claim(ctx context.Context, fleet store.Fleet, need store.Reply, offer *Offer) (unsure bool, err error) {
+func (p *Pool) claim(ctx context.Context, fleet store.Fleet, need store.List, offer *Offer) (unsure bool, err error) {
 	var asked struct {
 		Version int    `json:"version"`
 		Region  string `json:"region"`
 	}
-	if err := need.Decode(1, &asked); err != nil {
+	var text string
+	if err := need[1:].Scan(&text); err != nil {
+		return false, err
+	} else if err := json.Unmarshal([]byte(text), &asked); err != nil {
 		return false, err
 	}
-	reply, err := p.store.Run(ctx, claimScript, store.Fleet{}, offer.Process+" ", offer.Process, fleet.Env, fleet.Name, need.String(1))
+	reply, err := claimMachine.Run(ctx, p.store, store.Global, store.Request{"process": offer.Process, "env": fleet.Env, "fleet": fleet.Name, "need": text})
 	if err != nil {
 		return false, err
 	}
 	offer.Version, offer.Asked = asked.Version, asked.Region
-	if reply.String(0) == "full" {
-		offer.Full[asked.Region], offer.HasMachines[asked.Region] = reply.String(1), reply.Int(3) == 1
-		return reply.Int(2) == 1, nil
+	if full := reply.Full; full != nil {
+		offer.Full[asked.Region], offer.HasMachines[asked.Region] = full.Cause, full.HasMachines
+		return full.Unsure, nil
 	}
-	offer.Machine, offer.Region, offer.Runtime = reply.String(1), reply.String(2), reply.String(3)
+	offer.Machine, offer.Region, offer.Runtime = reply.Machine.ID, reply.Machine.Region, reply.Machine.Runtime
 	return false, nil
 }
 

@@ -6,6 +6,7 @@ package reaper
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,7 +30,13 @@ const (
 	passesAtOnce = 4
 )
 
-var sweep, reconcile = store.NewScript("rooms/sweep"), store.NewScript("hosting/reconcile")
+var (
+	sweep = store.NewScript[struct {
+		WaitMS                      int64
+		Exists, Empty, Hosts, IsOld bool
+	}]("rooms/sweep")
+	reconcile = store.NewScript[struct{ WaitMS int64 }]("hosting/reconcile")
+)
 
 // Pass is the result of one [Sweep].
 type Pass struct {
@@ -41,12 +48,12 @@ type Pass struct {
 
 // Sweep makes one bounded pass over a fleet.
 func Sweep(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store.Fleet) (Pass, error) {
-	reply, err := s.Run(ctx, sweep, fleet, batch)
+	reply, err := sweep.Run(ctx, s, fleet, store.Request{"limit": batch})
 	if err != nil {
 		return Pass{}, err
 	}
-	waitMS := reply.Int(0)
-	if isOld := reply.Int(3) == 1; isOld {
+	waitMS := reply.WaitMS
+	if reply.IsOld {
 		state, err := upgradePage(ctx, s, fleet)
 		if err != nil {
 			return Pass{}, err
@@ -55,18 +62,16 @@ func Sweep(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store
 			waitMS = 0
 		}
 	}
-	if hosts := reply.Int(2) == 1; hosts {
-		reconciled, err := machines.Place(ctx, fleet, func(offer *pool.Offer) (store.Reply, error) { return s.Run(ctx, reconcile, fleet, store.JSON(offer)) })
-		if err != nil {
+	if reply.Hosts {
+		reconciled, err := pool.Run(ctx, reconcile, machines, fleet, store.Request{})
+		// A pass starts one process at most. One that needs another is followed at once.
+		if err != nil && !errors.Is(err, pool.ErrNeedsAnother) {
 			return Pass{}, err
 		}
-		// A pass starts one process at most. One that needs another is followed at once.
-		if waitMS = min(waitMS, reconciled.Int(1)); pool.Needs(reconciled) {
-			waitMS = 0
-		}
+		waitMS = min(waitMS, reconciled.WaitMS)
 		s.Relist(ctx, fleet)
 	}
-	return Pass{Wait: time.Duration(waitMS) * time.Millisecond, Exists: reply.Int(1) >= 0, Empty: reply.Int(1) <= 0}, nil
+	return Pass{Wait: time.Duration(waitMS) * time.Millisecond, Exists: reply.Exists, Empty: reply.Empty}, nil
 }
 
 // Reaper sweeps every fleet, each when it is due.
@@ -180,7 +185,7 @@ func (r *Reaper) sweepFleet(fleet store.Fleet, l *loop) {
 		case missingSince.IsZero():
 			// A fleet is listed just before it is made, so one look proves nothing.
 			missingSince = time.Now()
-		case time.Since(missingSince) >= pass.Wait && r.store.Unlist(r.ctx, fleet, "") == nil:
+		case time.Since(missingSince) >= pass.Wait && r.store.Unlist(r.ctx, fleet, false) == nil:
 			r.mu.Lock()
 			delete(r.fleets, fleet)
 			r.mu.Unlock()

@@ -7,7 +7,16 @@ import (
 	"github.com/usher-rooms/usher/internal/store"
 )
 
-var upgradeFleet, raiseFormat = store.NewScript("rooms/upgrade_fleet"), store.NewScript("admin/raise_format")
+var (
+	upgradeFleet = store.NewScript[struct {
+		State string
+		Page  *struct {
+			Place, NextPlace string
+			Attributes       map[string]string
+		}
+	}]("rooms/upgrade_fleet")
+	raiseFormat = store.NewScript[store.Done]("admin/raise_format")
+)
 
 // What upgrade_fleet.lua says of a fleet, unless that is absent.
 const (
@@ -26,17 +35,19 @@ func Upgrade(ctx context.Context, s *store.Store, fleet store.Fleet) (done bool,
 }
 
 func upgradePage(ctx context.Context, s *store.Store, fleet store.Fleet) (state string, err error) {
-	page, err := s.Do(ctx, upgradeFleet, fleet, batch)
-	if err != nil || page.String(0) != upgradeMore {
-		return page.String(0), err
+	read, err := upgradeFleet.Run(ctx, s, fleet, store.Request{"size": batch})
+	if read.Page == nil {
+		return read.State, err
 	}
-	_, _ = s.DoGlobal(ctx, raiseFormat) // the fleet guards itself, and must not wait for another master
-	renames, names := map[string]string{}, []any{}
-	for i := 3; i < len(page); i += 2 {
-		if record.NoteOldTerms(page.String(i+1), renames) {
-			names = append(names, page.String(i))
+	_ = raiseFormat.Do(ctx, s, store.Global, nil) // the fleet guards itself, and must not wait for another master
+	renames, names := map[string]string{}, []string{}
+	for name, attributes := range read.Page.Attributes {
+		if record.NoteOldTerms(attributes, renames) {
+			names = append(names, name)
 		}
 	}
-	reply, err := s.Do(ctx, upgradeFleet, fleet, append([]any{batch, page.String(1), page.String(2), store.JSON(renames)}, names...)...)
-	return reply.String(0), err
+	written, err := upgradeFleet.Run(ctx, s, fleet, store.Request{
+		"place": read.Page.Place, "next_place": read.Page.NextPlace, "renames": renames, "names": names,
+	})
+	return written.State, err
 }

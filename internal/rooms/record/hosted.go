@@ -43,9 +43,9 @@ type Plan struct {
 	Attributes string `json:"attributes"`
 	Terms      string `json:"terms"`
 	Version    int    `json:"version,omitempty"`
-	// Session and Config are for a room that an agent restores.
+	Config     string `json:"config,omitempty"`
+	// Session is for a room that an agent restores.
 	Session string `json:"session,omitempty"`
-	Config  string `json:"config,omitempty"`
 }
 
 // NewPlan returns the plan of a room whose name and attributes were checked. With no name, it gets one.
@@ -88,12 +88,15 @@ func (h *hostedMarks) apply(room *api.Room) {
 	}
 }
 
-// HostedRoom reads what hosted.describe in lua/hosting/lib/hosted.lua wrote.
-func HostedRoom(text, config string) api.HostedRoom {
-	room := Room("", text, 0)
+// Hosted is a room as its process is told of it (hosted.describe in lua/hosting/lib/hosted.lua).
+type Hosted struct{ Room, Config string }
+
+// Shown reads the room.
+func (h Hosted) Shown() api.HostedRoom {
+	room := Room("", h.Room, 0)
 	return api.HostedRoom{
 		Name: room.Name, Session: room.Session, Capacity: room.Capacity, Attributes: room.Attributes, Private: room.Private,
-		Config: Raw(config),
+		Config: Raw(h.Config),
 	}
 }
 

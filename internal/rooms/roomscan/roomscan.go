@@ -8,6 +8,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -23,14 +24,20 @@ const (
 	callsPerPage = 8
 )
 
-var script = store.NewScript("rooms/scan_rooms")
+// judged is the reply of lua/rooms/scan_rooms.lua.
+type judged struct {
+	Now, FreshFrom  int64
+	PageSize, Total int
+	InReview        bool
+	Rooms           []string
+}
+
+var script = store.NewScript[judged]("rooms/scan_rooms")
 
 // page is some records, with what the script said just before they were read. In that order,
 // a review that ends between the two cannot pass off a record as reviewed.
 type page struct {
-	now, freshFrom int64
-	size, total    int
-	inReview       bool
+	judged
 	// rooms holds names and records in turn.
 	rooms []string
 	err   error
@@ -85,13 +92,9 @@ type reading struct {
 func (r *reading) fetch(ctx context.Context, pages chan<- page, left <-chan struct{}) {
 	defer close(pages)
 	for cursor := uint64(0); ; {
-		reply, err := r.store.Do(ctx, script, r.fleet, roomsPerPage)
-		p := page{
-			now: reply.Int(0), size: int(reply.Int(1)), total: int(reply.Int(2)),
-			freshFrom: reply.Int(3), inReview: reply.Int(4) == 1, err: err,
-		}
-		if err == nil {
-			p.rooms, cursor, p.err = r.store.ScanRooms(ctx, r.fleet, cursor, int64(p.size))
+		var p page
+		if p.judged, p.err = script.Run(ctx, r.store, r.fleet, store.Request{"page_size": roomsPerPage}); p.err == nil {
+			p.rooms, cursor, p.err = r.store.ScanHash(ctx, r.fleet, "rooms", "", cursor, p.PageSize)
 		}
 		select {
 		case pages <- p:
@@ -107,7 +110,7 @@ func (r *reading) fetch(ctx context.Context, pages chan<- page, left <-chan stru
 // parse fills r.parsed with the rooms of a page that no earlier one had.
 func (r *reading) parse(ctx context.Context, p page) error {
 	if r.seen == nil {
-		r.seen = make(map[string]struct{}, p.total)
+		r.seen = make(map[string]struct{}, p.Total)
 	}
 	stored := make([]record.Stored, 0, len(p.rooms)/2)
 	fields := make([]string, 0, len(p.rooms)/2)
@@ -125,18 +128,18 @@ func (r *reading) parse(ctx context.Context, p page) error {
 			r.counts[instance], instances = 0, append(instances, instance)
 		}
 	}
-	stamps, counts, err := r.store.StampsAndCounts(ctx, r.fleet, fields, instances)
+	values, err := r.store.ReadFields(ctx, r.fleet, store.Fields{Key: "beats", Names: fields}, store.Fields{Key: "instances", Names: instances})
 	if err != nil {
 		return err
 	}
 	for i, instance := range instances {
-		r.counts[instance] = int(counts.Int(i))
+		r.counts[instance], _ = strconv.Atoi(values[1][i]) // "" is 0
 	}
 
 	r.parsed = slices.Grow(r.parsed[:0], len(stored))
 	own := make(map[string]string, len(fields))
 	for i, field := range fields {
-		if own[field] = stamps.String(i); record.IsShared(own[field]) {
+		if own[field] = values[0][i]; record.IsShared(own[field]) {
 			r.rolls[strings.Clone(field)] = own[field]
 		}
 	}
@@ -144,31 +147,26 @@ func (r *reading) parse(ctx context.Context, p page) error {
 		stamp := cmp.Or(r.rolls[one.StampField()], own[one.StampField()])
 		// A room with no stamp or no count has gone since its record was read, and one with a new stamp may have changed.
 		beat, count := one.BeatTime(stamp), r.counts[one.Instance()]
-		if !p.inReview && beat >= p.freshFrom && beat < p.now && count > 0 {
-			if room, settled := r.records.Room(one, count, beat, p.now); settled {
+		if !p.InReview && beat >= p.FreshFrom && beat < p.Now && count > 0 {
+			if room, settled := r.records.Room(one, count, beat, p.Now); settled {
 				r.parsed = append(r.parsed, room)
 				continue
 			}
 		}
 		unsettled = append(unsettled, one.Name)
 	}
-	return r.judge(ctx, unsettled, max(1, p.size/callsPerPage))
+	return r.judge(ctx, unsettled, max(1, p.PageSize/callsPerPage))
 }
 
 // judge adds rooms to r.parsed as the scripts see them now, so many with each call.
 func (r *reading) judge(ctx context.Context, names []string, each int) error {
 	for some := range slices.Chunk(names, each) {
-		args := append(make([]any, 0, 1+len(some)), roomsPerPage)
-		for _, name := range some {
-			args = append(args, name)
-		}
-		reply, err := r.store.Do(ctx, script, r.fleet, args...)
+		reply, err := script.Run(ctx, r.store, r.fleet, store.Request{"page_size": roomsPerPage, "names": some})
 		if err != nil {
 			return err
 		}
-		const firstRoom = 5
-		for i := firstRoom; i < len(reply); i++ {
-			r.parsed = append(r.parsed, record.Room(r.fleet.Name, reply.String(i), reply.Int(0)))
+		for _, text := range reply.Rooms {
+			r.parsed = append(r.parsed, record.Room(r.fleet.Name, text, reply.Now))
 		}
 	}
 	return nil

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-json"
-
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -18,9 +16,9 @@ import (
 )
 
 var (
-	createKeyScript = store.NewDurableScript("admin/create_key")
-	revokeKeyScript = store.NewDurableScript("admin/revoke_key")
-	readKeysScript  = store.NewScript("admin/read_keys")
+	createKey = store.NewScript[struct{ Key description }]("admin/create_key", store.Durable)
+	revokeKey = store.NewScript[store.Done]("admin/revoke_key", store.Durable)
+	readKeys  = store.NewScript[struct{ Keys []description }]("admin/read_keys")
 )
 
 // description is a key as Redis holds it.
@@ -33,18 +31,16 @@ type description struct {
 	Created string   `json:"created"`
 }
 
-func readKey(text string) (api.Key, error) {
-	var d description
-	err := json.Unmarshal([]byte(text), &d)
-	return api.Key{ID: d.ID, Name: d.Name, Role: d.Role, Env: d.Env, Fleet: d.Fleet, Source: "api", CreatedAt: new(record.Time(d.Created))}, err
+func (d description) shown() api.Key {
+	return api.Key{ID: d.ID, Name: d.Name, Role: d.Role, Env: d.Env, Fleet: d.Fleet, Source: "api", CreatedAt: new(record.Time(d.Created))}
 }
 
 // stored returns the key in Redis that has this hash, or all when it is "".
 func stored(ctx context.Context, s *store.Store, hash string) ([]api.Key, error) {
-	reply, err := s.DoGlobal(ctx, readKeysScript, hash)
-	keys := make([]api.Key, len(reply))
-	for i := 0; err == nil && i < len(reply); i++ {
-		keys[i], err = readKey(reply.String(i))
+	reply, err := readKeys.Run(ctx, s, store.Global, store.Request{"hash": hash})
+	keys := make([]api.Key, len(reply.Keys))
+	for i, d := range reply.Keys {
+		keys[i] = d.shown()
 	}
 	return keys, err
 }
@@ -58,23 +54,21 @@ func (r *Keyring) Create(ctx context.Context, by *Key, idempotencyKey string, re
 		return api.Key{}, api.ErrForbidden.Errorf("a key cannot be wider than the one that makes it, which has env %q and fleet %q", by.Env, by.Fleet)
 	}
 	secret, id := NewSecret(), "key_"+strings.ToLower(rand.Text()[:16])
-	encoded, err := json.Marshal(description{ID: id, Name: request.Name, Role: request.Role, Env: request.Env, Fleet: request.Fleet})
-	if err != nil {
-		return api.Key{}, err
-	}
 	caller := by.Caller()
 	caller.IdempotencyKey = idempotencyKey
-	reply, err := r.store.DoGlobal(ctx, createKeyScript,
-		r.store.As(caller).Operation(createKeyScript, request), by.Name, limits.Keys, hash(sha256.Sum256([]byte(secret))).String(), encoded)
+	reply, err := createKey.Run(ctx, r.store.As(caller), store.Global, store.Request{
+		"description": description{ID: id, Name: request.Name, Role: request.Role, Env: request.Env, Fleet: request.Fleet},
+		"hash":        hash(sha256.Sum256([]byte(secret))).String(), "most": limits.Keys,
+	}.For(request))
 	if err != nil {
 		return api.Key{}, err
 	}
-	key, err := readKey(reply.String(0))
+	key := reply.Key.shown()
 	// Under an Idempotency-Key the answer may be an earlier key, whose secret is gone.
 	if key.ID == id {
 		key.Key = secret
 	}
-	return key, err
+	return key, nil
 }
 
 // List returns the keys that are no wider than the one that asks, by name.
@@ -106,7 +100,7 @@ func (r *Keyring) Revoke(ctx context.Context, by *Key, id string) error {
 			return api.ErrForbidden.Errorf("this key comes from a front end's %s, and can be removed only there", key.Source)
 		}
 	}
-	if _, err := r.store.DoGlobal(ctx, revokeKeyScript, r.store.Operation(revokeKeyScript, id), by.Name, id, by.Env, by.Fleet); err != nil {
+	if err := revokeKey.Do(ctx, r.store.As(by.Caller()), store.Global, store.Request{"id": id, "reach": by.Reach()}); err != nil {
 		return err
 	}
 	r.mu.Lock()

@@ -12,7 +12,6 @@ import (
 	"strconv"
 
 	"github.com/usher-rooms/usher/internal/hosting"
-	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -25,11 +24,11 @@ type buildFile struct {
 }
 
 // uploadsOf returns the files that a fleet's deployments use, given what lua/admin/export_fleet.lua found.
-func (s section) uploadsOf(entries store.Reply) (files []buildFile) {
+func (s section) uploadsOf(entries []entry) (files []buildFile) {
 	ids := map[string]bool{}
-	for i := range entries {
+	for _, e := range entries {
 		var d struct{ Build string }
-		if e := entries.List(i); e.String(0) == "deployment" && json.Unmarshal([]byte(e.String(2)), &d) == nil && d.Build != "" {
+		if e[0] == "deployment" && json.Unmarshal([]byte(e[2]), &d) == nil && d.Build != "" {
 			ids[d.Build] = true
 		}
 	}
@@ -75,9 +74,9 @@ func (b *Backups) CheckBuilds(ctx context.Context) error {
 	}
 	_, files, err := section{Backups: b, ctx: ctx}.namedBuilds()
 	for i := 0; i < len(fleets) && err == nil; i++ {
-		var head store.Reply
-		head, err = b.store.Do(ctx, exportFleetScript, fleets[i])
-		files = append(files, section{Backups: b, fleet: fleets[i]}.uploadsOf(head)...)
+		var head fleetHead
+		head, err = exportFleet.Run(ctx, b.store, fleets[i], nil)
+		files = append(files, section{Backups: b, fleet: fleets[i]}.uploadsOf(head.Entries)...)
 	}
 	if err != nil {
 		return err

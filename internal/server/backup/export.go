@@ -1,9 +1,9 @@
 package backup
 
 import (
-	"cmp"
 	"context"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,11 +18,14 @@ const (
 	pageBytes   = 256 << 10
 )
 
+type fleetHead struct{ Entries []entry }
+
 var (
-	exportFleetScript   = store.NewScript("admin/export_fleet")
-	exportScanScript    = store.NewScript("admin/export_scan")
-	exportStreamScript  = store.NewScript("admin/export_stream")
-	exportRecordsScript = store.NewScript("admin/export_records")
+	exportFleet   = store.NewScript[fleetHead]("admin/export_fleet")
+	exportRecords = store.NewScript[struct {
+		Done    int
+		Entries []entry
+	}]("admin/export_records")
 )
 
 // Backups exports from a store and its builds, and imports into them.
@@ -82,22 +85,22 @@ func inOrder(steps ...func() error) error {
 }
 
 func (s section) exportFleet() error {
-	head, err := s.store.Do(s.ctx, exportFleetScript, s.fleet)
-	if err != nil || len(head) == 0 {
+	head, err := exportFleet.Run(s.ctx, s.store, s.fleet, nil)
+	if err != nil || len(head.Entries) == 0 {
 		return err
 	}
 	_ = s.out.entry("fleet", s.fleet.String())
-	for i := range head {
-		_ = s.out.entry(textsOf(head.List(i))...)
+	for _, e := range head.Entries {
+		_ = s.out.entry(e...)
 	}
 	return inOrder(
-		s.records("text", "hosting", ""), s.files(s.uploadsOf(head)),
+		s.records("text", "hosting", ""), s.files(s.uploadsOf(head.Entries)),
 		s.stream("audit", "audit"), s.stream("event", "events"),
 		// A hosted room moves between two hashes as it is suspended and woken, so scans of those could both
 		// miss it. Its stays lie in one place for all its life.
 		s.records("hosted", "hosting", "h "), s.records("external", "rooms", ""),
 		s.records("local", "hosting", "lobby "), s.records("process", "hosting", "p "),
-		s.pairs("kept", func(id, kept string) error { return s.out.entry("session", id, kept[:13], kept[13:]) }),
+		s.pairs("kept", s.expiring),
 	)
 }
 
@@ -120,40 +123,42 @@ func (s section) exportGlobal() error {
 	)
 }
 
-func (s section) scope() string {
-	if s.fleet == (store.Fleet{}) {
-		return "global"
+// expiring writes a record of lua/lib/expiring.lua, unless it is the outcome of an operation.
+func (s section) expiring(id, stored string) error {
+	const deadlineSize = 13
+	if strings.HasPrefix(id, "op ") {
+		return nil
 	}
-	return "fleet"
+	return s.out.entry("session", id, stored[:deadlineSize], stored[deadlineSize:])
 }
 
 // readStream goes through a stream as far as it went when this began.
-func (s section) readStream(key string, each func(id string, fields store.Reply) error) error {
-	for after, last := "0-0", ""; ; {
-		page, err := s.store.Do(s.ctx, exportStreamScript, s.fleet, s.scope(), key, after, last, pageRecords)
-		for i := 1; i < len(page) && err == nil; i++ {
-			last, after = page.String(0), page.List(i).String(0)
-			err = each(after, page.List(i).List(1))
+func (s section) readStream(key string, each func(store.Entry) error) error {
+	newest, err := s.store.EntriesBack(s.ctx, s.fleet, key, "+", 1)
+	for from := "-"; len(newest) > 0 && from != "("+newest[0].ID; {
+		page, err := s.store.Entries(s.ctx, s.fleet, key, from, newest[0].ID, pageRecords)
+		for i := 0; i < len(page) && err == nil; i++ {
+			from, err = "("+page[i].ID, each(page[i])
 		}
-		if err != nil || len(page) <= pageRecords {
+		if err != nil || len(page) < pageRecords {
 			return err
 		}
 	}
+	return err
 }
 
 func (s section) stream(kind, key string) func() error {
 	return func() error {
-		return s.readStream(key, func(id string, fields store.Reply) error {
-			return s.out.entry(append(entry{kind, id}, textsOf(fields)...)...)
-		})
+		return s.readStream(key, func(e store.Entry) error { return s.out.entry(append(entry{kind, e.ID}, e.Values...)...) })
 	}
 }
 
-func (s section) scan(key, prefix, values string, each func(page []string) error) error {
-	for cursor := ""; cursor != "0"; {
-		page, err := s.store.Do(s.ctx, exportScanScript, s.fleet, s.scope(), key, prefix, cmp.Or(cursor, "0"), values)
+// scan gives each page of the fields of a hash that have a prefix, as names and values in turn.
+func (s section) scan(key, prefix string, each func(page []string) error) error {
+	for cursor, more := uint64(0), true; more; more = cursor != 0 {
+		page, next, err := s.store.ScanHash(s.ctx, s.fleet, key, prefix, cursor, pageRecords)
 		if err == nil {
-			cursor, err = page.String(0), each(textsOf(page[1:]))
+			cursor, err = next, each(page)
 		}
 		if err != nil {
 			return err
@@ -165,7 +170,7 @@ func (s section) scan(key, prefix, values string, each func(page []string) error
 // pairs goes through the fields of a hash.
 func (s section) pairs(key string, each func(field, value string) error) func() error {
 	return func() error {
-		return s.scan(key, "", "values", func(page []string) (err error) {
+		return s.scan(key, "", func(page []string) (err error) {
 			for i := 0; i < len(page) && err == nil; i += 2 {
 				err = each(page[i], page[i+1])
 			}
@@ -177,30 +182,22 @@ func (s section) pairs(key string, each func(field, value string) error) func() 
 // records writes what lua/admin/export_records.lua finds under the names that have a prefix in a hash.
 func (s section) records(what, key, prefix string) func() error {
 	return func() error {
-		return s.scan(key, prefix, "", func(names []string) error {
+		return s.scan(key, prefix, func(pairs []string) error {
+			var names []string
+			for pair := range slices.Chunk(pairs, 2) {
+				names = append(names, strings.TrimPrefix(pair[0], prefix))
+			}
 			for len(names) > 0 {
-				args := []any{what, pageBytes}
-				for _, name := range names[:min(len(names), pageRecords)] {
-					args = append(args, strings.TrimPrefix(name, prefix))
-				}
-				page, err := s.store.Do(s.ctx, exportRecordsScript, s.fleet, args...)
-				for i := 1; i < len(page) && err == nil; i++ {
-					err = s.out.entry(textsOf(page.List(i))...)
+				page, err := exportRecords.Run(s.ctx, s.store, s.fleet, store.Request{"what": what, "names": names[:min(len(names), pageRecords)], "most_bytes": pageBytes})
+				for i := 0; i < len(page.Entries) && err == nil; i++ {
+					err = s.out.entry(page.Entries[i]...)
 				}
 				if err != nil {
 					return err
 				}
-				names = names[page.Int(0):]
+				names = names[page.Done:]
 			}
 			return nil
 		})
 	}
-}
-
-func textsOf(list store.Reply) []string {
-	all := make([]string, len(list))
-	for i := range list {
-		all[i] = list.String(i)
-	}
-	return all
 }

@@ -23,9 +23,9 @@ const MostBytes = 1 << 40
 var ErrTooLarge = api.ErrTooLarge.Errorf("the backup is over the limit of %d TiB", MostBytes>>40)
 
 var (
-	importFleetScript  = store.NewDurableScript("admin/import_fleet")
-	importGlobalScript = store.NewDurableScript("admin/import_global")
-	importAuditScript  = store.NewDurableScript("admin/import_audit")
+	importFleet  = store.NewScript[struct{ Found string }]("admin/import_fleet", store.Durable)
+	importGlobal = store.NewScript[store.Done]("admin/import_global", store.Durable)
+	importAudit  = store.NewScript[store.Done]("admin/import_audit", store.Durable)
 )
 
 // Import takes a file in. It writes nothing until it has read and checked all of it, and found none of
@@ -65,15 +65,15 @@ func (b *Backups) refuseTaken(ctx context.Context, found *contents) error {
 	var taken, finished []string
 	resumes := false
 	for _, fleet := range found.fleets {
-		reply, err := b.store.Do(ctx, importFleetScript, fleet, found.SHA256)
+		reply, err := importFleet.Run(ctx, b.store, fleet, store.Request{"checksum": found.SHA256})
 		switch {
 		case errors.Is(err, api.ErrFleetExists):
 			taken = append(taken, fleet.String())
 		case err != nil:
 			return err
-		case reply.String(0) == "finished":
+		case reply.Found == "finished":
 			finished = append(finished, fleet.String())
-		case reply.String(0) == "unfinished":
+		case reply.Found == "unfinished":
 			resumes = true
 		}
 	}
@@ -117,9 +117,9 @@ type loader struct {
 	// revoked has the ids of revoked keys, from the first key on.
 	revoked map[string]bool
 
-	stage          stage
-	batch          []any
-	records, bytes int
+	stage stage
+	batch []entry
+	bytes int
 }
 
 func (l *loader) load(file io.Reader) error {
@@ -137,7 +137,7 @@ func (l *loader) load(file io.Reader) error {
 
 func (l *loader) take(e entry, r io.Reader) error {
 	stage := kinds[e[0]].stage
-	if stage != l.stage || e[0] == "fleet" || e[0] == "global" || l.records == pageRecords || l.bytes >= pageBytes {
+	if stage != l.stage || e[0] == "fleet" || e[0] == "global" || len(l.batch) == pageRecords || l.bytes >= pageBytes {
 		if err := l.flush(); err != nil {
 			return err
 		}
@@ -146,9 +146,8 @@ func (l *loader) take(e entry, r io.Reader) error {
 	case "fleet":
 		l.fleet = store.ParseFleet(e[1])
 	case "global":
-		l.fleet = store.Fleet{}
-		_, err := l.store.DoGlobal(l.ctx, importAuditScript, "begin")
-		return err
+		l.fleet = store.Global
+		return importAudit.Do(l.ctx, l.store, store.Global, store.Request{"step": "begin"})
 	case "file":
 		return l.putFile(e[1], e[2], io.LimitReader(r, number(e[4])))
 	case "missing":
@@ -160,15 +159,15 @@ func (l *loader) take(e entry, r io.Reader) error {
 		l.RevokedKeys++
 		return nil
 	}
-	l.batch, l.records = append(l.batch, e[0], len(e)-1), l.records+1
-	for _, value := range e[1:] {
-		l.batch, l.bytes = append(l.batch, value), l.bytes+len(value)
+	l.batch = append(l.batch, e)
+	for _, value := range e {
+		l.bytes += len(value)
 	}
 	return nil
 }
 
 func (l *loader) putFile(env, owner string, body io.Reader) (err error) {
-	if l.fleet == (store.Fleet{}) {
+	if l.fleet == store.Global {
 		return l.builds.Shelf(env, owner).Put(body)
 	}
 	_, err = l.builds.Put(env, owner, body)
@@ -176,28 +175,26 @@ func (l *loader) putFile(env, owner string, body io.Reader) (err error) {
 }
 
 func (l *loader) flush() error {
-	if l.records == 0 {
+	entries := l.batch
+	switch l.batch, l.bytes = nil, 0; {
+	case len(entries) == 0:
 		return nil
+	case l.stage == stageGlobal:
+		most := map[string]int{"key": limits.Keys, "machine": limits.Machines, "build": hosting.MostNamedBuilds}
+		return importGlobal.Do(l.ctx, l.store, store.Global, store.Request{"entries": entries, "most": most})
+	case l.fleet == store.Global:
+		return importAudit.Do(l.ctx, l.store, store.Global, store.Request{"step": "add", "entries": entries})
 	}
-	script, args := importFleetScript, []any{l.SHA256}
-	if l.stage == stageGlobal {
-		script, args = importGlobalScript, []any{limits.Keys, limits.Machines, hosting.MostNamedBuilds}
-	} else if l.fleet == (store.Fleet{}) {
-		script, args = importAuditScript, []any{"add"}
-	}
-	_, err := l.store.Do(l.ctx, script, l.fleet, append(args, l.batch...)...)
-	l.batch, l.records, l.bytes = nil, 0, 0
-	return err
+	return importFleet.Do(l.ctx, l.store, l.fleet, store.Request{"checksum": l.SHA256, "entries": entries})
 }
 
 func (l *loader) finish() error {
-	actor := l.store.Caller.Actor
 	detail := fmt.Sprintf("fleets %d, rooms %d, keys %d, sha256 %s", l.Fleets, l.Rooms, l.Keys, l.SHA256)
-	if _, err := l.store.DoGlobal(l.ctx, importAuditScript, "finish", l.store.Operation(importAuditScript), actor, detail); err != nil {
+	if err := importAudit.Do(l.ctx, l.store, store.Global, store.Request{"step": "finish", "detail": detail}); err != nil {
 		return err
 	}
 	for _, l.fleet = range l.fleets {
-		if _, err := l.store.Do(l.ctx, importFleetScript, l.fleet, l.SHA256, "finish", 1, actor); err != nil {
+		if err := importFleet.Do(l.ctx, l.store, l.fleet, store.Request{"checksum": l.SHA256, "entries": []entry{{"finish"}}}); err != nil {
 			return err
 		}
 		_, _ = reaper.Upgrade(l.ctx, l.store, l.fleet) // the fleet is whole, and the reaper finishes what this leaves
@@ -208,7 +205,7 @@ func (l *loader) finish() error {
 // interrupted says where an import stopped, and what to do.
 func (l *loader) interrupted(err error) error {
 	where := "keys, machines and named builds"
-	if l.fleet != (store.Fleet{}) {
+	if l.fleet != store.Global {
 		where = "fleet " + l.fleet.String()
 	}
 	refusal := &api.Error{Code: api.ErrUnavailable, Message: "this front end is stopping"}

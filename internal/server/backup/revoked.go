@@ -12,9 +12,9 @@ import (
 // must not bring them back.
 func (b *Backups) revokedKeys(ctx context.Context) (map[string]bool, error) {
 	revoked := map[string]bool{}
-	return revoked, section{Backups: b, ctx: ctx}.readStream("audit", func(_ string, fields store.Reply) error {
+	return revoked, section{Backups: b, ctx: ctx}.readStream("audit", func(e store.Entry) error {
 		// lua/admin/revoke_key.lua writes the role and the id.
-		if logged := fields.Pairs(); logged["action"] == "key.revoke" {
+		if logged := e.Fields(); logged["action"] == "key.revoke" {
 			_, id, _ := strings.Cut(logged["detail"], " ")
 			revoked[id] = true
 		}

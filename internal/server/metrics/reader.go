@@ -22,7 +22,28 @@ const (
 	shortestKept, longestKept = time.Second, 15 * time.Second
 )
 
-var readScript = store.NewScript("admin/read_metrics")
+// fleetFigures is the reply of lua/admin/read_metrics.lua.
+type fleetFigures struct {
+	Rooms, Stale, Suspended, Players, Held, ReaperLagMS float64
+	WebhookLagMS                                        *float64
+	Hosting                                             *hostingFigures
+}
+
+type hostingFigures struct {
+	Processes   float64
+	MissingWarm map[string]float64
+	// Mishaps has counts by region and kind.
+	Mishaps map[string]map[string]float64
+	Starts  startTimes
+}
+
+// startTimes has the number of starts with their time in all, and how many were within each bound.
+type startTimes struct {
+	Count, MS uint64
+	Within    []struct{ MS, Count uint64 }
+}
+
+var readMetrics = store.NewScript[fleetFigures]("admin/read_metrics")
 
 // reader shares one recent reading of the store between all scrapes.
 type reader struct {
@@ -44,9 +65,9 @@ type reading struct {
 
 type fleetReading struct {
 	store.Fleet
-	// reply is that of lua/admin/read_metrics.lua. It is nil if the fleet is unread, or does not exist.
-	reply store.Reply
-	read  bool
+	// figures is nil if the fleet is unread, or does not exist.
+	figures *fleetFigures
+	read    bool
 }
 
 func (r *reader) recent() *reading {
@@ -81,8 +102,10 @@ func (r *reader) read() *reading {
 	for i, fleet := range listed {
 		if fleets[i].Fleet = fleet; i < mostFleetsRead && ctx.Err() == nil {
 			group.Go(func() error {
-				reply, err := r.store.Do(ctx, readScript, fleet)
-				fleets[i].reply, fleets[i].read = reply, err == nil || errors.Is(err, api.ErrNotFound)
+				figures, err := readMetrics.Run(ctx, r.store, fleet, nil)
+				if fleets[i].read = err == nil || errors.Is(err, api.ErrNotFound); err == nil {
+					fleets[i].figures = &figures
+				}
 				return nil
 			})
 		}

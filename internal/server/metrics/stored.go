@@ -3,7 +3,6 @@ package metrics
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
@@ -73,8 +72,8 @@ func (r *reading) show(s *sheet, reach store.Reach) {
 		}
 		if !fleet.read {
 			s.add(unreadFleets, 1)
-		} else if fleet.reply != nil {
-			v.showFleet(label, fleet.reply)
+		} else if fleet.figures != nil {
+			v.showFleet(label, fleet.figures)
 		}
 	}
 }
@@ -101,49 +100,33 @@ func (v view) showMachine(m *api.Machine) {
 	v.add(usedMemory, share*m.MemoryMB.Used*(1<<20), region)
 }
 
-func (v view) showFleet(f store.Fleet, reply store.Reply) {
-	figures := reply.List(0).Pairs()
-	number := func(name string) float64 {
-		n, _ := strconv.ParseFloat(figures[name], 64) // the script wrote it
-		return n
+func (v view) showFleet(f store.Fleet, figures *fleetFigures) {
+	v.add(roomCounts, figures.Rooms-figures.Stale, f.Env, f.Name, "fresh")
+	v.add(roomCounts, figures.Stale, f.Env, f.Name, "stale")
+	v.add(roomCounts, figures.Suspended, f.Env, f.Name, "suspended")
+	v.add(players, figures.Players, f.Env, f.Name)
+	v.add(heldSeats, figures.Held, f.Env, f.Name)
+	v.raise(reaperLag, figures.ReaperLagMS/1000, f.Env, f.Name)
+	if figures.WebhookLagMS != nil {
+		v.raise(webhookLag, *figures.WebhookLagMS/1000, f.Env, f.Name)
 	}
-	v.add(roomCounts, number("rooms")-number("stale"), f.Env, f.Name, "fresh")
-	v.add(roomCounts, number("stale"), f.Env, f.Name, "stale")
-	v.add(roomCounts, number("suspended"), f.Env, f.Name, "suspended")
-	v.add(players, number("players"), f.Env, f.Name)
-	v.add(heldSeats, number("held"), f.Env, f.Name)
-	v.raise(reaperLag, number("reaper_lag_ms")/1000, f.Env, f.Name)
-	if figures["webhook_lag_ms"] != "" {
-		v.raise(webhookLag, number("webhook_lag_ms")/1000, f.Env, f.Name)
-	}
-	if hosts := len(reply) > 1; hosts {
-		v.add(processes, number("processes"), f.Env, f.Name)
-		v.showRegions(f, reply.List(1), reply.List(2))
-		v.showStarts(f, reply.List(3))
+	if hosting := figures.Hosting; hosting != nil {
+		v.add(processes, hosting.Processes, f.Env, f.Name)
+		v.showRegions(f, hosting.MissingWarm, hosting.Mishaps)
+		v.showStarts(f, hosting.Starts)
 	}
 }
 
 // showRegions goes through a fleet's regions by name, so that every front end admits the same.
-func (v view) showRegions(f store.Fleet, warm, mishaps store.Reply) {
-	counts := map[string]map[string]float64{anyRegion: {}, Other: {}}
-	note := func(region, kind string, count int64) {
-		if counts[region] == nil {
-			counts[region] = map[string]float64{}
-		}
-		counts[region][kind] = float64(count)
-	}
-	for i := 0; i < len(warm); i += 2 {
-		note(warm.String(i), "missing_warm", warm.Int(i+1))
-	}
-	for i := 0; i < len(mishaps); i += 3 {
-		note(mishaps.String(i), mishaps.String(i+1), mishaps.Int(i+2))
-	}
-	for _, region := range slices.Sorted(maps.Keys(counts)) {
+func (v view) showRegions(f store.Fleet, warm map[string]float64, counts map[string]map[string]float64) {
+	regions := slices.Concat([]string{anyRegion, Other}, slices.Collect(maps.Keys(warm)), slices.Collect(maps.Keys(counts)))
+	slices.Sort(regions)
+	for _, region := range slices.Compact(regions) {
 		label := region
 		if region != anyRegion && region != Other && (!v.regions.admits(region) || !v.fleetRegions.admits([3]string{f.Env, f.Name, region})) {
 			label = Other
 		}
-		if missing, wanted := counts[region]["missing_warm"]; wanted {
+		if missing, wanted := warm[region]; wanted {
 			v.add(missingWarm, missing, f.Env, f.Name, label)
 		}
 		v.add(noCapacity, counts[region]["no_capacity"], f.Env, f.Name, label)
@@ -156,10 +139,10 @@ func (v view) showRegions(f store.Fleet, warm, mishaps store.Reply) {
 	}
 }
 
-func (v view) showStarts(f store.Fleet, starts store.Reply) {
+func (v view) showStarts(f store.Fleet, starts startTimes) {
 	h := v.histogram(processStarts, f.Env, f.Name)
-	h.count, h.sum = h.count+uint64(starts.Int(0)), h.sum+float64(starts.Int(1))/1000
-	for i := 2; i < len(starts); i += 2 {
-		h.within[float64(starts.Int(i))/1000] += uint64(starts.Int(i + 1))
+	h.count, h.sum = h.count+starts.Count, h.sum+float64(starts.MS)/1000
+	for _, bound := range starts.Within {
+		h.within[float64(bound.MS)/1000] += bound.Count
 	}
 }

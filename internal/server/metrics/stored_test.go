@@ -18,14 +18,14 @@ func TestWhatIsPastTheCapsAddsUpUnderOther(t *testing.T) {
 	const count, regionsEach = 5 * mostFleets, 20
 	r := &reading{up: true}
 	for i := range count {
-		var warm []any
+		warm := map[string]float64{}
 		for j := range regionsEach {
-			warm = append(warm, fmt.Sprint("region-", i%10*regionsEach+j), int64(1))
+			warm[fmt.Sprint("region-", i%10*regionsEach+j)] = 1
 		}
 		r.machines = append(r.machines, api.Machine{Region: fmt.Sprint("region-", i), Ports: api.Usage{Free: 1}})
 		r.fleets = append(r.fleets, fleetReading{
 			Fleet: store.Fleet{Env: "dev", Name: fmt.Sprint("fleet-", i)}, read: true,
-			reply: store.Reply{[]any{"players", int64(1)}, warm, []any{}, []any{}},
+			figures: &fleetFigures{Players: 1, Hosting: &hostingFigures{MissingWarm: warm}},
 		})
 	}
 	s := newSheet()

@@ -43,7 +43,7 @@ func (d *delivery) add(events []api.Event) {
 		d.queue.add(event)
 	}
 	// A failure that another sender met lasts until the oldest event is taken.
-	if d.failure.attempts > 0 && len(d.queue.entries) > 0 && !d.hasFailedEntry() {
+	if d.failure.Attempts > 0 && len(d.queue.entries) > 0 && !d.hasFailedEntry() {
 		d.queue.entries[0].attempts = 1
 	}
 }
@@ -51,7 +51,7 @@ func (d *delivery) add(events []api.Event) {
 // start returns the entries to send now. Each must come back through taken, failed or abandoned.
 func (d *delivery) start() (next []*entry) {
 	free := d.pace.allows(d.claim.now) - d.sending
-	if free <= 0 || d.failure.paused {
+	if free <= 0 || d.failure.Paused {
 		return nil
 	}
 	for e := range d.queue.ready(d.claim.now) {
@@ -92,11 +92,11 @@ func (d *delivery) failed(e *entry, cause error) {
 	e.attempts++
 	answer, _ := errors.AsType[refusal](cause)
 	d.pace.noteFailed(e, d.claim.now, answer.retryAfter)
-	if d.failure.attempts++; d.failure.attempts == 1 {
-		d.failure.since = d.claim.now
+	if d.failure.Attempts++; d.failure.Attempts == 1 {
+		d.failure.Since = d.claim.now
 	}
-	if !d.failure.paused {
-		d.failure.cause, d.failure.paused = cause.Error(), answer.isGone()
+	if !d.failure.Paused {
+		d.failure.Cause, d.failure.Paused = cause.Error(), answer.isGone()
 	}
 }
 
@@ -108,7 +108,7 @@ func (d *delivery) hasFailedEntry() bool {
 func (d *delivery) state() state {
 	p := d.queue.progress()
 	s := state{cursor: p.cursor, ahead: p.ahead(), failure: d.failure}
-	if d.failure.attempts > 0 {
+	if d.failure.Attempts > 0 {
 		s.retryAt = d.pace.notBefore()
 	}
 	return s

@@ -3,7 +3,6 @@ package webhook
 import (
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/store"
@@ -15,19 +14,26 @@ import (
 const leaseLength = 5 * time.Second
 
 var (
-	claimScript   = store.NewScript("admin/webhook_claim")
-	settleScript  = store.NewScript("admin/webhook_settle")
-	releaseScript = store.NewScript("admin/webhook_release")
+	claimWebhook = store.NewScript[struct {
+		Exists, Trimming bool
+		Lease            *struct {
+			Now, RetryAt                                        int64
+			URL, Secret, Version, Cursor, Ahead, Newest, LostTo string
+			Failure                                             failure
+		}
+	}]("admin/webhook_claim")
+	settleWebhook  = store.NewScript[struct{ Outdated bool }]("admin/webhook_settle")
+	releaseWebhook = store.NewScript[store.Done]("admin/webhook_release")
 
 	errOutdated = errors.New("the lease or the webhook has changed")
 )
 
 // failure lasts from a failed attempt until every event that failed is taken.
 type failure struct {
-	attempts int64
-	since    int64
-	cause    string
-	paused   bool
+	Attempts int64  `json:"attempts"`
+	Since    int64  `json:"since"`
+	Cause    string `json:"cause"`
+	Paused   bool   `json:"paused"`
 }
 
 // state is the part of lua/admin/lib/webhook.lua that a sender writes. Times are in ms on the store's clock.
@@ -51,24 +57,13 @@ type claim struct {
 }
 
 func (s *Sender) claim(ctx context.Context, fleet store.Fleet) (claim, error) {
-	reply, err := s.store.Run(ctx, claimScript, fleet, s.id, leaseLength.Milliseconds())
-	if err != nil {
-		return claim{}, err
+	reply, err := claimWebhook.Run(ctx, s.store, fleet, store.Request{"sender": s.id, "length_ms": leaseLength.Milliseconds()})
+	c := claim{exists: reply.Exists, trimming: reply.Trimming}
+	if l := reply.Lease; l != nil {
+		c.state = state{cursor: l.Cursor, ahead: l.Ahead, failure: l.Failure, retryAt: l.RetryAt}
+		c.ours, c.now, c.version, c.newest, c.lostTo, c.hook = true, l.Now, l.Version, l.Newest, l.LostTo, api.Webhook{URL: l.URL, Secret: l.Secret}
 	}
-	fields := reply.List(2).Pairs()
-	number := func(name string) int64 {
-		n, _ := strconv.ParseInt(fields[name], 10, 64)
-		return n
-	}
-	return claim{
-		state: state{
-			cursor: fields["cursor"], ahead: fields["ahead"], retryAt: number("retry_at"),
-			failure: failure{attempts: number("attempts"), since: number("first_failed_at"), cause: fields["error"]},
-		},
-		exists: reply.String(0) != "none", ours: reply.String(0) == "yours", trimming: reply.Int(1) == 1,
-		now: number("now"), version: fields["version"], newest: fields["newest"], lostTo: fields["lost_to"],
-		hook: api.Webhook{URL: fields["url"], Secret: fields["secret"]},
-	}, nil
+	return c, err
 }
 
 // renew renews the lease, and with it a delivery's time and what it knows of the log.
@@ -86,19 +81,13 @@ func (s *Sender) settle(ctx context.Context, fleet store.Fleet, d *delivery) err
 	if next == d.claim.state {
 		return nil
 	}
-	args := []any{s.id, d.claim.version, next.cursor, next.ahead}
-	if f := next.failure; f.attempts > 0 {
-		paused := ""
-		if f.paused {
-			paused = "1"
-		}
-		args = append(args, f.attempts, f.since, next.retryAt, f.cause, paused)
-	}
 	// Also during a shutdown, or the next sender would repeat what was taken.
-	reply, err := s.store.Run(context.WithoutCancel(ctx), settleScript, fleet, args...)
+	reply, err := settleWebhook.Run(context.WithoutCancel(ctx), s.store, fleet, store.Request{
+		"sender": s.id, "version": d.claim.version, "cursor": next.cursor, "ahead": next.ahead, "failure": next.failure, "retry_at": next.retryAt,
+	})
 	if err != nil {
 		return err
-	} else if reply.String(0) != "ok" {
+	} else if reply.Outdated {
 		return errOutdated
 	}
 	s.logChange(fleet, d.claim.failure, next.failure)
@@ -109,5 +98,5 @@ func (s *Sender) settle(ctx context.Context, fleet store.Fleet, d *delivery) err
 func (s *Sender) release(fleet store.Fleet) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	_, _ = s.store.Run(ctx, releaseScript, fleet, s.id) // the lease also ends by itself
+	_ = releaseWebhook.Do(ctx, s.store, fleet, store.Request{"sender": s.id}) // the lease also ends by itself
 }

@@ -195,9 +195,9 @@ func (s *Sender) note(ctx context.Context, fleet store.Fleet, d *delivery, o out
 // logChange logs when a receiver starts to fail, is gone or is back, and not each attempt between.
 func (s *Sender) logChange(fleet store.Fleet, before, after failure) {
 	switch {
-	case after.attempts > 0 && before.attempts == 0, after.paused && !before.paused:
-		s.store.Log().Warn().Stringer("fleet", fleet).Str("error", after.cause).Msg("the webhook fails; its events wait")
-	case after.attempts == 0 && before.attempts > 0:
+	case after.Attempts > 0 && before.Attempts == 0, after.Paused && !before.Paused:
+		s.store.Log().Warn().Stringer("fleet", fleet).Str("error", after.Cause).Msg("the webhook fails; its events wait")
+	case after.Attempts == 0 && before.Attempts > 0:
 		s.store.Log().Info().Stringer("fleet", fleet).Msg("the webhook takes events again")
 	}
 }

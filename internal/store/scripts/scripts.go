@@ -1,71 +1,126 @@
-// Package scripts joins each Lua script with the parts that it requires, since Redis has no require.
-// As in Lua, a part runs once, when it is first required.
+// Package scripts links each Lua script, since Redis has no require. A script gets only the functions
+// that it can reach, and only the keys that those name. As in Lua, a module runs when it is first required.
 package scripts
 
 import (
 	"fmt"
-	"regexp"
+	"maps"
+	"slices"
 	"strings"
-
-	"github.com/usher-rooms/usher/lua"
 )
 
-var (
-	requireCall = regexp.MustCompile(`require\("([\w.]+)"\)`)
-	keyLine     = regexp.MustCompile(`(?m)^\s*(\w+) = KEYS\[\d+\],`)
+const (
+	fleetKeys, globalKeys = "lib.keys", "lib.global_keys"
+	// whole stands for all members of a module.
+	whole = "*"
 )
 
-const partLoader = `local function load_%[1]s()
-if parts.%[1]s == nil then parts.%[1]s = (function()
-%[2]send)() end
-return parts.%[1]s
+// One function holds all modules, so that Redis spends nothing on those that a call does not require.
+const loader = `local modules, define = {}
+local function require(path)
+local module = modules[path]
+if not module then module = define(path) modules[path] = module end
+return module
 end
+function define(path)
 `
 
-// Source returns the script of an operation with every part that it requires.
-// It panics when there is no such file.
-func Source(operation string) string {
-	var out strings.Builder
-	body := link(read(operation+".lua"), map[string]bool{}, &out)
-	return "local parts = {}\n" + out.String() + body
+// Script is what Redis runs.
+type Script struct {
+	Source string
+	// Keys are the names of its KEYS.
+	Keys []string
 }
 
-// link writes each part that source requires to out, once and after its own
-// requirements, and returns source with its require calls resolved.
-func link(source string, linked map[string]bool, out *strings.Builder) string {
-	for _, call := range requireCall.FindAllStringSubmatch(source, -1) {
-		if part := call[1]; !linked[part] {
-			linked[part] = true
-			body := link(read(strings.ReplaceAll(part, ".", "/")+".lua"), linked, out)
-			fmt.Fprintf(out, partLoader, nameOf(part), body)
+// linker has the statements that are needed, by their module's path and their position in it.
+type linker map[string]map[int]bool
+
+// Link returns the script in lua/AREA/NAME.lua, given as "AREA/NAME". It panics when there is none.
+func Link(name string) Script {
+	main, needed := strings.ReplaceAll(name, "/", "."), linker{}
+	needed.need(main, "")
+	var out strings.Builder
+	var keys []string
+	write := func(path string) {
+		for i, s := range load(path).statements {
+			if !needed[path][i] {
+				continue
+			}
+			if member, _, isKey := strings.Cut(s.text, " = KEY "); isKey {
+				keys = append(keys, member[strings.IndexByte(member, '.')+1:])
+				s.text = fmt.Sprintf("%s = KEYS[%d]\n", member, len(keys))
+			}
+			out.WriteString(s.text)
 		}
 	}
-	return requireCall.ReplaceAllStringFunc(source, func(call string) string {
-		return "load_" + nameOf(requireCall.FindStringSubmatch(call)[1]) + "()"
-	})
+	out.WriteString(loader)
+	for _, path := range slices.Sorted(maps.Keys(needed)) {
+		if path != main {
+			fmt.Fprintf(&out, "if path == %q then\n", path)
+			write(path)
+			out.WriteString("end\n")
+		}
+	}
+	out.WriteString("end\n")
+	write(main)
+	return Script{out.String(), keys}
 }
 
-// nameOf turns a part's path into a Lua name.
-func nameOf(part string) string { return strings.ReplaceAll(part, ".", "_") }
+// need takes the statements of a module that always run, and those that define a member.
+func (l linker) need(path, member string) {
+	m := load(path)
+	if l[path] == nil {
+		l[path] = map[int]bool{}
+	}
+	for i, s := range m.statements {
+		isMember := len(s.defines) == 1 && strings.HasPrefix(s.defines[0], m.table+".")
+		if s.defines == nil || isMember && (member == whole || s.defines[0] == m.table+"."+member) {
+			l.take(path, i)
+		}
+	}
+}
 
-// FleetKeys names a fleet's keys, in the order of KEYS.
-func FleetKeys() []string { return keyNames("lib/keys.lua") }
+// take takes a statement, and all that it uses.
+func (l linker) take(path string, position int) {
+	if l[path][position] {
+		return
+	}
+	l[path][position] = true
+	m := load(path)
+	for _, name := range m.statements[position].uses {
+		if inline, isInline := strings.CutPrefix(name, `require("`); isInline {
+			other, member, _ := strings.Cut(inline, `").`)
+			l.need(other, member)
+			continue
+		}
+		local, member, hasMember := strings.Cut(name, ".")
+		if other, isImport := m.imports[local]; isImport && hasMember {
+			l.need(other, member)
+		} else if isImport {
+			l.need(other, whole)
+		}
+		for i, s := range m.statements {
+			// A script may look its own table's members up by a name that it computes.
+			takesAll := local != m.table && !hasMember && len(s.defines) == 1 && strings.HasPrefix(s.defines[0], local+".")
+			if takesAll || slices.Contains(s.defines, local) || slices.Contains(s.defines, name) {
+				l.take(path, i)
+			}
+		}
+	}
+}
 
-// GlobalKeys names the keys that belong to no fleet, in the order of KEYS.
-func GlobalKeys() []string { return keyNames("lib/global_keys.lua") }
+// FleetKeys names all keys of a fleet.
+func FleetKeys() []string { return members(fleetKeys) }
 
-func keyNames(file string) []string {
-	var names []string
-	for _, line := range keyLine.FindAllStringSubmatch(read(file), -1) {
-		names = append(names, line[1])
+// GlobalKeys names all keys that belong to no fleet.
+func GlobalKeys() []string { return append(members(globalKeys), "kept", "kept_until", "audit") }
+
+func members(path string) (names []string) {
+	m := load(path)
+	for _, s := range m.statements {
+		if name, isMember := strings.CutPrefix(strings.Join(s.defines, ""), m.table+"."); isMember {
+			names = append(names, name)
+		}
 	}
 	return names
-}
-
-func read(name string) string {
-	text, err := lua.Files.ReadFile(name)
-	if err != nil {
-		panic(err)
-	}
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }

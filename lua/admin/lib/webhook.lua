@@ -3,10 +3,8 @@
 --
 -- webhook_ahead   which events after the cursor are taken, as internal/server/webhook/progress.go writes it
 -- webhook_paused  set from an answer of 410 until the webhook is set again
-local args = require("lib.args")
-local fleet = require("lib.fleet")
 local keys = require("lib.keys")
-local memory = require("lib.memory")
+local meta = require("lib.meta")
 local streams = require("lib.streams")
 local text = require("lib.text")
 
@@ -26,15 +24,15 @@ local FIELDS = {
 }
 
 -- Returns the webhook as a table of strings, or nil.
-function webhook.load()
-  if not fleet.meta.webhook then
+function webhook.load(ctx)
+  if not ctx.meta.webhook then
     return nil
   end
-  local hook, values = {}, text.split(fleet.meta.webhook, text.FIELD)
+  local hook, values = {}, text.split(ctx.meta.webhook, text.FIELD)
   for i, name in ipairs(FIELDS) do
     hook[name] = values[i]
   end
-  hook.ahead, hook.paused = fleet.meta.webhook_ahead or "", fleet.meta.webhook_paused or ""
+  hook.ahead, hook.paused = ctx.meta.webhook_ahead or "", ctx.meta.webhook_paused or ""
   return hook
 end
 
@@ -46,20 +44,17 @@ local function encode(hook)
   return text.join(values, text.FIELD)
 end
 
-local function write_now(field, value)
-  if value ~= fleet.meta[field] then
-    memory.unlock()
-    redis.call(value and "HSET" or "HDEL", keys.meta, unpack({ field, value }))
-    fleet.meta[field] = value
+local function set(ctx, field, value)
+  if value ~= ctx.meta[field] then
+    meta.set(ctx, field, value)
   end
 end
 
--- Stores a webhook, or removes it when hook is nil. It writes at once, unless it is given meta.set.
-function webhook.save(hook, set)
-  set = set or write_now
-  set("webhook", hook and encode(hook))
-  set("webhook_ahead", hook and hook.ahead ~= "" and hook.ahead or nil)
-  set("webhook_paused", hook and hook.paused ~= "" and hook.paused or nil)
+-- Stores a webhook, or removes it when hook is nil.
+function webhook.save(ctx, hook)
+  set(ctx, "webhook", hook and encode(hook))
+  set(ctx, "webhook_ahead", hook and hook.ahead ~= "" and hook.ahead or nil)
+  set(ctx, "webhook_paused", hook and hook.paused ~= "" and hook.paused or nil)
 end
 
 function webhook.clear_failure(hook)
@@ -67,8 +62,8 @@ function webhook.clear_failure(hook)
 end
 
 -- Returns the ms until a time of the webhook, 0 when it has passed or is not set.
-function webhook.time_until(time)
-  return time == "" and 0 or math.max(0, tonumber(time) - args.now)
+function webhook.time_until(ctx, time)
+  return time == "" and 0 or math.max(0, tonumber(time) - ctx.now)
 end
 
 -- Reports whether the log has an event that the webhook has not taken.
@@ -76,23 +71,19 @@ function webhook.is_behind(hook)
   return streams.is_after(streams.last(keys.events), hook.cursor)
 end
 
--- Returns the webhook under a new setting: the URL, a space, and the secret. A webhook that replaces
--- another goes on where that one was, so mending a URL loses no event.
-function webhook.with_setting(setting, version)
-  local hook = webhook.load() or { cursor = streams.last(keys.events), ahead = "", sender = "", leased_until = "" }
-  local space = string.find(setting, " ", 1, true)
-  hook.url, hook.secret, hook.version = string.sub(setting, 1, space - 1), string.sub(setting, space + 1), version
+-- Returns the webhook with a new url and secret. One that replaces another goes on where that one
+-- was, so mending a URL loses no event.
+function webhook.with_setting(ctx, setting, version)
+  local hook = webhook.load(ctx) or { cursor = streams.last(keys.events), ahead = "", sender = "", leased_until = "" }
+  hook.url, hook.secret, hook.version = setting.url, setting.secret, version
   webhook.clear_failure(hook)
   return hook
 end
 
--- Adds names and values to a fleet's description. The secret is not among them.
-function webhook.describe(reply)
-  local hook = webhook.load()
-  for _, name in ipairs(hook and { "url", "attempts", "first_failed_at", "error", "paused" } or {}) do
-    table.insert(reply, "webhook_" .. name)
-    table.insert(reply, hook[name])
-  end
+-- Returns how a webhook fails, as Go reads it. With no attempts, it does not.
+function webhook.failure(hook)
+  local since = hook.first_failed_at ~= "" and tonumber(hook.first_failed_at) or 0
+  return { attempts = tonumber(hook.attempts), since = since, cause = hook.error, paused = hook.paused ~= "" }
 end
 
 return webhook

@@ -2,7 +2,6 @@
 --
 -- An assignment is "ROOM SESSION PROCESS PLACED LEFT", where LEFT is "" until then. "h ROOM" has a room's last
 -- assignments, and "l PROCESS N" the Nth that ended in a process, which counts them in departures.
-local args = require("lib.args")
 local hosting = require("hosting.lib.hosting")
 local text = require("lib.text")
 
@@ -11,12 +10,12 @@ local assignments = {}
 local MOST_OF_ROOM, MOST_OF_PROCESS = 20, 100
 
 -- Returns a room's assignments, oldest first.
-function assignments.of_room(name)
-  return text.split(hosting.text("h " .. name) or "", text.ITEM)
+function assignments.of_room(ctx, name)
+  return text.split(hosting.text(ctx, "h " .. name) or "", text.ITEM)
 end
 
-local function save(name, list)
-  hosting.put_text("h " .. name, text.join(list, text.ITEM))
+local function save(ctx, name, list)
+  hosting.put_text(ctx, "h " .. name, text.join(list, text.ITEM))
 end
 
 local function head(p, room)
@@ -34,26 +33,26 @@ local function take_present(list, p, room)
 end
 
 -- A room that comes back with its lost process goes on with the assignment that it had.
-function assignments.begin(p, room)
-  local list = assignments.of_room(room.name)
-  local placed = take_present(list, p, room) or args.now
+function assignments.begin(ctx, p, room)
+  local list = assignments.of_room(ctx, room.name)
+  local placed = take_present(list, p, room) or ctx.now
   if #list == MOST_OF_ROOM then
     table.remove(list, 1)
   end
   list[#list + 1] = head(p, room) .. placed .. " "
-  save(room.name, list)
+  save(ctx, room.name, list)
 end
 
 -- The caller saves the process.
-function assignments.finish(p, room, at)
-  local list = assignments.of_room(room.name)
+function assignments.finish(ctx, p, room, at)
+  local list = assignments.of_room(ctx, room.name)
   local placed = take_present(list, p, room) or tonumber(room.created)
   list[#list + 1] = head(p, room) .. placed .. " " .. math.max(placed, at)
-  save(room.name, list)
+  save(ctx, room.name, list)
   p.departures = (p.departures or 0) + 1
-  hosting.put_text("l " .. p.id .. " " .. p.departures, list[#list])
+  hosting.put_text(ctx, "l " .. p.id .. " " .. p.departures, list[#list])
   if p.departures > MOST_OF_PROCESS then
-    hosting.put_text("l " .. p.id .. " " .. p.departures - MOST_OF_PROCESS, nil)
+    hosting.put_text(ctx, "l " .. p.id .. " " .. p.departures - MOST_OF_PROCESS, nil)
   end
 end
 
@@ -66,30 +65,30 @@ local function past_fields(p)
 end
 
 -- Returns the last assignments that ended in a process, in the order in which they did.
-function assignments.past(p)
+function assignments.past(ctx, p)
   local list = past_fields(p)
   for i, field in ipairs(list) do
-    list[i] = hosting.text(field)
+    list[i] = hosting.text(ctx, field)
   end
   return list
 end
 
-function assignments.forget_room(name)
-  hosting.put_text("h " .. name, nil)
+function assignments.forget_room(ctx, name)
+  hosting.put_text(ctx, "h " .. name, nil)
 end
 
-function assignments.forget_process(p)
+function assignments.forget_process(ctx, p)
   for _, field in ipairs(past_fields(p)) do
-    hosting.put_text(field, nil)
+    hosting.put_text(ctx, field, nil)
   end
 end
 
 -- Gives a process the past of a backup. The caller saves it.
-function assignments.restore_past(p, list)
-  assignments.forget_process(p)
+function assignments.restore_past(ctx, p, list)
+  assignments.forget_process(ctx, p)
   p.departures = #list
   for i, field in ipairs(past_fields(p)) do
-    hosting.put_text(field, list[i])
+    hosting.put_text(ctx, field, list[i])
   end
 end
 

@@ -1,39 +1,39 @@
 -- What becomes of a hosted room that has been taken out of the fleet's rooms, and of its process.
-local args = require("lib.args")
 local details = require("hosting.lib.details")
 local dormant = require("hosting.lib.dormant")
-local fleet = require("lib.fleet")
 local holds = require("seats.lib.holds")
 local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
 local roster = require("rooms.lib.roster")
 local sessions = require("rooms.lib.sessions")
 
+local departure = {}
+
 local ALWAYS_SUSPENDS = { suspended = true, idle = true }
 local AS_ON_CRASH = { crashed = true, lost = true, silent = true, operator = true }
 -- Anyone can wake an app's room, so a broken release must not destroy it.
 local FAILED_START = { start_failed = true, start_timeout = true }
 
-local function suspends(room, p, reason)
+local function suspends(ctx, room, p, reason)
   return not room.marks.closing
     and (
       ALWAYS_SUSPENDS[reason]
       or AS_ON_CRASH[reason] and p and p.policy.on_crash == "suspend"
-      or (reason == "no_capacity" or FAILED_START[reason] and fleet.meta.app) and room.marks.hosted.woken
+      or (reason == "no_capacity" or FAILED_START[reason] and ctx.meta.app) and room.marks.hosted.woken
     )
 end
 
-local function leave(p, room, reason, suspended, at)
+local function leave(ctx, p, room, reason, suspended, at)
   if suspended and room.marks.hosted.ready then
     p.leaving = p.leaving or {}
-    p.leaving[room.name] = args.now + p.policy.grace_ms
+    p.leaving[room.name] = ctx.now + p.policy.grace_ms
   end
-  processes.detach(p, room, at)
+  processes.detach(ctx, p, room, at)
   -- A machine that is only cut off may come back with the room still in play.
   if p.status ~= "stopped" and reason ~= "lost" then
-    orders.add(p, orders.REMOVE, room.name, room.session)
+    orders.add(ctx, p, orders.REMOVE, room.name, room.session)
     if p.policy.rooms == 1 and processes.is_up(p) then
-      processes.order_stop(p, "empty")
+      processes.order_stop(ctx, p, "empty")
     end
   end
 end
@@ -57,22 +57,24 @@ local function empty(room, reason)
   details.clear(room)
 end
 
-return function(room, reason, result, at)
-  local p = processes.get(room.instance)
+function departure.take(ctx, room, reason, result, at)
+  local p = processes.get(ctx, room.instance)
   -- Where the two windows are close, a room can run out just before its cut-off process is stale.
-  local quiet_ms = math.max(fleet.settings.remove_after_ms / 2, 2 * fleet.settings.beat_interval_ms)
-  if reason == "silent" and p and (processes.is_stale(p) or args.now - p.heard > quiet_ms) then
+  local quiet_ms = math.max(ctx.settings.remove_after_ms / 2, 2 * ctx.settings.beat_interval_ms)
+  if reason == "silent" and p and (processes.is_stale(ctx, p) or ctx.now - p.heard > quiet_ms) then
     reason = "lost"
     room.marks.hosted.error = "machine " .. p.machine .. " went silent"
   end
-  local suspended = suspends(room, p, reason)
+  local suspended = suspends(ctx, room, p, reason)
   if reason ~= "lost" then
-    sessions.finish(room.name, room.session, suspended and "suspended" or reason, at)
+    sessions.finish(ctx, room.name, room.session, suspended and "suspended" or reason, at)
   end
   if p then
-    leave(p, room, reason, suspended, at)
+    leave(ctx, p, room, reason, suspended, at)
     room.marks.hosted.left = p.id
   end
   empty(room, reason)
-  dormant.put(room, suspended and "suspended" or "destroyed", reason, at or args.now, result)
+  dormant.put(ctx, room, suspended and "suspended" or "destroyed", reason, at or ctx.now, result)
 end
+
+return departure

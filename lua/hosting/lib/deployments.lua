@@ -7,8 +7,6 @@
 -- backoff   by region: how many starts in a row have failed, the time of the next, and brief
 --
 -- The deployment as users and agents get it lies beside the record, as text that only Go reads.
-local args = require("lib.args")
-local fleet = require("lib.fleet")
 local hosting = require("hosting.lib.hosting")
 local text = require("lib.text")
 
@@ -20,40 +18,40 @@ local function entries(deployment)
   return { "deployment " .. text.pad(deployment.version, 9) }
 end
 
-function deployments.get(version)
-  return version and hosting.get("v " .. version, entries)
+function deployments.get(ctx, version)
+  return version and hosting.get(ctx, "v " .. version, entries)
 end
 
-function deployments.save(deployment)
-  hosting.put("v " .. deployment.version, deployment, entries)
+function deployments.save(ctx, deployment)
+  hosting.put(ctx, "v " .. deployment.version, deployment, entries)
 end
 
-function deployments.add(deployment, spec)
-  hosting.put_text("d " .. deployment.version, spec)
-  deployments.save(deployment)
+function deployments.add(ctx, deployment, spec)
+  hosting.put_text(ctx, "d " .. deployment.version, spec)
+  deployments.save(ctx, deployment)
 end
 
-function deployments.delete(deployment)
-  hosting.put("v " .. deployment.version, nil)
-  hosting.put_text("d " .. deployment.version, nil)
+function deployments.delete(ctx, deployment)
+  hosting.put(ctx, "v " .. deployment.version, nil)
+  hosting.put_text(ctx, "d " .. deployment.version, nil)
 end
 
-function deployments.spec(version)
-  return hosting.text("d " .. version)
+function deployments.spec(ctx, version)
+  return hosting.text(ctx, "d " .. version)
 end
 
 -- Returns every deployment, oldest first.
-function deployments.all()
+function deployments.all(ctx)
   local all = {}
-  for i, version in ipairs(hosting.range("deployment ", 1000)) do
-    all[i] = deployments.get(tonumber(version))
+  for i, version in ipairs(hosting.range(ctx, "deployment ", 1000)) do
+    all[i] = deployments.get(ctx, tonumber(version))
   end
   return all
 end
 
 -- Returns the deployment of a version, or the current one for none; or nil and a refusal.
-function deployments.choose(version)
-  local deployment = deployments.get(version or fleet.meta.current)
+function deployments.choose(ctx, version)
+  local deployment = deployments.get(ctx, version or ctx.meta.current)
   if deployment then
     return deployment
   end
@@ -62,42 +60,47 @@ function deployments.choose(version)
 end
 
 -- Returns how many starts in a row have failed in a region, and the ms until the next may be tried.
-function deployments.backoff(deployment, region)
+function deployments.backoff(ctx, deployment, region)
   local backoff = deployment.backoff and deployment.backoff[region]
-  return backoff and backoff.count or 0, backoff and math.max(0, backoff.next - args.now) or 0
+  return backoff and backoff.count or 0, backoff and math.max(0, backoff.next - ctx.now) or 0
 end
 
 -- Notes a start that "failed", was "brief", or was "unplaced" and so does not count against the deployment.
-function deployments.note_failure(deployment, region, process, cause, how)
+function deployments.note_failure(ctx, deployment, region, process, cause, how)
   local step = how == "unplaced" and 0 or 1
-  local count = deployments.backoff(deployment, region) + step
+  local count = deployments.backoff(ctx, deployment, region) + step
   local wait = math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ^ math.min(10, math.max(0, count - 1)))
   deployment.backoff = deployment.backoff or {}
-  deployment.backoff[region] = { count = count, next = args.now + wait, brief = how == "brief" or nil }
+  deployment.backoff[region] = { count = count, next = ctx.now + wait, brief = how == "brief" or nil }
   local before = deployment.failure and deployment.failure.count or 0
-  deployment.failure = { at = args.now, count = before + step, process = process, error = cause }
-  deployments.save(deployment)
+  deployment.failure = { at = ctx.now, count = before + step, process = process, error = cause }
+  deployments.save(ctx, deployment)
 end
 
 -- Ends a back-off. After processes that were brief, a start proves nothing for a while.
-function deployments.note_start(deployment, region)
+function deployments.note_start(ctx, deployment, region)
   local backoff = deployment.backoff and deployment.backoff[region]
-  if backoff and backoff.brief and args.now < backoff.next + LONGEST_WAIT_MS then
+  if backoff and backoff.brief and ctx.now < backoff.next + LONGEST_WAIT_MS then
     return
   elseif deployment.failure or backoff then
     deployment.failure, deployment.backoff[region] = nil, nil
-    deployments.save(deployment)
+    deployments.save(ctx, deployment)
   end
 end
 
 -- Returns a deployment as Go reads it: its status, its processes, the record and the text beside it.
-function deployments.describe(deployment)
+function deployments.describe(ctx, deployment)
   local version = tostring(deployment.version)
-  local status = version == fleet.meta.current and "current"
-    or version == fleet.meta.pending and "pending"
+  local status = version == ctx.meta.current and "current"
+    or version == ctx.meta.pending and "pending"
     or deployment.failed and "failed"
     or "inactive"
-  return { status, hosting.count("version " .. version .. " "), cjson.encode(deployment), deployments.spec(version) }
+  return {
+    status = status,
+    processes = hosting.count(ctx, "version " .. version .. " "),
+    record = cjson.encode(deployment),
+    spec = deployments.spec(ctx, version),
+  }
 end
 
 return deployments

@@ -2,123 +2,121 @@
 --
 -- Such a room is a record like any other (rooms/lib/record.lua), outside the fleet's rooms and their
 -- indexes. Its marks.hosted has its status, and at: since when.
-local args = require("lib.args")
+local assignments = require("hosting.lib.assignments")
 local events = require("lib.events")
-local fleet = require("lib.fleet")
 local hosting = require("hosting.lib.hosting")
 local meta = require("lib.meta")
 local record = require("rooms.lib.record")
 local signals = require("lib.signals")
-local assignments = require("hosting.lib.assignments")
 local text = require("lib.text")
 
 local dormant = {}
 
 local DESTROYED_KEPT_MS = 86400000
 
-function dormant.config(name)
-  return hosting.text("c " .. name) or ""
+function dormant.config(ctx, name)
+  return hosting.text(ctx, "c " .. name) or ""
 end
 
-function dormant.set_config(name, config)
-  hosting.put_text("c " .. name, config ~= "" and config or nil)
+function dormant.set_config(ctx, name, config)
+  hosting.put_text(ctx, "c " .. name, config ~= "" and config or nil)
 end
 
-local function file(room, present)
+local function file(ctx, room, present)
   local hosted = room.marks.hosted
-  hosting.file(hosted.status .. " " .. hosted.at .. " " .. room.name, present)
+  hosting.file(ctx, hosted.status .. " " .. hosted.at .. " " .. room.name, present)
   if hosted.status == "suspended" then
-    meta.add("suspended", present and 1 or -1)
+    meta.add(ctx, "suspended", present and 1 or -1)
   end
 end
 
 -- Has a room's lobby, if there is one, follow the room's status (hathora/lib/lobbies.lua).
-function dormant.tell_lobby(name, status)
-  if fleet.meta.app then
-    require("hathora.lib.lobbies").follow(name, status)
+function dormant.tell_lobby(ctx, name, status)
+  if ctx.meta.app then
+    require("hathora.lib.lobbies").follow(ctx, name, status)
   end
 end
 
-function dormant.save(room)
-  hosting.put_text("r " .. room.name, record.encode(room))
+function dormant.save(ctx, room)
+  hosting.put_text(ctx, "r " .. room.name, record.encode(room))
 end
 
 -- Adds a room from a backup.
-function dormant.restore(room)
-  file(room, true)
-  dormant.save(room)
+function dormant.restore(ctx, room)
+  file(ctx, room, true)
+  dormant.save(ctx, room)
 end
 
 -- Takes a room out, to make it live again or to free its name. Its config stays.
-function dormant.take_out(room)
-  file(room, false)
-  hosting.put_text("r " .. room.name, nil)
+function dormant.take_out(ctx, room)
+  file(ctx, room, false)
+  hosting.put_text(ctx, "r " .. room.name, nil)
   room.marks.hosted.status = nil
 end
 
-function dormant.forget(room)
-  dormant.take_out(room)
-  dormant.set_config(room.name, "")
-  assignments.forget_room(room.name)
+function dormant.forget(ctx, room)
+  dormant.take_out(ctx, room)
+  dormant.set_config(ctx, room.name, "")
+  assignments.forget_room(ctx, room.name)
 end
 
 -- Keeps a room that is not among the fleet's, and says so in an event.
-function dormant.put(room, status, reason, at, result)
+function dormant.put(ctx, room, status, reason, at, result)
   local hosted = room.marks.hosted
   hosted.status, hosted.reason, hosted.at = status, reason, at
   if status == "destroyed" then
     room.placement, room.free = "session_closing", "0"
-    events.room("room.removed", room, "reason", reason, "result", result or "")
+    events.room(ctx, "room.removed", room, "reason", reason, "result", result or "")
   else
-    events.room("room.suspended", room, "reason", reason)
+    events.room(ctx, "room.suspended", room, "reason", reason)
   end
-  file(room, true)
-  dormant.save(room)
-  dormant.tell_lobby(room.name, status)
-  signals.room(room.name)
+  file(ctx, room, true)
+  dormant.save(ctx, room)
+  dormant.tell_lobby(ctx, room.name, status)
+  signals.room(ctx, room.name)
 end
 
-function dormant.destroy(room, reason, at)
-  dormant.take_out(room)
+function dormant.destroy(ctx, room, reason, at)
+  dormant.take_out(ctx, room)
   room.marks.hosted.seats = nil
-  dormant.put(room, "destroyed", reason, at)
+  dormant.put(ctx, room, "destroyed", reason, at)
 end
 
-local function lifetime(status)
-  return status == "destroyed" and DESTROYED_KEPT_MS or fleet.settings.suspended_ttl_ms
+local function lifetime(ctx, status)
+  return status == "destroyed" and DESTROYED_KEPT_MS or ctx.settings.suspended_ttl_ms
 end
 
 -- Returns a room that is suspended or destroyed as it is now, or nothing. Its status is the second result.
-function dormant.open(name)
-  local stored = fleet.meta.hosting and hosting.text("r " .. name)
+function dormant.open(ctx, name)
+  local stored = ctx.meta.hosting and hosting.text(ctx, "r " .. name)
   if not stored then
     return nil
   end
   local room = record.decode(name, stored)
   local hosted = room.marks.hosted
-  while lifetime(hosted.status) > 0 and hosted.at + lifetime(hosted.status) <= args.now do
+  while lifetime(ctx, hosted.status) > 0 and hosted.at + lifetime(ctx, hosted.status) <= ctx.now do
     if hosted.status == "destroyed" then
-      dormant.forget(room)
+      dormant.forget(ctx, room)
       return nil
     end
-    dormant.destroy(room, "expired", hosted.at + lifetime(hosted.status))
+    dormant.destroy(ctx, room, "expired", hosted.at + lifetime(ctx, hosted.status))
   end
   return room, hosted.status
 end
 
 -- Returns up to limit entries of a status, oldest first, after an earlier one. Each ends in a room's name.
-function dormant.entries(status, limit, after)
-  return hosting.range(status .. " ", limit, after)
+function dormant.entries(ctx, status, limit, after)
+  return hosting.range(ctx, status .. " ", limit, after)
 end
 
 -- Applies the time to up to limit rooms of each status, and returns the ms until it must be again.
-function dormant.expire(limit)
+function dormant.expire(ctx, limit)
   local wait = math.huge
   for _, status in ipairs({ "suspended", "destroyed" }) do
-    local first = lifetime(status) > 0 and dormant.entries(status, 1)[1]
-    local left = first and tonumber(string.match(first, "^%d+")) + lifetime(status) - args.now or math.huge
-    for _, entry in ipairs(left <= 0 and dormant.entries(status, limit) or {}) do
-      dormant.open(string.match(entry, "%S+$"))
+    local first = lifetime(ctx, status) > 0 and dormant.entries(ctx, status, 1)[1]
+    local left = first and tonumber(string.match(first, "^%d+")) + lifetime(ctx, status) - ctx.now or math.huge
+    for _, entry in ipairs(left <= 0 and dormant.entries(ctx, status, limit) or {}) do
+      dormant.open(ctx, string.match(entry, "%S+$"))
     end
     wait = math.min(wait, math.max(0, left))
   end

@@ -2,7 +2,6 @@
 --
 -- A need has region ("" for any), avoid, runtime, env and fleet; and takes, from the deployment: cpu,
 -- memory, ports, and the env and fleet to which its maker's key was confined.
-local args = require("lib.args")
 local machines = require("hosting.lib.machines")
 local text = require("lib.text")
 
@@ -20,7 +19,7 @@ local function covers(wide, narrow)
 end
 
 -- Returns why a machine cannot take a process, counting the claims made up to a time, or nothing.
-local function obstacle(machine, need, until_time)
+local function obstacle(ctx, machine, need, until_time)
   local takes = need.takes
   if not covers(machine, need) then
     return "its key does not cover this fleet"
@@ -28,7 +27,7 @@ local function obstacle(machine, need, until_time)
     return "its runtime is not " .. need.runtime
   elseif machine.runtime == "process" and not covers(takes, machine) then
     return "a plain process needs to be deployed with a key as wide as the agent's"
-  elseif machines.is_silent(machine) then
+  elseif machines.is_silent(ctx, machine) then
     return "its agent is silent"
   elseif machine.drained then
     return "it is drained"
@@ -43,19 +42,19 @@ local function obstacle(machine, need, until_time)
   return nil
 end
 
-local function first_in(prefix, after, need)
+local function first_in(ctx, prefix, after, need)
   for _ = 1, MOST_PAGES do
-    local entries = records.range(prefix, PAGE, after)
+    local entries = records.range(ctx, prefix, PAGE, after)
     for _, entry in ipairs(entries) do
       local memory, ports = string.match(entry, "(%d+) (%d+) %S+$")
       local machine = tonumber(memory) >= need.takes.memory
         and tonumber(ports) >= need.takes.ports
-        and machines.of_entry(entry)
-      if machine and not obstacle(machine, need) then
+        and machines.of_entry(ctx, entry)
+      if machine and not obstacle(ctx, machine, need) then
         return machine
-      elseif machine and machines.is_silent(machine) then
+      elseif machine and machines.is_silent(ctx, machine) then
         machine.silent = true
-        machines.save(machine)
+        machines.save(ctx, machine)
       end
     end
     if #entries < PAGE then
@@ -67,35 +66,36 @@ local function first_in(prefix, after, need)
 end
 
 -- Returns the fullest machine that can take a process, or nothing.
-function fit.choose(need)
+function fit.choose(ctx, need)
   local region = need.region ~= "" and need.region .. " "
   local after = region and text.pad(need.takes.cpu, 9) or nil
-  return first_in("space 0 " .. (region or ""), after, need) or first_in("space 1 " .. (region or ""), after, need)
+  return first_in(ctx, "space 0 " .. (region or ""), after, need)
+    or first_in(ctx, "space 1 " .. (region or ""), after, need)
 end
 
-local function regions_with_machines()
-  local names, entry = {}, records.range("region ", 1)[1]
+local function regions_with_machines(ctx)
+  local names, entry = {}, records.range(ctx, "region ", 1)[1]
   while entry and #names < 20 do
     names[#names + 1] = string.match(entry, "^%S+")
-    entry = records.range("region ", 1, names[#names] .. " ~")[1]
+    entry = records.range(ctx, "region ", 1, names[#names] .. " ~")[1]
   end
   return names
 end
 
 -- Returns why no machine can take a process, and whether that may change in a moment.
-function fit.explain(need)
+function fit.explain(ctx, need)
   local place = need.region ~= "" and "region " .. need.region or "any region"
-  local entries = records.range("region " .. (need.region ~= "" and need.region .. " " or ""), MOST_EXPLAINED)
+  local entries = records.range(ctx, "region " .. (need.region ~= "" and need.region .. " " or ""), MOST_EXPLAINED)
   if #entries == 0 then
-    local others = regions_with_machines()
+    local others = regions_with_machines(ctx)
     local hint = others[1] and "there are machines in " .. table.concat(others, ", ") or "usher agent adds one"
     return "there is no machine in " .. place .. "; " .. hint, false
   end
   local counts, causes, unsure = {}, {}, false
   for _, entry in ipairs(entries) do
-    local machine = machines.of_entry(entry)
-    local cause = obstacle(machine, need) or SHORT_OF.ports
-    unsure = unsure or not obstacle(machine, need, args.now - UNSURE_MS)
+    local machine = machines.of_entry(ctx, entry)
+    local cause = obstacle(ctx, machine, need) or SHORT_OF.ports
+    unsure = unsure or not obstacle(ctx, machine, need, ctx.now - UNSURE_MS)
     causes[#causes + 1] = not counts[cause] and cause or nil
     counts[cause] = (counts[cause] or 0) + 1
   end

@@ -11,11 +11,9 @@
 -- left, woken       the process that it last left; it was suspended before this placement
 -- tries, avoid      how often this placement has failed, and on which machine last
 -- error             the cause of its end
-local args = require("lib.args")
 local details = require("hosting.lib.details")
 local dormant = require("hosting.lib.dormant")
 local events = require("lib.events")
-local fleet = require("lib.fleet")
 local holds = require("seats.lib.holds")
 local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
@@ -26,11 +24,9 @@ local signals = require("lib.signals")
 
 local hosted = {}
 
-local now, settings = args.now, fleet.settings
-
 -- Starts the clock of the seats that were given without one. With no server to say who has come,
 -- they count as admitted instead, and have none.
-local function start_clocks(room)
+local function start_clocks(ctx, room)
   local sdk = room.marks.hosted.sdk
   for player, hold in pairs(holds.all(room)) do
     if hold.deadline == holds.NEVER then
@@ -38,109 +34,111 @@ local function start_clocks(room)
       if seat == "held" or seat == "admitted" then
         seat = sdk and hold.used == "" and "held" or "admitted"
       end
-      local deadline = not sdk and holds.NEVER or now + (seat == "admitted" and settings.admit_ms or settings.hold_ms)
-      holds.set(room, player, hold, holds.changed(hold, seat, deadline))
+      local deadline = not sdk and holds.NEVER
+        or ctx.now + (seat == "admitted" and ctx.settings.admit_ms or ctx.settings.hold_ms)
+      holds.set(ctx, room, player, hold, holds.changed(hold, seat, deadline))
     end
   end
 end
 
 -- Makes a room active, unless it is.
-function hosted.ready(room, p)
+function hosted.ready(ctx, room, p)
   local marks = room.marks.hosted
   if marks.ready then
     return
   end
-  marks.ready, marks.wanted, marks.woken, marks.tries, marks.avoid = now, now + settings.hold_ms, nil, nil, nil
+  marks.ready, marks.wanted, marks.woken, marks.tries, marks.avoid =
+    ctx.now, ctx.now + ctx.settings.hold_ms, nil, nil, nil
   marks.host, marks.port, marks.transport = p.host, tostring(p.port or 0), p.policy.transport
   room.empty_at = ""
   details.fill_address(room)
-  start_clocks(room)
-  rooms.update(room)
-  events.room("room.ready", room, "connect", room.details)
-  signals.room(room.name)
+  start_clocks(ctx, room)
+  rooms.update(ctx, room)
+  events.room(ctx, "room.ready", room, "connect", room.details)
+  signals.room(ctx, room.name)
 end
 
 -- Notes that a room's server takes commands.
-function hosted.note_sdk(room)
+function hosted.note_sdk(ctx, room)
   local marks = room.marks.hosted
   if not marks.sdk then
     marks.sdk = true
     if marks.ready then
-      start_clocks(room)
+      start_clocks(ctx, room)
     end
-    rooms.update(room)
+    rooms.update(ctx, room)
   end
 end
 
 -- Puts a live room that has no process into one, under a new session.
-function hosted.assign(room, p, session)
+function hosted.assign(ctx, room, p, session)
   local marks = room.marks.hosted
   marks.version, marks.runtime, marks.sdk, marks.error = p.version, p.runtime, p.beats, nil
-  rooms.move(room, function()
+  rooms.move(ctx, room, function()
     details.set_place(room, p.id, session, p.region)
   end)
-  processes.attach(p, room)
+  processes.attach(ctx, p, room)
 end
 
 -- Makes a room in a process. plan has name, session, capacity, private, attributes, terms and config,
 -- and the version to keep to if there is one.
-function hosted.create(plan, p)
-  local before = dormant.open(plan.name)
+function hosted.create(ctx, plan, p)
+  local before = dormant.open(ctx, plan.name)
   if before then
-    dormant.forget(before)
+    dormant.forget(ctx, before)
   end
   -- A local lobby may have had the name.
-  dormant.tell_lobby(plan.name, "destroyed")
+  dormant.tell_lobby(ctx, plan.name, "destroyed")
   local profile = record.profile(p.id, plan.session, p.region, plan.capacity, "open", plan.private, plan.terms)
-  local room = rooms.create(plan.name, profile)
+  local room = rooms.create(ctx, plan.name, profile)
   room.marks = {
     hosted = { attributes = plan.attributes, terms = plan.terms, private = plan.private, pinned = plan.version },
   }
   room.details = details.NONE .. plan.attributes
-  dormant.set_config(plan.name, plan.config or "")
-  hosted.assign(room, p, plan.session)
+  dormant.set_config(ctx, plan.name, plan.config or "")
+  hosted.assign(ctx, room, p, plan.session)
   return room
 end
 
 -- Makes a dormant room live again, with no process yet. Its timers go on where they stopped.
-function hosted.rouse(room)
+function hosted.rouse(ctx, room)
   local marks = room.marks
-  local paused = marks.hosted.status == "suspended" and now - marks.hosted.at or 0
+  local paused = marks.hosted.status == "suspended" and ctx.now - marks.hosted.at or 0
   if marks.operator and marks.operator ~= "" then
     marks.operator = tostring(tonumber(marks.operator) + paused)
   end
-  dormant.take_out(room)
-  dormant.tell_lobby(room.name, "live")
+  dormant.take_out(ctx, room)
+  dormant.tell_lobby(ctx, room.name, "live")
   marks.hosted.paused, marks.hosted.seats, marks.hosted.reason = (marks.hosted.paused or 0) + paused, nil, nil
   details.set_place(room, "", "", room.region)
-  rooms.insert(room)
-  roster.remember(room)
+  rooms.insert(ctx, room)
+  roster.remember(ctx, room)
 end
 
 -- Returns a room that was lost with a process which turns out to have it still, live again; or nothing.
-function hosted.revive(p, name, session)
-  local room, status = dormant.open(name)
+function hosted.revive(ctx, p, name, session)
+  local room, status = dormant.open(ctx, name)
   local seats = room and room.marks.hosted.seats
   if not (seats and room.marks.hosted.left == p.id and (session == "" or session == seats.session)) then
     return nil
   end
   room.roster, room.holds = seats.roster, seats.holds
   room.connected = seats.roster ~= "" and tostring(select(2, string.gsub(seats.roster, "\30", ""))) or ""
-  hosted.rouse(room)
-  processes.confirm(p, name)
-  hosted.assign(room, p, seats.session)
+  hosted.rouse(ctx, room)
+  processes.confirm(ctx, p, name)
+  hosted.assign(ctx, room, p, seats.session)
   -- Its config may have changed since its agent last heard.
-  orders.add(p, orders.OPEN, name, room.session)
+  orders.add(ctx, p, orders.OPEN, name, room.session)
   if status == "destroyed" then
-    events.room("room.created", room)
+    events.room(ctx, "room.created", room)
   end
-  hosted.ready(room, p)
+  hosted.ready(ctx, room, p)
   return room
 end
 
 -- Returns a room as a process is told of it: the room, and its config.
-function hosted.describe(room)
-  return { rooms.describe(room), dormant.config(room.name) }
+function hosted.describe(ctx, room)
+  return { room = rooms.describe(ctx, room), config = dormant.config(ctx, room.name) }
 end
 
 return hosted

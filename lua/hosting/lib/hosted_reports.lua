@@ -10,23 +10,23 @@ local sessions = require("rooms.lib.sessions")
 local hosted_reports = {}
 
 -- Answers a hosted process that reports a room which is not in it. Returns the room if it is after all.
-function hosted_reports.stray(note, room, name, instance, session, is_over)
-  local p = processes.get(instance)
+function hosted_reports.stray(ctx, note, room, name, instance, session, is_over)
+  local p = processes.get(ctx, instance)
   if not p or p.status == "stopped" then
     note("error", "unavailable", "process " .. instance .. " is not running, as far as usher knows")
     return nil
   end
-  local revived = not room and p.status == "running" and hosted.revive(p, name, session)
+  local revived = not room and p.status == "running" and hosted.revive(ctx, p, name, session)
   if revived then
     return revived
   elseif is_over then
-    processes.confirm(p, name)
+    processes.confirm(ctx, p, name)
     return nil
   end
-  local over = sessions.ending(name, session)
+  local over = sessions.ending(ctx, name, session)
   if
     over == "suspended"
-    or not over and (p.leaving and p.leaving[name] or select(2, dormant.open(name)) == "suspended")
+    or not over and (p.leaving and p.leaving[name] or select(2, dormant.open(ctx, name)) == "suspended")
   then
     note("suspend")
   else
@@ -36,47 +36,47 @@ function hosted_reports.stray(note, room, name, instance, session, is_over)
 end
 
 -- Reports whether hosting has a room's name, which an external server then cannot take.
-function hosted_reports.has_name(room, name)
+function hosted_reports.has_name(ctx, room, name)
   if room then
     return room.marks and room.marks.hosted
   end
-  return select(2, dormant.open(name)) == "suspended"
+  return select(2, dormant.open(ctx, name)) == "suspended"
 end
 
 -- Forgets a destroyed room whose name an external room takes.
-function hosted_reports.free_name(name)
-  local destroyed = dormant.open(name)
+function hosted_reports.free_name(ctx, name)
+  local destroyed = dormant.open(ctx, name)
   if destroyed then
-    dormant.forget(destroyed)
+    dormant.forget(ctx, destroyed)
   end
 end
 
 -- Takes a server's word that it has let go of a room that nobody asked it to suspend.
-function hosted_reports.suspend(room)
-  local p = processes.get(room.instance)
-  rooms.remove(room, "suspended")
-  processes.confirm(p, room.name)
+function hosted_reports.suspend(ctx, room)
+  local p = processes.get(ctx, room.instance)
+  rooms.remove(ctx, room, "suspended")
+  processes.confirm(ctx, p, room.name)
 end
 
 -- Takes the profile and details of a live report, after its roster.
-function hosted_reports.take(room, profile, reported)
+function hosted_reports.take(ctx, room, profile, reported)
   local marks = room.marks.hosted
   details.merge(room, profile, reported)
   if not marks.reported then
     marks.reported = true
-    processes.note_opened(room.instance, room.name)
-    hosted.note_sdk(room)
+    processes.note_opened(ctx, room.instance, room.name)
+    hosted.note_sdk(ctx, room)
   end
   if marks.ready then
     return
   end
-  local p = processes.get(room.instance)
+  local p = processes.get(ctx, room.instance)
   -- Players are inside, so the port is bound, whether or not the agent has seen it yet.
   if p.status == "starting" and (room.roster ~= "" or room.count ~= "" and room.count ~= "0") then
-    lifecycle.start(p)
+    lifecycle.start(ctx, p)
   end
   if p.status == "running" then
-    hosted.ready(room, p)
+    hosted.ready(ctx, room, p)
   end
 end
 

@@ -6,11 +6,13 @@ local placing = require("hosting.lib.placing")
 local seats = require("seats.lib.seats")
 local text = require("lib.text")
 
+local hosted_seats = {}
+
 -- Returns the room; or nil and a reply; or nothing when this is not hosting's business.
-return function(party)
+function hosted_seats.find(ctx, party)
   local asked, status = nil, nil
   if party.room ~= "" then
-    asked, status = dormant.open(party.room)
+    asked, status = dormant.open(ctx, party.room)
   end
   local offer, plan = party.hosting.offer or { session = "s" .. party.id }, party.hosting.plan
   if status == "suspended" then
@@ -18,10 +20,12 @@ return function(party)
     if refusal then
       return nil, refusal
     end
-    return placing.wake(asked, offer)
+    return placing.wake(ctx, asked, offer)
   elseif not plan then
     return nil
   end
   plan.seats = #party.players
-  return placing.create(plan, text.split(party.regions, text.ITEM), offer)
+  return placing.create(ctx, plan, text.split(party.regions, text.ITEM), offer)
 end
+
+return hosted_seats

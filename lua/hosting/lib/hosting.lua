@@ -13,4 +13,4 @@
 -- hathora/lib/lobbies.lua      "lobby ROOM", "code CODE", "state ROOM"; lobby, source, local
 local keys = require("lib.keys")
 
-return require("lib.indexed_records")(keys.hosting, keys.hosting_index)
+return require("lib.indexed_records").under(keys.hosting, keys.hosting_index)

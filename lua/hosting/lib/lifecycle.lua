@@ -1,5 +1,4 @@
 -- How a process starts, stops and ends, and what that does to its rooms.
-local args = require("lib.args")
 local deadlines = require("rooms.lib.deadlines")
 local events = require("lib.events")
 local hosted = require("hosting.lib.hosted")
@@ -17,116 +16,116 @@ local lifecycle =
   { NOT_FOUND = { "not_found", "this fleet has no such process; one that has stopped is kept for a day" } }
 
 -- Returns a process's rooms as they are now.
-function lifecycle.rooms(p)
-  local names, list = processes.room_names(p), {}
-  rooms.preload(names)
+function lifecycle.rooms(ctx, p)
+  local names, list = processes.room_names(ctx, p), {}
+  rooms.preload(ctx, names)
   for _, name in ipairs(names) do
-    list[#list + 1] = deadlines.open(name)
+    list[#list + 1] = deadlines.open(ctx, name)
   end
   return list
 end
 
 -- Takes the news that a process has bound its port. A room is active once the agent has it too.
-function lifecycle.start(p)
+function lifecycle.start(ctx, p)
   -- One that is registered again was created just now, and one that is revived has started before.
-  if not p.started and p.created < args.now then
-    tally.start(args.now - p.created)
+  if not p.started and p.created < ctx.now then
+    tally.start(ctx, ctx.now - p.created)
   end
-  p.status, p.started, p.wanted = "running", p.started or args.now, args.now
-  events.add("process.started", { "instance", p.id })
-  releases.note_start(p)
+  p.status, p.started, p.wanted = "running", p.started or ctx.now, ctx.now
+  events.add(ctx, "process.started", { "instance", p.id })
+  releases.note_start(ctx, p)
   if p.trial or p.warm then
     p.trial, p.warm = nil, true
-    signals.fleet()
+    signals.fleet(ctx)
   end
-  processes.save(p)
-  for _, room in ipairs(lifecycle.rooms(p)) do
-    if not orders.waits(p, orders.OPEN, room.name, room.session) then
-      hosted.ready(room, p)
+  processes.save(ctx, p)
+  for _, room in ipairs(lifecycle.rooms(ctx, p)) do
+    if not orders.waits(ctx, p, orders.OPEN, room.name, room.session) then
+      hosted.ready(ctx, room, p)
     end
   end
 end
 
 -- Has a process stopped, and takes its rooms from it. Those that an operator destroys are closed
 -- instead, so that their servers can still send a result.
-function lifecycle.stop(p, reason, cause)
+function lifecycle.stop(ctx, p, reason, cause)
   if not processes.is_up(p) then
     return
   end
-  local list = lifecycle.rooms(p)
+  local list = lifecycle.rooms(ctx, p)
   -- No room that leaves may stop it for a reason of its own.
   p.status = "stopping"
   for _, room in ipairs(list) do
     room.marks.hosted.error = cause
     if reason == "operator" and p.policy.on_crash == "destroy" and room.marks.hosted.reported then
       timers.close(room, reason)
-      rooms.update(room)
+      rooms.update(ctx, room)
     else
-      rooms.remove(room, reason)
+      rooms.remove(ctx, room, reason)
     end
   end
-  processes.order_stop(p, reason, cause)
+  processes.order_stop(ctx, p, reason, cause)
   if reason == "start_timeout" then
-    tally.crash(p, reason)
-    releases.note_end(p)
+    tally.crash(ctx, p, reason)
+    releases.note_end(ctx, p)
   end
 end
 
 -- Takes the end of a process. machines_fault says that another machine may do better.
-function lifecycle.finish(p, reason, cause, machines_fault)
-  local list = lifecycle.rooms(p)
+function lifecycle.finish(ctx, p, reason, cause, machines_fault)
+  local list = lifecycle.rooms(ctx, p)
   if processes.is_up(p) then
     p.reason, p.error = reason, cause
     -- A start that a machine refuses is tried elsewhere, and is no crash.
     if reason ~= "exited" and not (reason == "start_failed" and machines_fault) then
-      tally.crash(p, reason)
+      tally.crash(ctx, p, reason)
     end
     if not machines_fault then
-      releases.note_end(p)
+      releases.note_end(ctx, p)
     end
   end
-  p.status, p.stopped, p.warm = "stopped", args.now, nil
+  p.status, p.stopped, p.warm = "stopped", ctx.now, nil
   p.connections, p.cpu, p.memory = nil, nil, nil
   for _, room in ipairs(list) do
     if not room.marks.hosted.ready and not room.marks.closing and (machines_fault or p.started) then
-      placing.again(room, p, cause)
+      placing.again(ctx, room, p, cause)
     else
       room.marks.hosted.error = p.error
-      rooms.remove(room, p.reason)
+      rooms.remove(ctx, room, p.reason)
     end
   end
-  orders.clear(p)
-  meta.add("processes", -1)
-  processes.save(p)
-  events.add("process.stopped", { "instance", p.id, "reason", p.reason, "exit_code", tostring(p.exit_code or "") })
-  signals.fleet()
+  orders.clear(ctx, p)
+  meta.add(ctx, "processes", -1)
+  processes.save(ctx, p)
+  events.add(ctx, "process.stopped", { "instance", p.id, "reason", p.reason, "exit_code", tostring(p.exit_code or "") })
+  signals.fleet(ctx)
 end
 
 -- Returns a process as it is now, or nothing when there is none.
-function lifecycle.open(id)
-  local p = processes.get(id)
+function lifecycle.open(ctx, id)
+  local p = processes.get(ctx, id)
   if not p then
     return nil
   elseif p.status == "stopped" then
-    if p.stopped + processes.KEPT_MS <= args.now then
-      processes.forget(p)
+    if p.stopped + processes.KEPT_MS <= ctx.now then
+      processes.forget(ctx, p)
       return nil
     end
-  elseif processes.lost_at(p) <= args.now then
+  elseif processes.lost_at(ctx, p) <= ctx.now then
     p.revivable = p.status == "running" or nil
-    lifecycle.finish(p, "lost", "machine " .. p.machine .. " went silent", true)
+    lifecycle.finish(ctx, p, "lost", "machine " .. p.machine .. " went silent", true)
   else
-    processes.judge_silence(p)
+    processes.judge_silence(ctx, p)
   end
   return p
 end
 
 -- Takes back a process that was given up as lost, and is running after all.
-function lifecycle.revive(p)
+function lifecycle.revive(ctx, p)
   p.stopped, p.reason, p.error, p.revivable, p.stale = nil, nil, nil, nil, nil
   p.warm = not (p.used or p.asked) or nil
-  processes.count_in(p)
-  lifecycle.start(p)
+  processes.count_in(ctx, p)
+  lifecycle.start(ctx, p)
 end
 
 return lifecycle

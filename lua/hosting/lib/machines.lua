@@ -4,16 +4,15 @@
 --
 -- heard, drained, silent   silent is set once a claim has found it so
 -- claims   by process: what one takes that was placed there, and that the agent has not counted yet
-local args = require("lib.args")
-local keys = require("lib.global_keys")
+local global = require("lib.global_keys")
 local text = require("lib.text")
 
-local records = require("lib.indexed_records")(keys.machines, keys.machine_index)
+local records = require("lib.indexed_records").under(global.machines, global.machine_index)
 
 local machines = { records = records, RESOURCES = { "cpu", "memory", "ports" } }
 
 local SILENT_AFTER_MS, CLAIM_MS, KEPT_MS, HOUR_MS = 6000, 10000, 86400000, 3600000
-local now, pad = args.now, text.pad
+local pad = text.pad
 
 -- Returns how much of a resource a machine has left, counting the claims made up to a time.
 function machines.free(machine, resource, until_time)
@@ -40,15 +39,15 @@ local function entries(machine)
   return list
 end
 
-function machines.get(id)
-  return records.get(id, entries)
+function machines.get(ctx, id)
+  return records.get(ctx, id, entries)
 end
 
-function machines.of_entry(entry)
-  return machines.get(string.match(entry, "%S+$"))
+function machines.of_entry(ctx, entry)
+  return machines.get(ctx, string.match(entry, "%S+$"))
 end
 
-function machines.save(machine)
+function machines.save(ctx, machine)
   local claims
   for process, claim in pairs(machine.claims or {}) do
     if claim.at + CLAIM_MS > machine.heard then
@@ -57,19 +56,19 @@ function machines.save(machine)
     end
   end
   machine.claims = claims
-  records.put(machine.id, machine, entries)
+  records.put(ctx, machine.id, machine, entries)
 end
 
-function machines.is_silent(machine)
-  return machine.heard + SILENT_AFTER_MS <= now
+function machines.is_silent(ctx, machine)
+  return machine.heard + SILENT_AFTER_MS <= ctx.now
 end
 
 -- Takes over what usher knows of a machine into its new report. After a silence, its claims run anew,
 -- since they also say where its orders lie.
-function machines.renew(machine, before)
+function machines.renew(ctx, machine, before)
   machine.drained, machine.claims = before.drained, before.claims
-  for _, claim in pairs(machines.is_silent(before) and machine.claims or {}) do
-    claim.at = now
+  for _, claim in pairs(machines.is_silent(ctx, before) and machine.claims or {}) do
+    claim.at = ctx.now
   end
 end
 
@@ -83,18 +82,19 @@ function machines.fleets(machine)
 end
 
 -- Returns a machine as Go reads it: whether it is silent, and its record.
-function machines.describe(machine)
-  return { machines.is_silent(machine) and 1 or 0, cjson.encode(machine) }
+function machines.describe(ctx, machine)
+  return { silent = machines.is_silent(ctx, machine), record = cjson.encode(machine) }
 end
 
 -- Forgets some machines that have been silent for a day.
-function machines.expire()
-  for _, entry in ipairs(records.range("heard ", 5)) do
-    local machine = (tonumber(string.match(entry, "^%d+")) + 1) * HOUR_MS + KEPT_MS <= now and machines.of_entry(entry)
+function machines.expire(ctx)
+  for _, entry in ipairs(records.range(ctx, "heard ", 5)) do
+    local machine = (tonumber(string.match(entry, "^%d+")) + 1) * HOUR_MS + KEPT_MS <= ctx.now
+      and machines.of_entry(ctx, entry)
     if machine then
-      records.put(machine.id, nil)
-      for _, id in ipairs(records.range("logs " .. machine.id .. " ", 10000)) do
-        records.file("logs " .. machine.id .. " " .. id, false)
+      records.put(ctx, machine.id, nil)
+      for _, id in ipairs(records.range(ctx, "logs " .. machine.id .. " ", 10000)) do
+        records.file(ctx, "logs " .. machine.id .. " " .. id, false)
       end
     end
   end

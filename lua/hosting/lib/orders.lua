@@ -22,18 +22,18 @@ local function entry(process, kind, name, session)
     .. (session or "")
 end
 
-function orders.add(process, kind, name, session)
-  hosting.file(entry(process, kind, name, session), true)
-  signals.machine(process.machine)
+function orders.add(ctx, process, kind, name, session)
+  hosting.file(ctx, entry(process, kind, name, session), true)
+  signals.machine(ctx, process.machine)
 end
 
-function orders.waits(process, kind, name, session)
-  return hosting.has(entry(process, kind, name, session))
+function orders.waits(ctx, process, kind, name, session)
+  return hosting.has(ctx, entry(process, kind, name, session))
 end
 
 -- Returns the ids of a machine's first orders.
-function orders.of(machine, limit)
-  return hosting.range("order " .. machine .. " ", limit)
+function orders.of(ctx, machine, limit)
+  return hosting.range(ctx, "order " .. machine .. " ", limit)
 end
 
 -- Returns the process's id, the kind, the room's name and the session of an order's id.
@@ -41,13 +41,13 @@ function orders.read(id)
   return string.match(id, "^(%S+) (%d) (%S*) (%S*)$")
 end
 
-function orders.finish(machine, id)
-  hosting.file("order " .. machine .. " " .. id, false)
+function orders.finish(ctx, machine, id)
+  hosting.file(ctx, "order " .. machine .. " " .. id, false)
 end
 
-function orders.clear(process)
-  for _, rest in ipairs(orders.of(process.machine .. " " .. process.id, 100000)) do
-    orders.finish(process.machine, process.id .. " " .. rest)
+function orders.clear(ctx, process)
+  for _, rest in ipairs(orders.of(ctx, process.machine .. " " .. process.id, 100000)) do
+    orders.finish(ctx, process.machine, process.id .. " " .. rest)
   end
 end
 

@@ -13,24 +13,20 @@
 -- reason, error, exit_code, log_tail, revivable   how it ended
 --
 -- hosting/lib/assignments.lua and hosting/lib/usage.lua keep some more.
-local args = require("lib.args")
-local fleet = require("lib.fleet")
+local assignments = require("hosting.lib.assignments")
 local hosting = require("hosting.lib.hosting")
 local keys = require("lib.keys")
 local meta = require("lib.meta")
 local orders = require("hosting.lib.orders")
 local signals = require("lib.signals")
-local assignments = require("hosting.lib.assignments")
 local tally = require("hosting.lib.tally")
 local text = require("lib.text")
 local usage = require("hosting.lib.usage")
 local windows = require("rooms.lib.windows")
-local writes = require("lib.writes")
 
 local processes = { KEPT_MS = 86400000 }
 
-local now, pad = args.now, text.pad
-local due = writes.sorted(keys.hosting_due)
+local pad = text.pad
 
 -- Reports whether a process is starting or running.
 function processes.is_up(p)
@@ -69,79 +65,79 @@ local function entries(p)
   return list
 end
 
-function processes.get(id)
-  return id and id ~= "" and hosting.get("p " .. id, entries) or nil
+function processes.get(ctx, id)
+  return id and id ~= "" and hosting.get(ctx, "p " .. id, entries) or nil
 end
 
 -- Returns the process at the end of an entry of the index.
-function processes.of_entry(entry)
-  return processes.get(string.match(entry, "%S+$"))
+function processes.of_entry(ctx, entry)
+  return processes.get(ctx, string.match(entry, "%S+$"))
 end
 
-function processes.is_stale(p)
-  return windows.start(p.heard) <= windows.stale_cut
+function processes.is_stale(ctx, p)
+  return windows.start(ctx, p.heard) <= windows.of(ctx).stale_cut
 end
 
 -- Returns when a silent process is set aside, and a warm one replaced. Our own outage does not count.
-function processes.aside_at(p)
-  return math.max(windows.start(p.heard), windows.resumed_at) + fleet.settings.stale_after_ms
+function processes.aside_at(ctx, p)
+  return math.max(windows.start(ctx, p.heard), windows.of(ctx).resumed_at) + ctx.settings.stale_after_ms
 end
 
 -- Returns when a silent process counts as lost. One that has not started has nothing to lose by it.
-function processes.lost_at(p)
-  return p.status == "starting" and processes.aside_at(p) or windows.removed_at(windows.start(p.heard))
+function processes.lost_at(ctx, p)
+  return p.status == "starting" and processes.aside_at(ctx, p) or windows.removed_at(ctx, windows.start(ctx, p.heard))
 end
 
 -- Sets a process aside if it is time.
-function processes.judge_silence(p)
-  if not p.stale and processes.aside_at(p) <= now then
+function processes.judge_silence(ctx, p)
+  if not p.stale and processes.aside_at(ctx, p) <= ctx.now then
     p.stale = true
-    processes.save(p)
+    processes.save(ctx, p)
   end
 end
 
 -- A silent process is looked at every few beats, since the fleet's windows may be shortened meanwhile.
-local function next_look(p)
+local function next_look(ctx, p)
   if p.status == "stopped" then
     return p.stopped + processes.KEPT_MS
   end
-  local deadline = p.stale and processes.lost_at(p) or processes.aside_at(p)
-  return math.min(deadline, now + 3 * fleet.settings.beat_interval_ms)
+  local deadline = p.stale and processes.lost_at(ctx, p) or processes.aside_at(ctx, p)
+  return math.min(deadline, ctx.now + 3 * ctx.settings.beat_interval_ms)
 end
 
-function processes.save(p)
+function processes.save(ctx, p)
   local waiting
   for name, deadline in pairs(p.leaving or {}) do
-    if deadline > now and p.status ~= "stopped" then
+    if deadline > ctx.now and p.status ~= "stopped" then
       waiting = waiting or {}
       waiting[name] = deadline
     end
   end
   p.leaving = waiting
-  hosting.put("p " .. p.id, p, entries)
-  due[p.id] = tostring(next_look(p))
+  hosting.put(ctx, "p " .. p.id, p, entries)
+  ctx.sorted[keys.hosting_due][p.id] = tostring(next_look(ctx, p))
 end
 
-function processes.forget(p)
-  hosting.put("p " .. p.id, nil)
-  due[p.id] = false
-  assignments.forget_process(p)
-  usage.forget(p)
+function processes.forget(ctx, p)
+  hosting.put(ctx, "p " .. p.id, nil)
+  ctx.sorted[keys.hosting_due][p.id] = false
+  assignments.forget_process(ctx, p)
+  usage.forget(ctx, p)
 end
 
 -- Counts a process among those that have not stopped.
-function processes.count_in(p)
-  if windows.expect_sweeps() then
-    signals.fleet()
+function processes.count_in(ctx, p)
+  if windows.expect_sweeps(ctx) then
+    signals.fleet(ctx)
   end
-  meta.add("processes", 1)
-  meta.set("hosting", 1)
-  tally.new_process(p)
-  p.heard, p.wanted = now, now
+  meta.add(ctx, "processes", 1)
+  meta.set(ctx, "hosting", 1)
+  tally.new_process(ctx, p)
+  p.heard, p.wanted = ctx.now, ctx.now
 end
 
 -- Returns a starting process, which is not saved yet. place has its id, machine, region and runtime.
-function processes.new(version, policy, place)
+function processes.new(ctx, version, policy, place)
   return {
     id = place.process,
     machine = place.machine,
@@ -150,75 +146,75 @@ function processes.new(version, policy, place)
     version = version,
     policy = policy,
     status = "starting",
-    created = now,
+    created = ctx.now,
     rooms = 0,
   }
 end
 
 -- Returns the ms for which a process may go on saving its suspended rooms.
-function processes.lingers(p)
-  local last = now
+function processes.lingers(ctx, p)
+  local last = ctx.now
   for _, deadline in pairs(p.beats and p.leaving or {}) do
     last = math.max(last, deadline)
   end
-  return last - now
+  return last - ctx.now
 end
 
 -- Tells a process's agent to stop it. Its rooms are the caller's business.
-function processes.order_stop(p, reason, cause)
-  p.status, p.stopping, p.reason, p.error, p.warm = "stopping", now, reason, cause, nil
-  orders.add(p, processes.lingers(p) > 0 and orders.STOP_SOON or orders.STOP)
-  processes.save(p)
+function processes.order_stop(ctx, p, reason, cause)
+  p.status, p.stopping, p.reason, p.error, p.warm = "stopping", ctx.now, reason, cause, nil
+  orders.add(ctx, p, processes.lingers(ctx, p) > 0 and orders.STOP_SOON or orders.STOP)
+  processes.save(ctx, p)
 end
 
 -- Returns the ms for which a room must still wait for the process that it left.
-function processes.holds_back(id, name)
-  local p = processes.get(id)
-  return p and p.leaving and math.max(0, (p.leaving[name] or 0) - now) or 0
+function processes.holds_back(ctx, id, name)
+  local p = processes.get(ctx, id)
+  return p and p.leaving and math.max(0, (p.leaving[name] or 0) - ctx.now) or 0
 end
 
 -- Takes a process's word that it has let go of a room.
-function processes.confirm(p, name)
+function processes.confirm(ctx, p, name)
   if p.leaving and p.leaving[name] then
     p.leaving[name] = nil
-    if p.status == "stopping" and processes.lingers(p) == 0 then
-      orders.add(p, orders.STOP)
+    if p.status == "stopping" and processes.lingers(ctx, p) == 0 then
+      orders.add(ctx, p, orders.STOP)
     end
-    processes.save(p)
-    signals.fleet()
+    processes.save(ctx, p)
+    signals.fleet(ctx)
   end
 end
 
-function processes.room_names(p)
-  return p.rooms > 0 and hosting.range("room " .. p.id .. " ", p.rooms) or {}
+function processes.room_names(ctx, p)
+  return p.rooms > 0 and hosting.range(ctx, "room " .. p.id .. " ", p.rooms) or {}
 end
 
 -- Returns the names of rooms that the process has not reported yet.
-function processes.unopened(p, limit)
-  return hosting.range("unopened " .. p.id .. " ", limit)
+function processes.unopened(ctx, p, limit)
+  return hosting.range(ctx, "unopened " .. p.id .. " ", limit)
 end
 
-function processes.note_opened(id, name)
-  hosting.file("unopened " .. id .. " " .. name, false)
+function processes.note_opened(ctx, id, name)
+  hosting.file(ctx, "unopened " .. id .. " " .. name, false)
 end
 
-function processes.attach(p, room)
+function processes.attach(ctx, p, room)
   if p.warm then
-    signals.fleet()
+    signals.fleet(ctx)
   end
-  p.rooms, p.used, p.warm, p.wanted = p.rooms + 1, true, nil, now
-  hosting.file("room " .. p.id .. " " .. room.name, true)
-  hosting.file("unopened " .. p.id .. " " .. room.name, true)
-  assignments.begin(p, room)
-  processes.save(p)
+  p.rooms, p.used, p.warm, p.wanted = p.rooms + 1, true, nil, ctx.now
+  hosting.file(ctx, "room " .. p.id .. " " .. room.name, true)
+  hosting.file(ctx, "unopened " .. p.id .. " " .. room.name, true)
+  assignments.begin(ctx, p, room)
+  processes.save(ctx, p)
 end
 
-function processes.detach(p, room, at)
-  p.rooms, p.wanted = p.rooms - 1, now
-  hosting.file("room " .. p.id .. " " .. room.name, false)
-  processes.note_opened(p.id, room.name)
-  assignments.finish(p, room, at or now)
-  processes.save(p)
+function processes.detach(ctx, p, room, at)
+  p.rooms, p.wanted = p.rooms - 1, ctx.now
+  hosting.file(ctx, "room " .. p.id .. " " .. room.name, false)
+  processes.note_opened(ctx, p.id, room.name)
+  assignments.finish(ctx, p, room, at or ctx.now)
+  processes.save(ctx, p)
 end
 
 return processes

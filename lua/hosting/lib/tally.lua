@@ -16,12 +16,12 @@ local function no_entries()
   return {}
 end
 
-local function load()
-  return hosting.get("tally", no_entries) or { regions = { [ANY] = { no_capacity = 0 } }, start_ms = 0 }
+local function load(ctx)
+  return hosting.get(ctx, "tally", no_entries) or { regions = { [ANY] = { no_capacity = 0 } }, start_ms = 0 }
 end
 
-local function save(record)
-  hosting.put("tally", record, no_entries)
+local function save(ctx, record)
+  hosting.put(ctx, "tally", record, no_entries)
 end
 
 local function has_space(record)
@@ -32,8 +32,8 @@ local function has_space(record)
   return size < MOST_REGIONS
 end
 
-local function add(region, is_real, kind, amount)
-  local record = load()
+local function add(ctx, region, is_real, kind, amount)
+  local record = load(ctx)
   region = region == "" and ANY or region
   if not record.regions[region] and not (is_real and has_space(record)) then
     region = OTHER
@@ -41,53 +41,43 @@ local function add(region, is_real, kind, amount)
   local counts = record.regions[region] or {}
   if amount > 0 or not record.regions[region] then
     counts[kind], record.regions[region] = (counts[kind] or 0) + amount, counts
-    save(record)
+    save(ctx, record)
   end
 end
 
 -- Gives a new process's region its counts, so that the first mishap shows as a rise from 0.
-function tally.new_process(p)
-  add(p.region, true, "no_capacity", 0)
+function tally.new_process(ctx, p)
+  add(ctx, p.region, true, "no_capacity", 0)
 end
 
-function tally.crash(p, reason)
-  add(p.region, true, reason, 1)
+function tally.crash(ctx, p, reason)
+  add(ctx, p.region, true, reason, 1)
 end
 
 -- Callers can name any region. One is counted under its name only if is_real, or a process has run there.
-function tally.no_capacity(region, is_real)
-  add(region, is_real, "no_capacity", 1)
+function tally.no_capacity(ctx, region, is_real)
+  add(ctx, region, is_real, "no_capacity", 1)
 end
 
-function tally.start(took_ms)
-  local record, bucket = load(), "more"
+function tally.start(ctx, took_ms)
+  local record, bucket = load(ctx), "more"
   for i = #BOUNDS_MS, 1, -1 do
     bucket = took_ms <= BOUNDS_MS[i] and tostring(BOUNDS_MS[i]) or bucket
   end
   record.starts = record.starts or {}
   record.starts[bucket], record.start_ms = (record.starts[bucket] or 0) + 1, record.start_ms + took_ms
-  save(record)
+  save(ctx, record)
 end
 
--- Returns two lists: region, kind and count in turn; and the number of starts, their ms in all, and in
--- turn each bound and how many starts were within it.
-function tally.describe()
-  local record, mishaps = load(), {}
-  for region, counts in pairs(record.regions) do
-    for kind, count in pairs(counts) do
-      table.insert(mishaps, region)
-      table.insert(mishaps, kind)
-      table.insert(mishaps, count)
-    end
+-- Returns the counts of mishaps by region and kind, and a histogram of the starts.
+function tally.describe(ctx)
+  local record = load(ctx)
+  local buckets, within, count = record.starts or {}, {}, 0
+  for i, bound in ipairs(BOUNDS_MS) do
+    count = count + (buckets[tostring(bound)] or 0)
+    within[i] = { ms = bound, count = count }
   end
-  local buckets, starts, within = record.starts or {}, { 0, record.start_ms }, 0
-  for _, bound in ipairs(BOUNDS_MS) do
-    within = within + (buckets[tostring(bound)] or 0)
-    table.insert(starts, bound)
-    table.insert(starts, within)
-  end
-  starts[1] = within + (buckets.more or 0)
-  return mishaps, starts
+  return record.regions, { count = count + (buckets.more or 0), ms = record.start_ms, within = within }
 end
 
 return tally

@@ -3,12 +3,11 @@
 --
 -- marks.told is the deadline, or "never", of the drain that a server was told of before it said
 -- "draining". It lasts until the server has heard that the drain is over.
-local args = require("lib.args")
 local roster = require("rooms.lib.roster")
 
 local commands = {}
 
-local function drain_command(room)
+local function drain_command(ctx, room)
   local drain = room.marks.drain
   if not drain then
     return room.marks.told and room.phase == "draining" and { "undrain" } or nil
@@ -16,13 +15,13 @@ local function drain_command(room)
   -- To a room that takes no players anyway, only a deadline is news, and no phase can confirm that.
   local is_news = room.phase == "self_closed" or room.phase == "draining" and room.marks.told ~= drain.at
   if room.phase == "open" or drain.at and is_news then
-    return { "drain", drain.cause, drain.at and tostring(tonumber(drain.at) - args.now) or "" }
+    return { "drain", drain.cause, drain.at and tonumber(drain.at) - ctx.now }
   end
   return nil
 end
 
 -- Returns a list of commands, each a list of its name and arguments, or nothing.
-function commands.pending(room)
+function commands.pending(ctx, room)
   if not room.marks and room.mismatch == "" then
     return nil
   elseif room.marks and room.marks.closing then
@@ -30,14 +29,14 @@ function commands.pending(room)
   end
   local list = {}
   for player, state in pairs(roster.removed(room)) do
-    if state == "listed" or state ~= "gone" and room.connected == "" and tonumber(state) > args.now then
+    if state == "listed" or state ~= "gone" and room.connected == "" and tonumber(state) > ctx.now then
       list[#list + 1] = { "kick", player }
     end
   end
   table.sort(list, function(a, b)
     return a[2] < b[2]
   end)
-  list[#list + 1] = room.marks and drain_command(room) or nil
+  list[#list + 1] = room.marks and drain_command(ctx, room) or nil
   if room.connected ~= "" and room.count ~= "" and room.count ~= room.connected then
     list[#list + 1] = { "send_roster" }
   end
@@ -45,8 +44,8 @@ function commands.pending(room)
 end
 
 -- Returns the pending commands for the reply to a beat, and notes that they went.
-function commands.send(room)
-  local list = commands.pending(room)
+function commands.send(ctx, room)
+  local list = commands.pending(ctx, room)
   if room.marks and not room.marks.drain and room.phase ~= "draining" then
     room.marks.told = nil
   end

@@ -1,10 +1,8 @@
 -- Applies the deadlines that have passed. Every script opens rooms through here, so a reaper that
 -- is late changes no answer.
-local args = require("lib.args")
 local clocks = require("rooms.lib.clocks")
 local drains = require("rooms.lib.drains")
 local events = require("lib.events")
-local fleet = require("lib.fleet")
 local keys = require("lib.keys")
 local memory = require("lib.memory")
 local meta = require("lib.meta")
@@ -18,8 +16,8 @@ local writes = require("lib.writes")
 local deadlines = {}
 
 -- Returns a room as it is now, or nothing when there is none.
-function deadlines.open(name)
-  local room = rooms.load(name)
+function deadlines.open(ctx, name)
+  local room = rooms.load(ctx, name)
   if not room then
     return nil
   end
@@ -29,22 +27,22 @@ function deadlines.open(name)
   room.opened = true
   if room.instance == "" then
     -- It waits for a process, so nobody could beat for it.
-    rooms.touch(room)
+    rooms.touch(ctx, room)
   end
-  local since = windows.start(stamp.time(room.beat))
-  local gone = since <= windows.remove_cut
+  local since = windows.start(ctx, stamp.time(room.beat))
+  local gone = since <= ctx.windows.remove_cut
   -- A timer that was set for after the room's removal never fired.
-  local at = gone and windows.removed_at(since) or args.now
-  if room.stale == "" and since <= windows.stale_cut then
-    rooms.step_off(room)
+  local at = gone and windows.removed_at(ctx, since) or ctx.now
+  if room.stale == "" and since <= ctx.windows.stale_cut then
+    rooms.step_off(ctx, room)
     room.stale = "1"
-    events.room("room.stale", room)
-    rooms.update(room, at)
-  elseif room.due ~= "" and tonumber(room.due) <= at or fleet.meta.review then
-    rooms.update(room, at)
+    events.room(ctx, "room.stale", room)
+    rooms.update(ctx, room, at)
+  elseif room.due ~= "" and tonumber(room.due) <= at or ctx.meta.review then
+    rooms.update(ctx, room, at)
   end
   if gone or timers.closes_unseen(room) then
-    rooms.remove(room, "silent", nil, at)
+    rooms.remove(ctx, room, "silent", nil, at)
     return nil
   end
   return room
@@ -55,107 +53,105 @@ local function oldest(key, cut, limit)
 end
 
 -- Opens rooms, and puts those that are left where they now belong in the sorted sets.
-local function rewatch(names)
-  rooms.preload(names)
+local function rewatch(ctx, names)
+  rooms.preload(ctx, names)
   for _, name in ipairs(names) do
-    local room = deadlines.open(name)
+    local room = deadlines.open(ctx, name)
     if room then
-      clocks.save(room, false, true)
+      clocks.save(ctx, room, false, true)
     end
   end
 end
 
 -- Marks about limit rooms stale, and reports whether there may be more. A beat does not move its
 -- roll in the sorted set, so most that come due here have beaten since, and are only moved.
-local function reap_fresh(limit)
+local function reap_fresh(ctx, limit)
   local look = limit * 3
-  local fields, silent = oldest(keys.fresh, windows.stale_cut, look), {}
-  limit = meta.share(limit)
+  local fields, silent = oldest(keys.fresh, windows.of(ctx).stale_cut, look), {}
+  limit = meta.share(ctx, limit)
   for i, stored in ipairs(writes.read_many(keys.beats, fields)) do
-    if not clocks.score_if_fresh(fields[i], stored) and #silent < limit then
+    if not clocks.score_if_fresh(ctx, fields[i], stored) and #silent < limit then
       roll.add_names(silent, fields[i], stored)
     end
   end
-  rewatch(silent)
+  rewatch(ctx, silent)
   return #fields == look or #silent >= limit
 end
 
 -- Removes up to limit stale rooms, and reports whether there may be more.
-local function reap_stale(limit)
-  limit = meta.share(limit)
+local function reap_stale(ctx, limit)
+  limit = meta.share(ctx, limit)
   local names = {}
-  for _, field in ipairs(oldest(keys.stale, windows.remove_cut, limit)) do
+  for _, field in ipairs(oldest(keys.stale, windows.of(ctx).remove_cut, limit)) do
     roll.add_names(names, field)
   end
-  rewatch(names)
+  rewatch(ctx, names)
   return #names == limit
 end
 
 -- Applies the holds and timers that are due in up to limit rooms, and reports whether there may be more.
-function deadlines.catch_up(limit)
-  limit = meta.share(limit)
-  local names = oldest(keys.due, args.now, limit)
+function deadlines.catch_up(ctx, limit)
+  limit = meta.share(ctx, limit)
+  local names = oldest(keys.due, ctx.now, limit)
   if #names > 0 then
-    rooms.preload(names)
+    rooms.preload(ctx, names)
     for _, name in ipairs(names) do
-      deadlines.open(name)
+      deadlines.open(ctx, name)
     end
-    rooms.commit()
+    meta.commit(ctx)
   end
   return #names == limit
 end
 
 -- Applies every kind of deadline to up to limit rooms each, commits, and reports whether more may be due.
-function deadlines.reap(limit)
-  local more = reap_stale(limit)
-  rooms.commit()
-  more = reap_fresh(limit) or more
-  rooms.commit()
-  return deadlines.catch_up(limit) or more
+function deadlines.reap(ctx, limit)
+  local more = reap_stale(ctx, limit)
+  meta.commit(ctx)
+  more = reap_fresh(ctx, limit) or more
+  meta.commit(ctx)
+  return deadlines.catch_up(ctx, limit) or more
 end
 
-local reaped = false
-
 -- Refuses a new room when the fleet is at max_rooms, not counting rooms that only wait for the reaper.
-function deadlines.refusal_of_new_room()
-  local limit = fleet.settings.max_rooms
+function deadlines.refusal_of_new_room(ctx)
+  local limit = ctx.settings.max_rooms
   local function is_full()
-    return limit > 0 and meta.total("rooms") + meta.total("suspended") >= limit
+    return limit > 0 and meta.total(ctx, "rooms") + meta.total(ctx, "suspended") >= limit
   end
-  if is_full() and not reaped then
-    reaped = true
-    rooms.commit()
-    deadlines.reap(50)
+  if is_full() and not ctx.has_reaped then
+    ctx.has_reaped = true
+    meta.commit(ctx)
+    deadlines.reap(ctx, 50)
   end
-  return is_full() and { "too_many_rooms", "the fleet has reached its max_rooms of " .. limit } or memory.refusal()
+  return is_full() and { "too_many_rooms", "the fleet has reached its max_rooms of " .. limit } or memory.refusal(ctx)
 end
 
 -- Has every room judged again, because the fleet's timers, drains or version have changed. Until that is
 -- through, each room is judged as it is opened.
-function deadlines.start_review()
-  meta.set("review", meta.total("rooms") > 0 and "0" or nil)
+function deadlines.start_review(ctx)
+  meta.set(ctx, "review", meta.total(ctx, "rooms") > 0 and "0" or nil)
 end
 
 -- Reviews about limit rooms, and reports whether there are more.
-function deadlines.review(limit)
-  if not fleet.meta.review then
+function deadlines.review(ctx, limit)
+  if not ctx.meta.review then
     return false
   end
-  local cursor, names, stored, beats = rooms.scan(fleet.meta.review, limit)
+  local cursor, names, stored, beats = rooms.scan(ctx, ctx.meta.review, limit)
   for i, name in ipairs(names) do
-    rooms.offer(name, stored[i], beats[i])
-    deadlines.open(name)
+    rooms.offer(ctx, name, stored[i], beats[i])
+    deadlines.open(ctx, name)
   end
-  meta.set("review", cursor ~= "0" and cursor or nil)
+  meta.set(ctx, "review", cursor ~= "0" and cursor or nil)
   return cursor ~= "0"
 end
 
 -- Forgets the drains whose deadline has passed. Their rooms must be closing already.
-function deadlines.forget_drains()
-  for filter, deadline in pairs(drains.all()) do
-    if drains.has_lapsed(deadline) then
-      drains.set(filter, false)
-      meta.set("drains", fleet.number("drains") > 1 and fleet.number("drains") - 1 or nil)
+function deadlines.forget_drains(ctx)
+  for filter, deadline in pairs(drains.all(ctx)) do
+    if drains.has_lapsed(ctx, deadline) then
+      drains.set(ctx, filter, false)
+      meta.set(ctx, "drains", meta.number(ctx, "drains") > 1 and meta.number(ctx, "drains") - 1 or nil)
     end
   end
 end

@@ -1,40 +1,27 @@
--- The frame of an operation on one room, whose first arguments are the operation (lib/kept.lua), the
--- actor and the room's name.
-local args = require("lib.args")
-local audit = require("lib.audit")
+-- The frame of an operation that changes one room, which the request names in room.
 local deadlines = require("rooms.lib.deadlines")
-local kept = require("lib.fleet_kept")
-local keys = require("lib.keys")
+local operation = require("lib.operation")
 local rooms = require("rooms.lib.rooms")
 
--- A room that is suspended or destroyed is no business of most operations.
-local function on_dormant(name, change, log)
-  local dormant = require("hosting.lib.dormant")
-  local room, status = dormant.open(name)
-  if not room then
-    return rooms.not_found(name)
-  elseif not change then
-    return dormant.refusal(room)
-  end
-  return change(room, status, log)
+local on_room = {}
+
+-- Runs change(ctx, request, room) once. For a room that is suspended or destroyed it runs
+-- change_dormant(ctx, request, room, status), and without one it refuses.
+function on_room.change(change, change_dormant)
+  return operation.once(function(ctx, request)
+    local room = deadlines.open(ctx, request.room)
+    if room then
+      return change(ctx, request, room)
+    end
+    local dormant = require("hosting.lib.dormant")
+    local asleep, status = dormant.open(ctx, request.room)
+    if not asleep then
+      return rooms.not_found(request.room)
+    elseif not change_dormant then
+      return dormant.refusal(asleep)
+    end
+    return change_dormant(ctx, request, asleep, status)
+  end)
 end
 
--- Runs change(room, log) once, and returns its refusal or "ok". log(action, detail, player) writes
--- the audit entry. For a dormant room it runs change_dormant(room, status, log), if there is one.
-return function(change, change_dormant)
-  local operation, actor, name = args.take(3)
-  local function log(action, detail, player)
-    audit(keys.audit, actor, action, player and name .. "/" .. player or name, "detail", detail or "")
-  end
-  local reply = kept.once(operation, function()
-    local room = deadlines.open(name)
-    if room then
-      return change(room, log) or { "ok" }
-    end
-    return on_dormant(name, change_dormant, log) or { "ok" }
-  end)
-  if reply[1] == "ok" then
-    rooms.commit()
-  end
-  return reply
-end
+return on_room

@@ -1,5 +1,4 @@
 -- Counts a room's seats and says whether players can be placed in it.
-local fleet = require("lib.fleet")
 local holds = require("seats.lib.holds")
 local roster = require("rooms.lib.roster")
 local text = require("lib.text")
@@ -30,8 +29,8 @@ end
 
 -- Returns the part of the free index that has the hosted rooms of a version. Those of the current one
 -- stand with the external rooms, on no shelf.
-function placement.shelf(version)
-  local current = fleet.meta.current
+function placement.shelf(ctx, version)
+  local current = ctx.meta.current
   return version and current and tostring(version) ~= current and "@" .. version .. ":" or nil
 end
 
@@ -41,16 +40,16 @@ function placement.shelf_of(room)
 end
 
 -- Applies a room's deadlines up to a time, and brings its tally up to date with the rest of it.
-function placement.judge(room, now)
-  local seat_due = count_seats(room, holds.expire(room, now) or now)
-  local due = timers.apply(room, now)
+function placement.judge(ctx, room, now)
+  local seat_due = count_seats(room, holds.expire(ctx, room, now) or now)
+  local due = timers.apply(ctx, room, now)
 
   local phase, marks = room.phase, room.marks
   if phase == "closing" or marks and marks.closing then
     room.placement = "session_closing"
-    holds.expire(room)
+    holds.expire(ctx, room)
     seat_due = count_seats(room, now)
-    due = timers.closes_unseen(room) and now or timers.apply(room, now)
+    due = timers.closes_unseen(room) and now or timers.apply(ctx, room, now)
   elseif phase == "self_closed" then
     room.placement = "self_closed"
   elseif phase == "draining" or marks and marks.drain then
@@ -60,7 +59,7 @@ function placement.judge(room, now)
   end
 
   if marks and marks.hosted then
-    marks.hosted.shelf = placement.shelf(marks.hosted.version)
+    marks.hosted.shelf = placement.shelf(ctx, marks.hosted.version)
   end
   due = due and seat_due and math.min(due, seat_due) or due or seat_due
   room.due = due and digits[due] or ""

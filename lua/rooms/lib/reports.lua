@@ -1,9 +1,7 @@
 -- What a report does to its room.
-local args = require("lib.args")
 local commands = require("rooms.lib.commands")
 local deadlines = require("rooms.lib.deadlines")
 local events = require("lib.events")
-local fleet = require("lib.fleet")
 local holds = require("seats.lib.holds")
 local record = require("rooms.lib.record")
 local rooms = require("rooms.lib.rooms")
@@ -16,23 +14,16 @@ local timers = require("rooms.lib.timers")
 
 local reports = {}
 
-local now = tostring(args.now)
-local note
-
 -- The form of a hosted process's id (internal/rooms/record/hosted.go).
 local PROCESS_ID = "^proc_" .. string.rep("%x", 16) .. "$"
 
-local function hosting()
-  return require("hosting.lib.hosted_reports")
-end
-
 -- Takes the end of a session that is not the room's. Its first beat may yet arrive, and its result
 -- must still reach the matchmaker.
-local function end_unknown(name, instance, session, reason, result)
-  silent_rooms.take(name, session, instance)
-  if sessions.confirm(name, session, instance, reason, result) and result ~= "" then
+local function end_unknown(ctx, name, instance, session, reason, result)
+  silent_rooms.take(ctx, name, session, instance)
+  if sessions.confirm(ctx, name, session, instance, reason, result) and result ~= "" then
     local room = { name = name, instance = instance, session = session }
-    events.room("room.removed", room, "reason", reason, "result", result)
+    events.room(ctx, "room.removed", room, "reason", reason, "result", result)
   end
 end
 
@@ -43,20 +34,28 @@ end
 
 -- Returns the room for a report whose key, instance or session is not that of the room of its name, if
 -- the report may make one.
-local function begin(room, name, profile, result)
+local function begin(ctx, note, room, name, profile, result)
   local instance, session, _, _, phase, _, _, owner = record.split_profile(profile)
   if string.find(instance, PROCESS_ID) then
-    return hosting().stray(note, room, name, instance, session, phase == "ended" or phase == "suspended")
+    return require("hosting.lib.hosted_reports").stray(
+      ctx,
+      note,
+      room,
+      name,
+      instance,
+      session,
+      phase == "ended" or phase == "suspended"
+    )
   end
-  local over, unconfirmed = sessions.ending(name, session, instance)
+  local over, unconfirmed = sessions.ending(ctx, name, session, instance)
   if over then
     if phase ~= "ended" then
-      sessions.prolong(name, session, instance)
+      sessions.prolong(ctx, name, session, instance)
       note("close", over)
     elseif unconfirmed then
-      end_unknown(name, instance, session, over, result)
+      end_unknown(ctx, name, instance, session, over, result)
     end
-  elseif fleet.meta.hosting and hosting().has_name(room, name) then
+  elseif ctx.meta.hosting and require("hosting.lib.hosted_reports").has_name(ctx, room, name) then
     note("error", "room_owned_by_other_instance", "a hosted room has this name")
   elseif room and room.instance ~= instance and room.stale == "" then
     note("error", "room_owned_by_other_instance", "instance " .. text.quote(room.instance) .. " holds this room")
@@ -64,21 +63,21 @@ local function begin(room, name, profile, result)
     note("error", "room_owned_by_other_instance", "another API key made this room, and holds it until it is stale")
   elseif phase == "ended" then
     if not (room and session ~= "" and room.session == session) then
-      end_unknown(name, instance, session, "ended", result)
+      end_unknown(ctx, name, instance, session, "ended", result)
     end
   elseif room and session ~= "" and room.session == session and room.marks and room.marks.closing then
     note("close", room.marks.closing)
-  elseif not room and deadlines.refusal_of_new_room() then
-    note("error", unpack(deadlines.refusal_of_new_room()))
+  elseif not room and deadlines.refusal_of_new_room(ctx) then
+    note("error", unpack(deadlines.refusal_of_new_room(ctx)))
   else
     if room then
       -- A session that moves to another instance lives on.
-      rooms.remove(room, room.session == session and session ~= "" and "silent" or "replaced")
-    elseif fleet.meta.hosting then
-      hosting().free_name(name)
+      rooms.remove(ctx, room, room.session == session and session ~= "" and "silent" or "replaced")
+    elseif ctx.meta.hosting then
+      require("hosting.lib.hosted_reports").free_name(ctx, name)
     end
-    room = rooms.create(name, profile)
-    silent_rooms.restore(room)
+    room = rooms.create(ctx, name, profile)
+    silent_rooms.restore(ctx, room)
     return room
   end
   return nil
@@ -94,7 +93,7 @@ end
 
 -- Says why a report with an older seq was not taken. Within a session it was only overtaken, and
 -- nothing is lost unless it ends the room.
-local function refuse_older(room, seq, profile)
+local function refuse_older(note, room, seq, profile)
   local _, session, _, _, phase = record.split_profile(profile)
   local cause = "seq " .. stamp.number(seq) .. " is below this room's last, " .. stamp.number(stamp.seq(room.beat))
   local message = cause .. ", so the report was ignored; a server that starts counting again needs a new session"
@@ -106,11 +105,11 @@ local function refuse_older(room, seq, profile)
 end
 
 -- Takes what a report says of who is inside.
-local function take_players(room, counts, players)
+local function take_players(ctx, room, counts, players)
   local count, listed, keep_seats = record.split_counts(counts)
   local was_counted = holds.are_counted(room)
   if listed ~= "" or count == "" then
-    roster.replace(room, players)
+    roster.replace(ctx, room, players)
     -- A server that only counts may be unable to leave out its empty list.
     local lists = listed ~= "" and not (listed == "0" and count == "0")
     room.connected = lists and listed or room.connected ~= "" and "0" or ""
@@ -122,24 +121,23 @@ local function take_players(room, counts, players)
   timers.mark(room, "keep_seats", keep_seats ~= "" and not is_counted or nil)
   -- hosting/lib/hosted.lua starts the clocks of a hosted room's first seats.
   if is_counted and not was_counted and holds.any(room) and (not hosted or hosted.ready and hosted.sdk) then
-    holds.end_uncounted(room)
+    holds.end_uncounted(ctx, room)
   end
 end
 
--- Takes one report. on_note is called with "error", a code and a message; with "warning" and a
+-- Takes one report. note is called with "error", a code and a message; with "warning" and a
 -- message; or with each command.
-function reports.take(on_note, name, seq, profile, counts, players, details)
-  note = on_note
-  local room = deadlines.open(name)
+function reports.take(ctx, note, name, seq, profile, counts, players, details)
+  local room = deadlines.open(ctx, name)
   if not room or not is_same_room(room, profile) then
-    room = begin(room, name, profile, details)
+    room = begin(ctx, note, room, name, profile, details)
     if not room then
       return
     end
   else
-    rooms.step_off(room)
+    rooms.step_off(ctx, room)
     if room.stale == "" and stamp.is_older(seq, room.beat) then
-      refuse_older(room, seq, profile)
+      refuse_older(note, room, seq, profile)
       return
     end
     room.stale = ""
@@ -151,20 +149,20 @@ function reports.take(on_note, name, seq, profile, counts, players, details)
     record.set_profile(room, profile)
   end
   if (phase or room.phase) == "ended" then
-    rooms.remove(room, "ended", details)
+    rooms.remove(ctx, room, "ended", details)
     return
   elseif phase == "suspended" then
-    hosting().suspend(room)
+    require("hosting.lib.hosted_reports").suspend(ctx, room)
     return
   end
-  take_players(room, counts, players)
-  room.details, room.beat, room.may_board = details, now .. seq, true
+  take_players(ctx, room, counts, players)
+  room.details, room.beat, room.may_board = details, ctx.now_text .. seq, true
   if is_hosted then
-    hosting().take(room, profile, details)
+    require("hosting.lib.hosted_reports").take(ctx, room, profile, details)
   end
-  rooms.update(room)
+  rooms.update(ctx, room)
 
-  local pending = commands.send(room)
+  local pending = commands.send(ctx, room)
   for i = 1, pending and #pending or 0 do
     note(unpack(pending[i]))
   end

@@ -1,5 +1,4 @@
 -- Loads, saves and removes rooms, and keeps every index in step with them.
-local args = require("lib.args")
 local clocks = require("rooms.lib.clocks")
 local commands = require("rooms.lib.commands")
 local events = require("lib.events")
@@ -21,37 +20,53 @@ local writes = require("lib.writes")
 local rooms = {}
 
 local numbers = text.numbers
-local records, due = writes.hash(keys.rooms), writes.sorted(keys.due)
-local instances = writes.counters(keys.instances)
 
--- Rooms by name, false when there is none; the rooms to save; and those to index again.
-local loaded, changed, unindexed = {}, {}, {}
+local function reindex(ctx)
+  for _, room in pairs(ctx.unindexed) do
+    free_index.update(ctx, room)
+  end
+  ctx.unindexed = {}
+end
+
+-- Turns the changes to rooms into writes. meta.commit calls this, once a room has been loaded or made.
+local function save(ctx)
+  reindex(ctx)
+  local records = ctx.hashes[keys.rooms]
+  for name, room in pairs(ctx.changed) do
+    holds.save(room)
+    clocks.save(ctx, room)
+    records[name] = record.encode(room)
+  end
+  ctx.changed = {}
+  clocks.prepare(ctx)
+  player_index.prepare(ctx)
+end
 
 -- Takes a record and a stamp that were read in bulk, unless the script knows better.
-function rooms.offer(name, stored, beat)
-  if loaded[name] ~= nil then
+function rooms.offer(ctx, name, stored, beat)
+  if ctx.loaded[name] ~= nil then
     return
   end
   local room = stored and record.decode(name, stored)
   if room then
-    clocks.attach(room, beat)
+    clocks.attach(ctx, room, beat)
     free_index.remember(room)
   end
-  loaded[name] = room
+  ctx.loaded[name], ctx.save_rooms = room, save
 end
 
 -- Loads rooms with two commands.
-function rooms.preload(names)
+function rooms.preload(ctx, names)
   local stored = writes.read_many(keys.rooms, names)
   local stamps = record.read_stamps(names, stored)
   for i = 1, #names do
-    rooms.offer(names[i], stored[i], stamps[i])
+    rooms.offer(ctx, names[i], stored[i], stamps[i])
   end
 end
 
 -- Reads a page of rooms. Returns the next cursor, and lists of names, records and stamps.
-function rooms.scan(cursor, size)
-  local page, names, stored = redis.call("HSCAN", keys.rooms, cursor, "COUNT", meta.share(size)), {}, {}
+function rooms.scan(ctx, cursor, size)
+  local page, names, stored = redis.call("HSCAN", keys.rooms, cursor, "COUNT", meta.share(ctx, size)), {}, {}
   for i = 1, #page[2] / 2 do
     names[i], stored[i] = page[2][2 * i - 1], page[2][2 * i]
   end
@@ -59,179 +74,157 @@ function rooms.scan(cursor, size)
 end
 
 -- Returns a room as it is stored. Scripts use deadlines.open, which also judges the time.
-function rooms.load(name)
-  if loaded[name] == nil then
-    rooms.preload({ name })
+function rooms.load(ctx, name)
+  if ctx.loaded[name] == nil then
+    rooms.preload(ctx, { name })
   end
-  return loaded[name]
+  return ctx.loaded[name]
 end
 
 -- Takes a room off its roll, so that its next report is taken whole, and keeps it from boarding one.
-function rooms.step_off(room)
+function rooms.step_off(ctx, room)
   room.may_board = false
   if room.roll ~= roll.NONE then
-    clocks.detach(room)
-    changed[room.name] = room
+    clocks.detach(ctx, room)
+    ctx.changed[room.name] = room
   end
 end
 
 -- Puts a room on a roll, if it has just had its report and needs nothing more. Reports whether it did.
 -- The caller writes the roll.
-function rooms.board(name, id)
-  local room = loaded[name]
+function rooms.board(ctx, name, id)
+  local room = ctx.loaded[name]
   if not (room and room.may_board) then
     return false
   end
-  room.roll, room.may_board, changed[name] = id, false, room
+  room.roll, room.may_board, ctx.changed[name] = id, false, room
   return true
 end
 
 -- Judges a room again after a change, as of now or of an earlier time, and has it saved.
-function rooms.update(room, at)
+function rooms.update(ctx, room, at)
   local players, held, was, was_due = room.players, room.held, room.placement, room.due
-  placement.judge(room, at or args.now)
+  placement.judge(ctx, room, at or ctx.now)
   if room.players ~= players then
-    meta.add("players", numbers[room.players] - numbers[players])
+    meta.add(ctx, "players", numbers[room.players] - numbers[players])
   end
   if room.held ~= held then
-    meta.add("held", numbers[room.held] - numbers[held])
+    meta.add(ctx, "held", numbers[room.held] - numbers[held])
   end
   if room.due ~= was_due then
-    due[room.name] = room.due ~= "" and room.due
+    ctx.sorted[keys.due][room.name] = room.due ~= "" and room.due
   end
   if room.placement == "session_closing" and was ~= room.placement then
-    events.room("room.closing", room, "reason", room.marks and room.marks.closing or "server")
+    events.room(ctx, "room.closing", room, "reason", room.marks and room.marks.closing or "server")
   end
-  if commands.pending(room) then
-    rooms.step_off(room)
+  if commands.pending(ctx, room) then
+    rooms.step_off(ctx, room)
   end
-  changed[room.name], unindexed[room.name] = room, room
+  ctx.changed[room.name], ctx.unindexed[room.name] = room, room
 end
 
-local function count_for(instance, change)
+local function count_for(ctx, instance, change)
+  local instances = ctx.counters[keys.instances]
   instances[instance] = (instances[instance] or 0) + change
 end
 
 -- Adds a room that has no seats counted yet, as if it had just beaten.
-function rooms.insert(room)
+function rooms.insert(ctx, room)
   room.was_free, room.roll, room.waits_in = false, roll.NONE, false
-  room.beat, room.opened = tostring(args.now), true
-  loaded[room.name], changed[room.name] = room, room
-  count_for(room.instance, 1)
-  windows.expect_sweeps()
-  meta.add("rooms", 1)
+  room.beat, room.opened = tostring(ctx.now), true
+  ctx.loaded[room.name], ctx.changed[room.name], ctx.save_rooms = room, room, save
+  count_for(ctx, room.instance, 1)
+  windows.expect_sweeps(ctx)
+  meta.add(ctx, "rooms", 1)
 end
 
 -- Adds a room from a backup, with its seats and its last beat.
-function rooms.restore(room, beat)
-  rooms.insert(room)
-  room.beat = stamp.time(beat) <= args.now and beat or room.beat
-  meta.add("players", tonumber(room.players))
-  meta.add("held", tonumber(room.held))
-  due[room.name] = room.due ~= "" and room.due
-  roster.remember(room)
-  rooms.update(room)
+function rooms.restore(ctx, room, beat)
+  rooms.insert(ctx, room)
+  room.beat = stamp.time(beat) <= ctx.now and beat or room.beat
+  meta.add(ctx, "players", tonumber(room.players))
+  meta.add(ctx, "held", tonumber(room.held))
+  ctx.sorted[keys.due][room.name] = room.due ~= "" and room.due
+  roster.remember(ctx, room)
+  rooms.update(ctx, room)
 end
 
-function rooms.create(name, profile)
-  local room = record.new(name, args.now)
+function rooms.create(ctx, name, profile)
+  local room = record.new(name, ctx.now)
   record.set_profile(room, profile)
-  rooms.insert(room)
-  events.room("room.created", room)
+  rooms.insert(ctx, room)
+  events.room(ctx, "room.created", room)
   return room
 end
 
 -- Beats for a room whose server does not.
-function rooms.touch(room)
-  rooms.step_off(room)
-  room.beat = tostring(args.now)
+function rooms.touch(ctx, room)
+  rooms.step_off(ctx, room)
+  room.beat = tostring(ctx.now)
   if room.stale ~= "" then
     room.stale = ""
-    rooms.update(room)
+    rooms.update(ctx, room)
   end
-  clocks.save(room)
+  clocks.save(ctx, room)
 end
 
 -- Has change() give a room another instance.
-function rooms.move(room, change)
-  count_for(room.instance, -1)
+function rooms.move(ctx, room, change)
+  count_for(ctx, room.instance, -1)
   change()
-  count_for(room.instance, 1)
-  rooms.touch(room)
-  rooms.update(room)
+  count_for(ctx, room.instance, 1)
+  rooms.touch(ctx, room)
+  rooms.update(ctx, room)
 end
 
 -- Takes a room out of the fleet, as of now or of an earlier time. One that usher was closing goes for
 -- that reason. One that only went silent may come back with its next beat.
-function rooms.remove(room, reason, result, at)
+function rooms.remove(ctx, room, reason, result, at)
   local name, confirmed = room.name, reason == "ended"
   reason = room.marks and room.marks.closing or reason
-  roster.forget(room)
-  free_index.remove(room)
-  rooms.step_off(room)
-  clocks.save(room, true)
-  records[name], loaded[name], changed[name], unindexed[name] = false, false, nil, nil
+  roster.forget(ctx, room)
+  free_index.remove(ctx, room)
+  rooms.step_off(ctx, room)
+  clocks.save(ctx, room, true)
+  ctx.hashes[keys.rooms][name], ctx.loaded[name], ctx.changed[name], ctx.unindexed[name] = false, false, nil, nil
   if room.due ~= "" then
-    due[name] = false
+    ctx.sorted[keys.due][name] = false
   end
-  count_for(room.instance, -1)
-  meta.add("rooms", -1)
-  meta.add("players", -tonumber(room.players))
-  meta.add("held", -tonumber(room.held))
+  count_for(ctx, room.instance, -1)
+  meta.add(ctx, "rooms", -1)
+  meta.add(ctx, "players", -tonumber(room.players))
+  meta.add(ctx, "held", -tonumber(room.held))
   if room.marks and room.marks.hosted then
-    require("hosting.lib.departure")(room, reason, result, at)
+    require("hosting.lib.departure").take(ctx, room, reason, result, at)
     return
   elseif confirmed then
-    sessions.confirm(name, room.session, room.instance, reason, result)
+    sessions.confirm(ctx, name, room.session, room.instance, reason, result)
   elseif reason ~= "silent" then
-    sessions.cut_short(room, reason, at)
+    sessions.cut_short(ctx, room, reason, at)
   elseif room.marks or holds.any(room) then
-    require("rooms.lib.silent_rooms").keep(room, at)
+    require("rooms.lib.silent_rooms").keep(ctx, room, at)
   end
-  events.room("room.removed", room, "reason", reason, "result", result or "")
-end
-
-local function reindex()
-  for _, room in pairs(unindexed) do
-    free_index.update(room)
-  end
-  unindexed = {}
+  events.room(ctx, "room.removed", room, "reason", reason, "result", result or "")
 end
 
 -- Writes the free index alone, so that a search sees what the script has changed so far.
-function rooms.commit_index()
-  reindex()
-  writes.flush_key(keys.free)
-end
-
--- Writes everything that the script has changed so far.
-function rooms.commit()
-  reindex()
-  for name, room in pairs(changed) do
-    holds.save(room)
-    clocks.save(room)
-    records[name] = record.encode(room)
-  end
-  changed = {}
-  clocks.prepare()
-  player_index.prepare()
-  meta.commit()
+function rooms.commit_index(ctx)
+  reindex(ctx)
+  writes.flush_sorted(ctx, keys.free)
 end
 
 -- Forgets the rooms that were loaded and committed, for a script that goes on to write records itself.
-function rooms.unload()
-  loaded = {}
-  clocks.unload()
+function rooms.unload(ctx)
+  ctx.loaded = {}
+  clocks.unload(ctx)
 end
 
-local instance_rooms = {}
-
 -- Returns what Go reads as a room.
-function rooms.describe(room)
-  local instance, FIELD = room.instance, text.FIELD
+function rooms.describe(ctx, room)
+  local instance, FIELD, instance_rooms = room.instance, text.FIELD, ctx.instance_rooms or {}
   local count = instance_rooms[instance] or numbers[redis.call("HGET", keys.instances, instance) or "0"]
-  instance_rooms[instance] = count
-  count = text.digits[count + (instances[instance] or 0)]
+  ctx.instance_rooms, instance_rooms[instance] = instance_rooms, count
+  count = text.digits[count + (ctx.counters[keys.instances][instance] or 0)]
   return record.summary(room, room.name .. FIELD .. count .. FIELD .. room.beat .. FIELD)
 end
 

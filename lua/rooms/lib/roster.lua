@@ -3,8 +3,6 @@
 -- marks.removed gives each removed player a state: "listed" while the server still lists them, else
 -- "gone". A server that lists nobody can never show a kick done, so there the state is the time until
 -- which it is told.
-local args = require("lib.args")
-local fleet = require("lib.fleet")
 local holds = require("seats.lib.holds")
 local player_index = require("seats.lib.player_index")
 local text = require("lib.text")
@@ -17,54 +15,53 @@ function roster.removed(room)
   return room.marks and room.marks.removed or NOBODY
 end
 
-local changed = holds.changed
-
-local function join(room, player, hold)
+local function join(ctx, room, player, hold)
   if hold then
     -- The entry stays only so that its ticket can still be redeemed, or is known to be used.
-    holds.set(room, player, hold, hold.token ~= "" and changed(hold, "connected", hold.deadline) or nil)
+    holds.set(ctx, room, player, hold, hold.token ~= "" and holds.changed(hold, "connected", hold.deadline) or nil)
   end
-  player_index.set(room.name, player, true)
+  player_index.set(ctx, room.name, player, true)
 end
 
-local function leave(room, player, hold)
-  local reconnect_ms = fleet.settings.reconnect_ms
+local function leave(ctx, room, player, hold)
+  local reconnect_ms = ctx.settings.reconnect_ms
   local used = hold and hold.used ~= ""
   if hold and hold.seat == "rejoining" then
     holds.set(
+      ctx,
       room,
       player,
       hold,
-      changed(hold, used and "admitted" or "held", math.max(hold.deadline, args.now + reconnect_ms))
+      holds.changed(hold, used and "admitted" or "held", math.max(hold.deadline, ctx.now + reconnect_ms))
     )
   elseif reconnect_ms > 0 then
     local ticket = used and hold or { token = "", used = "", reservation = "" }
-    holds.set(room, player, hold, changed(ticket, "held", args.now + reconnect_ms))
+    holds.set(ctx, room, player, hold, holds.changed(ticket, "held", ctx.now + reconnect_ms))
   elseif not hold then
-    player_index.set(room.name, player, false)
+    player_index.set(ctx, room.name, player, false)
   elseif not used then
     -- No seat stands behind this ticket any more.
-    holds.set(room, player, hold, nil)
+    holds.set(ctx, room, player, hold, nil)
   end
 end
 
-local function move(room, player, joined)
+local function move(ctx, room, player, joined)
   local removed = roster.removed(room)
   if removed[player] then
     removed[player] = joined and "listed" or "gone"
   elseif joined then
-    join(room, player, holds.get(room, player))
+    join(ctx, room, player, holds.get(room, player))
   else
-    leave(room, player, holds.get(room, player))
+    leave(ctx, room, player, holds.get(room, player))
   end
 end
 
 -- Replaces the roster with the one reported.
-function roster.replace(room, reported)
+function roster.replace(ctx, room, reported)
   local before = room.roster
   if reported ~= before then
     room.roster = reported
-    text.compare_rosters(before, 1, #before, reported, move, room)
+    text.compare_rosters(ctx, before, 1, #before, reported, move, room)
   end
 end
 
@@ -82,17 +79,17 @@ function roster.seat(room, player)
 end
 
 -- Takes a player out of the room for as long as it lives.
-function roster.remove(room, player)
+function roster.remove(ctx, room, player)
   local seat, hold = roster.seat(room, player)
   room.marks = room.marks or {}
   room.marks.removed = room.marks.removed or {}
   room.marks.removed[player] = seat == "connected" and "listed"
-    or room.connected == "" and tostring(args.now + fleet.settings.stale_after_ms)
+    or room.connected == "" and tostring(ctx.now + ctx.settings.stale_after_ms)
     or "gone"
   if hold then
-    holds.set(room, player, hold, nil)
+    holds.set(ctx, room, player, hold, nil)
   end
-  player_index.set(room.name, player, true)
+  player_index.set(ctx, room.name, player, true)
 end
 
 -- Calls each(player, seat) for everyone whom the room knows. A ticket with no seat has none.
@@ -112,20 +109,20 @@ local function everyone(room, each)
   end
 end
 
-local function index(room, known)
+local function index(ctx, room, known)
   everyone(room, function(player)
-    player_index.set(room.name, player, known)
+    player_index.set(ctx, room.name, player, known)
   end)
 end
 
 -- Takes a room that is gone out of the player index.
-function roster.forget(room)
-  index(room, false)
+function roster.forget(ctx, room)
+  index(ctx, room, false)
 end
 
 -- Puts a room that has come back into the player index.
-function roster.remember(room)
-  index(room, true)
+function roster.remember(ctx, room)
+  index(ctx, room, true)
 end
 
 -- Returns player and seat in turn, each followed by FIELD.

@@ -1,9 +1,7 @@
 -- What an external room that was removed for its silence gets back if its server beats it again: its
 -- removed players, its own drain and its admitted seats. No beat can rebuild those.
-local args = require("lib.args")
-local fleet = require("lib.fleet")
+local expiring = require("lib.expiring")
 local holds = require("seats.lib.holds")
-local kept = require("lib.fleet_kept")
 local roster = require("rooms.lib.roster")
 local timers = require("rooms.lib.timers")
 
@@ -17,7 +15,7 @@ local function id(name)
 end
 
 -- Keeps what a room has that went silent, now or at an earlier time.
-function silent_rooms.keep(room, at)
+function silent_rooms.keep(ctx, room, at)
   local marks, admitted = room.marks or {}, nil
   for player, hold in pairs(holds.all(room)) do
     if hold.seat == "admitted" then
@@ -34,37 +32,37 @@ function silent_rooms.keep(room, at)
       admitted = admitted,
     }
     local duration = room.session ~= "" and WITH_SESSION_MS or WITHOUT_MS
-    kept.put(id(room.name), cjson.encode(saved), (at or args.now) + duration - args.now)
+    expiring.put(ctx, id(room.name), cjson.encode(saved), (at or ctx.now) + duration - ctx.now)
   end
 end
 
 -- Returns what was kept for a match, and forgets it.
-function silent_rooms.take(name, session, instance)
-  local stored = kept.get(id(name))
+function silent_rooms.take(ctx, name, session, instance)
+  local stored = expiring.get(ctx, id(name))
   local saved = stored and cjson.decode(stored)
   if not saved or saved.session ~= session or session == "" and saved.instance ~= instance then
     return nil
   end
-  kept.forget(id(name))
+  expiring.forget(ctx, id(name))
   return saved
 end
 
 -- Gives a room that was just made what was kept for its match.
-function silent_rooms.restore(room)
-  local saved = silent_rooms.take(room.name, room.session, room.instance)
+function silent_rooms.restore(ctx, room)
+  local saved = silent_rooms.take(ctx, room.name, room.session, room.instance)
   if not saved then
     return
   end
   for player in pairs(saved.removed or {}) do
     -- Its server may never have heard of the removal.
-    saved.removed[player] = tostring(args.now + fleet.settings.stale_after_ms)
+    saved.removed[player] = tostring(ctx.now + ctx.settings.stale_after_ms)
   end
   timers.mark(room, "removed", saved.removed)
   timers.mark(room, "operator", saved.operator)
   for player, hold in pairs(saved.admitted or {}) do
-    holds.set(room, player, nil, hold)
+    holds.set(ctx, room, player, nil, hold)
   end
-  roster.remember(room)
+  roster.remember(ctx, room)
 end
 
 return silent_rooms

@@ -3,11 +3,9 @@
 -- marks.operator is the deadline, or "", of a drain of this room. marks.drain is the one that counts
 -- of all its drains. marks.closing is why usher closes the room, and is never taken back.
 local drains = require("rooms.lib.drains")
-local fleet = require("lib.fleet")
+local meta = require("lib.meta")
 
 local timers = {}
-
-local settings = fleet.settings
 
 function timers.mark(room, name, value)
   if value or room.marks then
@@ -17,9 +15,9 @@ function timers.mark(room, name, value)
 end
 
 -- Brings marks.drain and marks.closing up to a time, and returns when they change next, if ever.
-function timers.apply(room, now)
-  local marks = room.marks
-  if not marks and not fleet.meta.drains and settings.room_lifetime_ms == 0 and settings.empty_timeout_ms == 0 then
+function timers.apply(ctx, room, now)
+  local marks, settings = room.marks, ctx.settings
+  if not marks and not ctx.meta.drains and settings.room_lifetime_ms == 0 and settings.empty_timeout_ms == 0 then
     return nil
   elseif marks and marks.closing then
     return nil
@@ -37,13 +35,13 @@ function timers.apply(room, now)
   if marks and marks.operator then
     drain(marks.operator)
   end
-  if fleet.meta.drains then
-    drains.each(room, drain)
+  if ctx.meta.drains then
+    drains.each(ctx, room, drain)
   end
   if settings.room_lifetime_ms > 0 then
     -- A room that is past a lifetime when it is set still gets its whole countdown.
     local born = tonumber(room.created) + (hosted and hosted.paused or 0)
-    local begins = math.max(born + settings.room_lifetime_ms, fleet.number("lifetime_set_at"))
+    local begins = math.max(born + settings.room_lifetime_ms, meta.number(ctx, "lifetime_set_at"))
     if begins <= now then
       drain(begins + settings.drain_ms, "lifetime")
     else

@@ -9,6 +9,8 @@ local search = require("seats.lib.search")
 local seats = require("seats.lib.seats")
 local text = require("lib.text")
 
+local choose = {}
+
 local function takes(room, party)
   return room and placement.is_offered(room) and not seats.refusal(party, room)
 end
@@ -25,9 +27,9 @@ end
 
 -- Returns a room where some of the party sit already, and which so needs fewer free seats than a
 -- search asks for.
-local function own_room(party, region)
+local function own_room(ctx, party, region)
   for _, name in ipairs(party.known) do
-    local room = deadlines.open(name)
+    local room = deadlines.open(ctx, name)
     local matches = room and (region == "" or room.region == region) and free_index.has_terms(room, party.terms)
     if
       matches
@@ -41,11 +43,10 @@ local function own_room(party, region)
   return nil
 end
 
--- The last party's walk through its regions. With pack, the room that it stands at only gets fuller,
--- so the next party that asks the same goes on from there, as long as no other room changes.
-local last
-
-local function walk_for(party)
+-- ctx.last_walk is the last party's walk through its regions. With pack, the room that it stands at only gets
+-- fuller, so the next party that asks the same goes on from there, as long as no other room changes.
+local function walk_for(ctx, party)
+  local last = ctx.last_walk
   local plain = not (party.spread or party.hosting)
     and #party.known == 0
     and party.after == ""
@@ -53,7 +54,7 @@ local function walk_for(party)
   if
     not (plain and last and last.terms == party.terms and last.asked == party.regions and last.size == #party.players)
   then
-    rooms.commit_index()
+    rooms.commit_index(ctx)
     last = {
       terms = party.terms,
       asked = party.regions,
@@ -63,28 +64,27 @@ local function walk_for(party)
       after = party.after,
     }
   end
-  local walk = last
-  last = plain and walk
-  return walk
+  ctx.last_walk = plain and last
+  return last
 end
 
 -- Returns the room; or nil and a refusal or "again"; or nothing when no room fits.
-return function(party)
+function choose.room(ctx, party)
   if party.room ~= "" then
-    last = nil
-    local room = deadlines.open(party.room)
+    ctx.last_walk = nil
+    local room = deadlines.open(ctx, party.room)
     local refusal = not room and rooms.not_found(party.room) or seats.refusal(party, room)
     return not refusal and room, refusal
   end
 
-  local walk = walk_for(party)
+  local walk = walk_for(ctx, party)
   while not takes(walk.room, party) do
     local region = walk.regions[walk.position]
     if not region then
       return nil
     end
     walk.next_room = walk.next_room
-      or search.start({
+      or search.start(ctx, {
         shelf = party.shelf,
         terms = walk.terms,
         region = region,
@@ -95,9 +95,9 @@ return function(party)
     local room, stopped = walk.next_room()
     walk.room = room
     if stopped then
-      return nil, { "again", walk.position, stopped }
+      return nil, { "again", tostring(walk.position), stopped }
     elseif not room then
-      local own = own_room(party, region)
+      local own = own_room(ctx, party, region)
       if own then
         return own
       end
@@ -106,3 +106,5 @@ return function(party)
   end
   return walk.room
 end
+
+return choose

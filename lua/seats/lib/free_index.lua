@@ -9,13 +9,11 @@
 -- with one attribute, one number of free seats and one region are one lexical range.
 local keys = require("lib.keys")
 local placement = require("rooms.lib.placement")
-local writes = require("lib.writes")
 
 local free_index = { ANY = "*", LEVEL_SIZE = 5 }
 
 local TERM_SIZE = 11
 local sub = string.sub
-local members = writes.sorted(keys.free)
 
 function free_index.terms(joined)
   local terms = {}
@@ -40,8 +38,8 @@ function free_index.level(free)
   return sub("0000" .. free, -free_index.LEVEL_SIZE)
 end
 
-local function write(room, score)
-  local shelf, terms = room.was_shelf, room.was_terms
+local function write(ctx, room, score)
+  local members, shelf, terms = ctx.sorted[keys.free], room.was_shelf, room.was_terms
   local tail = free_index.level(room.was_free) .. room.was_region .. " " .. room.name
   members[shelf .. free_index.ANY .. tail] = score
   for from = 1, #terms, TERM_SIZE do
@@ -55,14 +53,14 @@ function free_index.remember(room)
   room.was_shelf = placement.shelf_of(room)
 end
 
-function free_index.remove(room)
+function free_index.remove(ctx, room)
   if room.was_free then
-    write(room, false)
+    write(ctx, room, false)
     room.was_free = false
   end
 end
 
-function free_index.update(room)
+function free_index.update(ctx, room)
   local free = placement.is_offered(room) and room.free
   if
     free ~= room.was_free
@@ -70,10 +68,10 @@ function free_index.update(room)
     or room.terms ~= room.was_terms
     or room.marks and placement.shelf_of(room) ~= room.was_shelf
   then
-    free_index.remove(room)
+    free_index.remove(ctx, room)
     free_index.remember(room)
     if free then
-      write(room, "0")
+      write(ctx, room, "0")
     end
   end
 end

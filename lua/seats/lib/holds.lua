@@ -25,7 +25,7 @@ local HEADER = "^(%d+)\31(%d+)\31(%d+)()"
 local ENTRY = "^\30([^\31]*)\31(%l+)\31(%d+)\31([^\31]*)\31([^\31]*)\31([^\30]*)()"
 
 -- Returns the counts of a room that has holds, with the changes that are not in its text yet.
-local function state(room)
+local function counts_of(room)
   if not room.hold_state then
     local held, admitted, soonest, from = match(room.holds, HEADER)
     room.hold_state = {
@@ -65,7 +65,7 @@ end
 function holds.all(room)
   local all = {}
   if holds.any(room) then
-    local counts = state(room)
+    local counts = counts_of(room)
     local at = counts.from
     while at <= #room.holds do
       local hold, player, after = parse(room.holds, at)
@@ -90,8 +90,8 @@ local function count(counts, hold, change)
 end
 
 -- Replaces a player's entry, which is old, with another or with none.
-function holds.set(room, player, old, new)
-  local counts = state(room)
+function holds.set(ctx, room, player, old, new)
+  local counts = counts_of(room)
   count(counts, old, -1)
   count(counts, new, 1)
   counts.changes[player] = new or false
@@ -99,12 +99,12 @@ function holds.set(room, player, old, new)
   if new then
     counts.soonest = math.min(counts.soonest, new.deadline)
     if not old then
-      player_index.set(room.name, player, true)
+      player_index.set(ctx, room.name, player, true)
     end
   elseif
     not text.lists(room.roster, player) and not (room.marks and room.marks.removed and room.marks.removed[player])
   then
-    player_index.set(room.name, player, false)
+    player_index.set(ctx, room.name, player, false)
   end
 end
 
@@ -113,7 +113,7 @@ function holds.counts(room)
   if not holds.any(room) then
     return 0, 0, nil
   end
-  local counts = state(room)
+  local counts = counts_of(room)
   return counts.held, counts.admitted, counts.soonest < NEVER and counts.soonest or nil
 end
 
@@ -130,18 +130,18 @@ function holds.are_unseen(room)
 end
 
 -- Ends the entries that only lasted because the room's server did not count its players.
-function holds.end_uncounted(room)
+function holds.end_uncounted(ctx, room)
   for player, hold in pairs(holds.all(room)) do
     if hold.deadline == NEVER then
-      holds.set(room, player, hold, nil)
+      holds.set(ctx, room, player, hold, nil)
     end
   end
 end
 
 -- Ends the entries whose deadline is at or before a time, or all. Returns when the last seat among
 -- them ended, if there was one. An admitted seat lasts until the server counts its players.
-function holds.expire(room, at)
-  if not holds.any(room) or at and state(room).soonest > at then
+function holds.expire(ctx, room, at)
+  if not holds.any(room) or at and counts_of(room).soonest > at then
     return nil
   end
   local soonest, freed_at = NEVER, nil
@@ -149,9 +149,9 @@ function holds.expire(room, at)
     if at and hold.deadline > at then
       soonest = math.min(soonest, hold.deadline)
     elseif at and hold.seat == "admitted" and not holds.are_counted(room) then
-      holds.set(room, player, hold, holds.changed(hold, "admitted", NEVER))
+      holds.set(ctx, room, player, hold, holds.changed(hold, "admitted", NEVER))
     else
-      holds.set(room, player, hold, nil)
+      holds.set(ctx, room, player, hold, nil)
       if hold.seat == "held" or hold.seat == "admitted" then
         freed_at = math.max(freed_at or 0, hold.deadline)
       end

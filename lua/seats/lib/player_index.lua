@@ -9,13 +9,16 @@ local writes = require("lib.writes")
 local player_index = {}
 
 local FIELD = text.FIELD
-local first, others = writes.hash(keys.players), writes.sorted(keys.more_players)
-local players, names, adds, count = {}, {}, {}, 0
 
 -- Records that a room knows a player, or no longer does. Saying it twice does no harm.
-function player_index.set(name, player, known)
-  count = count + 1
-  players[count], names[count], adds[count] = player, name, known
+function player_index.set(ctx, name, player, known)
+  local notes = ctx.player_notes
+  if not notes then
+    notes = { players = {}, names = {}, adds = {} }
+    ctx.player_notes = notes
+  end
+  local at = #notes.players + 1
+  notes.players[at], notes.names[at], notes.adds[at] = player, name, known
 end
 
 -- Returns a function that gives a list of a player's rooms, for any of some players. The list is as
@@ -46,13 +49,16 @@ function player_index.reader(wanted, limit)
 end
 
 -- Turns what was recorded into writes, with one read for all of it.
-function player_index.prepare()
-  if count == 0 then
+function player_index.prepare(ctx)
+  local notes = ctx.player_notes
+  if not notes then
     return
   end
+  local players, names, adds = notes.players, notes.names, notes.adds
+  local first, others = ctx.hashes[keys.players], ctx.sorted[keys.more_players]
   local stored = writes.read_many(keys.players, players)
   local has_others = next(others) ~= nil or redis.call("EXISTS", keys.more_players) == 1
-  for i = 1, count do
+  for i = 1, #players do
     local player, name = players[i], names[i]
     local current = first[player]
     if current == nil then
@@ -71,7 +77,7 @@ function player_index.prepare()
       others[player .. FIELD .. name], has_others = "0", true
     end
   end
-  players, names, adds, count = {}, {}, {}, 0
+  ctx.player_notes = nil
 end
 
 return player_index

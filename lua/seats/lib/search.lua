@@ -9,8 +9,8 @@ local search = {}
 
 local sub = string.sub
 
--- The work that one script may do. Reading an index entry is 1.
-local budget = 3000
+-- The work that one script may do. Reading an index entry is 1. ctx.budget is what is left.
+local BUDGET = 3000
 local SEEK_COST, OPEN_COST, BYTES_PER_COST = 5, 15, 200
 
 -- A search that has come past its first pages is likely to go on, so it loads this many rooms at a time.
@@ -20,12 +20,12 @@ local function name_in(entry)
   return sub(entry, string.find(entry, " ", 1, true) + 1)
 end
 
-local function read_ahead(page, from)
+local function read_ahead(ctx, page, from)
   local names = {}
   for i = from, math.min(from + READ_AHEAD - 1, #page) do
     names[i - from + 1] = name_in(page[i])
   end
-  rooms.preload(names)
+  rooms.preload(ctx, names)
 end
 
 -- Returns the term with the fewest rooms that have enough seats, and the other terms.
@@ -49,8 +49,8 @@ end
 
 -- Returns the first number of free seats after level, in the query's direction, that a room has.
 -- ":" sorts after every digit, and "~" after every region and name.
-local function next_level(term, lowest, most_first, level)
-  budget = budget - SEEK_COST
+local function next_level(ctx, term, lowest, most_first, level)
+  ctx.budget = ctx.budget - SEEK_COST
   local found
   if most_first then
     found = redis.call("ZREVRANGEBYLEX", keys.free, "(" .. term .. (level or ":"), "[" .. term .. lowest, "LIMIT", 0, 1)
@@ -62,7 +62,7 @@ local function next_level(term, lowest, most_first, level)
 end
 
 -- Returns the index entries, less their term, that also stand under every other term.
-local function having(tails, terms)
+local function having(ctx, tails, terms)
   for _, term in ipairs(terms) do
     if #tails == 0 then
       break
@@ -77,7 +77,7 @@ local function having(tails, terms)
         kept[#kept + 1] = tail
       end
     end
-    budget, tails = budget - #tails, kept
+    ctx.budget, tails = ctx.budget - #tails, kept
   end
   return tails
 end
@@ -87,8 +87,9 @@ end
 --
 -- Returns a function that gives the next room that fits; or nothing when none is left; or nil and
 -- where to go on, when the script's budget ran out first.
-function search.start(query)
-  if budget <= 0 then
+function search.start(ctx, query)
+  ctx.budget = ctx.budget or BUDGET
+  if ctx.budget <= 0 then
     return function()
       return nil, query.after
     end
@@ -97,7 +98,7 @@ function search.start(query)
   local term, others = rarest(query.shelf, query.terms, lowest)
   local region = query.region ~= "" and query.region .. " " or ""
   local level = query.after ~= "" and sub(query.after, 1, free_index.LEVEL_SIZE)
-    or next_level(term, lowest, query.most_first)
+    or next_level(ctx, term, lowest, query.most_first)
   -- after is the entry up to which all were seen. page holds the next that fit, up to page_end, which
   -- is false when the page reached the end of its level.
   local after = query.after ~= "" and query.after or level and level .. region
@@ -105,7 +106,7 @@ function search.start(query)
 
   local function turn_page()
     if not page_end then
-      level = next_level(term, lowest, query.most_first, level)
+      level = next_level(ctx, term, lowest, query.most_first, level)
       page_end = level and level .. region
     end
     after = page_end
@@ -113,28 +114,28 @@ function search.start(query)
       size = math.min(size * 4, 64)
       local last = "(" .. term .. level .. region .. "~"
       local tails = redis.call("ZRANGEBYLEX", keys.free, "(" .. term .. after, last, "LIMIT", 0, size)
-      budget = budget - SEEK_COST - #tails
+      ctx.budget = ctx.budget - SEEK_COST - #tails
       for i, member in ipairs(tails) do
         tails[i] = sub(member, #term + 1)
       end
-      page, taken, page_end = having(tails, others), 0, tails[size] or false
+      page, taken, page_end = having(ctx, tails, others), 0, tails[size] or false
     end
   end
 
   return function()
     while level do
-      if budget <= 0 then
+      if ctx.budget <= 0 then
         return nil, taken == #page and page_end or after
       elseif taken == #page then
         turn_page()
       else
         if size > READ_AHEAD and taken % READ_AHEAD == 0 then
-          read_ahead(page, taken + 1)
+          read_ahead(ctx, page, taken + 1)
         end
-        taken, budget = taken + 1, budget - OPEN_COST
+        taken, ctx.budget = taken + 1, ctx.budget - OPEN_COST
         after = page[taken]
-        local room = deadlines.open(name_in(after))
-        budget = budget - (room and (#room.roster + #room.holds) / BYTES_PER_COST or 0)
+        local room = deadlines.open(ctx, name_in(after))
+        ctx.budget = ctx.budget - (room and (#room.roster + #room.holds) / BYTES_PER_COST or 0)
         if room and placement.is_offered(room) and placement.shelf_of(room) == query.shelf then
           return room
         end

@@ -1,16 +1,11 @@
 -- Gives a party its seats in a room.
-local args = require("lib.args")
 local deadlines = require("rooms.lib.deadlines")
-local fleet = require("lib.fleet")
 local holds = require("seats.lib.holds")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 local text = require("lib.text")
 
 local seats = { SECRET_SIZE = 16 }
-
-local deadline = args.now + fleet.settings.hold_ms
-local deadline_text = tostring(deadline)
 
 -- A party has: id, players, secrets (one for each player's ticket), and known, which gives the
 -- rooms that know any of the players as a list and by name. With in_many, that is only some of them.
@@ -45,28 +40,29 @@ function seats.refusal(party, room)
   return nil
 end
 
-local function reply(party, room, expires)
-  return { "ok", args.now, party.id, party.secrets, expires, rooms.describe(room) }
+local function reply(ctx, party, room, expires)
+  return { "ok", ctx.now, party.id, party.secrets, expires, rooms.describe(ctx, room) }
 end
 
 -- Gives up the party's holds in other rooms.
-local function give_up(party, chosen)
+local function give_up(ctx, party, chosen)
   for i = 1, #party.known do
     local name = party.known[i]
-    local room = name ~= chosen.name and deadlines.open(name)
+    local room = name ~= chosen.name and deadlines.open(ctx, name)
     for _, player in ipairs(room and party.players or {}) do
       local hold = holds.get(room, player)
       if hold and (hold.seat == "held" or hold.seat == "rejoining" and hold.used == "") then
-        holds.set(room, player, hold, nil)
-        rooms.update(room)
+        holds.set(ctx, room, player, hold, nil)
+        rooms.update(ctx, room)
       end
     end
   end
 end
 
 -- Gives every player a ticket, for the seat that they have or for a new one. Returns the reply.
-function seats.give(party, room)
-  local new_seat, ends = "held", deadline
+function seats.give(ctx, party, room)
+  local deadline = ctx.now + ctx.settings.hold_ms
+  local new_seat, ends, deadline_text = "held", deadline, text.digits[deadline]
   local hosted = room.marks and room.marks.hosted
   if hosted then
     -- hosting/lib/hosted.lua starts the clock when the room is ready, if its server can see the player come.
@@ -78,7 +74,7 @@ function seats.give(party, room)
   for i = 1, #party.players do
     local player = party.players[i]
     local seat, hold = seat_of(party, room, player)
-    holds.set(room, player, hold, {
+    holds.set(ctx, room, player, hold, {
       seat = seat == "connected" and "rejoining" or seat or new_seat,
       deadline = seat and hold and math.max(hold.deadline, ends) or ends,
       token = string.sub(party.secrets, (i - 1) * seats.SECRET_SIZE + 1, i * seats.SECRET_SIZE) .. deadline_text,
@@ -86,18 +82,18 @@ function seats.give(party, room)
       reservation = party.id,
     })
   end
-  rooms.update(room)
-  give_up(party, room)
-  return reply(party, room, deadline_text)
+  rooms.update(ctx, room)
+  give_up(ctx, party, room)
+  return reply(ctx, party, room, deadline_text)
 end
 
 -- Returns the reply again, if an earlier run of this very reservation gave the seats.
-function seats.given(party)
+function seats.given(ctx, party)
   for i = 1, #party.known do
-    local room = deadlines.open(party.known[i])
+    local room = deadlines.open(ctx, party.known[i])
     local hold = room and holds.get(room, party.players[1])
     if hold and hold.reservation == party.id then
-      return reply(party, room, string.sub(hold.token, seats.SECRET_SIZE + 1))
+      return reply(ctx, party, room, string.sub(hold.token, seats.SECRET_SIZE + 1))
     end
   end
   return nil
