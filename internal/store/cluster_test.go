@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/usher-rooms/usher/internal/testing/redisproc"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
@@ -30,7 +32,23 @@ func TestClusterIsFoundFromAnySeedAndEachFleetGoesStraightToItsMaster(t *testing
 		if node.Says("MOVED", "info", "errorstats") {
 			t.Errorf("%s had to redirect", node.Addr)
 		}
+		if node.Says("cmdstat_command", "info", "commandstats") || node.Says("cmdstat_cluster|shards", "info", "commandstats") {
+			t.Errorf("go-redis asked %s by itself", node.Addr)
+		}
 		r.hearsSignal(node)
+	}
+}
+
+func TestMastersMayDifferOnlyInTheirLoopbackAddress(t *testing.T) {
+	port := freePort(t)
+	s := &Store{connection: &connection{target: &target{options: &redis.Options{}}}}
+	s.masters.ranges = []slotRange{{0, 8191, "127.0.0.1:" + port}, {8192, 16383, "127.0.0.2:" + port}}
+	cluster := s.newClusterClient()
+	defer cluster.Close()
+	for i, key := range []string{"b", "a"} { // slots 3300 and 15495
+		if node, err := cluster.MasterForKey(t.Context(), key); err != nil || node.Options().Addr != s.masters.ranges[i].addr {
+			t.Errorf("%s goes to %v, %v", key, node, err)
+		}
 	}
 }
 

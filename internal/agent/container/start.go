@@ -63,6 +63,7 @@ func (r *Runtime) launch(ctx context.Context, spec runner.Spec, image localImage
 	calls, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*callTimeout)
 	defer cancel()
 	made, err := r.engine.ContainerCreate(calls, options)
+	// Podman answers a name that is taken with 500, not 409.
 	if err != nil && errorContains(err, "is already in use") && r.remove(calls, options.Name) == nil {
 		made, err = r.engine.ContainerCreate(calls, options)
 	}
