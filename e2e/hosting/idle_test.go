@@ -46,12 +46,12 @@ func (s *studio) startOverheardAgent() (idleMS *atomic.Int64) {
 	return idleMS
 }
 
-// createWithSeat makes a room and holds a seat in it in one step, so that it is never idle in between.
-func (s *studio) createWithSeat(name, who string) (room api.Room, ticket string) {
+// createTable makes the room "table" and holds a seat for Ann in one step, so that it is never idle in between.
+func (s *studio) createTable() (room api.Room, ticket string) {
 	s.t.Helper()
-	seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Room: name, Players: []string{who}, Create: true})
+	seats, err := s.admin.Reserve(s.ctx, fleet, api.ReservationRequest{Room: "table", Players: []string{"ann"}, Create: true})
 	must.Do(s.t, err)
-	return s.connect(name), seats.Tickets[0].Ticket
+	return s.connect("table"), seats.Tickets[0].Ticket
 }
 
 func TestHeldSeatKeepsAnIdleProcessUntilTheHoldEnds(t *testing.T) {
@@ -59,7 +59,7 @@ func TestHeldSeatKeepsAnIdleProcessUntilTheHoldEnds(t *testing.T) {
 		s := newStudio(t)
 		idleMS := s.startOverheardAgent()
 		s.deploy(api.DeploymentRequest{Command: game(flags...), IdleTimeoutMS: ms(idleTimeout)})
-		room, _ := s.createWithSeat("table", "ann")
+		room, _ := s.createTable()
 		testenv.Eventually(t, "the process to be reported as idle", func() bool { return idleMS.Load() > 2*idleTimeout })
 		s.wantUntouched(room)
 
@@ -80,7 +80,7 @@ func TestReservationDuringAnIdleStopGetsANewProcessOnceTheOldHasEnded(t *testing
 		s.startAgent()
 		exit := s.newGate()
 		s.deploy(api.DeploymentRequest{Command: exit.after(game(flags...)), IdleTimeoutMS: ms(idleTimeout), StopGraceMS: ms(never)})
-		old, _ := s.createWithSeat("table", "ann")
+		old, _ := s.createTable()
 		defer exit.open("all")
 		must.Do(t, s.admin.FreeSeat(s.ctx, fleet, "table", "ann"))
 		s.awaitProcess(old.Instance, "the stop to begin", func(p api.Process) bool { return p.Status == api.ProcessStopping })
@@ -101,7 +101,7 @@ func TestUDPPacketsCountAsUseUntilTheyEnd(t *testing.T) {
 	s := newStudio(t)
 	idleMS := s.startOverheardAgent()
 	s.deploy(api.DeploymentRequest{Command: game("--no-sdk"), Transport: api.TransportUDP, IdleTimeoutMS: ms(idleTimeout)})
-	room, ticket := s.createWithSeat("table", "ann")
+	room, ticket := s.createTable()
 	ann := s.join(room, ticket)
 
 	// An idle time only grows, unless a packet counts.

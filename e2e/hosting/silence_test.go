@@ -66,7 +66,7 @@ func TestAgentThatCannotSeeItsProcessesStopsNone(t *testing.T) {
 	s := newStudio(t)
 	a := s.startAgent()
 	s.deploy(api.DeploymentRequest{Command: game("--no-sdk"), IdleTimeoutMS: ms(idle.Milliseconds())})
-	room, ticket := s.createWithSeat("table", "ann")
+	room, ticket := s.createTable()
 	ann := s.join(room, ticket)
 	s.awaitProcess(room.Instance, "the connection", func(p api.Process) bool { return p.Connections == 1 })
 	// From here on, only the connection keeps the process.
