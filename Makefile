@@ -1,4 +1,4 @@
-.PHONY: help build dist image listings compose-path test test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
+.PHONY: help build dist image listings compose-path npm-packages test test-race test-full test-race-all test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -29,8 +29,33 @@ test: ## run the tests; those that need a missing program skip and say so
 	@[ -x $(K6) ] || echo "k6 is missing, so the tests of its suites are skipped; make k6-path installs it"
 	USHER_TEST_K6=$(abspath $(K6)) USHER_TEST_COMPOSE=$(abspath $(COMPOSE)) go test $(TESTFLAGS) ./...
 
-test-cluster: ## run the tests with a Redis Cluster as the store
-	USHER_TEST_STORES=cluster $(MAKE) test
+# Batches, shared views, streams, senders, and the SDK's callbacks. None of their tests needs root.
+RACE_PACKAGES = ./internal/store ./internal/rooms ./internal/rooms/roomview ./internal/server/httpapi \
+	./internal/server/webhook ./registry/gameserver
+
+# The embedded store's Lua is many times slower under the detector, so a test that has the choice runs on Redis.
+test-race: ## run the tests of RACE_PACKAGES, those with the most concurrency, under the race detector
+	CGO_ENABLED=1 USHER_TEST_STORES=redis go test -race -short -timeout 20m $(TESTFLAGS) $(RACE_PACKAGES)
+
+test-full: ## run the long suites, one after another: the next four, limits, and short runs of faults and fuzz
+	$(MAKE) test-race-all
+	$(MAKE) test-cluster
+	$(MAKE) test-redis8
+	$(MAKE) test-valkey
+	$(MAKE) limits
+	$(MAKE) faults OPERATIONS=100000
+	$(MAKE) fuzz FUZZTIME=5s
+
+# The tests in e2e and cmd run usher as a program of its own, which the detector does not see.
+test-race-all: ## run the tests of all libraries under the race detector
+	$(MAKE) test-race RACE_PACKAGES='./internal/... ./loadtest/... ./registry/...'
+
+# The tests of these packages choose a store. STORE_PACKAGES=./... adds those of whole programs and the load tool.
+STORE_PACKAGES = ./internal/rooms ./internal/server ./internal/server/hathora ./internal/server/metrics \
+	./internal/server/webhook ./internal/store ./promises ./registry/gameserver
+
+test-cluster: ## run the tests of STORE_PACKAGES on a Redis Cluster
+	USHER_TEST_STORES=cluster go test $(TESTFLAGS) $(STORE_PACKAGES)
 
 SERVERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/usher-servers
 REDIS8 ?= $(SERVERS)/redis-server-8.8/bin/redis-server
@@ -39,10 +64,13 @@ K6 ?= $(or $(shell command -v k6),$(SERVERS)/k6-1.2/bin/k6)
 COMPOSE ?= $(SERVERS)/docker-compose/bin/docker-compose
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
-test-redis8: $(REDIS8) ## run them on Redis 8, alone and as a Cluster: the path in REDIS8, or conda-forge's
+# Tests of failover and of moving slots start a Cluster whatever the store. STORES=redis,cluster has the others do so too.
+STORES = redis
+
+test-redis8: $(REDIS8) ## run them on Redis 8: the path in REDIS8, or conda-forge's
 test-valkey: $(VALKEY) ## the same on Valkey: the path in VALKEY, or conda-forge's
 test-redis8 test-valkey:
-	USHER_TEST_REDIS_SERVER=$(abspath $<) USHER_TEST_STORES=redis,cluster $(MAKE) test
+	USHER_TEST_REDIS_SERVER=$(abspath $<) USHER_TEST_STORES=$(STORES) go test $(TESTFLAGS) $(STORE_PACKAGES)
 
 $(SERVERS)/%/bin/redis-server:
 	$(call install_program,redis-server=8.8,REDIS8)
@@ -67,6 +95,8 @@ lint: internal/server/dashboard/node_modules k6/node_modules bench/colyseus/node
 	cd e2e/hathora && "$(JS_TOOLS)/biome" ci --error-on-warnings
 	cd k6 && "$(JS_TOOLS)/biome" ci --error-on-warnings && "$(JS_TOOLS)/tsc"
 	cd bench/colyseus && "$(JS_TOOLS)/biome" ci --error-on-warnings && "$(JS_TOOLS)/tsc"
+
+npm-packages: $(addsuffix /node_modules,internal/server/dashboard e2e/hathora k6 bench/colyseus) ## install those that the linters and tests need
 
 %/node_modules: %/package-lock.json
 	npm --prefix $* ci --no-audit --no-fund
