@@ -37,7 +37,7 @@ func (v Value) plain() any {
 func FuzzParseAgreesWithEncodingJSON(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":[1,-0.5e+3,true,null,{}],"b\u00e9\n":"\ud83d\ude00\ud800x"}`, ` [ ] `, `[1,]`, `{"a":1,}`, `01`, `1.`, `-`, `"\x"`,
-		`"a` + "\n" + `"`, `{"a" 1}`, `[1 2]`, `nul`, `{1:2}`, `"\u12"`, `[[]`, `1e`, `"é"`,
+		`"a` + "\n" + `"`, `{"a" 1}`, `[1 2]`, `nul`, `{1:2}`, `"\u12"`, `[[]`, `1e`, `"é"`, `[0.5,8.0,00.1,1.2.3]`, `"seven bé\" 日本語の名前"`,
 	} {
 		f.Add([]byte(seed))
 	}

@@ -21,7 +21,7 @@ const (
 	kindNull kind = iota
 	kindBool
 	kindNumber
-	kindString // holds only printable ASCII, with no escape
+	kindString // holds only ASCII, with no escape
 	kindEscaped
 	kindArray
 	kindObject
@@ -124,37 +124,49 @@ func (d *Doc) container(start, depth int, k kind, closer byte) int {
 	return at + 1
 }
 
-// text looks for a string's end eight bytes at a time.
+// Each of a word's eight bytes is 1 in ones, and 128 in tops.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
+// text looks for a string's end eight bytes at a time, and leaves one with an escape to jsontext.
 func (d *Doc) text(start int) int {
-	for src, at := d.src, start+1; at < len(src); at += 8 {
-		if marks := notPlain(binary.LittleEndian.Uint64(src[at : at+padding])); marks != 0 {
-			if at += bits.TrailingZeros64(marks) / 8; d.peek(at) == '"' {
-				return d.add(kindString, start, at+1)
-			}
+	var passed uint64
+	for src, at := d.src, start+1; at < len(src); at += padding {
+		word := binary.LittleEndian.Uint64(src[at : at+padding])
+		// The lowest bit of stops is the top one of the first quote, backslash or control character.
+		stops := (((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')) &^ word & tops
+		if passed |= word & (stops - 1); stops == 0 {
+			continue
+		}
+		shift, k := bits.TrailingZeros64(stops)&^7, kindString
+		if byte(word>>shift) != '"' {
 			break
 		}
+		if passed&tops != 0 {
+			k = kindEscaped
+		}
+		return d.add(k, start, at+shift>>3+1)
 	}
 	return d.decode(kindEscaped, start)
 }
 
-// notPlain sets the top bit of the first of eight bytes that is a quote, a backslash or not printable ASCII,
-// and perhaps of some after it.
-func notPlain(word uint64) uint64 {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	quote, backslash := word^ones*'"', word^ones*'\\'
-	return ((quote - ones) | (backslash - ones) | (word - ones*' ') | (word + ones) | word) & tops
-}
-
-// number takes a whole number that is not negative, and leaves the others to jsontext.
+// number takes digits with a fraction or none, and leaves a sign, an exponent or a mistake to jsontext.
 func (d *Doc) number(start int) int {
-	end := start
-	for d.peek(end)-'0' <= 9 {
-		end++
+	end := d.digits(start)
+	plain := end == start+1 || end > start && d.src[start] != '0'
+	if d.peek(end) == '.' {
+		end = d.digits(end + 1)
 	}
-	if next := d.peek(end); end == start || d.src[start] == '0' && end > start+1 || next == '.' || next|0x20 == 'e' {
+	if !plain || d.src[end-1] == '.' || d.peek(end)|0x20 == 'e' {
 		return d.decode(kindNumber, start)
 	}
 	return d.add(kindNumber, start, end)
+}
+
+func (d *Doc) digits(at int) int {
+	for d.peek(at)-'0' <= 9 {
+		at++
+	}
+	return at
 }
 
 // A string that is not UTF-8 is refused when it is read, so that the error names its field.
