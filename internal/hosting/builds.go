@@ -24,7 +24,7 @@ func (h *Hosting) PruneBuilds(ctx context.Context) error {
 		}
 		failures = errors.Join(failures, err)
 	}
-	return errors.Join(failures, h.pruneShelves(ctx))
+	return errors.Join(failures, h.pruneNamedDirs(ctx))
 }
 
 // KeepPruningBuilds repeats [Hosting.PruneBuilds] until ctx ends.

@@ -49,7 +49,7 @@ type NamedBuild struct {
 	Tag string `json:"tag"`
 	// Size is what its upload was declared to have, and 0 for a build from a registry.
 	Size int64 `json:"size"`
-	// Secret signs the addresses of its upload. Folder names its shelf.
+	// Secret signs the addresses of its upload. Folder names its folder.
 	Secret string `json:"secret"`
 	Folder string `json:"folder"`
 	// Archive is set once the upload is whole, and Image by a run from a registry.
@@ -116,20 +116,20 @@ func (h *Hosting) DeleteBuild(ctx context.Context, env, id string) error {
 	}
 	reply, err := deleteBuild.Run(ctx, h.store, store.Global, store.Request{"env": env, "id": id})
 	if err == nil {
-		_ = h.builds.Shelf(env, reply.Folder).Remove() // what stays is pruned
+		_ = h.builds.NamedDir(env, reply.Folder).Remove() // what stays is pruned
 	}
 	return err
 }
 
-// Shelf returns where a build's files lie.
-func (h *Hosting) Shelf(b *NamedBuild) builds.Shelf { return h.builds.Shelf(b.Env, b.Folder) }
+// NamedDir returns where a build's files lie.
+func (h *Hosting) NamedDir(b *NamedBuild) builds.NamedDir { return h.builds.NamedDir(b.Env, b.Folder) }
 
 // CompleteUpload makes a build's archive of its parts, which must have these tags. A second call does nothing.
 func (h *Hosting) CompleteUpload(ctx context.Context, b *NamedBuild, tags []string) error {
 	if b.Archive != "" {
 		return nil
 	}
-	archive, err := h.Shelf(b).Join(tags)
+	archive, err := h.NamedDir(b).Join(tags)
 	if err != nil {
 		// Another call may have finished meanwhile, and taken the parts away.
 		if now, _ := h.NamedBuild(ctx, b.Env, b.ID); now.Folder == b.Folder && now.Archive != "" {
@@ -138,7 +138,7 @@ func (h *Hosting) CompleteUpload(ctx context.Context, b *NamedBuild, tags []stri
 		return err
 	}
 	if err = h.advanceBuild(ctx, b, store.Request{"step": "uploaded", "archive": archive.ID}); err == nil {
-		_ = h.Shelf(b).DropParts() // what stays is pruned
+		_ = h.NamedDir(b).DropParts() // what stays is pruned
 	}
 	return err
 }
@@ -148,7 +148,7 @@ func (h *Hosting) SourceFor(b *NamedBuild, fleet string) (agentapi.Source, error
 	if b.Archive == "" {
 		return agentapi.Source{Image: b.Image}, nil
 	}
-	return agentapi.Source{Build: b.Archive}, h.Shelf(b).Lend(b.Archive, fleet)
+	return agentapi.Source{Build: b.Archive}, h.NamedDir(b).Lend(b.Archive, fleet)
 }
 
 func (h *Hosting) advanceBuild(ctx context.Context, b *NamedBuild, step store.Request) error {
@@ -156,23 +156,23 @@ func (h *Hosting) advanceBuild(ctx context.Context, b *NamedBuild, step store.Re
 	return advanceBuild.Do(ctx, h.store, store.Global, step)
 }
 
-// pruneShelves removes the parts of uploads that have expired, and the files of builds with no record.
-func (h *Hosting) pruneShelves(ctx context.Context) error {
-	shelves, failures := h.builds.Shelves()
+// pruneNamedDirs removes the parts of uploads that have expired, and the files of builds with no record.
+func (h *Hosting) pruneNamedDirs(ctx context.Context) error {
+	dirs, failures := h.builds.NamedDirs()
 	records := map[string][]NamedBuild{}
-	for _, shelf := range shelves {
-		known, read := records[shelf.Env]
+	for _, dir := range dirs {
+		known, read := records[dir.Env]
 		if !read {
 			var err error
-			if known, err = h.readBuilds(ctx, shelf.Env, ""); err != nil {
+			if known, err = h.readBuilds(ctx, dir.Env, ""); err != nil {
 				return errors.Join(failures, err)
 			}
-			records[shelf.Env] = known
+			records[dir.Env] = known
 		}
-		if i := slices.IndexFunc(known, func(b NamedBuild) bool { return b.Folder == shelf.Folder }); i < 0 && shelf.IsOld() {
-			failures = errors.Join(failures, shelf.Remove())
+		if i := slices.IndexFunc(known, func(b NamedBuild) bool { return b.Folder == dir.Folder }); i < 0 && dir.IsOld() {
+			failures = errors.Join(failures, dir.Remove())
 		} else if i >= 0 && known[i].Expired {
-			failures = errors.Join(failures, shelf.DropParts())
+			failures = errors.Join(failures, dir.DropParts())
 		}
 	}
 	return failures

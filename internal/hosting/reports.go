@@ -116,7 +116,7 @@ func checkReport(p *agentapi.ProcessReport) error {
 		return limits.Field("rooms", errors.New("has too many"))
 	}
 	for name, session := range p.Rooms {
-		if err := checkPlacement(name, session); err != nil {
+		if err := checkAssignment(name, session); err != nil {
 			return err
 		}
 	}
@@ -132,7 +132,7 @@ func checkReport(p *agentapi.ProcessReport) error {
 	)
 }
 
-func checkPlacement(name, session string) error {
+func checkAssignment(name, session string) error {
 	return limits.Field("rooms", cmp.Or(limits.CheckRoomName(name), limits.CheckName(session)))
 }
 
@@ -145,7 +145,7 @@ func checkRestore(start *agentapi.Start) error {
 		return limits.Field("restore.rooms", errors.New("has more than rooms_per_process"))
 	}
 	for _, room := range start.Rooms {
-		if err := cmp.Or(checkPlacement(room.Name, room.Session), checkPlan(room.Capacity, record.Attributes(room.Attributes), room.Config)); err != nil {
+		if err := cmp.Or(checkAssignment(room.Name, room.Session), checkPlan(room.Capacity, record.Attributes(room.Attributes), room.Config)); err != nil {
 			return err
 		}
 	}

@@ -72,7 +72,7 @@ func (r *Registry) BeatJSON(ctx context.Context, caller store.Caller, fleet Flee
 	if hits < beat.Len() || hits == 0 {
 		reply.Warnings = append(reply.Warnings, beat.Warnings(maxWarnings)...)
 	}
-	r.store.Tally().CountBeat(hits, beat.Decoded())
+	r.store.Counters().CountBeat(hits, beat.Decoded())
 	beat.Release()
 	beatRuns.Put(run)
 	return reply, nil
@@ -92,23 +92,23 @@ func checkInstance(caller store.Caller, instance string) error {
 
 // sendBeat takes a beat through the two scripts.
 func (r *Registry) sendBeat(ctx context.Context, fleet Fleet, run *beatRun) error {
-	rolls, loose := run.beat.Rolls()
+	groups, loose := run.beat.Groups()
 	run.intervalMS, run.notes, run.touch.missed = 0, nil, run.touch.missed[:0]
 	for i := range loose {
-		run.touch.missed = append(run.touch.missed, miss{roll: &loose[i]})
+		run.touch.missed = append(run.touch.missed, miss{group: &loose[i]})
 	}
-	skips := len(rolls) == 1 && run.beat.Len() == 1 && r.churn.skip()
+	skips := len(groups) == 1 && run.beat.Len() == 1 && r.churn.skip()
 	if skips {
-		run.touch.missed, rolls = append(run.touch.missed, miss{roll: &rolls[0]}), nil
+		run.touch.missed, groups = append(run.touch.missed, miss{group: &groups[0]}), nil
 	}
-	if isWorthGuessing(rolls) && len(loose) == 0 {
-		roll, key := &rolls[0], guessKey(fleet, &rolls[0])
-		defer func() { r.guesses.remember(key, run.listOf(roll)) }()
-		if list, changed := r.guesses.changedFrom(key, roll); changed {
-			run.touch.missed, rolls = append(run.touch.missed, miss{roll, list, true}), nil
+	if isWorthGuessing(groups) && len(loose) == 0 {
+		group, key := &groups[0], guessKey(fleet, &groups[0])
+		defer func() { r.guesses.remember(key, run.listOf(group)) }()
+		if list, changed := r.guesses.changedFrom(key, group); changed {
+			run.touch.missed, groups = append(run.touch.missed, miss{group, list, true}), nil
 		}
 	}
-	for some := range slices.Chunk(rolls, rollsPerTouch) {
+	for some := range slices.Chunk(groups, groupsPerTouch) {
 		if err := r.touch(ctx, fleet, run, some); err != nil {
 			return err
 		}
@@ -123,12 +123,12 @@ func (r *Registry) sendBeat(ctx context.Context, fleet Fleet, run *beatRun) erro
 	return r.touch(ctx, fleet, run, nil)
 }
 
-// listOf returns the list that Redis has for a roll of a beat that was sent, or "" if some room may be missing from it.
-func (run *beatRun) listOf(roll *report.Roll) string {
+// listOf returns the list that Redis has for a group of a beat that was sent, or "" if some room may be missing from it.
+func (run *beatRun) listOf(group *report.Group) string {
 	if len(run.notes)+len(run.beat.Refusals()) > 0 {
 		return ""
 	}
-	return record.RollList(roll.Call)
+	return record.GroupList(group.Update)
 }
 
 // reply gives what was said of the reports, in their order.

@@ -16,7 +16,7 @@ const (
 	guessBytes   = 64 // beside its list
 )
 
-// guesses remembers the lists of the rolls that this front end took last. A server mostly keeps its connection,
+// guesses remembers the lists of the groups that this front end took last. A server mostly keeps its connection,
 // so its next beat can go to beat.lua at once with the reports that differ. That script checks the list,
 // and a wrong guess costs only the call that a right one saves.
 type guesses struct {
@@ -28,25 +28,25 @@ type guesses struct {
 
 var guessSeed = maphash.MakeSeed()
 
-func guessKey(fleet Fleet, roll *report.Roll) uint64 {
-	return maphash.Comparable(guessSeed, [...]string{fleet.Env, fleet.Name, roll.ID})
+func guessKey(fleet Fleet, group *report.Group) uint64 {
+	return maphash.Comparable(guessSeed, [...]string{fleet.Env, fleet.Name, group.ID})
 }
 
-// isWorthGuessing leaves out a beat of one room, which seldom changes, and one of several rolls, which share a call anyway.
-func isWorthGuessing(rolls []report.Roll) bool { return len(rolls) == 1 && rolls[0].Len() > 1 }
+// isWorthGuessing leaves out a beat of one room, which seldom changes, and one of several groups, which share a call anyway.
+func isWorthGuessing(groups []report.Group) bool { return len(groups) == 1 && groups[0].Len() > 1 }
 
-// changedFrom returns the list that a roll had, if that is known and is not the one that it has now.
-func (g *guesses) changedFrom(key uint64, roll *report.Roll) (list string, changed bool) {
+// changedFrom returns the list that a group had, if that is known and is not the one that it has now.
+func (g *guesses) changedFrom(key uint64, group *report.Group) (list string, changed bool) {
 	g.mu.Lock()
 	list, known := g.recent[key]
 	if !known {
 		list = g.old[key]
 	}
 	g.mu.Unlock()
-	return list, list != "" && list != record.RollList(roll.Call)
+	return list, list != "" && list != record.GroupList(group.Update)
 }
 
-// remember notes the list that Redis has for a roll, or "" when that is not known.
+// remember notes the list that Redis has for a group, or "" when that is not known.
 func (g *guesses) remember(key uint64, list string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -26,7 +26,7 @@ type reportJob struct {
 
 	intervalMS int64
 	notes      []note
-	// again has the rolls that had another list than was expected, each with the one that it has.
+	// again has the groups that had another list than was expected, each with the one that it has.
 	again []miss
 }
 
@@ -44,7 +44,7 @@ func (r *Registry) sendReports(ctx context.Context, fleet Fleet, run *beatRun, m
 		*job = reportJob{changes: job.changes[:0]}
 		weight, guessed := 0, missed[0].guessed
 		for ; len(missed) > 0 && weight < reportWeightPerCall; missed = missed[1:] {
-			if change := run.beat.Change(missed[0].roll, missed[0].seen); !change.IsEmpty() {
+			if change := run.beat.Change(missed[0].group, missed[0].seen); !change.IsEmpty() {
 				job.changes, weight = append(job.changes, change), weight+weightOf(change)
 			}
 		}
@@ -55,7 +55,7 @@ func (r *Registry) sendReports(ctx context.Context, fleet Fleet, run *beatRun, m
 			return err
 		}
 		clear(job.changes)
-		// A roll that has changed since Redis showed it could do so for ever, so it is sent whole.
+		// A group that has changed since Redis showed it could do so for ever, so it is sent whole.
 		for i := range job.again {
 			if !guessed {
 				job.again[i].seen = ""
@@ -76,20 +76,20 @@ func weightOf(change report.Change) int {
 
 // reportArgs returns the arguments of beat.lua. They are pointers, which go into an interface without an allocation.
 func reportArgs(jobs []*reportJob) []any {
-	rolls, reports := 0, 0
+	groups, reports := 0, 0
 	for _, job := range jobs {
 		for i := range job.changes {
-			rolls, reports = rolls+1, reports+len(job.changes[i].Reports)
+			groups, reports = groups+1, reports+len(job.changes[i].Reports)
 		}
 	}
-	args := make([]any, 2+rolls+reports, 2+4*rolls+5*reports)
-	args[0], args[1] = rolls, reports
-	id, name := 2, 2+rolls
+	args := make([]any, 2+groups+reports, 2+4*groups+5*reports)
+	args[0], args[1] = groups, reports
+	id, name := 2, 2+groups
 	for _, job := range jobs {
 		for i := range job.changes {
 			change := &job.changes[i]
-			args[id], id = &change.Roll.ID, id+1
-			args = append(args, &change.Call, &change.Seen, len(change.Reports))
+			args[id], id = &change.Group.ID, id+1
+			args = append(args, &change.Update, &change.Seen, len(change.Reports))
 			for i := range change.Reports {
 				p := &change.Reports[i]
 				args[name], name = &p.Name, name+1
@@ -139,7 +139,7 @@ func (job *reportJob) take(change *report.Change, position int, said store.List)
 	var word, first, second string
 	if said.Word() == "again" {
 		err = said.Scan(&word, &first)
-		job.again = append(job.again, miss{roll: change.Roll, seen: record.RollList(first)})
+		job.again = append(job.again, miss{group: change.Group, seen: record.GroupList(first)})
 		return err
 	}
 	p := &change.Reports[position]

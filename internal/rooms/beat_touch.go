@@ -8,37 +8,37 @@ import (
 	"github.com/usher-rooms/usher/internal/store"
 )
 
-// A roll weighs rollWeight, and one more for each room. A call's weight keeps it to about a ms.
+// A group weighs groupWeight, and one more for each room. A call's weight keeps it to about a ms.
 const (
-	rollWeight         = 4
-	touchWeightPerCall = 500 * (rollWeight + 1)
-	touchWeightWaiting = waitingRooms * (rollWeight + 1)
-	rollsPerTouch      = 64
+	groupWeight        = 4
+	touchWeightPerCall = 500 * (groupWeight + 1)
+	touchWeightWaiting = waitingRooms * (groupWeight + 1)
+	groupsPerTouch     = 64
 )
 
 var touchScript = store.NewListScript("rooms/touch", store.Batched)
 
-// touchJob moves the clock of the rolls in which nothing has changed, and adds the others to missed.
+// touchJob moves the clock of the groups in which nothing has changed, and adds the others to missed.
 type touchJob struct {
-	rolls []report.Roll
+	groups []report.Group
 
 	intervalMS int64
 	missed     []miss
 }
 
-// miss is a roll that needs beat.lua, with the list that Redis should have for it, or "".
+// miss is a group that needs beat.lua, with the list that Redis should have for it, or "".
 type miss struct {
-	roll    *report.Roll
+	group   *report.Group
 	seen    string
 	guessed bool
 }
 
-func (r *Registry) touch(ctx context.Context, fleet Fleet, run *beatRun, rolls []report.Roll) error {
+func (r *Registry) touch(ctx context.Context, fleet Fleet, run *beatRun, groups []report.Group) error {
 	weight := 0
-	for i := range rolls {
-		weight += rollWeight + rolls[i].Len()
+	for i := range groups {
+		weight += groupWeight + groups[i].Len()
 	}
-	run.touch.rolls = rolls
+	run.touch.groups = groups
 	if err := r.touches.Do(ctx, fleet, &run.touch, max(1, weight)); err != nil {
 		return err
 	}
@@ -49,13 +49,13 @@ func (r *Registry) touch(ctx context.Context, fleet Fleet, run *beatRun, rolls [
 func (r *Registry) runTouches(ctx context.Context, fleet Fleet, jobs []*touchJob) error {
 	count := 0
 	for _, job := range jobs {
-		count += len(job.rolls)
+		count += len(job.groups)
 	}
 	args, at := make([]any, 2*count), 0
 	for _, job := range jobs {
-		for i := range job.rolls {
+		for i := range job.groups {
 			// A pointer goes into an interface without an allocation, and a string does not.
-			args[at], args[count+at] = &job.rolls[i].ID, &job.rolls[i].Call
+			args[at], args[count+at] = &job.groups[i].ID, &job.groups[i].Update
 			at++
 		}
 	}
@@ -75,10 +75,10 @@ func (r *Registry) runTouches(ctx context.Context, fleet Fleet, jobs []*touchJob
 		if err := reply[i:].Scan(&position, &stored); err != nil {
 			return err
 		}
-		for int(position) >= start+len(jobs[0].rolls) {
-			start, jobs = start+len(jobs[0].rolls), jobs[1:]
+		for int(position) >= start+len(jobs[0].groups) {
+			start, jobs = start+len(jobs[0].groups), jobs[1:]
 		}
-		jobs[0].missed = append(jobs[0].missed, miss{roll: &jobs[0].rolls[int(position)-start], seen: record.RollList(stored)})
+		jobs[0].missed = append(jobs[0].missed, miss{group: &jobs[0].groups[int(position)-start], seen: record.GroupList(stored)})
 	}
 	if len(reply)/2 < count {
 		r.store.Relist(ctx, fleet)

@@ -358,7 +358,7 @@ func (w *world) checkStays(stays, liveRecord string) {
 			want = []string{head["session"], head["instance"]}
 		}
 	}
-	w.equal("the stays that have not ended", open, want)
+	w.equal("the assignments that have not ended", open, want)
 }
 
 func atOnce(count int, run func(i int)) {

@@ -13,33 +13,33 @@ import (
 
 // stored is a record, read here without the code under test.
 type stored struct {
-	roll    string
+	group   string
 	head    map[string]string
 	players []string // everyone whom the room knows
 	shelf   string
 }
 
-var headFields = strings.Fields(`instance session region capacity phase private terms
+var headFields = strings.Fields(`instance session region capacity phase private hashes
 	created count connected placement players held free stale mismatch empty_at due`)
 
 func parseStored(text string) stored {
-	parts := strings.Split(text[record.RollIDSize:], "\x1d")
-	room := stored{roll: text[:record.RollIDSize], head: map[string]string{}}
+	parts := strings.Split(text[record.GroupIDSize:], "\x1d")
+	room := stored{group: text[:record.GroupIDSize], head: map[string]string{}}
 	for i, value := range strings.Split(parts[0], "\x1f")[:len(headFields)] {
 		room.head[headFields[i]] = value
 	}
-	room.head["terms"], _, _ = strings.Cut(room.head["terms"], "\x1e")
+	room.head["hashes"], _, _ = strings.Cut(room.head["hashes"], "\x1e")
 	room.players = strings.FieldsFunc(parts[2], func(r rune) bool { return r == '\x1e' })
 	for _, hold := range strings.Split(parts[3], "\x1e")[1:] {
 		room.players = append(room.players, strings.Split(hold, "\x1f")[0])
 	}
-	var marks struct {
+	var state struct {
 		Removed map[string]string
 		Hosted  struct{ Shelf string }
 	}
-	json.Unmarshal([]byte(parts[1]), &marks)
-	room.players = slices.AppendSeq(room.players, maps.Keys(marks.Removed))
-	room.shelf = marks.Hosted.Shelf
+	json.Unmarshal([]byte(parts[1]), &state)
+	room.players = slices.AppendSeq(room.players, maps.Keys(state.Removed))
+	room.shelf = state.Hosted.Shelf
 	return room
 }
 
@@ -49,8 +49,8 @@ func (r stored) freeEntries(name string) []string {
 	}
 	tail := fmt.Sprintf("%05s%s %s", r.head["free"], r.head["region"], name)
 	entries := []string{r.shelf + "*" + tail}
-	for term := range slices.Chunk([]byte(r.head["terms"]), 11) {
-		entries = append(entries, r.shelf+string(term)+tail)
+	for hash := range slices.Chunk([]byte(r.head["hashes"]), 11) {
+		entries = append(entries, r.shelf+string(hash)+tail)
 	}
 	return entries
 }
@@ -65,9 +65,9 @@ func (w *world) checkIndexes() {
 	for name, text := range client.HGetAll(ctx, key("rooms")).Val() {
 		room := parseStored(text)
 		field := "." + name
-		if room.roll[0] != '.' {
-			field = room.roll
-			add("rolls", field+" "+name)
+		if room.group[0] != '.' {
+			field = room.group
+			add("groups", field+" "+name)
 		}
 		add("beats", field)
 		add(map[string]string{"": "fresh", "1": "stale"}[room.head["stale"]], field)
@@ -102,10 +102,10 @@ func (w *world) checkIndexes() {
 		"due": members("due"), "free": members("free"), "instances": pairs("instances"),
 		"players": append(pairs("players"), members("more_players")...),
 	}
-	got["rolls"] = nil
-	for field, roll := range client.HGetAll(ctx, key("beats")).Val() {
-		for _, entry := range strings.Split(roll, "\x1e")[1:] {
-			got["rolls"] = append(got["rolls"], field+" "+strings.Split(entry, "\x1f")[0])
+	got["groups"] = nil
+	for field, group := range client.HGetAll(ctx, key("beats")).Val() {
+		for _, entry := range strings.Split(group, "\x1e")[1:] {
+			got["groups"] = append(got["groups"], field+" "+strings.Split(entry, "\x1f")[0])
 		}
 	}
 	set := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }

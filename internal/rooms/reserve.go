@@ -22,7 +22,7 @@ var reserveScript = store.NewListScript("seats/reserve", store.Durable|store.Bat
 // gives up the players' earlier holds in the fleet.
 func (r *Registry) Reserve(ctx context.Context, fleet Fleet, request api.ReservationRequest) (api.Reservation, error) {
 	reservation, err := r.reserve(ctx, fleet, request)
-	r.store.Tally().CountReservation(outcomeOf(err))
+	r.store.Counters().CountReservation(outcomeOf(err))
 	return reservation, err
 }
 
@@ -53,7 +53,7 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	if err != nil {
 		return api.Reservation{}, err
 	}
-	terms, err := r.searchTerms(ctx, fleet, attributes)
+	hashes, err := r.searchHashes(ctx, fleet, attributes)
 	if err != nil {
 		return api.Reservation{}, err
 	}
@@ -64,7 +64,7 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	p := &partyArgs{
 		operation: store.OperationIfKeyed(r.store, reserveScript, request), id: random[:reservationIDSize], secrets: random[reservationIDSize:],
 		players: record.List(request.Players), size: len(request.Players),
-		room: request.Room, terms: terms, regions: record.List(regions), spread: request.Strategy == api.StrategySpread,
+		room: request.Room, hashes: hashes, regions: record.List(regions), spread: request.Strategy == api.StrategySpread,
 	}
 	hosted := hostedSeats{Version: request.Version}
 	if request.Create {
@@ -73,7 +73,7 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	}
 	reply, err := r.seatParty(ctx, fleet, p, hosted)
 	if err == nil && pool.Needs(reply) {
-		reply, err = r.pool.Place(ctx, fleet, func(offer *pool.Offer) (store.List, error) {
+		reply, err = r.pool.Schedule(ctx, fleet, func(offer *pool.Offer) (store.List, error) {
 			return r.seatParty(ctx, fleet, p, hostedSeats{hosted.Version, hosted.Plan, offer})
 		})
 	}
@@ -111,10 +111,10 @@ type partyArgs struct {
 	operation, id, players, secrets string
 	size                            int
 
-	room, terms, regions string
-	spread               bool
-	// wish joins those four with how far the search has come.
-	wish string
+	room, hashes, regions string
+	spread                bool
+	// query joins those four with how far the search has come.
+	query string
 }
 
 // seatParty runs reserve.lua until its search is through.
@@ -127,8 +127,8 @@ func (r *Registry) seatParty(ctx context.Context, fleet Fleet, p *partyArgs, hos
 		hosting = store.JSON(hosted)
 	}
 	for {
-		p.wish = record.Fields(p.room, p.terms, p.regions, spread, hosting, position, after)
-		reply, err := r.doSeats(ctx, r.reservations, fleet, []any{&p.operation, &p.id, &p.players, &p.secrets, &p.wish}, p.size)
+		p.query = record.Fields(p.room, p.hashes, p.regions, spread, hosting, position, after)
+		reply, err := r.doSeats(ctx, r.reservations, fleet, []any{&p.operation, &p.id, &p.players, &p.secrets, &p.query}, p.size)
 		if err != nil || reply.Word() != "again" {
 			return reply, err
 		}

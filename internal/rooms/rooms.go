@@ -86,14 +86,14 @@ func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoo
 		return nil, err
 	}
 
-	terms, err := r.searchTerms(ctx, fleet, attributes)
+	hashes, err := r.searchHashes(ctx, fleet, attributes)
 	if err != nil {
 		return nil, err
 	}
 	rooms, seen := []api.Room{}, map[string]bool{}
 	for after := ""; len(rooms) < limit; {
 		reply, err := freeRooms.Run(ctx, r.store, fleet, store.Request{
-			"terms": terms, "region": query.Region, "min_free": max(1, query.MinFree), "version": store.UnlessZero(query.Version),
+			"hashes": hashes, "region": query.Region, "min_free": max(1, query.MinFree), "version": store.UnlessZero(query.Version),
 			"limit": limit - len(rooms), "cursor": after,
 		})
 		if err != nil {

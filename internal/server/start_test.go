@@ -61,17 +61,18 @@ func oldRedis(t *testing.T) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { listener.Close() })
-	go func() {
-		conn, err := listener.Accept()
-		if err != nil {
-			return
-		}
+	answer := func(conn net.Conn) {
 		defer conn.Close()
 		replies := map[string]string{"hello": "-ERR unknown command", "ping": "+PONG", "info": "$20\r\nredis_version:6.2.14"}
 		for lines := bufio.NewScanner(conn); lines.Scan(); {
 			if reply := replies[lines.Text()]; reply != "" {
 				fmt.Fprint(conn, reply+"\r\n")
 			}
+		}
+	}
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go answer(conn)
 		}
 	}()
 	return "redis://" + listener.Addr().String()

@@ -69,7 +69,7 @@ type connection struct {
 	listings  listings
 	signals   signals
 	limiter   limiter
-	tally     Tally
+	counters  Counters
 
 	background context.Context
 	stop       context.CancelFunc

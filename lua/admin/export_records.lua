@@ -6,6 +6,7 @@
 -- Reply    done, how many of the names it got through; and entries (internal/server/backup/kinds.go)
 -- Twice    it writes nothing
 local assignments = require("hosting.lib.assignments")
+local beat_group = require("rooms.lib.beat_group")
 local dormant = require("hosting.lib.dormant")
 local hosting = require("hosting.lib.hosting")
 local keys = require("lib.keys")
@@ -13,7 +14,6 @@ local operation = require("lib.operation")
 local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
 local record = require("rooms.lib.record")
-local roll = require("rooms.lib.roll")
 local text = require("lib.text")
 
 local MOST_ORDERS = 1000
@@ -37,10 +37,10 @@ local function room_entries(ctx, name, is_hosted)
   local live = redis.call("HGET", keys.rooms, name)
   local stored = live or hosting.text(ctx, "r " .. name)
   local room = stored and record.decode(name, stored)
-  if not room or is_hosted ~= (room.marks and room.marks.hosted and true or false) then
+  if not room or is_hosted ~= (room.state and room.state.hosted and true or false) then
     return {}
   end
-  local beat = live and roll.stamp(redis.call("HGET", keys.beats, roll.field(name, room.roll))) or ""
+  local beat = live and beat_group.last_seen(redis.call("HGET", keys.beats, beat_group.field(name, room.group))) or ""
   if not is_hosted then
     return { { "room", name, stored, beat, "", "", "" } }
   end

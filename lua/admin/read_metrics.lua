@@ -7,7 +7,7 @@ local hosting = require("hosting.lib.hosting")
 local keys = require("lib.keys")
 local meta = require("lib.meta")
 local operation = require("lib.operation")
-local tally = require("hosting.lib.tally")
+local process_counts = require("hosting.lib.process_counts")
 local webhook = require("admin.lib.webhook")
 local windows = require("rooms.lib.windows")
 
@@ -29,7 +29,7 @@ local function hosting_figures(ctx)
   for region, wanted in pairs(current and current.warm or {}) do
     missing[region] = math.max(0, wanted - hosting.count(ctx, "warm " .. current.version .. " " .. region .. " 0 "))
   end
-  local mishaps, starts = tally.describe(ctx)
+  local mishaps, starts = process_counts.describe(ctx)
   return { processes = meta.number(ctx, "processes"), missing_warm = missing, mishaps = mishaps, starts = starts }
 end
 

@@ -5,18 +5,18 @@
 -- Reply    the lobby; "need"; or not_found, room_exists, rate_limited, or as create_room.lua
 -- Twice    the second run answers as the first
 local apps = require("hathora.lib.apps")
+local assigning = require("hosting.lib.assigning")
 local audit = require("lib.audit")
 local launch = require("hosting.lib.launch")
 local lobbies = require("hathora.lib.lobbies")
 local memory = require("lib.memory")
 local operation = require("lib.operation")
-local placing = require("hosting.lib.placing")
 
 -- Returns a refusal or nothing.
 local function make_room(ctx, lobby, plan, offer)
   local room, refusal = nil, lobbies.refusal(ctx, lobby)
   if not refusal then
-    room, refusal = placing.create(ctx, plan, { lobby.region }, offer)
+    room, refusal = assigning.create(ctx, plan, { lobby.region }, offer)
   end
   if room then
     audit.add(ctx, "room.create", room.name, "detail", lobby.visibility .. " lobby")
@@ -26,7 +26,9 @@ end
 
 return operation.once(function(ctx, request)
   local lobby, plan = request.lobby, request.plan
-  local refusal = not ctx.meta.app and apps.NOT_FOUND or placing.refusal_of_name(ctx, plan.name) or memory.refusal(ctx)
+  local refusal = not ctx.meta.app and apps.NOT_FOUND
+    or assigning.refusal_of_name(ctx, plan.name)
+    or memory.refusal(ctx)
   if refusal then
     return refusal
   elseif lobbies.get(ctx, plan.name) then

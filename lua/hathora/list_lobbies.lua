@@ -19,7 +19,7 @@ return operation.read(function(ctx, request)
   local list, size = {}, 0
   for i, name in ipairs(names) do
     local lobby, room = lobbies.open(ctx, name)
-    if room and room.stale == "" and room.placement ~= "session_closing" then
+    if room and room.stale == "" and room.availability ~= "session_closing" then
       list[#list + 1], size = lobby, size + #lobby.config + #lobby.state
     end
     if i == PAGE or size > PAGE_BYTES then

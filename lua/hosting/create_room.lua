@@ -3,16 +3,16 @@
 -- Request  offer (hosting/lib/launch.lua), region, and plan (hosting/lib/hosted.lua)
 -- Reply    now and room; "need"; or room_exists, no_deployment, no_capacity or too_many_rooms
 -- Twice    the second run answers as the first
+local assigning = require("hosting.lib.assigning")
 local audit = require("lib.audit")
 local launch = require("hosting.lib.launch")
 local operation = require("lib.operation")
-local placing = require("hosting.lib.placing")
 local rooms = require("rooms.lib.rooms")
 
 return operation.once(function(ctx, request)
-  local room, refusal = nil, placing.refusal_of_name(ctx, request.plan.name)
+  local room, refusal = nil, assigning.refusal_of_name(ctx, request.plan.name)
   if not refusal then
-    room, refusal = placing.create(ctx, request.plan, { request.region }, request.offer)
+    room, refusal = assigning.create(ctx, request.plan, { request.region }, request.offer)
   end
   if not room then
     return refusal

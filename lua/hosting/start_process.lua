@@ -3,12 +3,12 @@
 -- Request  offer (hosting/lib/launch.lua), region, and perhaps version
 -- Reply    process, its record (hosting/lib/processes.lua); "need"; or no_deployment or no_capacity
 -- Twice    the second run answers as the first
+local assigning = require("hosting.lib.assigning")
 local audit = require("lib.audit")
 local deployments = require("hosting.lib.deployments")
 local launch = require("hosting.lib.launch")
 local memory = require("lib.memory")
 local operation = require("lib.operation")
-local placing = require("hosting.lib.placing")
 local processes = require("hosting.lib.processes")
 
 return operation.once(function(ctx, request)
@@ -17,7 +17,7 @@ return operation.once(function(ctx, request)
   if refusal then
     return refusal
   end
-  local p, otherwise = placing.new_process(ctx, deployment, request.region, request.offer)
+  local p, otherwise = assigning.new_process(ctx, deployment, request.region, request.offer)
   if not p then
     return otherwise
   end

@@ -9,12 +9,12 @@ local on_room = require("rooms.lib.on_room")
 local rooms = require("rooms.lib.rooms")
 
 return on_room.change(function(ctx, _, room)
-  if not (room.marks and room.marks.hosted) then
+  if not (room.state and room.state.hosted) then
     return {
       "not_hosted",
       "room " .. room.name .. " is external: usher did not start its server, and could not wake it",
     }
-  elseif room.placement == "session_closing" then
+  elseif room.availability == "session_closing" then
     return { "room_closed", "room " .. room.name .. " is closing" }
   end
   rooms.remove(ctx, room, "suspended")

@@ -20,9 +20,9 @@ local function set_config(ctx, room, config)
 end
 
 return on_room.change(function(ctx, request, room)
-  if not (room.marks and room.marks.hosted) then
+  if not (room.state and room.state.hosted) then
     return { "not_hosted", "room " .. room.name .. " is external, and only a hosted room has a config" }
-  elseif room.placement == "session_closing" then
+  elseif room.availability == "session_closing" then
     return { "room_closed", "room " .. room.name .. " is closing" }
   end
   local refusal, p = set_config(ctx, room, request.config), processes.get(ctx, room.instance)

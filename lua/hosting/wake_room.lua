@@ -3,15 +3,15 @@
 -- Request  offer (hosting/lib/launch.lua); room; and capped, for a caller with no key
 -- Reply    nothing; "need"; or no_deployment, no_capacity or rate_limited
 -- Twice    the second run finds the room awake
+local assigning = require("hosting.lib.assigning")
 local launch = require("hosting.lib.launch")
 local operation = require("lib.operation")
-local placing = require("hosting.lib.placing")
 
 return operation.write(function(ctx, request)
-  local room, status = placing.open(ctx, request.room)
+  local room, status = assigning.open(ctx, request.room)
   if status ~= "suspended" then
     return nil
   end
   return request.capped and require("hathora.lib.lobbies").refusal_to_wake(ctx, room.name)
-    or select(2, placing.wake(ctx, room, request.offer))
+    or select(2, assigning.wake(ctx, room, request.offer))
 end, launch.reply)

@@ -34,8 +34,8 @@ function expiring.expire(ctx, limit)
   return #ids == limit
 end
 
--- Runs an operation unless it has run before, and returns its reply: a list
--- that starts with "ok" or an error code. Only a success is kept.
+-- Runs an operation unless it has run before, and returns its reply: a list that starts with "ok" or
+-- an error code. Only a success is kept.
 --
 -- operation is its id, a space, and a digest of the request when the caller gave an
 -- Idempotency-Key.

@@ -1,4 +1,4 @@
--- The version of the layout in Redis. Version 2 reads all that 1 wrote, but for the terms of some
+-- The version of the layout in Redis. Version 2 reads all that 1 wrote, but for the hashes of some
 -- attributes, which upgrade_fleet.lua replaces.
 local global = require("lib.global_keys")
 local memory = require("lib.memory")

@@ -4,7 +4,7 @@ local keys = {}
 
 keys.meta = KEY -- hash: format, settings and totals (lib/meta.lua)
 keys.rooms = KEY -- hash: room -> record (rooms/lib/record.lua)
-keys.beats = KEY -- hash: a roll, or a room alone -> its last beat (rooms/lib/roll.lua)
+keys.beats = KEY -- hash: a group, or a room alone -> its last beat (rooms/lib/beat_group.lua)
 keys.fresh = KEY -- sorted set: the fields of beats that are fresh, by a time at or before their last beat
 keys.stale = KEY -- sorted set: those of stale rooms, by their last beat
 keys.due = KEY -- sorted set: rooms with a timer, by its deadline

@@ -22,9 +22,9 @@ end, function(ctx, _, room, status)
   if status == "suspended" then
     dormant.destroy(ctx, room, "deleted", ctx.now)
     audit.add(ctx, "room.delete", room.name)
-  elseif room.marks.hosted.seats then
+  elseif room.state.hosted.seats then
     -- It was lost, and must not come back with its machine.
-    room.marks.hosted.seats = nil
+    room.state.hosted.seats = nil
     dormant.save(ctx, room)
     audit.add(ctx, "room.delete", room.name)
   end

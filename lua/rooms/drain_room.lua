@@ -11,13 +11,13 @@ local timers = require("rooms.lib.timers")
 
 return on_room.change(function(ctx, request, room)
   local closes_in = request.closes_in_ms
-  if room.marks and room.marks.closing or request.undo and not (room.marks and room.marks.operator) then
+  if room.state and room.state.closing or request.undo and not (room.state and room.state.operator) then
     return { changed = false }
   elseif request.undo then
-    timers.mark(room, "operator", nil)
+    timers.set_state(room, "operator", nil)
     audit.add(ctx, "room.undrain", room.name)
   else
-    timers.mark(room, "operator", closes_in and tostring(ctx.now + closes_in) or "")
+    timers.set_state(room, "operator", closes_in and tostring(ctx.now + closes_in) or "")
     audit.add(ctx, "room.drain", room.name, "detail", closes_in and "closes in " .. closes_in .. " ms" or "")
   end
   rooms.update(ctx, room)

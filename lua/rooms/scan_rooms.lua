@@ -6,9 +6,9 @@
 -- Reply    now; page_size, for this fleet's rooms; their total; fresh_from, the earliest beat that is fresh;
 --          in_review, while every room must be judged; and the named rooms that exist
 -- Twice    it writes nothing
+local last_seen = require("rooms.lib.last_seen")
 local meta = require("lib.meta")
 local operation = require("lib.operation")
-local stamp = require("rooms.lib.stamp")
 
 local function judge(ctx, names)
   local deadlines = require("rooms.lib.deadlines")
@@ -27,7 +27,7 @@ return operation.read(function(ctx, request)
     now = ctx.now,
     page_size = meta.share(ctx, request.page_size),
     total = meta.total(ctx, "rooms"),
-    fresh_from = tonumber(stamp.fresh_from(ctx.now, ctx.settings.stale_after_ms)),
+    fresh_from = tonumber(last_seen.fresh_from(ctx.now, ctx.settings.stale_after_ms)),
     in_review = ctx.meta.review ~= nil,
     rooms = request.names and judge(ctx, request.names) or {},
   }

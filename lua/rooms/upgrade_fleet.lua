@@ -1,14 +1,14 @@
--- One step from layout 1 to 2, in which an attribute's term is the hash of its meaning, not of its text.
--- Only Go can hash, so one run reads a page of rooms, and the next gives them their new terms.
+-- One step from layout 1 to 2, in which an attribute is hashed by its meaning, not by its text.
+-- Only Go can hash, so one run reads a page of rooms, and the next gives them their new hashes.
 --
 -- The fleet's hash has the place of the walk in upgrade: the stage, "!" if this round has changed a room,
 -- a space and a cursor. Rooms come and go meanwhile, so rounds go on until one finds nothing to change.
 --
 -- Request  size, the rooms in a page. To write a page, also what reading it gave as place and next_place;
---          renames, from old term to new; and the rooms' names
+--          renames, from old hash to new; and the rooms' names
 -- Reply    state: "done"; "absent" for a fleet that is not there, or only in part; or "more". After a read,
 --          also the page: its place, next_place, and attributes by room
--- Twice    the second run finds the terms new, and the walk past that place
+-- Twice    the second run finds the hashes new, and the walk past that place
 local deadlines = require("rooms.lib.deadlines")
 local details = require("hosting.lib.details")
 local dormant = require("hosting.lib.dormant")
@@ -54,7 +54,7 @@ local function read(ctx, size)
   until #page > 0 or cursor ~= "0" or stage == #STAGES
   local attributes = {}
   for _, room in ipairs(page) do
-    local hosted = room.marks and room.marks.hosted
+    local hosted = room.state and room.state.hosted
     attributes[room.name] = details.attributes(room) .. (hosted and hosted.attributes or "")
   end
   local next_place = (cursor == "0" and stage + 1 or stage) .. changed .. " " .. cursor
@@ -62,27 +62,27 @@ local function read(ctx, size)
 end
 
 local function renamed(joined, renames)
-  local terms = free_index.terms(joined)
-  for i, term in ipairs(terms) do
-    terms[i] = renames[term] or term
+  local hashes = free_index.hashes(joined)
+  for i, hash in ipairs(hashes) do
+    hashes[i] = renames[hash] or hash
   end
-  return table.concat(terms)
+  return table.concat(hashes)
 end
 
--- Reports whether the room had an old term.
+-- Reports whether the room had an old hash.
 local function rename(ctx, name, renames)
   local live = deadlines.open(ctx, name)
   local room = live or load_dormant(ctx, name)
   if not room then
     return false
   end
-  local hosted = room.marks and room.marks.hosted or { terms = "" }
-  local terms, made_terms = renamed(room.terms, renames), renamed(hosted.terms, renames)
-  if terms == room.terms and made_terms == hosted.terms then
+  local hosted = room.state and room.state.hosted or { terms = "" }
+  local hashes, made_hashes = renamed(room.hashes, renames), renamed(hosted.terms, renames)
+  if hashes == room.hashes and made_hashes == hosted.terms then
     return false
   end
-  hosted.terms = made_terms
-  record.set_terms(room, terms)
+  hosted.terms = made_hashes
+  record.set_hashes(room, hashes)
   if live then
     rooms.update(ctx, room)
   else

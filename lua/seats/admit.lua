@@ -17,7 +17,7 @@ local roster = require("rooms.lib.roster")
 local INVALID = { "ticket_invalid", "this is not a ticket of this room, or its seat was given up" }
 
 local function admitted(ctx, room)
-  return { "ok", room.marks and room.marks.hosted and require("hosting.lib.dormant").config(ctx, room.name) or "" }
+  return { "ok", room.state and room.state.hosted and require("hosting.lib.dormant").config(ctx, room.name) or "" }
 end
 
 local function admit(ctx, operation, name, player, secret, deadline, created, process)
@@ -33,10 +33,10 @@ local function admit(ctx, operation, name, player, secret, deadline, created, pr
   local seat, hold = roster.seat(room, player)
   local genuine = hold and hold.token == secret .. deadline
   -- In a hosted room a seat's clock may start late or never, and its ticket lasts as long as it does.
-  local hosted = room.marks and room.marks.hosted
+  local hosted = room.state and room.state.hosted
   if seat == "removed" then
     return { "removed_from_room", "the player was removed from this room" }
-  elseif room.placement == "session_closing" then
+  elseif room.availability == "session_closing" then
     return { "room_closed", "the room is closing" }
   elseif genuine and hold.used ~= "" then
     return hold.used == operation and admitted(ctx, room) or { "ticket_used", "the ticket was redeemed before" }

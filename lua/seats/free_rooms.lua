@@ -1,12 +1,12 @@
 -- Lists fresh, open, public rooms, fewest free seats first.
 --
--- Request  terms, region or "", min_free, limit, cursor, and perhaps version
+-- Request  hashes, region or "", min_free, limit, cursor, and perhaps version
 -- Reply    now, rooms, and the cursor from which another call goes on; or "again" while holds that are due are
 --          still being freed
 -- Twice    it writes only the deadlines that it finds passed
+local availability = require("rooms.lib.availability")
 local deadlines = require("rooms.lib.deadlines")
 local operation = require("lib.operation")
-local placement = require("rooms.lib.placement")
 local rooms = require("rooms.lib.rooms")
 local search = require("seats.lib.search")
 
@@ -16,8 +16,8 @@ return operation.write(function(ctx, request)
   end
   local reply = { now = ctx.now, cursor = "", rooms = {} }
   local next_room = search.start(ctx, {
-    shelf = placement.shelf(ctx, request.version) or "",
-    terms = request.terms,
+    prefix = availability.prefix(ctx, request.version) or "",
+    hashes = request.hashes,
     region = request.region,
     min_free = request.min_free,
     after = request.cursor,

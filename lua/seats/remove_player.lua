@@ -37,8 +37,8 @@ end, function(ctx, request, room, status)
     return dormant.refusal(room)
   end
   return remove(ctx, request, room, function()
-    room.marks.removed = room.marks.removed or {}
-    room.marks.removed[request.player] = "gone"
+    room.state.removed = room.state.removed or {}
+    room.state.removed[request.player] = "gone"
     dormant.save(ctx, room)
   end)
 end)

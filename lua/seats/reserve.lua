@@ -1,20 +1,20 @@
 -- Finds a room for each party of a batch, and holds a seat in it for every player or for none.
 --
 -- ARGV   for each party: operation (lib/expiring.lua), reservation id, players, their tickets' secrets, and
---        its wish. That has, each followed by FIELD: a room's name or "", terms, regions, "spread" or "",
+--        its query. That has, each followed by FIELD: a room's name or "", attribute hashes, regions, "spread" or "",
 --        "" or JSON with a version and what hosting/lib/hosted_seats.lua takes, and from an earlier "again" the
 --        region's position (else 1) and the search's place (else ""). Lists have ITEM after each item
 -- Reply  for each party: "ok", the time, id, secrets, the tickets' deadline and the room; or "again"
 --        with position and place; "need" (hosting/lib/launch.lua); or no_room, room_not_found, room_full,
 --        room_closed, room_stale, removed_from_room, idempotency_mismatch or as create_room.lua
 -- Twice  the second run finds the party's holds by their id, and answers as the first
+local availability = require("rooms.lib.availability")
 local choose = require("seats.lib.choose")
 local context = require("lib.context")
 local deadlines = require("rooms.lib.deadlines")
 local expiring = require("lib.expiring")
 local memory = require("lib.memory")
 local meta = require("lib.meta")
-local placement = require("rooms.lib.placement")
 local player_index = require("seats.lib.player_index")
 local seats = require("seats.lib.seats")
 local text = require("lib.text")
@@ -24,35 +24,35 @@ local MOST_ROOMS = 16
 
 local ctx = context.of_fleet()
 
--- Most parties of a batch wish for the same, so they share it as their metatable.
-local wishes = {}
-local function wish_of(joined)
-  local room, terms, regions, spread, hosting, position, after = unpack(text.split(joined, text.FIELD))
+-- Most parties of a batch ask for the same, so they share it as their metatable.
+local queries = {}
+local function query_of(joined)
+  local room, hashes, regions, spread, hosting, position, after = unpack(text.split(joined, text.FIELD))
   hosting = hosting ~= "" and cjson.decode(hosting)
-  local wish = {
+  local query = {
     __index = {
       room = room,
-      terms = terms,
+      hashes = hashes,
       regions = regions,
       spread = spread ~= "",
       hosting = hosting,
-      shelf = hosting and placement.shelf(ctx, hosting.version) or "",
+      prefix = hosting and availability.prefix(ctx, hosting.version) or "",
       position = position,
       after = after,
       known = {},
       in_many = false,
     },
   }
-  wishes[joined] = not hosting and wish
-  return wish
+  queries[joined] = not hosting and query
+  return query
 end
 
 local ARGV, SIZE = ARGV, 5
 local parties, everyone = {}, {}
 for at = context.FIRST_ARGUMENT, #ARGV, SIZE do
-  local players, wish = text.split(ARGV[at + 2], text.ITEM), ARGV[at + 4]
+  local players, query = text.split(ARGV[at + 2], text.ITEM), ARGV[at + 4]
   local party = { operation = ARGV[at], id = ARGV[at + 1], players = players, secrets = ARGV[at + 3] }
-  parties[#parties + 1] = setmetatable(party, wishes[wish] or wish_of(wish))
+  parties[#parties + 1] = setmetatable(party, queries[query] or query_of(query))
   for i = 1, #players do
     everyone[#everyone + 1] = players[i]
   end

@@ -9,16 +9,16 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting/archive"
 )
 
-// Open opens the shelf's archive.
-func (s Shelf) Open(id string) (*os.File, error) {
+// Open opens the folder's archive.
+func (s NamedDir) Open(id string) (*os.File, error) {
 	if !archive.IsID(id) {
 		return nil, fs.ErrNotExist
 	}
 	return os.Open(s.path(id))
 }
 
-// Put checks and stores the shelf's archive in one piece.
-func (s Shelf) Put(body io.Reader) error {
+// Put checks and stores the folder's archive in one piece.
+func (s NamedDir) Put(body io.Reader) error {
 	_, err := s.store.put(s.path(""), body)
 	return err
 }

@@ -15,12 +15,12 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-func (s Shelf) part(number int) string { return s.path("part-" + strconv.Itoa(number)) }
+func (s NamedDir) part(number int) string { return s.path("part-" + strconv.Itoa(number)) }
 
 func tagOf(sum hash.Hash) string { return hex.EncodeToString(sum.Sum(nil)[:16]) }
 
 // PutPart stores a part of at most so many bytes, in place of any of its number, and returns a tag of its content.
-func (s Shelf) PutPart(number int, most int64, body io.Reader) (tag string, err error) {
+func (s NamedDir) PutPart(number int, most int64, body io.Reader) (tag string, err error) {
 	file, err := s.store.createPartial(s.path(""))
 	if err != nil {
 		return "", err
@@ -43,7 +43,7 @@ func PartTooLarge(number int, most int64) error {
 }
 
 // Join makes the archive of the parts from 1 on, which must have these tags. The parts stay.
-func (s Shelf) Join(tags []string) (api.Build, error) {
+func (s NamedDir) Join(tags []string) (api.Build, error) {
 	joined, writer := io.Pipe()
 	defer joined.Close()
 	failure := make(chan error, 1)
@@ -64,7 +64,7 @@ func (s Shelf) Join(tags []string) (api.Build, error) {
 	return build, err
 }
 
-func (s Shelf) copyPart(to io.Writer, number int, tag string) error {
+func (s NamedDir) copyPart(to io.Writer, number int, tag string) error {
 	field := fmt.Sprintf("Part %d", number)
 	file, err := os.Open(s.part(number))
 	if errors.Is(err, fs.ErrNotExist) {

@@ -42,7 +42,7 @@ func upgradePage(ctx context.Context, s *store.Store, fleet store.Fleet) (state 
 	_ = raiseFormat.Do(ctx, s, store.Global, nil) // the fleet guards itself, and must not wait for another master
 	renames, names := map[string]string{}, []string{}
 	for name, attributes := range read.Page.Attributes {
-		if record.NoteOldTerms(attributes, renames) {
+		if record.NoteOldHashes(attributes, renames) {
 			names = append(names, name)
 		}
 	}

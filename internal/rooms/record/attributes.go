@@ -75,35 +75,35 @@ func (a Attribute) HasSpellings() bool {
 	return meaning == "true" || meaning == "false" || isWhole(meaning)
 }
 
-// Terms returns the names under which the free index has these attributes (lua/seats/lib/free_index.lua):
+// Hashes returns the names under which the free index has these attributes (lua/seats/lib/free_index.lua):
 // one for each in order, then one for each Number. Being hashes, they hold nothing that a user wrote.
-func Terms(pairs []Attribute) string {
+func Hashes(pairs []Attribute) string {
 	var space [64]byte
-	terms := space[:0]
+	hashes := space[:0]
 	for _, pair := range pairs {
-		terms = appendTerm(terms, pair.Key, Meaning(pair.Value))
+		hashes = appendHash(hashes, pair.Key, Meaning(pair.Value))
 	}
 	for _, pair := range pairs {
 		if pair.Number != "" {
-			terms = appendTerm(terms, pair.Key, pair.Number)
+			hashes = appendHash(hashes, pair.Key, pair.Number)
 		}
 	}
-	return string(terms)
+	return string(hashes)
 }
 
-func appendTerm(terms []byte, key, value string) []byte {
+func appendHash(hashes []byte, key, value string) []byte {
 	var raw [8]byte
 	binary.LittleEndian.PutUint64(raw[:], xxh3.HashStringSeed(value, xxh3.HashString(key)))
-	return base64.RawURLEncoding.AppendEncode(terms, raw[:])
+	return base64.RawURLEncoding.AppendEncode(hashes, raw[:])
 }
 
-// NoteOldTerms reads attributes as [Details] has them. Where layout 1, which hashed a value's text,
-// had another term, it maps that to the present one. It reports whether there was any.
-func NoteOldTerms(attributes string, renames map[string]string) (found bool) {
+// NoteOldHashes reads attributes as [Details] has them. Where layout 1, which hashed a value's text,
+// had another hash, it maps that to the present one. It reports whether there was any.
+func NoteOldHashes(attributes string, renames map[string]string) (found bool) {
 	for pairs := fields(attributes); pairs != ""; {
 		key, value := unescape(pairs.next()), unescape(pairs.next())
 		if meaning := Meaning(value); meaning != value {
-			renames[string(appendTerm(nil, key, value))], found = string(appendTerm(nil, key, meaning)), true
+			renames[string(appendHash(nil, key, value))], found = string(appendHash(nil, key, meaning)), true
 		}
 	}
 	return found

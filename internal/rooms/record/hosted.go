@@ -23,7 +23,7 @@ func randomHex() string {
 // NewProcessID makes the id of a hosted process.
 func NewProcessID() string { return processPrefix + randomHex() }
 
-// NewSession makes the session of one placement of a room.
+// NewSession makes the session of one assignment of a room.
 func NewSession() string { return randomHex() }
 
 // newRoomName makes the name of a hosted room that was given none.
@@ -41,7 +41,7 @@ type Plan struct {
 	Capacity   *int   `json:"capacity,omitempty"`
 	Private    string `json:"private"`
 	Attributes string `json:"attributes"`
-	Terms      string `json:"terms"`
+	Hashes     string `json:"hashes"`
 	Version    int    `json:"version,omitempty"`
 	Config     string `json:"config,omitempty"`
 	// Session is for a room that an agent restores.
@@ -53,11 +53,11 @@ func NewPlan(name string, attributes []Attribute, private bool) Plan {
 	if name == "" {
 		name = newRoomName()
 	}
-	return Plan{Name: name, Private: flag(private), Attributes: string(appendAttributes(nil, attributes)), Terms: Terms(attributes)}
+	return Plan{Name: name, Private: flag(private), Attributes: string(appendAttributes(nil, attributes)), Hashes: Hashes(attributes)}
 }
 
-// hostedMarks is marks.hosted of lua/hosting/lib/hosted.lua.
-type hostedMarks struct {
+// hostedState is state.hosted of lua/hosting/lib/hosted.lua.
+type hostedState struct {
 	Version int         `json:"version"`
 	Runtime api.Runtime `json:"runtime"`
 	Ready   int64       `json:"ready"`
@@ -67,7 +67,7 @@ type hostedMarks struct {
 	Error   string      `json:"error"`
 }
 
-func (h *hostedMarks) apply(room *api.Room) {
+func (h *hostedState) apply(room *api.Room) {
 	room.Version, room.TakesCommands, room.Hosting = &h.Version, h.SDK, api.HostingPooled
 	if h.Runtime == api.RuntimeContainer {
 		room.Hosting = api.HostingManaged

@@ -72,19 +72,19 @@ func Room(fleet, text string, now int64) api.Room {
 	f := fields(text)
 	room := api.Room{Fleet: fleet, Name: f.next(), InstanceRooms: f.number(), BeatAgeMS: max(0, now-beatTime(f.next()))}
 	room.ID = fleet + "/" + room.Name
-	summary, marks := splitRecord(string(f))
-	_, pairs := readSummary(fields(summary), marks, &room, now)
+	summary, state := splitRecord(string(f))
+	_, pairs := readSummary(fields(summary), state, &room, now)
 	room.Attributes = pairs.attributes()
 	return room
 }
 
 // readSummary fills a room from its record, and returns its next deadline and its attributes unread.
-func readSummary(f fields, marks string, room *api.Room, now int64) (due string, attributes fields) {
+func readSummary(f fields, state string, room *api.Room, now int64) (due string, attributes fields) {
 	room.Hosting, room.Status, room.TakesCommands = api.HostingExternal, api.StatusActive, true
 	room.Instance, room.Session, room.Region, room.Capacity = f.next(), f.next(), f.next(), f.number()
 	f.skip(1) // phase
 	room.Private = f.next() != ""
-	f.skip(1) // terms
+	f.skip(1) // hashes
 
 	room.CreatedAt = Time(f.next())
 	f.skip(2) // count, connected
@@ -102,27 +102,27 @@ func readSummary(f fields, marks string, room *api.Room, now int64) (due string,
 	if room.Placement == api.PlacementDraining {
 		room.Drain = &api.Drain{Cause: api.DrainServer}
 	}
-	if marks != "" {
-		applyMarks(marks, room, now)
+	if state != "" {
+		applyState(state, room, now)
 	}
 	return due, f
 }
 
-// applyMarks reads marks.drain of lua/rooms/lib/timers.lua, and marks.hosted.
-func applyMarks(text string, room *api.Room, now int64) {
-	var marks struct {
+// applyState reads state.drain of lua/rooms/lib/timers.lua, and state.hosted.
+func applyState(text string, room *api.Room, now int64) {
+	var state struct {
 		Drain *struct {
 			Cause api.DrainCause `json:"cause"`
 			At    string         `json:"at"`
 		} `json:"drain"`
-		Hosted *hostedMarks `json:"hosted"`
+		Hosted *hostedState `json:"hosted"`
 	}
-	_ = json.Unmarshal([]byte(text), &marks) // a script wrote them
-	if marks.Drain != nil && (room.Placement == api.PlacementDraining || room.Placement == api.PlacementSelfClosed) {
-		room.Drain = &api.Drain{Cause: marks.Drain.Cause, ClosesInMS: Until(marks.Drain.At, now)}
+	_ = json.Unmarshal([]byte(text), &state) // a script wrote them
+	if state.Drain != nil && (room.Placement == api.PlacementDraining || room.Placement == api.PlacementSelfClosed) {
+		room.Drain = &api.Drain{Cause: state.Drain.Cause, ClosesInMS: Until(state.Drain.At, now)}
 	}
-	if marks.Hosted != nil {
-		marks.Hosted.apply(room)
+	if state.Hosted != nil {
+		state.Hosted.apply(room)
 	}
 }
 

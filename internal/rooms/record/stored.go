@@ -7,37 +7,37 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// timeSize is as in lua/rooms/lib/stamp.lua.
+// timeSize is as in lua/rooms/lib/last_seen.lua.
 const timeSize = 13
 
 // Stored is a room's record as Redis holds it.
 type Stored struct{ Name, Text string }
 
-// StampField returns the field of the room's stamp, as roll.field in lua/rooms/lib/roll.lua does.
-func (s Stored) StampField() string {
-	if id := s.Text[:RollIDSize]; id != noRoll {
+// LastSeenField returns the field of the room's last-seen value, as beat_group.field in lua/rooms/lib/beat_group.lua does.
+func (s Stored) LastSeenField() string {
+	if id := s.Text[:GroupIDSize]; id != noGroup {
 		return id
 	}
 	return "." + s.Name
 }
 
 // BeatTime returns the room's last beat, given what its field has; or 0 if the room has left that since.
-func (s Stored) BeatTime(stamp string) int64 {
-	if s.Text[:RollIDSize] != noRoll && !strings.Contains(stamp, item+s.Name+field) {
+func (s Stored) BeatTime(lastSeen string) int64 {
+	if s.Text[:GroupIDSize] != noGroup && !strings.Contains(lastSeen, item+s.Name+field) {
 		return 0
 	}
-	return beatTime(stamp)
+	return beatTime(lastSeen)
 }
 
 // Instance returns the instance that holds the room.
 func (s Stored) Instance() string {
-	f := fields(s.Text[RollIDSize:])
+	f := fields(s.Text[GroupIDSize:])
 	return f.next()
 }
 
-// beatTime returns the time in a stamp, in ms, or 0 for "".
-func beatTime(stamp string) int64 {
-	ms, _ := strconv.ParseInt(stamp[:min(timeSize, len(stamp))], 10, 64)
+// beatTime returns the time in a last-seen value, in ms, or 0 for "".
+func beatTime(lastSeen string) int64 {
+	ms, _ := strconv.ParseInt(lastSeen[:min(timeSize, len(lastSeen))], 10, 64)
 	return ms
 }
 
@@ -55,12 +55,12 @@ func NewReader(fleet string) *Reader {
 // Room reads a record whose last beat is fresh at the time now, in ms. Unless it
 // is settled, a deadline may have changed the room, and only a script can tell how.
 func (r *Reader) Room(stored Stored, instanceRooms int, beat, now int64) (room api.Room, settled bool) {
-	summary, marks := splitRecord(stored.Text)
+	summary, state := splitRecord(stored.Text)
 	// One copy holds all of the room's text, and lets go of its roster.
 	text := r.fleet + "/" + stored.Name + summary
 	id := text[:len(text)-len(summary)]
 	room = api.Room{ID: id, Fleet: r.fleet, Name: id[len(r.fleet)+1:], InstanceRooms: instanceRooms, BeatAgeMS: max(0, now-beat)}
-	due, pairs := readSummary(fields(text[len(id):]), marks, &room, now)
+	due, pairs := readSummary(fields(text[len(id):]), state, &room, now)
 	if room.Attributes = r.attributes[pairs]; room.Attributes == nil {
 		room.Attributes = pairs.attributes()
 		r.attributes[pairs] = room.Attributes
@@ -68,9 +68,9 @@ func (r *Reader) Room(stored Stored, instanceRooms int, beat, now int64) (room a
 	return room, room.Heartbeat == api.HeartbeatFresh && (due == "" || Time(due).UnixMilli() > now)
 }
 
-// splitRecord returns a record's profile, tally and details together, and its marks.
-func splitRecord(text string) (summary, marks string) {
-	summary, rest, _ := strings.Cut(text[RollIDSize:], part)
-	marks, _, _ = strings.Cut(rest, part)
-	return summary, marks
+// splitRecord returns a record's profile, counts and details together, and its state.
+func splitRecord(text string) (summary, state string) {
+	summary, rest, _ := strings.Cut(text[GroupIDSize:], part)
+	state, _, _ = strings.Cut(rest, part)
+	return summary, state
 }

@@ -26,7 +26,7 @@ type Profile struct {
 	Capacity                  int
 	Phase                     api.Phase
 	Private                   bool
-	Terms                     string
+	Hashes                    string
 	// KeyID is that of the API key which sent the report, or "".
 	KeyID string
 }
@@ -47,7 +47,7 @@ func (p *Profile) String() string {
 		owner = base64.RawURLEncoding.AppendEncode(append(owner, item...), digest[:6])
 	}
 	return p.Instance + field + p.Session + field + p.Region + field + strconv.Itoa(p.Capacity) + field +
-		string(p.Phase) + field + flag(p.Private) + field + p.Terms + string(owner) + field
+		string(p.Phase) + field + flag(p.Private) + field + p.Hashes + string(owner) + field
 }
 
 // List joins players or regions that were checked.

@@ -111,7 +111,7 @@ func (d *decoder) live(report *Report, profile *record.Profile) {
 	d.note("private", err)
 
 	attributes := d.attributes()
-	profile.Terms = record.Terms(attributes)
+	profile.Hashes = record.Hashes(attributes)
 	report.Entries = len(attributes)
 	d.players(report)
 	keepSeats, err := d.fields[fieldKeepSeats].Bool()

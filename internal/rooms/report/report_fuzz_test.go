@@ -52,7 +52,7 @@ func read(t *testing.T, body []byte) (r reading) {
 			t.Fatalf("%q gives %+v", body, report)
 		}
 		if string(beat.names[i]) != report.Name {
-			t.Fatalf("%q: a roll lists %q as %q", body, report.Name, beat.names[i])
+			t.Fatalf("%q: a group lists %q as %q", body, report.Name, beat.names[i])
 		}
 		r.Reports = append(r.Reports, &report)
 	}
@@ -118,7 +118,7 @@ func expectedReport(beat api.Beat, room api.Report) *Report {
 		within(room.Capacity, limits.Capacity)
 		within(room.Connect.Port, limits.Port)
 		within(len(room.Connect.Host+room.Connect.Transport+room.Connect.String), limits.ConnectText)
-		profile.Capacity, profile.Private, profile.Terms = room.Capacity, room.Private, record.Terms(attributes)
+		profile.Capacity, profile.Private, profile.Hashes = room.Capacity, room.Private, record.Hashes(attributes)
 		report.Details, report.Entries = record.Details(room.StudioState, attributes, room.Connect), len(attributes)+len(players)
 	}
 	if report.Profile = profile.String(); !valid {

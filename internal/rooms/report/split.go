@@ -1,4 +1,4 @@
-// Package report reads beats. It splits one into raw reports, puts those on rolls with their
+// Package report reads beats. It splits one into raw reports, puts those in groups with their
 // digests, and decodes a report into what the scripts take only when asked.
 package report
 
@@ -19,16 +19,16 @@ type Beat struct {
 
 	doc              lenient.Doc
 	instance, region string
-	// seq is as lua/rooms/lib/stamp.lua takes it.
+	// seq is as lua/rooms/lib/last_seen.lua takes it.
 	seq     string
 	reports []lenient.Value
 
-	// names are the reports', by position, and text has the rolls' ids and calls.
-	names        [][]byte
-	keys         []uint64
-	members      []member
-	text         []byte
-	rolls, loose []Roll
+	// names are the reports', by position, and text has the groups' ids and updates.
+	names         [][]byte
+	keys          []uint64
+	members       []member
+	text          []byte
+	groups, loose []Group
 
 	decoded  int
 	refusals []Refusal
@@ -82,7 +82,7 @@ func (b *Beat) Split(body []byte) error {
 		}
 		b.reports = append(b.reports, raw)
 	}
-	b.formRolls()
+	b.formGroups()
 	return nil
 }
 

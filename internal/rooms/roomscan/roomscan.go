@@ -49,7 +49,7 @@ type page struct {
 func Rooms(ctx context.Context, s *store.Store, fleet store.Fleet) iter.Seq2[api.Room, error] {
 	return func(yield func(api.Room, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		r := &reading{store: s, fleet: fleet, records: record.NewReader(fleet.Name), counts: map[string]int{}, rolls: map[string]string{}}
+		r := &reading{store: s, fleet: fleet, records: record.NewReader(fleet.Name), counts: map[string]int{}, groups: map[string]string{}}
 		// Redis finds the next page while this one is parsed.
 		pages, left := make(chan page), make(chan struct{})
 		var fetching sync.WaitGroup
@@ -83,8 +83,8 @@ type reading struct {
 	seen    map[string]struct{}
 	// counts has the number of rooms of each instance met so far.
 	counts map[string]int
-	// rolls has those that several rooms share, as they were when the first of these was met.
-	rolls  map[string]string
+	// groups has those that several rooms share, as they were when the first of these was met.
+	groups map[string]string
 	parsed []api.Room
 }
 
@@ -120,8 +120,8 @@ func (r *reading) parse(ctx context.Context, p page) error {
 		if r.seen[room.Name] = struct{}{}; len(r.seen) == before {
 			continue
 		}
-		if stored = append(stored, room); r.rolls[room.StampField()] == "" {
-			fields = append(fields, room.StampField())
+		if stored = append(stored, room); r.groups[room.LastSeenField()] == "" {
+			fields = append(fields, room.LastSeenField())
 		}
 		if _, known := r.counts[room.Instance()]; !known {
 			instance := strings.Clone(room.Instance()) // or the key would keep a whole roster in memory
@@ -140,13 +140,13 @@ func (r *reading) parse(ctx context.Context, p page) error {
 	own := make(map[string]string, len(fields))
 	for i, field := range fields {
 		if own[field] = values[0][i]; record.IsShared(own[field]) {
-			r.rolls[strings.Clone(field)] = own[field]
+			r.groups[strings.Clone(field)] = own[field]
 		}
 	}
 	for _, one := range stored {
-		stamp := cmp.Or(r.rolls[one.StampField()], own[one.StampField()])
-		// A room with no stamp or no count has gone since its record was read, and one with a new stamp may have changed.
-		beat, count := one.BeatTime(stamp), r.counts[one.Instance()]
+		lastSeen := cmp.Or(r.groups[one.LastSeenField()], own[one.LastSeenField()])
+		// A room with no last-seen value or no count has gone since its record was read, and one with a new last-seen value may have changed.
+		beat, count := one.BeatTime(lastSeen), r.counts[one.Instance()]
 		if !p.InReview && beat >= p.FreshFrom && beat < p.Now && count > 0 {
 			if room, settled := r.records.Room(one, count, beat, p.Now); settled {
 				r.parsed = append(r.parsed, room)

@@ -17,7 +17,7 @@ import (
 
 // buildFile is the file of a build that a deployment or a name keeps.
 type buildFile struct {
-	// owner is the fleet, or for a named build the shelf.
+	// owner is the fleet, or for a named build the folder.
 	env, owner, id string
 	what           string
 	open           func() (*os.File, error)
@@ -50,7 +50,7 @@ func (s section) namedBuilds() (records []string, files []buildFile, err error) 
 			return err
 		}
 		files = append(files, buildFile{b.Env, b.Folder, b.Archive, "named build " + b.Env + "/" + b.ID, func() (*os.File, error) {
-			return s.builds.Shelf(b.Env, b.Folder).Open(b.Archive)
+			return s.builds.NamedDir(b.Env, b.Folder).Open(b.Archive)
 		}})
 		return nil
 	})()

@@ -97,7 +97,7 @@ func (s section) exportFleet() error {
 		s.records("text", "hosting", ""), s.files(s.uploadsOf(head.Entries)),
 		s.stream("audit", "audit"), s.stream("event", "events"),
 		// A hosted room moves between two hashes as it is suspended and woken, so scans of those could both
-		// miss it. Its stays lie in one place for all its life.
+		// miss it. Its assignments lie in one place for all its life.
 		s.records("hosted", "hosting", "h "), s.records("external", "rooms", ""),
 		s.records("local", "hosting", "lobby "), s.records("process", "hosting", "p "),
 		s.pairs("kept", s.expiring),

@@ -168,7 +168,7 @@ func (l *loader) take(e entry, r io.Reader) error {
 
 func (l *loader) putFile(env, owner string, body io.Reader) (err error) {
 	if l.fleet == store.Global {
-		return l.builds.Shelf(env, owner).Put(body)
+		return l.builds.NamedDir(env, owner).Put(body)
 	}
 	_, err = l.builds.Put(env, owner, body)
 	return err

@@ -42,7 +42,7 @@ var kinds = map[string]kind{
 	// The record, and the text beside it.
 	"deployment": {stageHead, true, false, 2},
 
-	// The environment, the fleet or shelf, the id, and how many bytes follow.
+	// The environment, the fleet or folder, the id, and how many bytes follow.
 	"file": {stageFiles, true, true, 4},
 	// What had a build whose file the front end lacked.
 	"missing": {stageFiles, true, true, 1},
@@ -50,11 +50,11 @@ var kinds = map[string]kind{
 	"audit": {stageAudit, true, true, logged},
 	"event": {stageEvents, true, false, logged},
 
-	// Name, record, last beat, config, stays, and the record of its process as it was at that moment.
+	// Name, record, last beat, config, assignments, and the record of its process as it was at that moment.
 	"room": {stageRooms, true, false, 6},
 	// Record and state. It follows its room.
 	"lobby": {stageRooms, true, false, 2},
-	// Record, samples, the stays that ended in it, and its orders.
+	// Record, samples, the assignments that ended in it, and its orders.
 	"process": {stageProcesses, true, false, 4},
 	// What is kept for a time of a session or a silent room: its id, until when, and its value.
 	"session": {stageKept, true, false, 3},

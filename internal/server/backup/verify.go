@@ -24,7 +24,7 @@ const mostMissing = 100
 type contents struct {
 	api.Backup
 	fleets []store.Fleet
-	// folders has the shelf of each named build, by "env/id".
+	// folders has the folder of each named build, by "env/id".
 	folders map[string]string
 }
 

@@ -69,7 +69,7 @@ type (
 	}
 )
 
-func showRoom(r *request, room *hosting.PlacedRoom) fullRoom {
+func showRoom(r *request, room *hosting.AssignedRoom) fullRoom {
 	shown := fullRoom{
 		listedRoom{AppID: room.Fleet, RoomID: room.Name, Status: room.Status},
 		make([]allocation, len(room.Placements)),
@@ -90,7 +90,7 @@ func showRoom(r *request, room *hosting.PlacedRoom) fullRoom {
 }
 
 func (a *API) roomInfo(r *request) (any, error) {
-	room, err := r.hosting().PlacedRoom(r.context(), r.fleet, r.id)
+	room, err := r.hosting().AssignedRoom(r.context(), r.fleet, r.id)
 	return showRoom(r, &room), err
 }
 

@@ -89,7 +89,7 @@ func (a *API) putPart(r *request) (any, error) {
 		return nil, builds.PartTooLarge(number, most)
 	}
 	a.Uploads.Receive(r.http, func(body io.Reader, out *fasthttp.RequestCtx) error {
-		tag, err := a.Hosting.Shelf(b).PutPart(number, most, body)
+		tag, err := a.Hosting.NamedDir(b).PutPart(number, most, body)
 		if err == nil {
 			out.Response.Header.Set("ETag", `"`+tag+`"`)
 		}

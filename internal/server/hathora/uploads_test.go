@@ -99,7 +99,7 @@ func TestAbandonedPartsArePrunedAndAnArchiveStaysUntilDeleted(t *testing.T) {
 		y.upload("whole")
 		kept := y.files()
 		y.put(y.create("abandoned", 1).Parts[0], "x")
-		_, err := y.Builds.Shelf("live", "unrecorded").PutPart(2, 1, strings.NewReader("x"))
+		_, err := y.Builds.NamedDir("live", "unrecorded").PutPart(2, 1, strings.NewReader("x"))
 		y.must(err)
 		y.must(y.Hosting.PruneBuilds(t.Context()))
 		if files := y.files(); len(files) != 3 {

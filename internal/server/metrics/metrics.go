@@ -81,21 +81,21 @@ func (m *Metrics) showOwn(s *sheet) {
 	m.showRequests(s)
 	m.load().show(s)
 
-	tally := m.reader.store.Tally()
-	hits := tally.DigestHits.Load()
-	s.add(beats, float64(tally.Beats.Load()))
+	counters := m.reader.store.Counters()
+	hits := counters.DigestHits.Load()
+	s.add(beats, float64(counters.Beats.Load()))
 	s.add(digestHits, float64(hits))
-	s.add(roomBeats, float64(hits+tally.Decoded.Load()))
+	s.add(roomBeats, float64(hits+counters.Decoded.Load()))
 
 	// A series that starts at 1 shows no rise, so those that alerts watch start at 0.
 	for _, outcome := range []api.Code{"ok", api.ErrNoRoom, api.ErrNoCapacity, api.ErrUnavailable} {
 		s.add(reservations, 0, string(outcome))
 	}
-	for outcome, count := range tally.Reservations() {
+	for outcome, count := range counters.Reservations() {
 		s.add(reservations, float64(count), outcome)
 	}
 	s.add(queueRefusals, float64(m.reader.store.CallsRefused()), "other_calls")
-	for _, queue := range tally.Queues() {
+	for _, queue := range counters.Queues() {
 		stats := queue.Stats()
 		s.add(batches, float64(stats.Calls), queue.Name)
 		s.add(batchedJobs, float64(stats.Jobs), queue.Name)

@@ -11,7 +11,7 @@ import (
 const (
 	// Other is the label of what has none of its own. No fleet, region or route can have this name.
 	Other = "(other)"
-	// anyRegion is the label of requests that named no region, as in lua/hosting/lib/tally.lua.
+	// anyRegion is the label of requests that named no region, as in lua/hosting/lib/process_counts.lua.
 	anyRegion = "(any)"
 
 	mostFleets, mostRegions = 200, 50

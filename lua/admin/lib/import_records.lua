@@ -1,5 +1,6 @@
 -- Takes a backup's rooms, lobbies and processes in, and builds their indexes and totals. The source went
 -- on while it was read, so a record may come twice, and the first holds.
+local assigning = require("hosting.lib.assigning")
 local assignments = require("hosting.lib.assignments")
 local deployments = require("hosting.lib.deployments")
 local dormant = require("hosting.lib.dormant")
@@ -7,7 +8,6 @@ local hosting = require("hosting.lib.hosting")
 local lobbies = require("hathora.lib.lobbies")
 local meta = require("lib.meta")
 local orders = require("hosting.lib.orders")
-local placing = require("hosting.lib.placing")
 local processes = require("hosting.lib.processes")
 local record = require("rooms.lib.record")
 local rooms = require("rooms.lib.rooms")
@@ -38,7 +38,7 @@ end
 local function put_in_process(ctx, room, p)
   local has_space = p.status ~= "stopped" and p.rooms < p.policy.rooms
   processes.attach(ctx, p, room)
-  if room.marks.hosted.reported then
+  if room.state.hosted.reported then
     processes.note_opened(ctx, p.id, room.name)
   end
   -- Rooms that took turns in a process were each read while they were in it.
@@ -52,20 +52,20 @@ function import_records.room(ctx, name, stored, beat, config, its_assignments, p
     return
   end
   local room = record.decode(name, stored)
-  if not (room.marks and room.marks.hosted) then
+  if not (room.state and room.state.hosted) then
     rooms.restore(ctx, room, beat)
     return
   end
   meta.set(ctx, "hosting", 1)
   dormant.set_config(ctx, name, config)
   hosting.put_text(ctx, "h " .. name, its_assignments)
-  if room.marks.hosted.status then
+  if room.state.hosted.status then
     dormant.restore(ctx, room)
     return
   end
   rooms.restore(ctx, room, beat)
   if process == "" then
-    placing.queue(ctx, room)
+    assigning.queue(ctx, room)
   else
     put_in_process(ctx, room, process_of(ctx, process))
   end
@@ -75,7 +75,7 @@ function import_records.lobby(ctx, stored, state)
   local lobby = cjson.decode(stored)
   local asleep = hosting.text(ctx, "r " .. lobby.room)
   local room = rooms.load(ctx, lobby.room) or asleep and record.decode(lobby.room, asleep)
-  local hosted = room and room.marks and room.marks.hosted
+  local hosted = room and room.state and room.state.hosted
   local has_room = hosted and hosted.status ~= "destroyed" or false
   if
     has_room == (lobby.visibility ~= "local") and not (lobbies.get(ctx, lobby.room) or lobbies.room_of(ctx, lobby.code))

@@ -15,16 +15,16 @@ local AS_ON_CRASH = { crashed = true, lost = true, silent = true, operator = tru
 local FAILED_START = { start_failed = true, start_timeout = true }
 
 local function suspends(ctx, room, p, reason)
-  return not room.marks.closing
+  return not room.state.closing
     and (
       ALWAYS_SUSPENDS[reason]
       or AS_ON_CRASH[reason] and p and p.policy.on_crash == "suspend"
-      or (reason == "no_capacity" or FAILED_START[reason] and ctx.meta.app) and room.marks.hosted.woken
+      or (reason == "no_capacity" or FAILED_START[reason] and ctx.meta.app) and room.state.hosted.woken
     )
 end
 
 local function leave(ctx, p, room, reason, suspended, at)
-  if suspended and room.marks.hosted.ready then
+  if suspended and room.state.hosted.ready then
     p.leaving = p.leaving or {}
     p.leaving[room.name] = ctx.now + p.policy.grace_ms
   end
@@ -40,20 +40,20 @@ end
 
 -- Leaves a room what it keeps without a process. A lost one also keeps its seats aside, in case it returns.
 local function empty(room, reason)
-  local marks, hosted = room.marks, room.marks.hosted
+  local state, hosted = room.state, room.state.hosted
   holds.save(room)
   hosted.seats = reason == "lost" and { session = room.session, roster = room.roster, holds = room.holds } or nil
   hosted.ready, hosted.sdk, hosted.reported, hosted.woken, hosted.tries, hosted.avoid = nil, nil, nil, nil, nil, nil
   hosted.host, hosted.port, hosted.transport = nil, nil, nil
   for player in pairs(roster.removed(room)) do
-    marks.removed[player] = "gone"
+    state.removed[player] = "gone"
   end
-  marks.closing, marks.told = nil, nil
-  marks.drain = (marks.operator or marks.drain and marks.drain.cause == "lifetime") and marks.drain or nil
+  state.closing, state.told = nil, nil
+  state.drain = (state.operator or state.drain and state.drain.cause == "lifetime") and state.drain or nil
   room.roster, room.holds, room.count, room.connected = "", "", "", ""
   room.players, room.held, room.free, room.stale, room.mismatch = "0", "0", room.capacity, "", ""
   room.empty_at, room.due = "", ""
-  room.placement = marks.drain and "draining" or room.capacity == "0" and "full" or "open"
+  room.availability = state.drain and "draining" or room.capacity == "0" and "full" or "open"
   details.clear(room)
 end
 
@@ -63,7 +63,7 @@ function departure.take(ctx, room, reason, result, at)
   local quiet_ms = math.max(ctx.settings.remove_after_ms / 2, 2 * ctx.settings.beat_interval_ms)
   if reason == "silent" and p and (processes.is_stale(ctx, p) or ctx.now - p.heard > quiet_ms) then
     reason = "lost"
-    room.marks.hosted.error = "machine " .. p.machine .. " went silent"
+    room.state.hosted.error = "machine " .. p.machine .. " went silent"
   end
   local suspended = suspends(ctx, room, p, reason)
   if reason ~= "lost" then
@@ -71,7 +71,7 @@ function departure.take(ctx, room, reason, result, at)
   end
   if p then
     leave(ctx, p, room, reason, suspended, at)
-    room.marks.hosted.left = p.id
+    room.state.hosted.left = p.id
   end
   empty(room, reason)
   dormant.put(ctx, room, suspended and "suspended" or "destroyed", reason, at or ctx.now, result)

@@ -1,7 +1,7 @@
 -- Hosted rooms that are suspended or destroyed, and every hosted room's config.
 --
 -- Such a room is a record like any other (rooms/lib/record.lua), outside the fleet's rooms and their
--- indexes. Its marks.hosted has its status, and at: since when.
+-- indexes. Its state.hosted has its status, and at: since when.
 local assignments = require("hosting.lib.assignments")
 local events = require("lib.events")
 local hosting = require("hosting.lib.hosting")
@@ -23,7 +23,7 @@ function dormant.set_config(ctx, name, config)
 end
 
 local function file(ctx, room, present)
-  local hosted = room.marks.hosted
+  local hosted = room.state.hosted
   hosting.file(ctx, hosted.status .. " " .. hosted.at .. " " .. room.name, present)
   if hosted.status == "suspended" then
     meta.add(ctx, "suspended", present and 1 or -1)
@@ -51,7 +51,7 @@ end
 function dormant.take_out(ctx, room)
   file(ctx, room, false)
   hosting.put_text(ctx, "r " .. room.name, nil)
-  room.marks.hosted.status = nil
+  room.state.hosted.status = nil
 end
 
 function dormant.forget(ctx, room)
@@ -62,10 +62,10 @@ end
 
 -- Keeps a room that is not among the fleet's, and says so in an event.
 function dormant.put(ctx, room, status, reason, at, result)
-  local hosted = room.marks.hosted
+  local hosted = room.state.hosted
   hosted.status, hosted.reason, hosted.at = status, reason, at
   if status == "destroyed" then
-    room.placement, room.free = "session_closing", "0"
+    room.availability, room.free = "session_closing", "0"
     events.room(ctx, "room.removed", room, "reason", reason, "result", result or "")
   else
     events.room(ctx, "room.suspended", room, "reason", reason)
@@ -78,7 +78,7 @@ end
 
 function dormant.destroy(ctx, room, reason, at)
   dormant.take_out(ctx, room)
-  room.marks.hosted.seats = nil
+  room.state.hosted.seats = nil
   dormant.put(ctx, room, "destroyed", reason, at)
 end
 
@@ -93,7 +93,7 @@ function dormant.open(ctx, name)
     return nil
   end
   local room = record.decode(name, stored)
-  local hosted = room.marks.hosted
+  local hosted = room.state.hosted
   while lifetime(ctx, hosted.status) > 0 and hosted.at + lifetime(ctx, hosted.status) <= ctx.now do
     if hosted.status == "destroyed" then
       dormant.forget(ctx, room)
@@ -125,12 +125,12 @@ end
 
 -- Returns what Go reads as a room, as rooms.describe does.
 function dormant.describe(room)
-  return room.name .. text.FIELD .. "0" .. text.FIELD .. room.marks.hosted.at .. text.FIELD .. record.summary(room)
+  return room.name .. text.FIELD .. "0" .. text.FIELD .. room.state.hosted.at .. text.FIELD .. record.summary(room)
 end
 
 -- Returns the refusal for an operation that needs a live room.
 function dormant.refusal(room)
-  local hosted = room.marks.hosted
+  local hosted = room.state.hosted
   if hosted.status == "suspended" then
     return { "room_closed", "room " .. room.name .. " is suspended; asking for its connection wakes it" }
   end

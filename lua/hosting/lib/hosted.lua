@@ -1,15 +1,15 @@
 -- A live hosted room: how it is made, comes into a process and becomes active.
 --
--- marks.hosted has, beside what hosting/lib/details.lua and hosting/lib/dormant.lua say:
+-- state.hosted has, beside what hosting/lib/details.lua and hosting/lib/dormant.lua say:
 --
 -- version, runtime  of its process. pinned is the version that it was asked to keep to
 -- ready             when it became active
 -- sdk, reported     its process takes commands; and has reported this room, so its agent no longer does
 -- wanted            until when a seat that nobody can see counts as a waiting hold
--- shelf             set while its version is not current (seats/lib/free_index.lua)
+-- shelf             its version prefix, while its version is not current (seats/lib/free_index.lua)
 -- paused            the ms for which its timers stood still
--- left, woken       the process that it last left; it was suspended before this placement
--- tries, avoid      how often this placement has failed, and on which machine last
+-- left, woken       the process that it last left; it was suspended before this assignment
+-- tries, avoid      how often this assignment has failed, and on which machine last
 -- error             the cause of its end
 local details = require("hosting.lib.details")
 local dormant = require("hosting.lib.dormant")
@@ -27,7 +27,7 @@ local hosted = {}
 -- Starts the clock of the seats that were given without one. With no server to say who has come,
 -- they count as admitted instead, and have none.
 local function start_clocks(ctx, room)
-  local sdk = room.marks.hosted.sdk
+  local sdk = room.state.hosted.sdk
   for player, hold in pairs(holds.all(room)) do
     if hold.deadline == holds.NEVER then
       local seat = hold.seat
@@ -43,13 +43,13 @@ end
 
 -- Makes a room active, unless it is.
 function hosted.ready(ctx, room, p)
-  local marks = room.marks.hosted
-  if marks.ready then
+  local state = room.state.hosted
+  if state.ready then
     return
   end
-  marks.ready, marks.wanted, marks.woken, marks.tries, marks.avoid =
+  state.ready, state.wanted, state.woken, state.tries, state.avoid =
     ctx.now, ctx.now + ctx.settings.hold_ms, nil, nil, nil
-  marks.host, marks.port, marks.transport = p.host, tostring(p.port or 0), p.policy.transport
+  state.host, state.port, state.transport = p.host, tostring(p.port or 0), p.policy.transport
   room.empty_at = ""
   details.fill_address(room)
   start_clocks(ctx, room)
@@ -60,10 +60,10 @@ end
 
 -- Notes that a room's server takes commands.
 function hosted.note_sdk(ctx, room)
-  local marks = room.marks.hosted
-  if not marks.sdk then
-    marks.sdk = true
-    if marks.ready then
+  local state = room.state.hosted
+  if not state.sdk then
+    state.sdk = true
+    if state.ready then
       start_clocks(ctx, room)
     end
     rooms.update(ctx, room)
@@ -72,15 +72,15 @@ end
 
 -- Puts a live room that has no process into one, under a new session.
 function hosted.assign(ctx, room, p, session)
-  local marks = room.marks.hosted
-  marks.version, marks.runtime, marks.sdk, marks.error = p.version, p.runtime, p.beats, nil
+  local state = room.state.hosted
+  state.version, state.runtime, state.sdk, state.error = p.version, p.runtime, p.beats, nil
   rooms.move(ctx, room, function()
     details.set_place(room, p.id, session, p.region)
   end)
   processes.attach(ctx, p, room)
 end
 
--- Makes a room in a process. plan has name, session, capacity, private, attributes, terms and config,
+-- Makes a room in a process. plan has name, session, capacity, private, attributes, hashes and config,
 -- and the version to keep to if there is one.
 function hosted.create(ctx, plan, p)
   local before = dormant.open(ctx, plan.name)
@@ -89,10 +89,10 @@ function hosted.create(ctx, plan, p)
   end
   -- A local lobby may have had the name.
   dormant.tell_lobby(ctx, plan.name, "destroyed")
-  local profile = record.profile(p.id, plan.session, p.region, plan.capacity, "open", plan.private, plan.terms)
+  local profile = record.profile(p.id, plan.session, p.region, plan.capacity, "open", plan.private, plan.hashes)
   local room = rooms.create(ctx, plan.name, profile)
-  room.marks = {
-    hosted = { attributes = plan.attributes, terms = plan.terms, private = plan.private, pinned = plan.version },
+  room.state = {
+    hosted = { attributes = plan.attributes, terms = plan.hashes, private = plan.private, pinned = plan.version },
   }
   room.details = details.NONE .. plan.attributes
   dormant.set_config(ctx, plan.name, plan.config or "")
@@ -102,14 +102,14 @@ end
 
 -- Makes a dormant room live again, with no process yet. Its timers go on where they stopped.
 function hosted.rouse(ctx, room)
-  local marks = room.marks
-  local paused = marks.hosted.status == "suspended" and ctx.now - marks.hosted.at or 0
-  if marks.operator and marks.operator ~= "" then
-    marks.operator = tostring(tonumber(marks.operator) + paused)
+  local state = room.state
+  local paused = state.hosted.status == "suspended" and ctx.now - state.hosted.at or 0
+  if state.operator and state.operator ~= "" then
+    state.operator = tostring(tonumber(state.operator) + paused)
   end
   dormant.take_out(ctx, room)
   dormant.tell_lobby(ctx, room.name, "live")
-  marks.hosted.paused, marks.hosted.seats, marks.hosted.reason = (marks.hosted.paused or 0) + paused, nil, nil
+  state.hosted.paused, state.hosted.seats, state.hosted.reason = (state.hosted.paused or 0) + paused, nil, nil
   details.set_place(room, "", "", room.region)
   rooms.insert(ctx, room)
   roster.remember(ctx, room)
@@ -118,8 +118,8 @@ end
 -- Returns a room that was lost with a process which turns out to have it still, live again; or nothing.
 function hosted.revive(ctx, p, name, session)
   local room, status = dormant.open(ctx, name)
-  local seats = room and room.marks.hosted.seats
-  if not (seats and room.marks.hosted.left == p.id and (session == "" or session == seats.session)) then
+  local seats = room and room.state.hosted.seats
+  if not (seats and room.state.hosted.left == p.id and (session == "" or session == seats.session)) then
     return nil
   end
   room.roster, room.holds = seats.roster, seats.holds

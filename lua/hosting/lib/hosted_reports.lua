@@ -38,7 +38,7 @@ end
 -- Reports whether hosting has a room's name, which an external server then cannot take.
 function hosted_reports.has_name(ctx, room, name)
   if room then
-    return room.marks and room.marks.hosted
+    return room.state and room.state.hosted
   end
   return select(2, dormant.open(ctx, name)) == "suspended"
 end
@@ -60,14 +60,14 @@ end
 
 -- Takes the profile and details of a live report, after its roster.
 function hosted_reports.take(ctx, room, profile, reported)
-  local marks = room.marks.hosted
+  local state = room.state.hosted
   details.merge(room, profile, reported)
-  if not marks.reported then
-    marks.reported = true
+  if not state.reported then
+    state.reported = true
     processes.note_opened(ctx, room.instance, room.name)
     hosted.note_sdk(ctx, room)
   end
-  if marks.ready then
+  if state.ready then
     return
   end
   local p = processes.get(ctx, room.instance)

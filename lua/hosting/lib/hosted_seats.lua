@@ -1,8 +1,8 @@
 -- Finds a party a room that is not live yet: a suspended one that it asked for, or a new one.
 --
 -- party.hosting has the offer (hosting/lib/launch.lua); and with create, the plan of a room (hosting/lib/hosted.lua).
+local assigning = require("hosting.lib.assigning")
 local dormant = require("hosting.lib.dormant")
-local placing = require("hosting.lib.placing")
 local seats = require("seats.lib.seats")
 local text = require("lib.text")
 
@@ -20,12 +20,12 @@ function hosted_seats.find(ctx, party)
     if refusal then
       return nil, refusal
     end
-    return placing.wake(ctx, asked, offer)
+    return assigning.wake(ctx, asked, offer)
   elseif not plan then
     return nil
   end
   plan.seats = #party.players
-  return placing.create(ctx, plan, text.split(party.regions, text.ITEM), offer)
+  return assigning.create(ctx, plan, text.split(party.regions, text.ITEM), offer)
 end
 
 return hosted_seats

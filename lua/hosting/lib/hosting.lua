@@ -7,8 +7,8 @@
 -- hosting/lib/dormant.lua      "r ROOM", "c ROOM"; suspended, destroyed
 -- hosting/lib/assignments.lua  "h ROOM", "l ID N"
 -- hosting/lib/usage.lua        "u ID"
--- hosting/lib/tally.lua        "tally"
--- hosting/lib/placing.lua      unplaced
+-- hosting/lib/process_counts.lua  "tally"
+-- hosting/lib/assigning.lua    unplaced
 -- hathora/lib/apps.lua         "app FIELD"
 -- hathora/lib/lobbies.lua      "lobby ROOM", "code CODE", "state ROOM"; lobby, source, local
 local keys = require("lib.keys")

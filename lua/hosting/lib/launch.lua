@@ -1,4 +1,4 @@
--- Starts a process on the machine that Go has claimed for it (internal/hosting/pool/place.go).
+-- Starts a process on the machine that Go has claimed for it (internal/hosting/pool/schedule.go).
 --
 -- Machines lie in another hash slot. So a script that needs one answers "need", and Go runs it again
 -- with an offer. An offer has the id for a process and a session; machine, region and

@@ -1,15 +1,15 @@
 -- How a process starts, stops and ends, and what that does to its rooms.
+local assigning = require("hosting.lib.assigning")
 local deadlines = require("rooms.lib.deadlines")
 local events = require("lib.events")
 local hosted = require("hosting.lib.hosted")
 local meta = require("lib.meta")
 local orders = require("hosting.lib.orders")
-local placing = require("hosting.lib.placing")
+local process_counts = require("hosting.lib.process_counts")
 local processes = require("hosting.lib.processes")
 local releases = require("hosting.lib.releases")
 local rooms = require("rooms.lib.rooms")
 local signals = require("lib.signals")
-local tally = require("hosting.lib.tally")
 local timers = require("rooms.lib.timers")
 
 local lifecycle =
@@ -29,7 +29,7 @@ end
 function lifecycle.start(ctx, p)
   -- One that is registered again was created just now, and one that is revived has started before.
   if not p.started and p.created < ctx.now then
-    tally.start(ctx, ctx.now - p.created)
+    process_counts.start(ctx, ctx.now - p.created)
   end
   p.status, p.started, p.wanted = "running", p.started or ctx.now, ctx.now
   events.add(ctx, "process.started", { "instance", p.id })
@@ -56,8 +56,8 @@ function lifecycle.stop(ctx, p, reason, cause)
   -- No room that leaves may stop it for a reason of its own.
   p.status = "stopping"
   for _, room in ipairs(list) do
-    room.marks.hosted.error = cause
-    if reason == "operator" and p.policy.on_crash == "destroy" and room.marks.hosted.reported then
+    room.state.hosted.error = cause
+    if reason == "operator" and p.policy.on_crash == "destroy" and room.state.hosted.reported then
       timers.close(room, reason)
       rooms.update(ctx, room)
     else
@@ -66,7 +66,7 @@ function lifecycle.stop(ctx, p, reason, cause)
   end
   processes.order_stop(ctx, p, reason, cause)
   if reason == "start_timeout" then
-    tally.crash(ctx, p, reason)
+    process_counts.crash(ctx, p, reason)
     releases.note_end(ctx, p)
   end
 end
@@ -78,7 +78,7 @@ function lifecycle.finish(ctx, p, reason, cause, machines_fault)
     p.reason, p.error = reason, cause
     -- A start that a machine refuses is tried elsewhere, and is no crash.
     if reason ~= "exited" and not (reason == "start_failed" and machines_fault) then
-      tally.crash(ctx, p, reason)
+      process_counts.crash(ctx, p, reason)
     end
     if not machines_fault then
       releases.note_end(ctx, p)
@@ -87,10 +87,10 @@ function lifecycle.finish(ctx, p, reason, cause, machines_fault)
   p.status, p.stopped, p.warm = "stopped", ctx.now, nil
   p.connections, p.cpu, p.memory = nil, nil, nil
   for _, room in ipairs(list) do
-    if not room.marks.hosted.ready and not room.marks.closing and (machines_fault or p.started) then
-      placing.again(ctx, room, p, cause)
+    if not room.state.hosted.ready and not room.state.closing and (machines_fault or p.started) then
+      assigning.again(ctx, room, p, cause)
     else
-      room.marks.hosted.error = p.error
+      room.state.hosted.error = p.error
       rooms.remove(ctx, room, p.reason)
     end
   end

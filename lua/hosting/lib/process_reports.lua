@@ -69,8 +69,8 @@ end
 local function close_empty(ctx, list, idle_ms)
   local timeout, staying, soonest = ctx.settings.empty_timeout_ms, {}, math.huge
   for _, room in ipairs(list) do
-    local marks = room.marks.hosted
-    local counts = timeout > 0 and marks.ready and not marks.sdk and room.empty_at ~= ""
+    local state = room.state.hosted
+    local counts = timeout > 0 and state.ready and not state.sdk and room.empty_at ~= ""
     local left = counts and timeout - math.min(idle_ms, ctx.now - tonumber(room.empty_at)) or math.huge
     if left > 0 then
       staying[#staying + 1], soonest = room, math.min(soonest, left)
@@ -87,8 +87,8 @@ end
 local function keep_rooms(ctx, p, list, listed)
   local used_until = p.wanted
   for _, room in ipairs(list) do
-    local marks = room.marks.hosted
-    if not marks.reported then
+    local state = room.state.hosted
+    if not state.reported then
       rooms.touch(ctx, room)
     end
     if listed[room.name] == room.session then
@@ -96,9 +96,9 @@ local function keep_rooms(ctx, p, list, listed)
     elseif p.status == "running" then
       orders.add(ctx, p, orders.OPEN, room.name, room.session)
     end
-    local seats_end = marks.sdk and holds.are_counted(room)
-    local seats_until = room.empty_at ~= "" and tonumber(room.empty_at) or seats_end and ctx.now or marks.wanted
-    used_until = math.max(used_until, marks.ready and seats_until or ctx.now)
+    local seats_end = state.sdk and holds.are_counted(room)
+    local seats_until = room.empty_at ~= "" and tonumber(room.empty_at) or seats_end and ctx.now or state.wanted
+    used_until = math.max(used_until, state.ready and seats_until or ctx.now)
   end
   for name, session in pairs(listed) do
     if p.status == "running" and not deadlines.open(ctx, name) and hosted.revive(ctx, p, name, session) then

@@ -18,8 +18,8 @@ local hosting = require("hosting.lib.hosting")
 local keys = require("lib.keys")
 local meta = require("lib.meta")
 local orders = require("hosting.lib.orders")
+local process_counts = require("hosting.lib.process_counts")
 local signals = require("lib.signals")
-local tally = require("hosting.lib.tally")
 local text = require("lib.text")
 local usage = require("hosting.lib.usage")
 local windows = require("rooms.lib.windows")
@@ -132,7 +132,7 @@ function processes.count_in(ctx, p)
   end
   meta.add(ctx, "processes", 1)
   meta.set(ctx, "hosting", 1)
-  tally.new_process(ctx, p)
+  process_counts.new_process(ctx, p)
   p.heard, p.wanted = ctx.now, ctx.now
 end
 

@@ -1,57 +1,57 @@
--- Keeps each room's last beat, on a roll or alone (rooms/lib/roll.lua), and the two sorted sets in which rolls
+-- Keeps each room's last beat, in a group or alone (rooms/lib/beat_group.lua), and the two sorted sets in which groups
 -- and lone rooms wait for the reaper.
+local beat_group = require("rooms.lib.beat_group")
 local keys = require("lib.keys")
-local roll = require("rooms.lib.roll")
-local stamp = require("rooms.lib.stamp")
+local last_seen = require("rooms.lib.last_seen")
 local windows = require("rooms.lib.windows")
 
 local clocks = {}
 
-local NONE = roll.NONE
+local NONE = beat_group.NONE
 
 local function since(ctx, stored)
-  return windows.start(ctx, stamp.time(stored))
+  return windows.start(ctx, last_seen.time(stored))
 end
 
 -- Gives a room that was just read its beat, from what was read under its field.
 function clocks.attach(ctx, room, stored)
-  local id = room.roll
+  local id = room.group
   if id == NONE then
     room.beat, room.waits_in = stored, room.stale == "" and keys.fresh or keys.stale
   else
     ctx.groups[id] = ctx.groups[id] or stored
-    room.beat = roll.stamp(ctx.groups[id])
+    room.beat = beat_group.last_seen(ctx.groups[id])
   end
 end
 
-function clocks.get_roll(ctx, id)
+function clocks.get_group(ctx, id)
   if ctx.groups[id] == nil then
     ctx.groups[id] = redis.call("HGET", keys.beats, id)
   end
   return ctx.groups[id]
 end
 
--- Replaces a roll that was read.
-function clocks.set_roll(ctx, id, stored)
+-- Replaces a group that was read.
+function clocks.set_group(ctx, id, stored)
   if ctx.groups_before[id] == nil then
     ctx.groups_before[id] = ctx.groups[id]
   end
   ctx.groups[id] = stored
 end
 
--- Takes a room off its roll, with the stamp that this has now.
+-- Takes a room out of its group, with the last-seen value that this has now.
 function clocks.detach(ctx, room)
-  local stored = ctx.groups[room.roll]
-  clocks.set_roll(ctx, room.roll, roll.without(stored, room.name))
-  room.roll, room.beat = NONE, roll.stamp(stored)
+  local stored = ctx.groups[room.group]
+  clocks.set_group(ctx, room.group, beat_group.without(stored, room.name))
+  room.group, room.beat = NONE, beat_group.last_seen(stored)
 end
 
--- Writes the stamp of a room that is alone, or removes it when the room no longer is. A beat does not
+-- Writes the last-seen value of a room that is alone, or removes it when the room no longer is. A beat does not
 -- move a room in its sorted set, unless it is to be scored again.
 function clocks.save(ctx, room, is_gone, score_again)
-  local was, set = room.waits_in, not is_gone and room.roll == NONE and (room.stale == "" and keys.fresh or keys.stale)
+  local was, set = room.waits_in, not is_gone and room.group == NONE and (room.stale == "" and keys.fresh or keys.stale)
   if was or set then
-    local field = roll.field(room.name, NONE)
+    local field = beat_group.field(room.name, NONE)
     ctx.hashes[keys.beats][field], room.waits_in = set and room.beat, set
     if was and was ~= set then
       ctx.sorted[was][field] = false
@@ -62,7 +62,7 @@ function clocks.save(ctx, room, is_gone, score_again)
   end
 end
 
--- Moves a fresh roll or room along in its sorted set without loading it, and reports whether it is fresh.
+-- Moves a fresh group or room along in its sorted set without loading it, and reports whether it is fresh.
 function clocks.score_if_fresh(ctx, field, stored)
   local start = since(ctx, stored)
   if start > windows.of(ctx).stale_cut then
@@ -72,7 +72,7 @@ function clocks.score_if_fresh(ctx, field, stored)
   return false
 end
 
--- Turns the changes to rolls into writes.
+-- Turns the changes to groups into writes.
 function clocks.prepare(ctx)
   for id, was in pairs(ctx.groups_before) do
     local stored = ctx.groups[id]

@@ -1,19 +1,19 @@
 -- What a room's server must be told. Commands follow from the room's state and are not queued, so
 -- each repeats until a beat shows it done or moot.
 --
--- marks.told is the deadline, or "never", of the drain that a server was told of before it said
+-- state.told is the deadline, or "never", of the drain that a server was told of before it said
 -- "draining". It lasts until the server has heard that the drain is over.
 local roster = require("rooms.lib.roster")
 
 local commands = {}
 
 local function drain_command(ctx, room)
-  local drain = room.marks.drain
+  local drain = room.state.drain
   if not drain then
-    return room.marks.told and room.phase == "draining" and { "undrain" } or nil
+    return room.state.told and room.phase == "draining" and { "undrain" } or nil
   end
   -- To a room that takes no players anyway, only a deadline is news, and no phase can confirm that.
-  local is_news = room.phase == "self_closed" or room.phase == "draining" and room.marks.told ~= drain.at
+  local is_news = room.phase == "self_closed" or room.phase == "draining" and room.state.told ~= drain.at
   if room.phase == "open" or drain.at and is_news then
     return { "drain", drain.cause, drain.at and tonumber(drain.at) - ctx.now }
   end
@@ -22,21 +22,21 @@ end
 
 -- Returns a list of commands, each a list of its name and arguments, or nothing.
 function commands.pending(ctx, room)
-  if not room.marks and room.mismatch == "" then
+  if not room.state and room.mismatch == "" then
     return nil
-  elseif room.marks and room.marks.closing then
-    return { { "close", room.marks.closing } }
+  elseif room.state and room.state.closing then
+    return { { "close", room.state.closing } }
   end
   local list = {}
-  for player, state in pairs(roster.removed(room)) do
-    if state == "listed" or state ~= "gone" and room.connected == "" and tonumber(state) > ctx.now then
+  for player, status in pairs(roster.removed(room)) do
+    if status == "listed" or status ~= "gone" and room.connected == "" and tonumber(status) > ctx.now then
       list[#list + 1] = { "kick", player }
     end
   end
   table.sort(list, function(a, b)
     return a[2] < b[2]
   end)
-  list[#list + 1] = room.marks and drain_command(ctx, room) or nil
+  list[#list + 1] = room.state and drain_command(ctx, room) or nil
   if room.connected ~= "" and room.count ~= "" and room.count ~= room.connected then
     list[#list + 1] = { "send_roster" }
   end
@@ -46,12 +46,12 @@ end
 -- Returns the pending commands for the reply to a beat, and notes that they went.
 function commands.send(ctx, room)
   local list = commands.pending(ctx, room)
-  if room.marks and not room.marks.drain and room.phase ~= "draining" then
-    room.marks.told = nil
+  if room.state and not room.state.drain and room.phase ~= "draining" then
+    room.state.told = nil
   end
   for _, command in ipairs(list or {}) do
     if command[1] == "drain" and room.phase ~= "draining" then
-      room.marks.told = room.marks.drain.at or "never"
+      room.state.told = room.state.drain.at or "never"
     end
   end
   return list

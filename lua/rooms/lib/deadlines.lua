@@ -1,14 +1,14 @@
 -- Applies the deadlines that have passed. Every script opens rooms through here, so a reaper that
 -- is late changes no answer.
+local beat_group = require("rooms.lib.beat_group")
 local clocks = require("rooms.lib.clocks")
 local drains = require("rooms.lib.drains")
 local events = require("lib.events")
 local keys = require("lib.keys")
+local last_seen = require("rooms.lib.last_seen")
 local memory = require("lib.memory")
 local meta = require("lib.meta")
-local roll = require("rooms.lib.roll")
 local rooms = require("rooms.lib.rooms")
-local stamp = require("rooms.lib.stamp")
 local timers = require("rooms.lib.timers")
 local windows = require("rooms.lib.windows")
 local writes = require("lib.writes")
@@ -29,12 +29,12 @@ function deadlines.open(ctx, name)
     -- It waits for a process, so nobody could beat for it.
     rooms.touch(ctx, room)
   end
-  local since = windows.start(ctx, stamp.time(room.beat))
+  local since = windows.start(ctx, last_seen.time(room.beat))
   local gone = since <= ctx.windows.remove_cut
   -- A timer that was set for after the room's removal never fired.
   local at = gone and windows.removed_at(ctx, since) or ctx.now
   if room.stale == "" and since <= ctx.windows.stale_cut then
-    rooms.step_off(ctx, room)
+    rooms.leave_group(ctx, room)
     room.stale = "1"
     events.room(ctx, "room.stale", room)
     rooms.update(ctx, room, at)
@@ -64,14 +64,14 @@ local function rewatch(ctx, names)
 end
 
 -- Marks about limit rooms stale, and reports whether there may be more. A beat does not move its
--- roll in the sorted set, so most that come due here have beaten since, and are only moved.
+-- group in the sorted set, so most that come due here have beaten since, and are only moved.
 local function reap_fresh(ctx, limit)
   local look = limit * 3
   local fields, silent = oldest(keys.fresh, windows.of(ctx).stale_cut, look), {}
   limit = meta.share(ctx, limit)
   for i, stored in ipairs(writes.read_many(keys.beats, fields)) do
     if not clocks.score_if_fresh(ctx, fields[i], stored) and #silent < limit then
-      roll.add_names(silent, fields[i], stored)
+      beat_group.add_names(silent, fields[i], stored)
     end
   end
   rewatch(ctx, silent)
@@ -83,7 +83,7 @@ local function reap_stale(ctx, limit)
   limit = meta.share(ctx, limit)
   local names = {}
   for _, field in ipairs(oldest(keys.stale, windows.of(ctx).remove_cut, limit)) do
-    roll.add_names(names, field)
+    beat_group.add_names(names, field)
   end
   rewatch(ctx, names)
   return #names == limit

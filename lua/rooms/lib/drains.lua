@@ -62,7 +62,7 @@ function drains.each(ctx, room, each)
     ctx,
     room.instance,
     room.region,
-    room.marks and room.marks.hosted and room.marks.hosted.version or nil
+    room.state and room.state.hosted and room.state.hosted.version or nil
   )
   for i = 1, #list do
     if list[i] and holds_for(ctx, room, list[i]) then

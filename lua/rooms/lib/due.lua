@@ -1,5 +1,5 @@
--- A timer that is due may have a command for a room on a roll, which takes it off. So the scripts
--- that take beats call this before they read a roll.
+-- A timer that is due may have a command for a room in a group, which takes it out. So the scripts
+-- that take beats call this before they read a group.
 local keys = require("lib.keys")
 
 local due = {}

@@ -3,12 +3,12 @@ local commands = require("rooms.lib.commands")
 local deadlines = require("rooms.lib.deadlines")
 local events = require("lib.events")
 local holds = require("seats.lib.holds")
+local last_seen = require("rooms.lib.last_seen")
 local record = require("rooms.lib.record")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 local sessions = require("rooms.lib.sessions")
 local silent_rooms = require("rooms.lib.silent_rooms")
-local stamp = require("rooms.lib.stamp")
 local text = require("lib.text")
 local timers = require("rooms.lib.timers")
 
@@ -65,8 +65,8 @@ local function begin(ctx, note, room, name, profile, result)
     if not (room and session ~= "" and room.session == session) then
       end_unknown(ctx, name, instance, session, "ended", result)
     end
-  elseif room and session ~= "" and room.session == session and room.marks and room.marks.closing then
-    note("close", room.marks.closing)
+  elseif room and session ~= "" and room.session == session and room.state and room.state.closing then
+    note("close", room.state.closing)
   elseif not room and deadlines.refusal_of_new_room(ctx) then
     note("error", unpack(deadlines.refusal_of_new_room(ctx)))
   else
@@ -95,7 +95,10 @@ end
 -- nothing is lost unless it ends the room.
 local function refuse_older(note, room, seq, profile)
   local _, session, _, _, phase = record.split_profile(profile)
-  local cause = "seq " .. stamp.number(seq) .. " is below this room's last, " .. stamp.number(stamp.seq(room.beat))
+  local cause = "seq "
+    .. last_seen.number(seq)
+    .. " is below this room's last, "
+    .. last_seen.number(last_seen.seq(room.beat))
   local message = cause .. ", so the report was ignored; a server that starts counting again needs a new session"
   if session == "" or phase == "ended" then
     note("error", "out_of_order", message)
@@ -117,8 +120,8 @@ local function take_players(ctx, room, counts, players)
   -- A server that has counted before, and now says nothing, has nobody.
   room.count = count == "" and was_counted and room.connected == "" and "0" or count
 
-  local is_counted, hosted = holds.are_counted(room), room.marks and room.marks.hosted
-  timers.mark(room, "keep_seats", keep_seats ~= "" and not is_counted or nil)
+  local is_counted, hosted = holds.are_counted(room), room.state and room.state.hosted
+  timers.set_state(room, "keep_seats", keep_seats ~= "" and not is_counted or nil)
   -- hosting/lib/hosted.lua starts the clocks of a hosted room's first seats.
   if is_counted and not was_counted and holds.any(room) and (not hosted or hosted.ready and hosted.sdk) then
     holds.end_uncounted(ctx, room)
@@ -135,15 +138,15 @@ function reports.take(ctx, note, name, seq, profile, counts, players, details)
       return
     end
   else
-    rooms.step_off(ctx, room)
-    if room.stale == "" and stamp.is_older(seq, room.beat) then
+    rooms.leave_group(ctx, room)
+    if room.stale == "" and last_seen.is_older(seq, room.beat) then
       refuse_older(note, room, seq, profile)
       return
     end
     room.stale = ""
   end
 
-  local is_hosted = room.marks and room.marks.hosted
+  local is_hosted = room.state and room.state.hosted
   local phase = is_hosted and select(5, record.split_profile(profile))
   if not is_hosted and room.profile ~= profile then
     record.set_profile(room, profile)
@@ -156,7 +159,7 @@ function reports.take(ctx, note, name, seq, profile, counts, players, details)
     return
   end
   take_players(ctx, room, counts, players)
-  room.details, room.beat, room.may_board = details, ctx.now_text .. seq, true
+  room.details, room.beat, room.may_join = details, ctx.now_text .. seq, true
   if is_hosted then
     require("hosting.lib.hosted_reports").take(ctx, room, profile, details)
   end

@@ -1,18 +1,18 @@
 -- Loads, saves and removes rooms, and keeps every index in step with them.
+local availability = require("rooms.lib.availability")
+local beat_group = require("rooms.lib.beat_group")
 local clocks = require("rooms.lib.clocks")
 local commands = require("rooms.lib.commands")
 local events = require("lib.events")
 local free_index = require("seats.lib.free_index")
 local holds = require("seats.lib.holds")
 local keys = require("lib.keys")
+local last_seen = require("rooms.lib.last_seen")
 local meta = require("lib.meta")
-local placement = require("rooms.lib.placement")
 local player_index = require("seats.lib.player_index")
 local record = require("rooms.lib.record")
-local roll = require("rooms.lib.roll")
 local roster = require("rooms.lib.roster")
 local sessions = require("rooms.lib.sessions")
-local stamp = require("rooms.lib.stamp")
 local text = require("lib.text")
 local windows = require("rooms.lib.windows")
 local writes = require("lib.writes")
@@ -42,7 +42,7 @@ local function save(ctx)
   player_index.prepare(ctx)
 end
 
--- Takes a record and a stamp that were read in bulk, unless the script knows better.
+-- Takes a record and a last-seen value that were read in bulk, unless the script knows better.
 function rooms.offer(ctx, name, stored, beat)
   if ctx.loaded[name] ~= nil then
     return
@@ -58,19 +58,19 @@ end
 -- Loads rooms with two commands.
 function rooms.preload(ctx, names)
   local stored = writes.read_many(keys.rooms, names)
-  local stamps = record.read_stamps(names, stored)
+  local seen = record.read_last_seen(names, stored)
   for i = 1, #names do
-    rooms.offer(ctx, names[i], stored[i], stamps[i])
+    rooms.offer(ctx, names[i], stored[i], seen[i])
   end
 end
 
--- Reads a page of rooms. Returns the next cursor, and lists of names, records and stamps.
+-- Reads a page of rooms. Returns the next cursor, and lists of names, records and last-seen values.
 function rooms.scan(ctx, cursor, size)
   local page, names, stored = redis.call("HSCAN", keys.rooms, cursor, "COUNT", meta.share(ctx, size)), {}, {}
   for i = 1, #page[2] / 2 do
     names[i], stored[i] = page[2][2 * i - 1], page[2][2 * i]
   end
-  return page[1], names, stored, record.read_stamps(names, stored)
+  return page[1], names, stored, record.read_last_seen(names, stored)
 end
 
 -- Returns a room as it is stored. Scripts use deadlines.open, which also judges the time.
@@ -81,30 +81,30 @@ function rooms.load(ctx, name)
   return ctx.loaded[name]
 end
 
--- Takes a room off its roll, so that its next report is taken whole, and keeps it from boarding one.
-function rooms.step_off(ctx, room)
-  room.may_board = false
-  if room.roll ~= roll.NONE then
+-- Takes a room out of its group, so that its next report is taken whole, and keeps it from joining one.
+function rooms.leave_group(ctx, room)
+  room.may_join = false
+  if room.group ~= beat_group.NONE then
     clocks.detach(ctx, room)
     ctx.changed[room.name] = room
   end
 end
 
--- Puts a room on a roll, if it has just had its report and needs nothing more. Reports whether it did.
--- The caller writes the roll.
-function rooms.board(ctx, name, id)
+-- Puts a room in a group, if it has just had its report and needs nothing more. Reports whether it did.
+-- The caller writes the group.
+function rooms.join_group(ctx, name, id)
   local room = ctx.loaded[name]
-  if not (room and room.may_board) then
+  if not (room and room.may_join) then
     return false
   end
-  room.roll, room.may_board, ctx.changed[name] = id, false, room
+  room.group, room.may_join, ctx.changed[name] = id, false, room
   return true
 end
 
 -- Judges a room again after a change, as of now or of an earlier time, and has it saved.
 function rooms.update(ctx, room, at)
-  local players, held, was, was_due = room.players, room.held, room.placement, room.due
-  placement.judge(ctx, room, at or ctx.now)
+  local players, held, was, was_due = room.players, room.held, room.availability, room.due
+  availability.judge(ctx, room, at or ctx.now)
   if room.players ~= players then
     meta.add(ctx, "players", numbers[room.players] - numbers[players])
   end
@@ -114,11 +114,11 @@ function rooms.update(ctx, room, at)
   if room.due ~= was_due then
     ctx.sorted[keys.due][room.name] = room.due ~= "" and room.due
   end
-  if room.placement == "session_closing" and was ~= room.placement then
-    events.room(ctx, "room.closing", room, "reason", room.marks and room.marks.closing or "server")
+  if room.availability == "session_closing" and was ~= room.availability then
+    events.room(ctx, "room.closing", room, "reason", room.state and room.state.closing or "server")
   end
   if commands.pending(ctx, room) then
-    rooms.step_off(ctx, room)
+    rooms.leave_group(ctx, room)
   end
   ctx.changed[room.name], ctx.unindexed[room.name] = room, room
 end
@@ -130,7 +130,7 @@ end
 
 -- Adds a room that has no seats counted yet, as if it had just beaten.
 function rooms.insert(ctx, room)
-  room.was_free, room.roll, room.waits_in = false, roll.NONE, false
+  room.was_free, room.group, room.waits_in = false, beat_group.NONE, false
   room.beat, room.opened = tostring(ctx.now), true
   ctx.loaded[room.name], ctx.changed[room.name], ctx.save_rooms = room, room, save
   count_for(ctx, room.instance, 1)
@@ -141,7 +141,7 @@ end
 -- Adds a room from a backup, with its seats and its last beat.
 function rooms.restore(ctx, room, beat)
   rooms.insert(ctx, room)
-  room.beat = stamp.time(beat) <= ctx.now and beat or room.beat
+  room.beat = last_seen.time(beat) <= ctx.now and beat or room.beat
   meta.add(ctx, "players", tonumber(room.players))
   meta.add(ctx, "held", tonumber(room.held))
   ctx.sorted[keys.due][room.name] = room.due ~= "" and room.due
@@ -159,7 +159,7 @@ end
 
 -- Beats for a room whose server does not.
 function rooms.touch(ctx, room)
-  rooms.step_off(ctx, room)
+  rooms.leave_group(ctx, room)
   room.beat = tostring(ctx.now)
   if room.stale ~= "" then
     room.stale = ""
@@ -181,10 +181,10 @@ end
 -- that reason. One that only went silent may come back with its next beat.
 function rooms.remove(ctx, room, reason, result, at)
   local name, confirmed = room.name, reason == "ended"
-  reason = room.marks and room.marks.closing or reason
+  reason = room.state and room.state.closing or reason
   roster.forget(ctx, room)
   free_index.remove(ctx, room)
-  rooms.step_off(ctx, room)
+  rooms.leave_group(ctx, room)
   clocks.save(ctx, room, true)
   ctx.hashes[keys.rooms][name], ctx.loaded[name], ctx.changed[name], ctx.unindexed[name] = false, false, nil, nil
   if room.due ~= "" then
@@ -194,14 +194,14 @@ function rooms.remove(ctx, room, reason, result, at)
   meta.add(ctx, "rooms", -1)
   meta.add(ctx, "players", -tonumber(room.players))
   meta.add(ctx, "held", -tonumber(room.held))
-  if room.marks and room.marks.hosted then
+  if room.state and room.state.hosted then
     require("hosting.lib.departure").take(ctx, room, reason, result, at)
     return
   elseif confirmed then
     sessions.confirm(ctx, name, room.session, room.instance, reason, result)
   elseif reason ~= "silent" then
     sessions.cut_short(ctx, room, reason, at)
-  elseif room.marks or holds.any(room) then
+  elseif room.state or holds.any(room) then
     require("rooms.lib.silent_rooms").keep(ctx, room, at)
   end
   events.room(ctx, "room.removed", room, "reason", reason, "result", result or "")

@@ -1,7 +1,7 @@
 -- Who a room's server says is inside, and who was removed from it.
 --
--- marks.removed gives each removed player a state: "listed" while the server still lists them, else
--- "gone". A server that lists nobody can never show a kick done, so there the state is the time until
+-- state.removed gives each removed player a status: "listed" while the server still lists them, else
+-- "gone". A server that lists nobody can never show a kick done, so there the status is the time until
 -- which it is told.
 local holds = require("seats.lib.holds")
 local player_index = require("seats.lib.player_index")
@@ -12,7 +12,7 @@ local roster = {}
 local NOBODY = {}
 
 function roster.removed(room)
-  return room.marks and room.marks.removed or NOBODY
+  return room.state and room.state.removed or NOBODY
 end
 
 local function join(ctx, room, player, hold)
@@ -81,9 +81,9 @@ end
 -- Takes a player out of the room for as long as it lives.
 function roster.remove(ctx, room, player)
   local seat, hold = roster.seat(room, player)
-  room.marks = room.marks or {}
-  room.marks.removed = room.marks.removed or {}
-  room.marks.removed[player] = seat == "connected" and "listed"
+  room.state = room.state or {}
+  room.state.removed = room.state.removed or {}
+  room.state.removed[player] = seat == "connected" and "listed"
     or room.connected == "" and tostring(ctx.now + ctx.settings.stale_after_ms)
     or "gone"
   if hold then

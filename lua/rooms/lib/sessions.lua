@@ -29,7 +29,7 @@ end
 
 -- Ends the session of an external room whose server has not reported its end.
 function sessions.cut_short(ctx, room, reason, at)
-  if room.session ~= "" or room.marks and room.marks.closing then
+  if room.session ~= "" or room.state and room.state.closing then
     remember(ctx, id(room.name, room.session, room.instance), UNCONFIRMED .. reason, at)
   end
 end

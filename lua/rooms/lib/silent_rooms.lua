@@ -16,19 +16,19 @@ end
 
 -- Keeps what a room has that went silent, now or at an earlier time.
 function silent_rooms.keep(ctx, room, at)
-  local marks, admitted = room.marks or {}, nil
+  local state, admitted = room.state or {}, nil
   for player, hold in pairs(holds.all(room)) do
     if hold.seat == "admitted" then
       admitted = admitted or {}
       admitted[player] = hold
     end
   end
-  if admitted or marks.removed or marks.operator then
+  if admitted or state.removed or state.operator then
     local saved = {
       session = room.session,
       instance = room.instance,
-      removed = marks.removed,
-      operator = marks.operator,
+      removed = state.removed,
+      operator = state.operator,
       admitted = admitted,
     }
     local duration = room.session ~= "" and WITH_SESSION_MS or WITHOUT_MS
@@ -57,8 +57,8 @@ function silent_rooms.restore(ctx, room)
     -- Its server may never have heard of the removal.
     saved.removed[player] = tostring(ctx.now + ctx.settings.stale_after_ms)
   end
-  timers.mark(room, "removed", saved.removed)
-  timers.mark(room, "operator", saved.operator)
+  timers.set_state(room, "removed", saved.removed)
+  timers.set_state(room, "operator", saved.operator)
   for player, hold in pairs(saved.admitted or {}) do
     holds.set(ctx, room, player, nil, hold)
   end

@@ -1,29 +1,29 @@
 -- Why and when a room drains and closes.
 --
--- marks.operator is the deadline, or "", of a drain of this room. marks.drain is the one that counts
--- of all its drains. marks.closing is why usher closes the room, and is never taken back.
+-- state.operator is the deadline, or "", of a drain of this room. state.drain is the one that counts
+-- of all its drains. state.closing is why usher closes the room, and is never taken back.
 local drains = require("rooms.lib.drains")
 local meta = require("lib.meta")
 
 local timers = {}
 
-function timers.mark(room, name, value)
-  if value or room.marks then
-    room.marks = room.marks or {}
-    room.marks[name] = value
+function timers.set_state(room, name, value)
+  if value or room.state then
+    room.state = room.state or {}
+    room.state[name] = value
   end
 end
 
--- Brings marks.drain and marks.closing up to a time, and returns when they change next, if ever.
+-- Brings state.drain and state.closing up to a time, and returns when they change next, if ever.
 function timers.apply(ctx, room, now)
-  local marks, settings = room.marks, ctx.settings
-  if not marks and not ctx.meta.drains and settings.room_lifetime_ms == 0 and settings.empty_timeout_ms == 0 then
+  local state, settings = room.state, ctx.settings
+  if not state and not ctx.meta.drains and settings.room_lifetime_ms == 0 and settings.empty_timeout_ms == 0 then
     return nil
-  elseif marks and marks.closing then
+  elseif state and state.closing then
     return nil
   end
 
-  local hosted = marks and marks.hosted
+  local hosted = state and state.hosted
   -- Of several drains, the one that closes the room first counts.
   local cause, closes, due
   local function drain(deadline, why)
@@ -32,8 +32,8 @@ function timers.apply(ctx, room, now)
       cause, closes = why or "operator", deadline
     end
   end
-  if marks and marks.operator then
-    drain(marks.operator)
+  if state and state.operator then
+    drain(state.operator)
   end
   if ctx.meta.drains then
     drains.each(ctx, room, drain)
@@ -61,22 +61,22 @@ function timers.apply(ctx, room, now)
     timers.close(room, reason)
     return nil
   end
-  timers.mark(room, "drain", cause and { cause = cause, at = closes and tostring(closes) })
+  timers.set_state(room, "drain", cause and { cause = cause, at = closes and tostring(closes) })
   return ends and due and math.min(ends, due) or ends or due
 end
 
 -- Has usher close a room, unless it does already.
 function timers.close(room, reason)
-  if not (room.marks and room.marks.closing) then
-    timers.mark(room, "closing", reason)
-    room.marks.drain, room.marks.operator, room.marks.told = nil, nil, nil
+  if not (room.state and room.state.closing) then
+    timers.set_state(room, "closing", reason)
+    room.state.drain, room.state.operator, room.state.told = nil, nil, nil
   end
 end
 
 -- Reports whether usher closes a room that has no server to confirm it, and which so goes at once.
 function timers.closes_unseen(room)
-  local marks = room.marks
-  return marks and marks.closing and marks.hosted and not marks.hosted.reported
+  local state = room.state
+  return state and state.closing and state.hosted and not state.hosted.reported
 end
 
 return timers

@@ -1,8 +1,8 @@
 -- Chooses the room for a party. Beside what seats/lib/seats.lua needs, a party has: room (a name or ""),
--- shelf, terms, regions, spread, hosting, and the position and place from which its search goes on.
+-- prefix, hashes, regions, spread, hosting, and the position and place from which its search goes on.
+local availability = require("rooms.lib.availability")
 local deadlines = require("rooms.lib.deadlines")
 local free_index = require("seats.lib.free_index")
-local placement = require("rooms.lib.placement")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 local search = require("seats.lib.search")
@@ -12,17 +12,17 @@ local text = require("lib.text")
 local choose = {}
 
 local function takes(room, party)
-  return room and placement.is_offered(room) and not seats.refusal(party, room)
+  return room and availability.is_offered(room) and not seats.refusal(party, room)
 end
 
 -- Reports whether a room would be on offer if the party gave up its holds there.
 local function opens_for(room, party)
-  for _, player in ipairs(room.placement == "full" and room.private == "" and party.players or {}) do
+  for _, player in ipairs(room.availability == "full" and room.private == "" and party.players or {}) do
     if roster.seat(room, player) == "held" then
       return true
     end
   end
-  return placement.is_offered(room)
+  return availability.is_offered(room)
 end
 
 -- Returns a room where some of the party sit already, and which so needs fewer free seats than a
@@ -30,10 +30,10 @@ end
 local function own_room(ctx, party, region)
   for _, name in ipairs(party.known) do
     local room = deadlines.open(ctx, name)
-    local matches = room and (region == "" or room.region == region) and free_index.has_terms(room, party.terms)
+    local matches = room and (region == "" or room.region == region) and free_index.has_hashes(room, party.hashes)
     if
       matches
-      and placement.shelf_of(room) == party.shelf
+      and availability.prefix_of(room) == party.prefix
       and opens_for(room, party)
       and not seats.refusal(party, room)
     then
@@ -52,11 +52,11 @@ local function walk_for(ctx, party)
     and party.after == ""
     and party.position == "1"
   if
-    not (plain and last and last.terms == party.terms and last.asked == party.regions and last.size == #party.players)
+    not (plain and last and last.hashes == party.hashes and last.asked == party.regions and last.size == #party.players)
   then
     rooms.commit_index(ctx)
     last = {
-      terms = party.terms,
+      hashes = party.hashes,
       asked = party.regions,
       size = #party.players,
       regions = text.split(party.regions, text.ITEM),
@@ -85,8 +85,8 @@ function choose.room(ctx, party)
     end
     walk.next_room = walk.next_room
       or search.start(ctx, {
-        shelf = party.shelf,
-        terms = walk.terms,
+        prefix = party.prefix,
+        hashes = walk.hashes,
         region = region,
         min_free = walk.size,
         most_first = party.spread,

@@ -102,7 +102,7 @@ function holds.set(ctx, room, player, old, new)
       player_index.set(ctx, room.name, player, true)
     end
   elseif
-    not text.lists(room.roster, player) and not (room.marks and room.marks.removed and room.marks.removed[player])
+    not text.lists(room.roster, player) and not (room.state and room.state.removed and room.state.removed[player])
   then
     player_index.set(ctx, room.name, player, false)
   end
@@ -125,8 +125,8 @@ end
 -- Reports whether nobody checks a room's tickets or sees its players come, so that a reserved seat
 -- counts as admitted.
 function holds.are_unseen(room)
-  local marks = room.marks
-  return marks and (marks.keep_seats or marks.hosted and marks.hosted.ready and not marks.hosted.sdk)
+  local state = room.state
+  return state and (state.keep_seats or state.hosted and state.hosted.ready and not state.hosted.sdk)
 end
 
 -- Ends the entries that only lasted because the room's server did not count its players.

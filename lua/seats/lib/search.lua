@@ -1,8 +1,8 @@
 -- Finds offered rooms in the free index, in order of free seats, doing a bounded amount of work.
+local availability = require("rooms.lib.availability")
 local deadlines = require("rooms.lib.deadlines")
 local free_index = require("seats.lib.free_index")
 local keys = require("lib.keys")
-local placement = require("rooms.lib.placement")
 local rooms = require("rooms.lib.rooms")
 
 local search = {}
@@ -28,48 +28,48 @@ local function read_ahead(ctx, page, from)
   rooms.preload(ctx, names)
 end
 
--- Returns the term with the fewest rooms that have enough seats, and the other terms.
-local function rarest(shelf, joined, lowest)
-  local terms = free_index.terms(joined)
-  for i = 1, #terms do
-    terms[i] = shelf .. terms[i]
+-- Returns the hash with the fewest rooms that have enough seats, and the others.
+local function rarest(prefix, joined, lowest)
+  local hashes = free_index.hashes(joined)
+  for i = 1, #hashes do
+    hashes[i] = prefix .. hashes[i]
   end
-  if #terms < 2 then
-    return terms[1] or shelf .. free_index.ANY, {}
+  if #hashes < 2 then
+    return hashes[1] or prefix .. free_index.ANY, {}
   end
   local best, fewest
-  for i, term in ipairs(terms) do
-    local count = redis.call("ZLEXCOUNT", keys.free, "[" .. term .. lowest, "(" .. term .. ":")
+  for i, hash in ipairs(hashes) do
+    local count = redis.call("ZLEXCOUNT", keys.free, "[" .. hash .. lowest, "(" .. hash .. ":")
     if not fewest or count < fewest then
       best, fewest = i, count
     end
   end
-  return table.remove(terms, best), terms
+  return table.remove(hashes, best), hashes
 end
 
 -- Returns the first number of free seats after level, in the query's direction, that a room has.
 -- ":" sorts after every digit, and "~" after every region and name.
-local function next_level(ctx, term, lowest, most_first, level)
+local function next_level(ctx, hash, lowest, most_first, level)
   ctx.budget = ctx.budget - SEEK_COST
   local found
   if most_first then
-    found = redis.call("ZREVRANGEBYLEX", keys.free, "(" .. term .. (level or ":"), "[" .. term .. lowest, "LIMIT", 0, 1)
+    found = redis.call("ZREVRANGEBYLEX", keys.free, "(" .. hash .. (level or ":"), "[" .. hash .. lowest, "LIMIT", 0, 1)
   else
     local from = level and level .. "~" or lowest
-    found = redis.call("ZRANGEBYLEX", keys.free, "[" .. term .. from, "(" .. term .. ":", "LIMIT", 0, 1)
+    found = redis.call("ZRANGEBYLEX", keys.free, "[" .. hash .. from, "(" .. hash .. ":", "LIMIT", 0, 1)
   end
-  return found[1] and sub(found[1], #term + 1, #term + free_index.LEVEL_SIZE)
+  return found[1] and sub(found[1], #hash + 1, #hash + free_index.LEVEL_SIZE)
 end
 
--- Returns the index entries, less their term, that also stand under every other term.
-local function having(ctx, tails, terms)
-  for _, term in ipairs(terms) do
+-- Returns the index entries, less their hash, that also stand under every other hash.
+local function having(ctx, tails, hashes)
+  for _, hash in ipairs(hashes) do
     if #tails == 0 then
       break
     end
     local members, kept = {}, {}
     for i, tail in ipairs(tails) do
-      members[i] = term .. tail
+      members[i] = hash .. tail
     end
     local scores = redis.call("ZMSCORE", keys.free, unpack(members))
     for i, tail in ipairs(tails) do
@@ -82,7 +82,7 @@ local function having(ctx, tails, terms)
   return tails
 end
 
--- Starts a search, for which the index must be committed. A query has shelf, terms, region ("" for any),
+-- Starts a search, for which the index must be committed. A query has prefix, hashes, region ("" for any),
 -- min_free, most_first, and after: "" or where an earlier search stopped.
 --
 -- Returns a function that gives the next room that fits; or nothing when none is left; or nil and
@@ -95,10 +95,10 @@ function search.start(ctx, query)
     end
   end
   local lowest = free_index.level(query.min_free)
-  local term, others = rarest(query.shelf, query.terms, lowest)
+  local hash, others = rarest(query.prefix, query.hashes, lowest)
   local region = query.region ~= "" and query.region .. " " or ""
   local level = query.after ~= "" and sub(query.after, 1, free_index.LEVEL_SIZE)
-    or next_level(ctx, term, lowest, query.most_first)
+    or next_level(ctx, hash, lowest, query.most_first)
   -- after is the entry up to which all were seen. page holds the next that fit, up to page_end, which
   -- is false when the page reached the end of its level.
   local after = query.after ~= "" and query.after or level and level .. region
@@ -106,17 +106,17 @@ function search.start(ctx, query)
 
   local function turn_page()
     if not page_end then
-      level = next_level(ctx, term, lowest, query.most_first, level)
+      level = next_level(ctx, hash, lowest, query.most_first, level)
       page_end = level and level .. region
     end
     after = page_end
     if level then
       size = math.min(size * 4, 64)
-      local last = "(" .. term .. level .. region .. "~"
-      local tails = redis.call("ZRANGEBYLEX", keys.free, "(" .. term .. after, last, "LIMIT", 0, size)
+      local last = "(" .. hash .. level .. region .. "~"
+      local tails = redis.call("ZRANGEBYLEX", keys.free, "(" .. hash .. after, last, "LIMIT", 0, size)
       ctx.budget = ctx.budget - SEEK_COST - #tails
       for i, member in ipairs(tails) do
-        tails[i] = sub(member, #term + 1)
+        tails[i] = sub(member, #hash + 1)
       end
       page, taken, page_end = having(ctx, tails, others), 0, tails[size] or false
     end
@@ -136,7 +136,7 @@ function search.start(ctx, query)
         after = page[taken]
         local room = deadlines.open(ctx, name_in(after))
         ctx.budget = ctx.budget - (room and (#room.roster + #room.holds) / BYTES_PER_COST or 0)
-        if room and placement.is_offered(room) and placement.shelf_of(room) == query.shelf then
+        if room and availability.is_offered(room) and availability.prefix_of(room) == query.prefix then
           return room
         end
       end

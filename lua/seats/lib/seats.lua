@@ -11,8 +11,8 @@ local seats = { SECRET_SIZE = 16 }
 -- rooms that know any of the players as a list and by name. With in_many, that is only some of them.
 local function seat_of(party, room, player)
   -- The player index is as it was when the call began. So it lacks the removals of a room that was
-  -- suspended then, and the admitted seats that this call has given. Both are in rooms with marks.
-  if party.known[room.name] or room.marks or party.in_many then
+  -- suspended then, and the admitted seats that this call has given. Both are in rooms that have state.
+  if party.known[room.name] or room.state or party.in_many then
     return roster.seat(room, player)
   end
   return nil
@@ -29,9 +29,9 @@ function seats.refusal(party, room)
     end
     needed = needed + (seat and 0 or 1)
   end
-  local placement = room.placement
-  if placement == "session_closing" or needed > 0 and placement ~= "open" and placement ~= "full" then
-    return { "room_closed", "room " .. room.name .. " takes no new players: it is " .. placement }
+  local availability = room.availability
+  if availability == "session_closing" or needed > 0 and availability ~= "open" and availability ~= "full" then
+    return { "room_closed", "room " .. room.name .. " takes no new players: it is " .. availability }
   elseif room.stale ~= "" then
     return { "room_stale", "the server of room " .. room.name .. " has gone silent" }
   elseif needed > text.numbers[room.free] then
@@ -63,12 +63,12 @@ end
 function seats.give(ctx, party, room)
   local deadline = ctx.now + ctx.settings.hold_ms
   local new_seat, ends, deadline_text = "held", deadline, text.digits[deadline]
-  local hosted = room.marks and room.marks.hosted
+  local hosted = room.state and room.state.hosted
   if hosted then
     -- hosting/lib/hosted.lua starts the clock when the room is ready, if its server can see the player come.
     ends, hosted.wanted = hosted.ready and deadline or holds.NEVER, deadline
   end
-  if room.marks and holds.are_unseen(room) then
+  if room.state and holds.are_unseen(room) then
     new_seat, ends = "admitted", holds.NEVER
   end
   for i = 1, #party.players do

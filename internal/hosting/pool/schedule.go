@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// longestTurnWait bounds the wait behind other placements of the same fleet.
+	// longestTurnWait bounds the wait behind other starts of the same fleet.
 	longestTurnWait = 3 * time.Second
 	// Another front end may hold a claim that it is about to release.
 	unsurePause, mostUnsurePauses = 15 * time.Millisecond, 10
@@ -53,9 +53,9 @@ type Offer struct {
 // Needs reports whether a script's reply asks for a machine.
 func Needs(reply store.List) bool { return reply.Word() == "need" }
 
-// Run is [Pool.Place] for a script that takes the offer in its request.
+// Run is [Pool.Schedule] for a script that takes the offer in its request.
 func Run[R any](ctx context.Context, script store.Script[R], p *Pool, fleet store.Fleet, request store.Request) (reply R, err error) {
-	list, err := p.Place(ctx, fleet, func(offer *Offer) (store.List, error) {
+	list, err := p.Schedule(ctx, fleet, func(offer *Offer) (store.List, error) {
 		request["offer"] = offer
 		return script.Send(ctx, p.store, fleet, request)
 	})
@@ -67,11 +67,11 @@ func Run[R any](ctx context.Context, script store.Script[R], p *Pool, fleet stor
 	return script.Decode(list)
 }
 
-// Place runs a fleet's script until it needs no machine, or has started one process, and returns its reply.
+// Schedule runs a fleet's script until it needs no machine, or has started one process, and returns its reply.
 //
 // The script makes its whole change at once, on a machine that was claimed before. A claim that is
 // left behind runs out, and the agent has the last word on what fits.
-func (p *Pool) Place(ctx context.Context, fleet store.Fleet, run func(*Offer) (store.List, error)) (store.List, error) {
+func (p *Pool) Schedule(ctx context.Context, fleet store.Fleet, run func(*Offer) (store.List, error)) (store.List, error) {
 	session, full, hasMachines := record.NewSession(), map[string]string{}, map[string]bool{}
 	plain := func() *Offer {
 		return &Offer{Process: record.NewProcessID(), Session: session, Full: full, HasMachines: hasMachines}
@@ -141,7 +141,7 @@ func (p *Pool) claim(ctx context.Context, fleet store.Fleet, need store.List, of
 	return false, nil
 }
 
-// turn lets one placement of a fleet at a time claim machines. It exists while some want it.
+// turn lets one start of a fleet at a time claim machines. It exists while some want it.
 type turn struct {
 	token chan struct{}
 	users int

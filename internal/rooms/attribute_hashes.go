@@ -17,9 +17,9 @@ type upgrades struct {
 	running singleflight.Group
 }
 
-// searchTerms returns what a search asks the index for. Rooms of layout 1 may have a number or boolean
-// under another term, so the first search for one sees the fleet's upgrade through.
-func (r *Registry) searchTerms(ctx context.Context, fleet Fleet, attributes []record.Attribute) (terms string, err error) {
+// searchHashes returns what a search asks the index for. Rooms of layout 1 may have a number or boolean
+// under another hash, so the first search for one sees the fleet's upgrade through.
+func (r *Registry) searchHashes(ctx context.Context, fleet Fleet, attributes []record.Attribute) (hashes string, err error) {
 	if slices.ContainsFunc(attributes, record.Attribute.HasSpellings) {
 		if _, done := r.upgrades.done.Load(fleet); !done {
 			_, err, _ = r.upgrades.running.Do(fleet.Env+"/"+fleet.Name, func() (any, error) {
@@ -31,5 +31,5 @@ func (r *Registry) searchTerms(ctx context.Context, fleet Fleet, attributes []re
 			})
 		}
 	}
-	return record.Terms(attributes), err
+	return record.Hashes(attributes), err
 }

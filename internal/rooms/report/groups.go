@@ -13,26 +13,26 @@ import (
 )
 
 const (
-	// roomsOnRoll is about the most that share a roll, since a script reads a whole roll for any one of them.
-	roomsOnRoll = 32
-	// largeReport is the size past which a report has a roll to itself, so that a roll fits one script call.
+	// roomsInGroup is about the most that share a group, since a script reads a whole group for any one of them.
+	roomsInGroup = 32
+	// largeReport is the size past which a report has a group to itself, so that a group fits one script call.
 	largeReport = 1024
 )
 
-// Roll is reports of a beat whose rooms share one clock in Redis (lua/rooms/lib/roll.lua). Which rooms those
+// Group is reports of a beat whose rooms share one clock in Redis (lua/rooms/lib/beat_group.lua). Which rooms those
 // are depends on their names and not on their order, and the id on the lowest hash among the names.
-// So a room that comes or goes seldom moves the others to another roll.
-type Roll struct {
-	// ID is "" for one report that can be on no roll: it has no good name, or its order counts.
+// So a room that comes or goes seldom moves the others to another group.
+type Group struct {
+	// ID is "" for one report that can be in no group: it has no good name, or its order counts.
 	ID string
-	// Call is the beat's seq and the roll's list.
-	Call string
+	// Update is the beat's seq and the group's list.
+	Update string
 
 	members  []member
 	from, to int
 }
 
-// member is a report's place in its roll's list.
+// member is a report's place in its group's list.
 type member struct {
 	hash           uint64
 	position       int32
@@ -40,13 +40,13 @@ type member struct {
 	loose, decoded bool
 }
 
-// Rolls returns the beat's rolls, and those that have no id.
-func (b *Beat) Rolls() (rolls, loose []Roll) { return b.rolls, b.loose }
+// Groups returns the beat's groups, and those that have no id.
+func (b *Beat) Groups() (groups, loose []Group) { return b.groups, b.loose }
 
-// Len returns the number of reports on a roll.
-func (r *Roll) Len() int { return len(r.members) }
+// Len returns the number of reports in a group.
+func (r *Group) Len() int { return len(r.members) }
 
-func (b *Beat) formRolls() {
+func (b *Beat) formGroups() {
 	instance := xxh3.HashString(b.instance)
 	b.sortMembers(instance)
 	// With the key in it, no short cut can take another key's report for a room's own.
@@ -56,32 +56,32 @@ func (b *Beat) formRolls() {
 		seed = xxh3.HashSeed(field.key.Raw(), seed)
 	}
 
-	b.rolls, b.loose, b.text = b.rolls[:0], b.loose[:0], b.text[:0]
+	b.groups, b.loose, b.text = b.groups[:0], b.loose[:0], b.text[:0]
 	shared := b.members
 	for i := len(shared) - 1; i >= 0; i-- {
 		if m := shared[i]; m.loose || len(b.reports[m.position].Raw()) > largeReport {
 			copy(shared[i:], shared[i+1:])
 			shared[len(shared)-1] = m
-			b.addRoll(shared[len(shared)-1:], seed)
+			b.addGroup(shared[len(shared)-1:], seed)
 			shared = shared[:len(shared)-1]
 		}
 	}
-	slices.SortFunc(b.loose, func(x, y Roll) int { return cmp.Compare(x.members[0].position, y.members[0].position) })
-	// The first bits of a name's hash say which roll it is on.
-	shift := 64 - bits.Len(uint(max(0, len(shared)-1)/roomsOnRoll))
+	slices.SortFunc(b.loose, func(x, y Group) int { return cmp.Compare(x.members[0].position, y.members[0].position) })
+	// The first bits of a name's hash say which group it is in.
+	shift := 64 - bits.Len(uint(max(0, len(shared)-1)/roomsInGroup))
 	for len(shared) > 0 {
 		n := 1
 		for n < len(shared) && shared[n].hash>>shift == shared[0].hash>>shift {
 			n++
 		}
-		b.addRoll(shared[:n], seed)
+		b.addGroup(shared[:n], seed)
 		shared = shared[n:]
 	}
 
 	text := string(b.text)
-	for i := range b.rolls {
-		r := &b.rolls[i]
-		r.ID, r.Call = text[r.from:][:record.RollIDSize], text[r.from+record.RollIDSize:r.to]
+	for i := range b.groups {
+		r := &b.groups[i]
+		r.ID, r.Update = text[r.from:][:record.GroupIDSize], text[r.from+record.GroupIDSize:r.to]
 	}
 }
 
@@ -113,29 +113,29 @@ func (b *Beat) sortMembers(seed uint64) {
 	}
 }
 
-func (b *Beat) addRoll(members []member, seed uint64) {
+func (b *Beat) addGroup(members []member, seed uint64) {
 	if members[0].loose {
-		b.loose = append(b.loose, Roll{Call: b.seq, members: members})
+		b.loose = append(b.loose, Group{Update: b.seq, members: members})
 		return
 	}
 	from := len(b.text)
-	b.text = record.AppendRollID(b.text, b.names[members[0].position], seed)
+	b.text = record.AppendGroupID(b.text, b.names[members[0].position], seed)
 	start := len(b.text)
 	b.text = append(b.text, b.seq...)
 	for i := range members {
 		m := &members[i]
 		m.from = int32(len(b.text) - start)
-		b.text = record.AppendRollEntry(b.text, b.names[m.position], b.reports[m.position].Raw(), seed)
+		b.text = record.AppendGroupEntry(b.text, b.names[m.position], b.reports[m.position].Raw(), seed)
 		m.to = int32(len(b.text) - start)
 	}
-	b.rolls = append(b.rolls, Roll{members: members, from: from, to: len(b.text)})
+	b.groups = append(b.groups, Group{members: members, from: from, to: len(b.text)})
 }
 
-// Change is what lua/rooms/beat.lua takes for one roll.
+// Change is what lua/rooms/beat.lua takes for one group.
 type Change struct {
-	Roll *Roll
-	// Call is the roll's, less the reports that were refused.
-	Call string
+	Group *Group
+	// Update is the group's, less the reports that were refused.
+	Update string
 	// Seen is the list that Redis should have, or "".
 	Seen    string
 	Reports []Report
@@ -148,14 +148,14 @@ type Refusal struct {
 	Err      error
 }
 
-// Change decodes the reports of a roll that are not in the list seen. It leaves out those that are
+// Change decodes the reports of a group that are not in the list seen. It leaves out those that are
 // refused, and adds them to [Beat.Refusals].
-func (b *Beat) Change(roll *Roll, seen string) Change {
-	var space [roomsOnRoll]*member
+func (b *Beat) Change(group *Group, seen string) Change {
+	var space [roomsInGroup]*member
 	changed, rest := space[:0], seen
-	for i := range roll.members {
-		m := &roll.members[i]
-		entry := roll.Call[m.from:m.to]
+	for i := range group.members {
+		m := &group.members[i]
+		entry := group.Update[m.from:m.to]
 		// Both lists are in one order.
 		if at := strings.Index(rest, entry); at >= 0 && entry != "" {
 			rest = rest[at+len(entry):]
@@ -165,7 +165,7 @@ func (b *Beat) Change(roll *Roll, seen string) Change {
 	}
 	slices.SortFunc(changed, func(x, y *member) int { return cmp.Compare(x.position, y.position) })
 
-	change := Change{Roll: roll, Call: roll.Call, Seen: seen, Reports: make([]Report, 0, len(changed))}
+	change := Change{Group: group, Update: group.Update, Seen: seen, Reports: make([]Report, 0, len(changed))}
 	for _, m := range changed {
 		unknown, unknownCount := b.unknown, b.unknownCount
 		report, err := b.Decode(int(m.position))
@@ -180,14 +180,14 @@ func (b *Beat) Change(roll *Roll, seen string) Change {
 		if m.decoded = true; err == nil {
 			change.Reports = append(change.Reports, report)
 		} else {
-			change.Call = strings.Replace(change.Call, roll.Call[m.from:m.to], "", 1)
+			change.Update = strings.Replace(change.Update, group.Update[m.from:m.to], "", 1)
 		}
 	}
 	return change
 }
 
 // IsEmpty reports whether every report was refused.
-func (c *Change) IsEmpty() bool { return len(c.Reports) == 0 && record.RollList(c.Call) == "" }
+func (c *Change) IsEmpty() bool { return len(c.Reports) == 0 && record.GroupList(c.Update) == "" }
 
 // Refusals returns the reports that [Beat.Change] has refused.
 func (b *Beat) Refusals() []Refusal { return b.refusals }

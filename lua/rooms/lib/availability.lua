@@ -4,7 +4,7 @@ local roster = require("rooms.lib.roster")
 local text = require("lib.text")
 local timers = require("rooms.lib.timers")
 
-local placement = {}
+local availability = {}
 
 local digits, numbers = text.digits, text.numbers
 
@@ -19,55 +19,55 @@ local function count_seats(room, emptied_at)
   room.empty_at = players + held > 0 and "" or room.empty_at ~= "" and room.empty_at or digits[emptied_at]
 
   room.mismatch = room.connected ~= "" and count ~= connected and "1" or ""
-  if room.marks then
-    for _, state in pairs(roster.removed(room)) do
-      room.mismatch = state == "listed" and "1" or room.mismatch
+  if room.state then
+    for _, status in pairs(roster.removed(room)) do
+      room.mismatch = status == "listed" and "1" or room.mismatch
     end
   end
   return soonest
 end
 
 -- Returns the part of the free index that has the hosted rooms of a version. Those of the current one
--- stand with the external rooms, on no shelf.
-function placement.shelf(ctx, version)
+-- stand with the external rooms, under no prefix.
+function availability.prefix(ctx, version)
   local current = ctx.meta.current
   return version and current and tostring(version) ~= current and "@" .. version .. ":" or nil
 end
 
--- Returns the shelf that a room is on, or "".
-function placement.shelf_of(room)
-  return room.marks and room.marks.hosted and room.marks.hosted.shelf or ""
+-- Returns a room's version prefix, or "".
+function availability.prefix_of(room)
+  return room.state and room.state.hosted and room.state.hosted.shelf or ""
 end
 
--- Applies a room's deadlines up to a time, and brings its tally up to date with the rest of it.
-function placement.judge(ctx, room, now)
+-- Applies a room's deadlines up to a time, and brings its counts up to date with the rest of it.
+function availability.judge(ctx, room, now)
   local seat_due = count_seats(room, holds.expire(ctx, room, now) or now)
   local due = timers.apply(ctx, room, now)
 
-  local phase, marks = room.phase, room.marks
-  if phase == "closing" or marks and marks.closing then
-    room.placement = "session_closing"
+  local phase, state = room.phase, room.state
+  if phase == "closing" or state and state.closing then
+    room.availability = "session_closing"
     holds.expire(ctx, room)
     seat_due = count_seats(room, now)
     due = timers.closes_unseen(room) and now or timers.apply(ctx, room, now)
   elseif phase == "self_closed" then
-    room.placement = "self_closed"
-  elseif phase == "draining" or marks and marks.drain then
-    room.placement = "draining"
+    room.availability = "self_closed"
+  elseif phase == "draining" or state and state.drain then
+    room.availability = "draining"
   else
-    room.placement = room.free ~= "0" and "open" or "full"
+    room.availability = room.free ~= "0" and "open" or "full"
   end
 
-  if marks and marks.hosted then
-    marks.hosted.shelf = placement.shelf(ctx, marks.hosted.version)
+  if state and state.hosted then
+    state.hosted.shelf = availability.prefix(ctx, state.hosted.version)
   end
   due = due and seat_due and math.min(due, seat_due) or due or seat_due
   room.due = due and digits[due] or ""
 end
 
 -- Reports whether a search may find the room.
-function placement.is_offered(room)
-  return room.placement == "open" and room.stale == "" and room.private == ""
+function availability.is_offered(room)
+  return room.availability == "open" and room.stale == "" and room.private == ""
 end
 
-return placement
+return availability

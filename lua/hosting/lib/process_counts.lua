@@ -5,7 +5,7 @@
 -- starts    by the upper bound in ms: how many processes took so long to start. start_ms is their sum
 local hosting = require("hosting.lib.hosting")
 
-local tally = {}
+local process_counts = {}
 
 -- No region can have these names. internal/server/metrics has them too.
 local ANY, OTHER = "(any)", "(other)"
@@ -46,20 +46,20 @@ local function add(ctx, region, is_real, kind, amount)
 end
 
 -- Gives a new process's region its counts, so that the first mishap shows as a rise from 0.
-function tally.new_process(ctx, p)
+function process_counts.new_process(ctx, p)
   add(ctx, p.region, true, "no_capacity", 0)
 end
 
-function tally.crash(ctx, p, reason)
+function process_counts.crash(ctx, p, reason)
   add(ctx, p.region, true, reason, 1)
 end
 
 -- Callers can name any region. One is counted under its name only if is_real, or a process has run there.
-function tally.no_capacity(ctx, region, is_real)
+function process_counts.no_capacity(ctx, region, is_real)
   add(ctx, region, is_real, "no_capacity", 1)
 end
 
-function tally.start(ctx, took_ms)
+function process_counts.start(ctx, took_ms)
   local record, bucket = load(ctx), "more"
   for i = #BOUNDS_MS, 1, -1 do
     bucket = took_ms <= BOUNDS_MS[i] and tostring(BOUNDS_MS[i]) or bucket
@@ -70,7 +70,7 @@ function tally.start(ctx, took_ms)
 end
 
 -- Returns the counts of mishaps by region and kind, and a histogram of the starts.
-function tally.describe(ctx)
+function process_counts.describe(ctx)
   local record = load(ctx)
   local buckets, within, count = record.starts or {}, {}, 0
   for i, bound in ipairs(BOUNDS_MS) do
@@ -80,4 +80,4 @@ function tally.describe(ctx)
   return record.regions, { count = count + (buckets.more or 0), ms = record.start_ms, within = within }
 end
 
-return tally
+return process_counts

@@ -8,13 +8,13 @@ local hosted = require("hosting.lib.hosted")
 local hosting = require("hosting.lib.hosting")
 local launch = require("hosting.lib.launch")
 local orders = require("hosting.lib.orders")
+local process_counts = require("hosting.lib.process_counts")
 local processes = require("hosting.lib.processes")
 local rooms = require("rooms.lib.rooms")
 local sessions = require("rooms.lib.sessions")
 local signals = require("lib.signals")
-local tally = require("hosting.lib.tally")
 
-local placing = {}
+local assigning = {}
 
 -- One room with a bad config must not keep the others from starting.
 local FAILURES_BEFORE_BACKOFF = 3
@@ -57,12 +57,12 @@ local function no_capacity(ctx, deployment, region, offer, cause)
     launch.record_full(ctx, offer, deployment, region, full)
   end
   local is_known = offer.has_machines and offer.has_machines[region] or deployment.warm and deployment.warm[region]
-  tally.no_capacity(ctx, region or "", is_known)
+  process_counts.no_capacity(ctx, region or "", is_known)
   return { "no_capacity", cause }
 end
 
 -- Returns a new process, which is not saved yet, whether or not another has space; or nil and a reply.
-function placing.new_process(ctx, deployment, region, offer)
+function assigning.new_process(ctx, deployment, region, offer)
   local cause = obstacle(ctx, deployment, region, offer)
   if cause then
     return nil, no_capacity(ctx, deployment, region, offer, cause)
@@ -102,7 +102,7 @@ end
 
 -- Makes a hosted room from a plan (hosting/lib/hosted.lua), whose name no live or suspended room has. Returns
 -- the room; or nil and a reply.
-function placing.create(ctx, plan, regions, offer)
+function assigning.create(ctx, plan, regions, offer)
   local deployment, refusal = deployments.choose(ctx, plan.version)
   refusal = refusal or deadlines.refusal_of_new_room(ctx)
   if refusal then
@@ -123,58 +123,58 @@ function placing.create(ctx, plan, regions, offer)
 end
 
 local function process_for(ctx, room, offer)
-  local marks = room.marks.hosted
-  local deployment, refusal = deployments.choose(ctx, deployments.get(ctx, marks.pinned) and marks.pinned or nil)
+  local state = room.state.hosted
+  local deployment, refusal = deployments.choose(ctx, deployments.get(ctx, state.pinned) and state.pinned or nil)
   if not deployment then
     return nil, refusal
   end
-  return find(ctx, deployment, { room.region }, offer, marks.avoid)
+  return find(ctx, deployment, { room.region }, offer, state.avoid)
 end
 
 -- Has a live room with no process wait for one.
-function placing.queue(ctx, room)
-  hosting.file(ctx, "unplaced " .. room.name .. " " .. (room.marks.hosted.left or ""), true)
+function assigning.queue(ctx, room)
+  hosting.file(ctx, "unplaced " .. room.name .. " " .. (room.state.hosted.left or ""), true)
   signals.fleet(ctx)
 end
 
 -- Wakes a suspended room. It waits with no process while the one that it left may still have it.
 -- Returns the room; or nil and a reply.
-function placing.wake(ctx, room, offer)
+function assigning.wake(ctx, room, offer)
   local p, reply
-  if processes.holds_back(ctx, room.marks.hosted.left, room.name) == 0 then
+  if processes.holds_back(ctx, room.state.hosted.left, room.name) == 0 then
     p, reply = process_for(ctx, room, offer)
     if not p then
       return nil, reply
     end
   end
   hosted.rouse(ctx, room)
-  room.marks.hosted.woken = true
+  room.state.hosted.woken = true
   if p then
     hosted.assign(ctx, room, p, offer.session)
     announce(ctx, p, room)
   else
     rooms.update(ctx, room)
-    placing.queue(ctx, room)
+    assigning.queue(ctx, room)
   end
   return room
 end
 
 -- Takes a room that never became active out of a process that failed it, to be placed again.
-function placing.again(ctx, room, p, cause)
-  local marks = room.marks.hosted
-  marks.tries, marks.avoid, marks.error = (marks.tries or 0) + 1, not p.started and p.machine or nil, cause
-  if marks.tries >= MOST_TRIES then
-    tally.no_capacity(ctx, p.region, true)
+function assigning.again(ctx, room, p, cause)
+  local state = room.state.hosted
+  state.tries, state.avoid, state.error = (state.tries or 0) + 1, not p.started and p.machine or nil, cause
+  if state.tries >= MOST_TRIES then
+    process_counts.no_capacity(ctx, p.region, true)
     rooms.remove(ctx, room, "no_capacity")
     return
   end
   sessions.finish(ctx, room.name, room.session, "replaced")
   processes.detach(ctx, p, room)
-  marks.sdk, marks.reported = nil, nil
+  state.sdk, state.reported = nil, nil
   rooms.move(ctx, room, function()
     details.set_place(room, "", "", room.region)
   end)
-  placing.queue(ctx, room)
+  assigning.queue(ctx, room)
 end
 
 local function place(ctx, room, offer)
@@ -185,15 +185,15 @@ local function place(ctx, room, offer)
   elseif reply[1] == "need" then
     return reply
   else
-    local marks = room.marks.hosted
-    marks.error = marks.tries and marks.error and marks.error .. "; " .. reply[2] or reply[2]
+    local state = room.state.hosted
+    state.error = state.tries and state.error and state.error .. "; " .. reply[2] or reply[2]
     rooms.remove(ctx, room, "no_capacity", nil, ctx.now)
   end
   return nil
 end
 
 -- Places up to limit rooms that wait for a process. Returns the ms until more can be, or nil and a reply.
-function placing.place_waiting(ctx, offer, limit)
+function assigning.place_waiting(ctx, offer, limit)
   local wait = math.huge
   for _, entry in ipairs(hosting.range(ctx, "unplaced ", MOST_WAITING)) do
     local name, left = string.match(entry, "^(%S+) (%S*)$")
@@ -203,7 +203,7 @@ function placing.place_waiting(ctx, offer, limit)
     else
       limit = limit - 1
       local room = deadlines.open(ctx, name)
-      local waits = room and room.instance == "" and (room.marks.hosted.left or "") == left
+      local waits = room and room.instance == "" and (room.state.hosted.left or "") == left
       local need = waits and place(ctx, room, offer)
       if need then
         return nil, need
@@ -215,7 +215,7 @@ function placing.place_waiting(ctx, offer, limit)
 end
 
 -- Returns the room of a name for one who wants to get in: live, or else suspended and to be woken.
-function placing.open(ctx, name)
+function assigning.open(ctx, name)
   local room = deadlines.open(ctx, name)
   if room then
     return room
@@ -224,12 +224,12 @@ function placing.open(ctx, name)
 end
 
 -- Returns the refusal for a new room whose name a live or suspended one has.
-function placing.refusal_of_name(ctx, name)
-  local taken, status = placing.open(ctx, name)
+function assigning.refusal_of_name(ctx, name)
+  local taken, status = assigning.open(ctx, name)
   if taken and status ~= "destroyed" then
     return { "room_exists", "the fleet has a " .. (status or "live") .. " room " .. name .. " already" }
   end
   return nil
 end
 
-return placing
+return assigning

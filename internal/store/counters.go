@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 )
 
-// Tally is what this process has sent through a store. The registry counts into it and /metrics reads
+// Counters has what this process has sent through a store. The registry counts into it and /metrics reads
 // it, so that neither knows the other.
-type Tally struct {
+type Counters struct {
 	// Beats were taken. Their rooms were either DigestHits or Decoded.
 	Beats, DigestHits, Decoded atomic.Uint64
 
@@ -26,12 +26,12 @@ type Queue struct {
 	CallWeight int
 }
 
-// Tally returns the store's counts.
-func (s *Store) Tally() *Tally { return &s.tally }
+// Counters returns the store's counts.
+func (s *Store) Counters() *Counters { return &s.counters }
 
-// Named has a batcher shown in its store's tally.
+// Named has a batcher shown in its store's counters.
 func (b *Batcher[J]) Named(name string) *Batcher[J] {
-	t := b.store.Tally()
+	t := b.store.Counters()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.queues = append(t.queues, Queue{name, b.Stats, b.callWeight})
@@ -39,21 +39,21 @@ func (b *Batcher[J]) Named(name string) *Batcher[J] {
 }
 
 // Queues returns the batchers that were named.
-func (t *Tally) Queues() []Queue {
+func (t *Counters) Queues() []Queue {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.queues)
 }
 
 // CountBeat counts a beat that was taken.
-func (t *Tally) CountBeat(unchanged, decoded int) {
+func (t *Counters) CountBeat(unchanged, decoded int) {
 	t.Beats.Add(1)
 	t.DigestHits.Add(uint64(unchanged))
 	t.Decoded.Add(uint64(decoded))
 }
 
 // CountReservation counts one under its outcome, which must be one of a fixed set.
-func (t *Tally) CountReservation(outcome string) {
+func (t *Counters) CountReservation(outcome string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.reservations == nil {
@@ -63,7 +63,7 @@ func (t *Tally) CountReservation(outcome string) {
 }
 
 // Reservations returns their number by outcome.
-func (t *Tally) Reservations() map[string]uint64 {
+func (t *Counters) Reservations() map[string]uint64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return maps.Clone(t.reservations)

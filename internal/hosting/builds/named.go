@@ -14,38 +14,38 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-const shelfPrefix = "shelf-"
+const namedPrefix = "shelf-"
 
-// Shelf is the folder of a build that belongs to an environment and to no fleet: first its parts, and
+// NamedDir is the folder of a build that belongs to an environment and to no fleet: first its parts, and
 // then its archive, which [Store.Prune] leaves alone.
-type Shelf struct {
+type NamedDir struct {
 	store       *Store
 	Env, Folder string
 }
 
-// Shelf returns a shelf, which need not exist yet.
-func (s *Store) Shelf(env, folder string) Shelf { return Shelf{s, env, folder} }
+// NamedDir returns a folder, which need not exist yet.
+func (s *Store) NamedDir(env, folder string) NamedDir { return NamedDir{s, env, folder} }
 
-// Shelves lists those that have files.
-func (s *Store) Shelves() ([]Shelf, error) {
-	var shelves []Shelf
+// NamedDirs lists those that have files.
+func (s *Store) NamedDirs() ([]NamedDir, error) {
+	var dirs []NamedDir
 	envs, err := namesIn(s.dir, envPrefix)
 	for _, env := range envs {
-		folders, envErr := namesIn(filepath.Join(s.dir, envPrefix+escape(env)), shelfPrefix)
+		folders, envErr := namesIn(filepath.Join(s.dir, envPrefix+escape(env)), namedPrefix)
 		for _, folder := range folders {
-			shelves = append(shelves, s.Shelf(env, folder))
+			dirs = append(dirs, s.NamedDir(env, folder))
 		}
 		err = errors.Join(err, envErr)
 	}
-	return shelves, err
+	return dirs, err
 }
 
-func (s Shelf) path(file string) string {
-	return filepath.Join(s.store.dir, envPrefix+escape(s.Env), shelfPrefix+escape(s.Folder), file)
+func (s NamedDir) path(file string) string {
+	return filepath.Join(s.store.dir, envPrefix+escape(s.Env), namedPrefix+escape(s.Folder), file)
 }
 
 // Lend makes the archive a build of a fleet, where it is pruned like an upload.
-func (s Shelf) Lend(id, fleet string) error {
+func (s NamedDir) Lend(id, fleet string) error {
 	dir, err := s.store.folder(s.Env, fleet)
 	if err != nil || s.store.Has(s.Env, fleet, id) {
 		return err
@@ -66,7 +66,7 @@ func (s Shelf) Lend(id, fleet string) error {
 }
 
 // DropParts removes all but the archive.
-func (s Shelf) DropParts() error {
+func (s NamedDir) DropParts() error {
 	found, err := os.ReadDir(s.path(""))
 	err = unlessMissing(err)
 	for _, f := range found {
@@ -78,13 +78,13 @@ func (s Shelf) DropParts() error {
 	return err
 }
 
-// Remove removes the shelf. What it has lent stays.
-func (s Shelf) Remove() error {
+// Remove removes the folder. What it has lent stays.
+func (s NamedDir) Remove() error {
 	return cmp.Or(limits.CheckName(s.Folder), os.RemoveAll(s.path("")))
 }
 
-// IsOld reports whether nothing has come to the shelf for an hour.
-func (s Shelf) IsOld() bool { return isOld(s.path("")) }
+// IsOld reports whether nothing has come to the folder for an hour.
+func (s NamedDir) IsOld() bool { return isOld(s.path("")) }
 
-// NewFolder returns a name for a shelf.
+// NewFolder returns a name for a folder.
 func NewFolder() string { return strings.ToLower(rand.Text()) }

@@ -1,31 +1,31 @@
 -- The time and seq of a last beat: 13 digits of time, then seq. Go writes seq as its length in two
 -- digits and then its digits, so that two of them compare as strings, and as "" when none was sent.
-local stamp = { TIME_SIZE = 13 }
+local last_seen = { TIME_SIZE = 13 }
 
-local TIME_SIZE = stamp.TIME_SIZE
+local TIME_SIZE = last_seen.TIME_SIZE
 local sub = string.sub
 
-function stamp.time(stored)
+function last_seen.time(stored)
   return tonumber(sub(stored, 1, TIME_SIZE))
 end
 
--- Returns a string that sorts at or before the stamp of every room that beat within the window.
-function stamp.fresh_from(now, window)
+-- Returns a string that sorts at or before the last-seen value of every room that beat within the window.
+function last_seen.fresh_from(now, window)
   return tostring(now - window + 1)
 end
 
-function stamp.seq(stored)
+function last_seen.seq(stored)
   return sub(stored, TIME_SIZE + 1)
 end
 
 -- Returns the digits of a seq.
-function stamp.number(seq)
+function last_seen.number(seq)
   return sub(seq, 3)
 end
 
 -- Reports whether a beat with this seq was sent before the stored one.
-function stamp.is_older(seq, stored)
+function last_seen.is_older(seq, stored)
   return seq ~= "" and seq < sub(stored, TIME_SIZE + 1)
 end
 
-return stamp
+return last_seen

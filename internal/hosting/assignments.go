@@ -14,26 +14,26 @@ import (
 
 // These keep a call to a few ms. A room comes with its config, which may be large.
 const (
-	assignmentsPerCall = 100
-	placedRoomsPerCall = 50
+	assignmentsPerCall   = 100
+	assignedRoomsPerCall = 50
 )
 
 var (
-	getPlacedRooms = store.NewScript[struct {
+	getAssignedRooms = store.NewScript[struct {
 		Now   int64
 		Rooms []struct {
 			Room, Config string
 			Assignments  []string
 		}
-	}]("hosting/get_placed_rooms")
+	}]("hosting/get_assigned_rooms")
 	listAssignments = store.NewScript[struct {
 		store.Page
 		Past, Present []string
 	}]("hosting/list_assignments")
 )
 
-// PlacedRoom is a room with its config and its last placements, oldest first. An external room has none.
-type PlacedRoom struct {
+// AssignedRoom is a room with its config and its last placements, oldest first. An external room has none.
+type AssignedRoom struct {
 	api.Room
 	Placements []api.RoomPlacement
 }
@@ -52,32 +52,32 @@ func readAssignments(assignments []string) []api.RoomPlacement {
 	return placements
 }
 
-// placedRooms returns those of some rooms that are on record.
-func (h *Hosting) placedRooms(ctx context.Context, fleet store.Fleet, names []string) ([]PlacedRoom, error) {
-	reply, err := getPlacedRooms.Run(ctx, h.store, fleet, store.Request{"names": names})
-	rooms := make([]PlacedRoom, len(reply.Rooms))
+// assignedRooms returns those of some rooms that are on record.
+func (h *Hosting) assignedRooms(ctx context.Context, fleet store.Fleet, names []string) ([]AssignedRoom, error) {
+	reply, err := getAssignedRooms.Run(ctx, h.store, fleet, store.Request{"names": names})
+	rooms := make([]AssignedRoom, len(reply.Rooms))
 	for i, found := range reply.Rooms {
-		rooms[i] = PlacedRoom{record.Room(fleet.Name, found.Room, reply.Now), readAssignments(found.Assignments)}
+		rooms[i] = AssignedRoom{record.Room(fleet.Name, found.Room, reply.Now), readAssignments(found.Assignments)}
 		rooms[i].Config = record.Raw(found.Config)
 	}
 	return rooms, err
 }
 
-// PlacedRoom returns a room as it is now. It does not wake it.
-func (h *Hosting) PlacedRoom(ctx context.Context, fleet store.Fleet, name string) (PlacedRoom, error) {
+// AssignedRoom returns a room as it is now. It does not wake it.
+func (h *Hosting) AssignedRoom(ctx context.Context, fleet store.Fleet, name string) (AssignedRoom, error) {
 	if err := fleet.CheckRoom(name); err != nil {
-		return PlacedRoom{}, err
+		return AssignedRoom{}, err
 	}
-	rooms, err := h.placedRooms(ctx, fleet, []string{name})
+	rooms, err := h.assignedRooms(ctx, fleet, []string{name})
 	if len(rooms) == 0 {
-		return PlacedRoom{}, cmp.Or[error](err, api.ErrRoomNotFound.Errorf("there is no room %s in this fleet", name))
+		return AssignedRoom{}, cmp.Or[error](err, api.ErrRoomNotFound.Errorf("there is no room %s in this fleet", name))
 	}
 	return rooms[0], nil
 }
 
 // RoomPlacements returns a room's last placements, oldest first.
 func (h *Hosting) RoomPlacements(ctx context.Context, fleet store.Fleet, name string) ([]api.RoomPlacement, error) {
-	room, err := h.PlacedRoom(ctx, fleet, name)
+	room, err := h.AssignedRoom(ctx, fleet, name)
 	return room.Placements, err
 }
 
@@ -104,7 +104,7 @@ func (h *Hosting) ProcessPlacements(ctx context.Context, fleet store.Fleet, id s
 }
 
 // RoomsOfProcess returns the rooms that are in a process, or else those that have left it and are still on record.
-func (h *Hosting) RoomsOfProcess(ctx context.Context, fleet store.Fleet, id string, present bool) ([]PlacedRoom, error) {
+func (h *Hosting) RoomsOfProcess(ctx context.Context, fleet store.Fleet, id string, present bool) ([]AssignedRoom, error) {
 	placements, err := h.ProcessPlacements(ctx, fleet, id)
 	if err != nil {
 		return nil, err
@@ -116,15 +116,15 @@ func (h *Hosting) RoomsOfProcess(ctx context.Context, fleet store.Fleet, id stri
 			names, named[placement.Room] = append(names, placement.Room), true
 		}
 	}
-	rooms := []PlacedRoom{}
-	for some := range slices.Chunk(names, placedRoomsPerCall) {
-		found, err := h.placedRooms(ctx, fleet, some)
+	rooms := []AssignedRoom{}
+	for some := range slices.Chunk(names, assignedRoomsPerCall) {
+		found, err := h.assignedRooms(ctx, fleet, some)
 		if err != nil {
 			return nil, err
 		}
 		for _, room := range found {
 			// A room may have been forgotten, and its name given to one that was never here.
-			if was, is := room.placedIn(id); was && is == present {
+			if was, is := room.assignedTo(id); was && is == present {
 				rooms = append(rooms, room)
 			}
 		}
@@ -132,8 +132,8 @@ func (h *Hosting) RoomsOfProcess(ctx context.Context, fleet store.Fleet, id stri
 	return rooms, nil
 }
 
-// placedIn reports whether a room has been in a process, and whether it is now.
-func (r *PlacedRoom) placedIn(process string) (was, is bool) {
+// assignedTo reports whether a room has been in a process, and whether it is now.
+func (r *AssignedRoom) assignedTo(process string) (was, is bool) {
 	for _, placement := range r.Placements {
 		if placement.Process == process {
 			was, is = true, placement.LeftAt == nil

@@ -22,9 +22,9 @@ func matches(count int) []api.Report {
 
 // decoded returns how many reports of a beat were taken whole.
 func (w *world) decoded(reports ...api.Report) uint64 {
-	before := w.store.Tally().Decoded.Load()
+	before := w.store.Counters().Decoded.Load()
 	w.send(api.Beat{Instance: "pod", Region: "eu", Rooms: reports})
-	return w.store.Tally().Decoded.Load() - before
+	return w.store.Counters().Decoded.Load() - before
 }
 
 func TestOnlyChangedReportsAreDecodedInAnyOrder(t *testing.T) {
@@ -44,7 +44,7 @@ func TestOnlyChangedReportsAreDecodedInAnyOrder(t *testing.T) {
 
 func TestRoomThatIsLeftOutOrRefusedGoesStaleAmongItsNeighbours(t *testing.T) {
 	eachWorld(t, func(_ *testing.T, w *world) {
-		// Each room has its turn, since one of them gives the roll its id.
+		// Each room has its turn, since one of them gives the group its id.
 		for victim := range 4 {
 			reports := matches(4)
 			w.beat(reports...)
@@ -67,15 +67,15 @@ func TestRoomThatIsLeftOutOrRefusedGoesStaleAmongItsNeighbours(t *testing.T) {
 	})
 }
 
-func TestBeatIsTakenWhenItsRollChangesBetweenTheTwoScripts(t *testing.T) {
+func TestBeatIsTakenWhenItsGroupChangesBetweenTheTwoScripts(t *testing.T) {
 	eachWorld(t, func(_ *testing.T, w *world) {
 		reports := matches(3)
 		w.beat(reports...)
 		reports[0].Capacity = 9
 		run := new(beatRun)
 		w.must(run.beat.Split(fmt.Append(nil, store.JSON(api.Beat{Instance: "pod", Region: "eu", Rooms: reports}))))
-		rolls, _ := run.beat.Rolls()
-		w.must(w.touch(ctx, arena, run, rolls))
+		groups, _ := run.beat.Groups()
+		w.must(w.touch(ctx, arena, run, groups))
 
 		w.must(w.DeleteRoom(ctx, arena, "m1"))
 		w.must(w.sendReports(ctx, arena, run, run.touch.missed))
@@ -101,7 +101,7 @@ func TestBeatIsTakenWhenAnotherFrontEndTookTheOneBefore(t *testing.T) {
 	})
 }
 
-func TestRivalsBeatInTheSameCallDoesNotTakeARoomOntoItsRoll(t *testing.T) {
+func TestRivalsBeatInTheSameCallDoesNotTakeARoomIntoItsGroup(t *testing.T) {
 	eachWorld(t, func(_ *testing.T, w *world) {
 		job := new(reportJob)
 		for _, body := range []string{
@@ -110,9 +110,9 @@ func TestRivalsBeatInTheSameCallDoesNotTakeARoomOntoItsRoll(t *testing.T) {
 		} {
 			beat := new(report.Beat)
 			w.must(beat.Split([]byte(body)))
-			rolls, loose := beat.Rolls()
-			for _, roll := range slices.Concat(rolls, loose) {
-				job.changes = append(job.changes, beat.Change(&roll, ""))
+			groups, loose := beat.Groups()
+			for _, group := range slices.Concat(groups, loose) {
+				job.changes = append(job.changes, beat.Change(&group, ""))
 			}
 		}
 		w.must(w.runReports(ctx, arena, []*reportJob{job}))
