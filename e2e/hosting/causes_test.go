@@ -79,5 +79,6 @@ func TestUnknownRegionAndFullPoolNameTheirCause(t *testing.T) {
 
 	must.Do(t, s.admin.DeleteRoom(s.ctx, fleet, "table"))
 	s.awaitStop(room.Instance, api.StopEmpty)
+	a.awaitCount(0) // the machine's record is written apart from the process's
 	s.open("next")
 }
