@@ -63,18 +63,11 @@ func (h *Hosting) Apps(ctx context.Context, env string) (apps []*App, err error)
 }
 
 // CreateApp makes a fleet that does not exist yet, as an app.
-func (h *Hosting) CreateApp(ctx context.Context, fleet store.Fleet, secret string, settings AppSettings) (*App, error) {
-	return h.saveApp(ctx, fleet, secret, settings)
+func (h *Hosting) CreateApp(ctx context.Context, fleet store.Fleet, secret string, s AppSettings) (*App, error) {
+	return h.runOnApp(ctx, saveApp, fleet, store.Request{"secret": secret, "name": s.Name, "auth": s.Auth, "service": s.Service}.For(s))
 }
 
 // UpdateApp changes an app's settings.
-func (h *Hosting) UpdateApp(ctx context.Context, fleet store.Fleet, settings AppSettings) (*App, error) {
-	return h.saveApp(ctx, fleet, "", settings)
-}
-
-func (h *Hosting) saveApp(ctx context.Context, fleet store.Fleet, secret string, s AppSettings) (*App, error) {
-	if err := fleet.Check(); err != nil {
-		return nil, err
-	}
-	return h.runOnApp(ctx, saveApp, fleet, store.Request{"secret": secret, "name": s.Name, "auth": s.Auth, "service": s.Service}.For(s))
+func (h *Hosting) UpdateApp(ctx context.Context, fleet store.Fleet, s AppSettings) (*App, error) {
+	return h.runOnApp(ctx, saveApp, fleet, store.Request{"name": s.Name, "auth": s.Auth, "service": s.Service})
 }

@@ -83,9 +83,6 @@ func (h *Hosting) RoomPlacements(ctx context.Context, fleet store.Fleet, name st
 
 // ProcessPlacements returns the placements in a process, oldest first: all present ones, and the last that ended.
 func (h *Hosting) ProcessPlacements(ctx context.Context, fleet store.Fleet, id string) ([]api.RoomPlacement, error) {
-	if err := fleet.Check(); err != nil {
-		return nil, err
-	}
 	// One comes twice if it ended between two pages, or went on after its process was lost. The later word holds.
 	found := map[[2]string]api.RoomPlacement{}
 	for page, err := range store.Pages(ctx, listAssignments, h.store, fleet, store.Request{"process": id, "size": assignmentsPerCall}) {

@@ -74,9 +74,6 @@ func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.Dep
 
 // Activate makes a version current at once.
 func (h *Hosting) Activate(ctx context.Context, fleet store.Fleet, version int) (api.Deployment, error) {
-	if err := fleet.Check(); err != nil {
-		return api.Deployment{}, err
-	}
 	return h.release(ctx, activate, fleet, store.Request{"version": version}.For(version))
 }
 
@@ -92,9 +89,6 @@ func (h *Hosting) release(ctx context.Context, script store.Script[storedDeploym
 
 // Deployments returns a fleet's deployments, newest first.
 func (h *Hosting) Deployments(ctx context.Context, fleet store.Fleet) ([]api.Deployment, error) {
-	if err := fleet.Check(); err != nil {
-		return nil, err
-	}
 	reply, err := listDeployments.Run(ctx, h.store, fleet, nil)
 	deployments := make([]api.Deployment, len(reply.Deployments))
 	for i := range deployments {

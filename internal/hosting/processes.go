@@ -78,9 +78,6 @@ func (p *process) shown() (api.Process, error) {
 }
 
 func (h *Hosting) process(ctx context.Context, fleet store.Fleet, id string) (p process, err error) {
-	if err := fleet.Check(); err != nil {
-		return p, err
-	}
 	reply, err := getProcess.Run(ctx, h.store, fleet, store.Request{"process": id})
 	return reply.Process, err
 }
@@ -142,7 +139,6 @@ func (h *Hosting) Processes(ctx context.Context, fleet store.Fleet, query api.Pr
 // StartProcess starts a process with no room. It takes rooms like any other, and stops when it has been idle.
 func (h *Hosting) StartProcess(ctx context.Context, fleet store.Fleet, request api.ProcessRequest) (api.Process, error) {
 	if err := cmp.Or(
-		fleet.Check(),
 		limits.Field("region", limits.CheckName(request.Region)),
 		limits.Field("version", limits.CheckVersion(request.Version)),
 	); err != nil {
@@ -157,9 +153,6 @@ func (h *Hosting) StartProcess(ctx context.Context, fleet store.Fleet, request a
 
 // StopProcess has a process stopped. Its rooms fare as after a crash.
 func (h *Hosting) StopProcess(ctx context.Context, fleet store.Fleet, id string) error {
-	if err := fleet.Check(); err != nil {
-		return err
-	}
 	return stopProcess.Do(ctx, h.store, fleet, store.Request{"process": id})
 }
 

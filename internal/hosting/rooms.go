@@ -56,7 +56,6 @@ func checkConfig(config []byte) error {
 func (h *Hosting) CreateRoom(ctx context.Context, fleet store.Fleet, request api.RoomRequest) (api.Room, error) {
 	attributes := record.Attributes(request.Attributes)
 	if err := cmp.Or(
-		fleet.Check(),
 		limits.Field("region", limits.CheckName(request.Region)),
 		limits.Field("name", limits.Optional(limits.CheckRoomName, request.Name)),
 		limits.Field("version", limits.CheckVersion(request.Version)),

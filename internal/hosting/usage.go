@@ -22,9 +22,6 @@ func measured(value, most float64) float64 {
 
 // Usage returns what a process has used over its life.
 func (h *Hosting) Usage(ctx context.Context, fleet store.Fleet, id string) (api.ProcessUsage, error) {
-	if err := fleet.Check(); err != nil {
-		return api.ProcessUsage{}, err
-	}
 	reply, err := readUsage.Run(ctx, h.store, fleet, store.Request{"process": id})
 	if err != nil {
 		return api.ProcessUsage{}, err

@@ -95,9 +95,6 @@ func (v *fleetView) shown(fleet Fleet) api.Fleet {
 
 // Fleet returns a fleet's counts and settings, or not_found before its first write.
 func (r *Registry) Fleet(ctx context.Context, fleet Fleet) (api.Fleet, error) {
-	if err := fleet.Check(); err != nil {
-		return api.Fleet{}, err
-	}
 	reply, err := getFleet.Run(ctx, r.store, fleet, nil)
 	if err != nil {
 		return api.Fleet{}, err
@@ -133,9 +130,6 @@ func (r *Registry) Fleets(ctx context.Context, env string) ([]api.Fleet, error) 
 
 // UpdateFleet changes the settings that update names, and returns the fleet.
 func (r *Registry) UpdateFleet(ctx context.Context, fleet Fleet, update api.FleetUpdate) (api.Fleet, error) {
-	if err := fleet.Check(); err != nil {
-		return api.Fleet{}, err
-	}
 	changes, err := settingChanges(&update)
 	if err != nil {
 		return api.Fleet{}, err
@@ -186,9 +180,6 @@ func settingChanges(update *api.FleetUpdate) ([]change, error) {
 // events for a webhook that fails, is refused with fleet_in_use. One that does not exist is no error.
 func (r *Registry) DeleteFleet(ctx context.Context, fleet Fleet) error {
 	const pause, patience = 50 * time.Millisecond, 8 * time.Second
-	if err := fleet.Check(); err != nil {
-		return err
-	}
 	for began := time.Now(); ; time.Sleep(pause) {
 		switch reply, err := deleteFleet.Run(ctx, r.store, fleet, nil); {
 		case err != nil:

@@ -56,10 +56,6 @@ func place(player, room string, seat api.Seat) api.Player {
 // order. It reads in pages, as [Registry.Rooms] does.
 func (r *Registry) Players(ctx context.Context, fleet Fleet) iter.Seq2[api.Player, error] {
 	return func(yield func(api.Player, error) bool) {
-		if err := fleet.Check(); err != nil {
-			yield(api.Player{}, err)
-			return
-		}
 		seen := map[string]bool{}
 		for page, err := range store.Pages(ctx, scanPlayers, r.store, fleet, store.Request{"size": rostersPerPage}) {
 			if err != nil {

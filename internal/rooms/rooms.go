@@ -58,10 +58,6 @@ func (r *Registry) Room(ctx context.Context, fleet Fleet, name string) (api.Room
 // out. An error is the last thing that it yields.
 func (r *Registry) Rooms(ctx context.Context, fleet Fleet) iter.Seq2[api.Room, error] {
 	return func(yield func(api.Room, error) bool) {
-		if err := fleet.Check(); err != nil {
-			yield(api.Room{}, err)
-			return
-		}
 		for room, err := range roomscan.Rooms(ctx, r.store, fleet) {
 			room.Attributes = maps.Clone(room.Attributes) // the caller's to change
 			if !yield(room, err) {

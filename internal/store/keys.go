@@ -7,7 +7,7 @@ import (
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
-// Fleet names a fleet in an environment. One that is given to a script must have passed [Fleet.Check].
+// Fleet names a fleet in an environment. A [Script] checks it, and any other user of its keys must have.
 type Fleet struct {
 	Env, Name string
 }

@@ -12,17 +12,19 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// stuckCalls are calls that keep their turns until the test lets them end.
+// stuckCalls are calls that keep their slots until the test lets them end.
 type stuckCalls struct {
-	limiter
-	running atomic.Int64
-	end     chan struct{}
+	callLimiter
+	running, waiting atomic.Int64
+	end              chan struct{}
 }
 
 func (c *stuckCalls) add(stranger bool, script, fleet string, count int) {
 	for range count {
 		go func() {
-			if end, err := c.take(context.Background(), script, Fleet{"dev", fleet}, stranger); err == nil {
+			c.waiting.Add(1)
+			end, err := c.take(context.Background(), script, Fleet{"dev", fleet}, stranger)
+			if c.waiting.Add(-1); err == nil {
 				c.running.Add(1)
 				<-c.end
 				end()
@@ -35,13 +37,7 @@ func (c *stuckCalls) add(stranger bool, script, fleet string, count int) {
 func (c *stuckCalls) expect(t *testing.T, running, waiting, refused int) {
 	t.Helper()
 	synctest.Wait()
-	inLines := 0
-	c.mu.Lock()
-	for _, l := range c.lines {
-		inLines += l.calls - len(l.taken)
-	}
-	c.mu.Unlock()
-	if got, want := fmt.Sprint(c.running.Load(), inLines, c.refused.Load()), fmt.Sprint(running, waiting, refused); got != want {
+	if got, want := fmt.Sprint(c.running.Load(), c.waiting.Load(), c.refused.Load()), fmt.Sprint(running, waiting, refused); got != want {
 		t.Errorf("ran, waiting and refused are %s, want %s", got, want)
 	}
 }
@@ -51,52 +47,52 @@ func withStuckCalls(t *testing.T, test func(*testing.T, *stuckCalls)) {
 		c := &stuckCalls{end: make(chan struct{})}
 		test(t, c)
 		close(c.end)
-		if synctest.Wait(); len(c.lines) != 0 {
-			t.Errorf("%d lines are left", len(c.lines))
+		if synctest.Wait(); c.queues.Len() != 0 {
+			t.Errorf("%d queues are left", c.queues.Len())
 		}
 	})
 }
 
-func TestFloodLeavesTurnsToOtherScriptsAndFleets(t *testing.T) {
+func TestFloodLeavesRoomToOtherScriptsAndFleets(t *testing.T) {
 	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
 		const read, other = "read", "other"
 		c.add(false, read, "flooded", 100)
-		c.expect(t, turnsOfScript, 100-turnsOfScript, 0)
+		c.expect(t, callsOfScript, 100-callsOfScript, 0)
 		c.add(false, other, "flooded", 100)
-		c.expect(t, turnsOfFleet, 200-turnsOfFleet, 0)
+		c.expect(t, callsOfFleet, 200-callsOfFleet, 0)
 		c.add(false, read, "calm", 1)
-		c.expect(t, turnsOfFleet+1, 200-turnsOfFleet, 0)
+		c.expect(t, callsOfFleet+1, 200-callsOfFleet, 0)
 	})
 }
 
-func TestLineIsBoundedInLengthAndTime(t *testing.T) {
+func TestQueueIsBoundedInLengthAndTime(t *testing.T) {
 	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
-		c.add(false, "read", "a", turnsOfScript+mostInLine+1)
-		c.expect(t, turnsOfScript, mostInLine, 1)
-		time.Sleep(longestInLine)
-		c.expect(t, turnsOfScript, 0, mostInLine+1)
+		c.add(false, "read", "a", callsOfScript+mostWaiting+1)
+		c.expect(t, callsOfScript, mostWaiting, 1)
+		time.Sleep(longestWait)
+		c.expect(t, callsOfScript, 0, mostWaiting+1)
 	})
 }
 
-func TestStrangersShareTurnsWhicheverFleetsTheyName(t *testing.T) {
+func TestStrangersShareOneLimitWhicheverFleetsTheyName(t *testing.T) {
 	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
 		const read = "read"
 		for i := range 100 {
 			c.add(true, read, fmt.Sprint(i), 1)
 		}
 		c.add(false, read, "0", 1)
-		c.expect(t, turnsOfScript+1, 100-turnsOfScript, 0)
+		c.expect(t, callsOfScript+1, 100-callsOfScript, 0)
 	})
 }
 
-func TestRunWaitsForATurnUnlessItIsBatched(t *testing.T) {
+func TestRunIsLimitedUnlessItIsBatched(t *testing.T) {
 	t.Parallel()
 	s, err := Open(t.Context(), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	for range turnsOfScript {
+	for range callsOfScript {
 		if _, err := s.limiter.take(t.Context(), readDirectory.list.name, Fleet{}, false); err != nil {
 			t.Fatal(err)
 		}

@@ -46,7 +46,7 @@ func UnlessZero(n int) any {
 	return n
 }
 
-// Run runs the script on a fleet, or on [Global]. A refusal is an [*api.Error].
+// Run runs the script on a fleet, whose names it checks, or on [Global]. A refusal is an [*api.Error].
 func (script Script[R]) Run(ctx context.Context, s *Store, fleet Fleet, request Request) (reply R, err error) {
 	for {
 		list, err := script.Send(ctx, s, fleet, request)
@@ -66,6 +66,11 @@ func (script Script[R]) Do(ctx context.Context, s *Store, fleet Fleet, request R
 
 // Send makes one call, and returns its reply unread.
 func (script Script[R]) Send(ctx context.Context, s *Store, fleet Fleet, request Request) (List, error) {
+	if !script.list.linked().Global {
+		if err := fleet.Check(); err != nil {
+			return nil, err
+		}
+	}
 	fields := make(map[string]json.RawMessage, len(request))
 	for name, value := range request {
 		if text := JSON(value); name != askedField && text != "null" {

@@ -68,7 +68,7 @@ type connection struct {
 	refusals  rate.Sometimes
 	listings  listings
 	signals   signals
-	limiter   limiter
+	limiter   callLimiter
 	counters  Counters
 
 	background context.Context

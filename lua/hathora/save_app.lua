@@ -1,6 +1,6 @@
 -- Makes a new fleet as an app, or changes one.
 --
--- Request  the secret of a new app or ""; and name, auth and service, each or ""
+-- Request  name, auth and service, each or ""; and for a new app its secret
 -- Reply    the app (hathora/lib/apps.lua); or not_found or invalid_request
 -- Twice    the second run answers as the first
 local apps = require("hathora.lib.apps")
@@ -9,7 +9,7 @@ local meta = require("lib.meta")
 local operation = require("lib.operation")
 
 return operation.once(function(ctx, request)
-  local is_new = request.secret ~= ""
+  local is_new = request.secret ~= nil
   if is_new and ctx.exists then
     -- Its rooms would be opened to callers with no key.
     return { "invalid_request", "appId: the environment has a fleet of this name already" }

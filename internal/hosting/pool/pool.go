@@ -2,9 +2,8 @@
 package pool
 
 import (
-	"sync"
-
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/support/limiter"
 )
 
 // Pool is the machines of one store.
@@ -17,11 +16,10 @@ type Pool struct {
 func (p *Pool) As(caller store.Caller) *Pool { return &Pool{p.store.As(caller), p.shared} }
 
 type shared struct {
-	mu    sync.Mutex
-	turns map[store.Fleet]*turn
-
-	regions regionCache
+	// starting lets one start of a fleet at a time claim machines.
+	starting limiter.ByKey[store.Fleet]
+	regions  regionCache
 }
 
 // New returns the pool of a store.
-func New(s *store.Store) *Pool { return &Pool{s, &shared{turns: map[store.Fleet]*turn{}}} }
+func New(s *store.Store) *Pool { return &Pool{s, new(shared)} }

@@ -4,16 +4,18 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/support/limiter"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 const (
-	// longestTurnWait bounds the wait behind other starts of the same fleet.
-	longestTurnWait = 3 * time.Second
+	// longestWait bounds the wait behind other starts of the same fleet.
+	longestWait = 3 * time.Second
 	// Another front end may hold a claim that it is about to release.
 	unsurePause, mostUnsurePauses = 15 * time.Millisecond, 10
 	// mostRounds is above the two that each region of a request can take.
@@ -80,9 +82,11 @@ func (p *Pool) Schedule(ctx context.Context, fleet store.Fleet, run func(*Offer)
 	if err != nil || !Needs(reply) {
 		return reply, err
 	}
-	// In a burst, one process serves many requests. Taking turns keeps them from each claiming a machine.
-	waited, done, err := p.takeTurn(ctx, fleet)
-	if err != nil {
+	// In a burst, one process serves many requests. One at a time keeps them from each claiming a machine.
+	done, waited, err := p.starting.Acquire(ctx, fleet, limiter.Limit{AtOnce: 1, Waiting: math.MaxInt, Until: time.Now().Add(longestWait)})
+	if errors.Is(err, limiter.ErrBusy) {
+		return nil, api.ErrUnavailable.Errorf("too many new processes wait for fleet %s; try again shortly", fleet.Name)
+	} else if err != nil {
 		return nil, err
 	}
 	defer done()
@@ -139,39 +143,4 @@ func (p *Pool) claim(ctx context.Context, fleet store.Fleet, need store.List, of
 	}
 	offer.Machine, offer.Region, offer.Runtime = reply.Machine.ID, reply.Machine.Region, reply.Machine.Runtime
 	return false, nil
-}
-
-// turn lets one start of a fleet at a time claim machines. It exists while some want it.
-type turn struct {
-	token chan struct{}
-	users int
-}
-
-func (p *Pool) takeTurn(ctx context.Context, fleet store.Fleet) (waited bool, done func(), err error) {
-	p.mu.Lock()
-	t := p.turns[fleet]
-	if t == nil {
-		t = &turn{token: make(chan struct{}, 1)}
-		p.turns[fleet] = t
-	}
-	waited = t.users > 0
-	t.users++
-	p.mu.Unlock()
-	leave := func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if t.users--; t.users == 0 {
-			delete(p.turns, fleet)
-		}
-	}
-	select {
-	case t.token <- struct{}{}:
-		return waited, func() { <-t.token; leave() }, nil
-	case <-ctx.Done():
-		err = ctx.Err()
-	case <-time.After(longestTurnWait):
-		err = api.ErrUnavailable.Errorf("too many new processes wait for fleet %s; try again shortly", fleet.Name)
-	}
-	leave()
-	return false, nil, err
 }

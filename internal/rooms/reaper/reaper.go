@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/support/wait"
@@ -81,7 +83,7 @@ type Reaper struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
-	turns   chan struct{}
+	passes  *semaphore.Weighted
 
 	mu     sync.Mutex
 	fleets map[store.Fleet]*loop
@@ -97,7 +99,7 @@ type loop struct {
 
 // Start runs a reaper until [Reaper.Stop].
 func Start(s *store.Store) *Reaper {
-	r := &Reaper{store: s, pool: pool.New(s), turns: make(chan struct{}, passesAtOnce), fleets: map[store.Fleet]*loop{}}
+	r := &Reaper{store: s, pool: pool.New(s), passes: semaphore.NewWeighted(passesAtOnce), fleets: map[store.Fleet]*loop{}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	s.OnFleetSignal(r.wakeSoon)
 	r.running.Go(r.findFleets)
@@ -170,11 +172,10 @@ func (r *Reaper) findFleets() {
 
 func (r *Reaper) sweepFleet(fleet store.Fleet, l *loop) {
 	var missingSince time.Time
-	for r.ctx.Err() == nil {
+	for r.passes.Acquire(r.ctx, 1) == nil {
 		l.busy.Store(false)
-		r.turns <- struct{}{}
 		pass, err := Sweep(r.ctx, r.store, r.pool, fleet)
-		<-r.turns
+		r.passes.Release(1)
 		l.busy.Store(!pass.Empty)
 
 		switch {

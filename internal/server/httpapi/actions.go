@@ -14,11 +14,7 @@ func (a *API) removePlayer(r *request) (any, error) {
 	return nil, r.registry().RemovePlayer(r.context(), r.fleet, r.room, r.id)
 }
 
-func (a *API) drainRoom(r *request) (any, error) {
-	var drain api.RoomDrain
-	if err := r.decode(&drain); err != nil {
-		return nil, err
-	}
+func (a *API) drainRoom(r *request, drain api.RoomDrain) (any, error) {
 	return nil, r.registry().DrainRoom(r.context(), r.fleet, r.room, drain)
 }
 

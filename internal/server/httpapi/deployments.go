@@ -8,11 +8,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-func (a *API) deploy(r *request) (any, error) {
-	var request api.DeploymentRequest
-	if err := r.decode(&request); err != nil {
-		return nil, err
-	}
+func (a *API) deploy(r *request, request api.DeploymentRequest) (any, error) {
 	return r.hosting().Deploy(r.context(), r.fleet, request, r.key.Reach())
 }
 

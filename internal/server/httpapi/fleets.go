@@ -46,11 +46,7 @@ func hideWebhookPath(r *request, fleet *api.Fleet) {
 	}
 }
 
-func (a *API) updateFleet(r *request) (any, error) {
-	var update api.FleetUpdate
-	if err := r.decode(&update); err != nil {
-		return nil, err
-	}
+func (a *API) updateFleet(r *request, update api.FleetUpdate) (any, error) {
 	if update.Webhook != nil {
 		if err := a.webhooks.Check(*update.Webhook); err != nil {
 			return nil, err

@@ -8,11 +8,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-func (a *API) createRoom(r *request) (any, error) {
-	var request api.RoomRequest
-	if err := r.decode(&request); err != nil {
-		return nil, err
-	}
+func (a *API) createRoom(r *request, request api.RoomRequest) (any, error) {
 	return r.hosting().CreateRoom(r.context(), r.fleet, request)
 }
 

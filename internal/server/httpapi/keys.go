@@ -2,11 +2,7 @@ package httpapi
 
 import "github.com/usher-rooms/usher/registry/api"
 
-func (a *API) createKey(r *request) (any, error) {
-	var request api.KeyRequest
-	if err := r.decode(&request); err != nil {
-		return nil, err
-	}
+func (a *API) createKey(r *request, request api.KeyRequest) (any, error) {
 	r.http.Response.Header.Set("Cache-Control", "no-store")
 	return a.keys.Create(r.context(), r.key, r.caller().IdempotencyKey, request)
 }

@@ -2,11 +2,7 @@ package httpapi
 
 import "github.com/usher-rooms/usher/registry/api"
 
-func (a *API) startProcess(r *request) (any, error) {
-	var request api.ProcessRequest
-	if err := r.decode(&request); err != nil {
-		return nil, err
-	}
+func (a *API) startProcess(r *request, request api.ProcessRequest) (any, error) {
 	return r.hosting().StartProcess(r.context(), r.fleet, request)
 }
 

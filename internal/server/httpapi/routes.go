@@ -41,13 +41,13 @@ type Route struct {
 func Routes() []Route {
 	return []Route{
 		{"POST", fleetPath + "/heartbeat", servers, http.StatusOK, (*API).beat},
-		{"POST", fleetPath + "/reservations", matchmakers, http.StatusCreated, (*API).reserve},
-		{"POST", roomPath + "/admit", servers, http.StatusOK, (*API).admit},
+		{"POST", fleetPath + "/reservations", matchmakers, http.StatusCreated, withBody((*API).reserve)},
+		{"POST", roomPath + "/admit", servers, http.StatusOK, withBody((*API).admit)},
 		{"DELETE", fleetPath + "/reservations/{id}", matchmakers, http.StatusNoContent, (*API).freeReservation},
 		{"DELETE", roomPath + "/seats/{player}", matchmakers, http.StatusNoContent, (*API).freeSeat},
 
 		{"GET", roomPath + "/connection", matchmakers, http.StatusOK, (*API).connection},
-		{"POST", fleetPath + "/rooms", matchmakers, http.StatusCreated, (*API).createRoom},
+		{"POST", fleetPath + "/rooms", matchmakers, http.StatusCreated, withBody((*API).createRoom)},
 		{"POST", roomPath + "/suspend", matchmakers, http.StatusNoContent, (*API).suspendRoom},
 		{"POST", machinePath + "/report", agents, http.StatusOK, (*API).reportMachine},
 		{"POST", machinePath + "/poll", agents, http.StatusOK, (*API).pollMachine},
@@ -67,7 +67,7 @@ func Routes() []Route {
 		{"GET", roomPath + "/placements", viewers, http.StatusOK, (*API).roomPlacements},
 		{"DELETE", roomPath, matchmakers, http.StatusAccepted, (*API).deleteRoom},
 		{"DELETE", roomPath + "/players/{player}", admins, http.StatusNoContent, (*API).removePlayer},
-		{"POST", roomPath + "/drain", admins, http.StatusAccepted, (*API).drainRoom},
+		{"POST", roomPath + "/drain", admins, http.StatusAccepted, withBody((*API).drainRoom)},
 		{"DELETE", roomPath + "/drain", admins, http.StatusNoContent, (*API).undrainRoom},
 		{"POST", fleetPath + "/drain", admins, http.StatusAccepted, (*API).drainFleet},
 		{"DELETE", fleetPath + "/drain", admins, http.StatusNoContent, (*API).undrainFleet},
@@ -76,16 +76,16 @@ func Routes() []Route {
 		{"GET", "/v1/envs", viewers, http.StatusOK, (*API).envs},
 		{"GET", envPath + "/fleets", viewers, http.StatusOK, (*API).fleets},
 		{"GET", fleetPath, viewers, http.StatusOK, (*API).fleet},
-		{"PATCH", fleetPath, admins, http.StatusOK, (*API).updateFleet},
+		{"PATCH", fleetPath, admins, http.StatusOK, withBody((*API).updateFleet)},
 		{"DELETE", fleetPath, admins, http.StatusNoContent, (*API).deleteFleet},
 
 		{"POST", buildsPath, admins, http.StatusCreated, (*API).uploadBuild},
 		{"GET", buildsPath + "/{id}", agents, http.StatusOK, (*API).downloadBuild},
 		{"POST", buildsPath + "/{id}/run", admins, http.StatusOK, (*API).runBuild},
-		{"POST", fleetPath + "/deployments", admins, http.StatusCreated, (*API).deploy},
+		{"POST", fleetPath + "/deployments", admins, http.StatusCreated, withBody((*API).deploy)},
 		{"GET", fleetPath + "/deployments", viewers, http.StatusOK, (*API).deployments},
 		{"POST", fleetPath + "/deployments/{version}/activate", admins, http.StatusOK, (*API).activate},
-		{"POST", fleetPath + "/processes", admins, http.StatusCreated, (*API).startProcess},
+		{"POST", fleetPath + "/processes", admins, http.StatusCreated, withBody((*API).startProcess)},
 		{"GET", fleetPath + "/processes", viewers, http.StatusOK, (*API).processes},
 		{"GET", fleetPath + "/processes/{id}", viewers, http.StatusOK, (*API).process},
 		{"DELETE", fleetPath + "/processes/{id}", admins, http.StatusAccepted, (*API).stopProcess},
@@ -96,7 +96,7 @@ func Routes() []Route {
 		{"POST", machinePath + "/drain", admins, http.StatusAccepted, (*API).drainMachine},
 		{"DELETE", machinePath + "/drain", admins, http.StatusNoContent, (*API).undrainMachine},
 
-		{"POST", "/v1/keys", admins, http.StatusCreated, (*API).createKey},
+		{"POST", "/v1/keys", admins, http.StatusCreated, withBody((*API).createKey)},
 		{"GET", "/v1/keys", admins, http.StatusOK, (*API).listKeys},
 		{"GET", "/v1/keys/self", everyRole, http.StatusOK, (*API).ownKey},
 		{"DELETE", "/v1/keys/{id}", admins, http.StatusNoContent, (*API).revokeKey},
@@ -107,6 +107,17 @@ func Routes() []Route {
 		{"GET", "/metrics", viewers, http.StatusOK, (*API).scrape},
 		{"GET", "/healthz", anyone, http.StatusOK, (*API).health},
 		{"GET", "/readyz", anyone, http.StatusOK, (*API).ready},
+	}
+}
+
+// withBody decodes the request's body for a handler.
+func withBody[B any](handle func(*API, *request, B) (any, error)) func(*API, *request) (any, error) {
+	return func(a *API, r *request) (any, error) {
+		var body B
+		if err := r.decode(&body); err != nil {
+			return nil, err
+		}
+		return handle(a, r, body)
 	}
 }
 

@@ -46,11 +46,7 @@ func (b *reservationBody) request() api.ReservationRequest {
 	return b.ReservationRequest
 }
 
-func (a *API) reserve(r *request) (any, error) {
-	var body reservationBody
-	if err := r.decode(&body); err != nil {
-		return nil, err
-	}
+func (a *API) reserve(r *request, body reservationBody) (any, error) {
 	request := body.request()
 	asSent, byValue := body.attributes()
 	// The number 1.50 means both 1.5 and the text "1.50", and a search asks for one value.
@@ -66,11 +62,7 @@ func (a *API) reserve(r *request) (any, error) {
 	return &reservation, err
 }
 
-func (a *API) admit(r *request) (any, error) {
-	var request api.AdmitRequest
-	if err := r.decode(&request); err != nil {
-		return nil, err
-	}
+func (a *API) admit(r *request, request api.AdmitRequest) (any, error) {
 	admission, err := r.registry().Admit(r.context(), r.fleet, r.room, request.Ticket)
 	// At the door a closed room is a refusal like any other, and elsewhere a conflict.
 	if errors.Is(err, api.ErrRoomClosed) {

@@ -30,6 +30,8 @@ type Script struct {
 	Source string
 	// Keys are the names of its KEYS.
 	Keys []string
+	// Global is set for a script that belongs to no fleet.
+	Global bool
 }
 
 // linker has the statements that are needed, by their module's path and their position in it.
@@ -63,7 +65,7 @@ func Link(name string) Script {
 	}
 	out.WriteString("end\n")
 	write(main)
-	return Script{out.String(), keys}
+	return Script{out.String(), keys, needed[globalKeys] != nil}
 }
 
 // need takes the statements of a module that always run, and those that define a member.

@@ -32,7 +32,7 @@ func TestScriptGetsOnlyTheKeysAndFunctionsThatItReaches(t *testing.T) {
 func TestScriptNamesTheKeysOfAFleetOrTheGlobalOnes(t *testing.T) {
 	for _, name := range operations() {
 		script, known := Link(name), FleetKeys()
-		if strings.Contains(script.Source, "context.global()") {
+		if script.Global {
 			known = GlobalKeys()
 		}
 		for _, key := range script.Keys {

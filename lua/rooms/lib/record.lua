@@ -4,7 +4,7 @@
 -- profile  instance, session, region, capacity, phase, private, attribute hashes: from the last report. ITEM and the
 --          owner may follow the attribute hashes: a digest of the API key that sent it
 -- counts   created, count, connected, availability, players, held, free, stale, mismatch, empty_at, due
--- details  studio state, attributes and connect, which only Go reads
+-- details  what no rule reads (internal/rooms/record/details.go)
 -- state    JSON for what few rooms have, or ""
 -- roster   the players of the last report that listed them, each followed by ITEM
 -- holds    seats that usher gave (seats/lib/holds.lua), or ""

@@ -1,70 +1,37 @@
 package record
 
 import (
-	"iter"
+	"encoding/base64"
+	"encoding/binary"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/goccy/go-json"
+	"github.com/zeebo/xxh3"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// fields reads text in which every field is followed by its separator.
-type fields string
+// Profile is the part of a report that the scripts read.
+type Profile struct {
+	Instance, Session, Region string
+	Capacity                  int
+	Phase                     api.Phase
+	Private                   bool
+	Hashes                    string
+	// KeyID is that of the API key which sent the report, or "".
+	KeyID string
+}
 
-func (f *fields) next() string {
-	// Most fields are a few bytes, for which a loop beats a call.
-	text := string(*f)
-	for i := range len(text) {
-		if text[i] == field[0] {
-			*f = fields(text[i+1:])
-			return text[:i]
-		}
+func (p *Profile) String() string {
+	var space [16]byte
+	owner := space[:0]
+	if p.KeyID != "" {
+		var digest [8]byte
+		binary.LittleEndian.PutUint64(digest[:], xxh3.HashString(p.KeyID))
+		owner = base64.RawURLEncoding.AppendEncode(append(owner, item...), digest[:6])
 	}
-	*f = ""
-	return text
-}
-
-func (f *fields) number() int {
-	n, _ := strconv.Atoi(f.next()) // "" is 0
-	return n
-}
-
-func (f *fields) skip(count int) {
-	for range count {
-		f.next()
-	}
-}
-
-func (f *fields) connect() api.Connect {
-	connect := api.Connect{Host: unescape(f.next()), Port: f.number(), Transport: unescape(f.next())}
-	text, extra, _ := strings.Cut(f.next(), item)
-	connect.String, connect.Extra = unescape(text), api.Object(unescape(extra))
-	return connect
-}
-
-func (f *fields) attributes() map[string]string {
-	attributes := map[string]string{}
-	for rest := *f; rest != ""; {
-		key := unescape(rest.next())
-		attributes[key] = unescape(rest.next())
-	}
-	return attributes
-}
-
-// Connect reads the address in a room's [Details].
-func Connect(details string) api.Connect {
-	f := fields(details)
-	f.skip(1)
-	return f.connect()
-}
-
-// Time reads a time as the scripts write it.
-func Time(ms string) api.Time {
-	n, _ := strconv.ParseInt(ms, 10, 64)
-	return api.Time{Time: time.UnixMilli(n).UTC()}
+	return p.Instance + field + p.Session + field + p.Region + field + strconv.Itoa(p.Capacity) + field +
+		string(p.Phase) + field + flag(p.Private) + field + p.Hashes + string(owner) + field
 }
 
 // Room reads what rooms.describe in lua/rooms/lib/rooms.lua wrote at the time now, in ms.
@@ -98,7 +65,7 @@ func readSummary(f fields, state string, room *api.Room, now int64) (due string,
 	f.skip(1) // empty_at
 	due = f.next()
 
-	room.StudioState, room.Connect = f.next(), f.connect()
+	f.details(room)
 	if room.Placement == api.PlacementDraining {
 		room.Drain = &api.Drain{Cause: api.DrainServer}
 	}
@@ -123,28 +90,6 @@ func applyState(text string, room *api.Room, now int64) {
 	}
 	if state.Hosted != nil {
 		state.Hosted.apply(room)
-	}
-}
-
-// Until returns the ms from now to a deadline, or nil when that is "".
-func Until(deadline string, now int64) *int64 {
-	if deadline == "" {
-		return nil
-	}
-	return new(max(0, Time(deadline).UnixMilli()-now))
-}
-
-// Removed stands in place of a seat for a player who was removed from a room.
-const Removed api.Seat = "removed"
-
-// Seats yields each player and their seat from what roster.describe in lua/rooms/lib/roster.lua wrote.
-func Seats(text string) iter.Seq2[string, api.Seat] {
-	return func(yield func(string, api.Seat) bool) {
-		for f := fields(text); f != ""; {
-			if !yield(f.next(), api.Seat(f.next())) {
-				return
-			}
-		}
 	}
 }
 
