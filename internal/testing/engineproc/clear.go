@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // clear removes all that an engine in this slot made.
@@ -60,11 +62,11 @@ var networkChain = regexp.MustCompile(`NETAVARK-(DN-)?[0-9A-F]{8,}`)
 
 // clearFirewall removes this network's rules, and netavark's shared chains if no network needs them.
 func (e *Engine) clearFirewall() error {
-	unlock, err := lock(firewallLock)
-	if err != nil {
+	lock := flock.New(firewallLock)
+	if err := lock.Lock(); err != nil {
 		return err
 	}
-	defer unlock()
+	defer lock.Close()
 	saved, err := exec.Command("iptables-save").Output()
 	if err != nil {
 		return fmt.Errorf("iptables-save: %w", err)

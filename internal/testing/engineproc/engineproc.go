@@ -3,6 +3,7 @@
 package engineproc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,8 +12,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/daemon"
 	"github.com/usher-rooms/usher/internal/testing/netlock"
 )
 
@@ -48,8 +49,7 @@ type Engine struct {
 	dir      string
 	claim    net.Listener
 	changing io.Closer
-	cmd      *exec.Cmd
-	done     chan struct{}
+	running  *daemon.Daemon
 }
 
 // Start runs an engine, and returns once it listens.
@@ -92,40 +92,18 @@ func (e *Engine) Resume() error {
 		return err
 	}
 	defer log.Close()
-	cmd, done := e.podman("system", "service", "--time", "0", e.Host), make(chan struct{})
+	cmd := e.podman("system", "service", "--time", "0", e.Host)
 	cmd.Stderr = log
 	dieWithParent(cmd)
-	if err := cmd.Start(); err != nil {
-		return err
+	if e.running, err = daemon.Start(context.Background(), cmd, "unix", e.path("api.sock")); err != nil {
+		said, _ := os.ReadFile(log.Name()) // only to explain
+		return fmt.Errorf("%w: %s", err, said)
 	}
-	e.cmd, e.done = cmd, done
-	go func() {
-		_ = cmd.Wait() // it ends by being killed
-		close(done)
-	}()
-	for deadline := time.After(60 * time.Second); ; {
-		select {
-		case <-done:
-			said, _ := os.ReadFile(log.Name()) // only to explain
-			return fmt.Errorf("podman ended at once: %s", said)
-		case <-deadline:
-			e.Kill()
-			return fmt.Errorf("podman did not listen on %s", e.Host)
-		case <-time.After(10 * time.Millisecond):
-		}
-		if conn, err := net.Dial("unix", e.path("api.sock")); err == nil {
-			return conn.Close()
-		}
-	}
+	return nil
 }
 
 // Kill ends the engine without warning. Its containers run on.
-func (e *Engine) Kill() {
-	if e.cmd != nil {
-		_ = e.cmd.Process.Kill() // it may have ended already
-		<-e.done
-	}
-}
+func (e *Engine) Kill() { e.running.Kill() }
 
 // Close ends the engine, and removes its containers, mounts, bridge, firewall rules and files.
 func (e *Engine) Close() error {

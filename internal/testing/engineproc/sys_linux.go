@@ -1,7 +1,6 @@
 package engineproc
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,17 +8,6 @@ import (
 )
 
 func dieWithParent(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
-
-func lock(path string) (unlock func(), err error) {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return func() { _ = file.Close() }, nil // nothing was written
-}
 
 // ownFolder refuses another user's folder, since podman would run what its settings name.
 func ownFolder(path string) error {

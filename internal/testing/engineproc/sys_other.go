@@ -9,6 +9,4 @@ import (
 
 func dieWithParent(*exec.Cmd) {}
 
-func lock(string) (func(), error) { return nil, errors.ErrUnsupported }
-
 func ownFolder(string) error { return errors.ErrUnsupported }

@@ -19,7 +19,6 @@ type Cluster struct {
 	// Nodes are the first masters, and then their replicas.
 	Nodes []*Server
 	buses map[*Server]string
-	host  string
 }
 
 // StartCluster runs a Cluster whose nodes have more arguments, and returns once each knows all others.
@@ -111,24 +110,7 @@ func (c *Cluster) awaitAll(agrees func(*Server) bool) error {
 }
 
 // URL returns the address of the first node, from which usher finds the others.
-func (c *Cluster) URL() string {
-	return "redis://" + cmp.Or(c.host, "127.0.0.1") + ":" + c.Nodes[0].port()
-}
-
-// Behind sends clients to another loopback address, such as 127.0.0.2, where the caller
-// runs a proxy on each node's port. The nodes still reach each other directly.
-func (c *Cluster) Behind(host string) error {
-	c.host = host
-	for _, node := range c.Nodes {
-		if err := node.Do("config", "set", "cluster-announce-hostname", host, "cluster-preferred-endpoint-type", "hostname").Err(); err != nil {
-			return err
-		}
-	}
-	return c.awaitAll(func(node *Server) bool {
-		table, _ := node.Do("cluster", "nodes").Text()
-		return strings.Count(table, ","+host) == len(c.Nodes)
-	})
-}
+func (c *Cluster) URL() string { return c.Nodes[0].URL() }
 
 // Master returns the running node that says it is the master of a key's slot. That is nil
 // during a failover. A fleet's key is "{env/fleet}", and the global one "{global}".

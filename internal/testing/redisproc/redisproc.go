@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -16,6 +15,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/usher-rooms/usher/internal/testing/daemon"
 )
 
 // Program returns the path of the server: USHER_TEST_REDIS_SERVER, or redis-server on the PATH.
@@ -29,8 +30,7 @@ type Server struct {
 	password string
 	args     []string
 	dir      string
-	cmd      *exec.Cmd
-	done     chan struct{}
+	running  *daemon.Daemon
 }
 
 // FreePort returns a loopback port that nothing listens on just now.
@@ -137,43 +137,19 @@ func (s *Server) awaitReplicas(count int) error {
 }
 
 // Process returns the running server.
-func (s *Server) Process() *os.Process { return s.cmd.Process }
+func (s *Server) Process() *os.Process { return s.running.Process }
 
 // Resume starts a server that was killed again, on its port and with what it had saved.
 func (s *Server) Resume() error {
 	program, err := Program()
-	if err != nil {
-		return err
+	if err == nil {
+		s.running, err = daemon.Start(context.Background(), exec.Command(program, s.args...), "tcp", s.Addr)
 	}
-	cmd, done := exec.Command(program, s.args...), make(chan struct{})
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	s.cmd, s.done = cmd, done
-	go func() {
-		_ = cmd.Wait() // it ends by being killed
-		close(done)
-	}()
-	for deadline := time.After(20 * time.Second); ; {
-		select {
-		case <-done:
-			return fmt.Errorf("%s %v ended at once", program, s.args)
-		case <-deadline:
-			s.Kill()
-			return fmt.Errorf("%s did not listen on %s", program, s.Addr)
-		case <-time.After(10 * time.Millisecond):
-		}
-		if conn, err := net.Dial("tcp", s.Addr); err == nil {
-			return conn.Close()
-		}
-	}
+	return err
 }
 
 // Kill ends the server without warning.
-func (s *Server) Kill() {
-	_ = s.cmd.Process.Kill() // it may have ended already
-	<-s.done
-}
+func (s *Server) Kill() { s.running.Kill() }
 
 // Close kills the server and removes its files.
 func (s *Server) Close() {
