@@ -6,5 +6,5 @@ import "errors"
 
 func agentMeasures() []measure {
 	const name = "Room in a process or container, and Agent watching"
-	return []measure{{name, func(*rig) ([]row, error) { return skipped(name, errors.New("an agent needs Linux")), nil }}}
+	return []measure{{name, func(*rig) []row { return skipped(name, errors.New("an agent needs Linux")) }}}
 }

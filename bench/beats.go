@@ -3,8 +3,6 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -60,10 +58,8 @@ type beatLoad struct {
 }
 
 // prepare empties Redis, and fills the fleet in these yardsticks and then in the front end.
-func (b beating) prepare(r *rig, yardsticks ...string) (*beatLoad, error) {
-	if err := r.client.FlushAll(r.ctx).Err(); err != nil {
-		return nil, err
-	}
+func (b beating) prepare(r *rig, yardsticks ...string) *beatLoad {
+	check(r.client.FlushAll(r.ctx).Err())
 	// The front end may get the load for half of the time, so its windows are twice the default.
 	windows := api.FleetUpdate{StaleAfterMS: new(int64(30_000)), RemoveAfterMS: new(int64(60_000))}
 	return b.fill(r, fleet{rooms: r.rooms, size: b.size, capacity: 8, seq: b.seq, guest: b.guest}, windows, yardsticks)
@@ -71,44 +67,38 @@ func (b beating) prepare(r *rig, yardsticks ...string) (*beatLoad, error) {
 
 // lasting fills a fleet whose rooms cannot go stale, for the usual beats. wrk gets no more
 // connections than there are servers, since a server sends one beat at a time.
-func (r *rig) lasting(f fleet, hold time.Duration, yardsticks ...string) (*beatLoad, error) {
+func (r *rig) lasting(f fleet, hold time.Duration, yardsticks ...string) *beatLoad {
 	r.connections = min(connections, f.servers())
 	return beating{size: f.size, period: 10}.fill(r, f, neverStale(hold), yardsticks)
 }
 
-func (b beating) fill(r *rig, f fleet, settings api.FleetUpdate, yardsticks []string) (*beatLoad, error) {
-	file, fileErr := f.writeFile(r.dir)
-	key, err := r.newKey(api.RoleServer)
+func (b beating) fill(r *rig, f fleet, settings api.FleetUpdate, yardsticks []string) *beatLoad {
+	file, key := f.writeFile(r.dir), r.newKey(api.RoleServer)
 	for _, yardstick := range yardsticks {
-		err = cmp.Or(err, r.fill(f, yardstick, key))
+		r.fill(f, yardstick, key)
 	}
-	err = cmp.Or(fileErr, err, r.prepare(f, settings, key))
-	return &beatLoad{b, r, f, file, key, time.Now(), map[string]int{}}, err
+	r.prepare(f, settings, key)
+	return &beatLoad{b, r, f, file, key, time.Now(), map[string]int{}}
 }
 
-func (b *beatLoad) at(address string) side { return func() (float64, error) { return b.run(address) } }
+func (b *beatLoad) at(address string) side { return func() float64 { return b.run(address) } }
 
 // run returns the rooms that a server took each second.
-func (b *beatLoad) run(address string) (float64, error) {
-	l, err := b.rig.wrk("beats.lua", address, b.fleet.path(), b.key, b.file, b.size, b.period, b.seq, b.guest, b.sent[address], b.fleet.split)
+func (b *beatLoad) run(address string) float64 {
+	l := b.rig.wrk("beats.lua", address, b.fleet.path(), b.key, b.file, b.size, b.period, b.seq, b.guest, b.sent[address], b.fleet.split)
 	if b.sent[address] += l.sent; l.refused > 0 {
-		return 0, fmt.Errorf("%d beats were refused", l.refused)
+		failf("%d beats were refused", l.refused)
 	}
-	return l.rate() * float64(b.size), err
+	return l.rate() * float64(b.size)
 }
 
-func (b beating) measure(r *rig) ([]row, error) {
+func (b beating) measure(r *rig) []row {
 	yardstick, filled := r.ceiling, []string{}
 	if b.yardstick == "baseline" {
 		yardstick, filled = r.baseline, []string{r.baseline}
 	}
-	load, err := b.prepare(r, filled...)
-	if err != nil {
-		return nil, err
-	}
-	ours, theirs, err := r.compare(load.at(r.front), r.frozen(load.at(yardstick)))
-	if err != nil {
-		return nil, err
-	}
-	return []row{rateRow(b.name, b.yardstick, ours, theirs, b.least)}, load.checkRooms()
+	load := b.prepare(r, filled...)
+	ours, theirs := r.compare(load.at(r.front), r.frozen(load.at(yardstick)))
+	load.checkRooms()
+	return []row{rateRow(b.name, b.yardstick, ours, theirs, b.least)}
 }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/usher-rooms/usher/internal/testing/chromium"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -55,82 +55,62 @@ const nextRefresh = `(async (period) => {
 	return asked;
 })(%d)`
 
-func measureBrowsing(r *rig) ([]row, error) {
+func measureBrowsing(r *rig) []row {
 	if _, err := chromium.Program(); err != nil {
-		return slices.Concat(skipped(firstPageName, err), skipped(searchName, err)), nil
+		return slices.Concat(skipped(firstPageName, err), skipped(searchName, err))
 	}
-	browser, err := chromium.Start(r.ctx)
-	if err != nil {
-		return nil, err
-	}
+	browser := must.Get(chromium.Start(r.ctx))
 	defer browser.Close()
-	load, err := beating{size: 20}.prepare(r)
-	if err != nil {
-		return nil, err
-	}
+	load := beating{size: 20}.prepare(r)
 	stopBeating := r.beatSteadily(load.fleet, load.key)
-	viewer, err := r.newKey(api.RoleViewer)
+	defer stopBeating()
+	viewer := r.newKey(api.RoleViewer)
 	var firstPages, searches []float64
-	for run := 0; run < r.runs && err == nil; run++ {
-		var firstPage, search float64
-		if firstPage, search, err = r.browse(browser, viewer, run); err == nil {
-			fmt.Fprintf(os.Stderr, "  first page %.0f ms, search %.0f ms\n", firstPage, search)
-			firstPages, searches = append(firstPages, firstPage), append(searches, search)
-		}
+	for run := range r.runs {
+		firstPage, search := r.browse(browser, viewer, run)
+		fmt.Fprintf(os.Stderr, "  first page %.0f ms, search %.0f ms\n", firstPage, search)
+		firstPages, searches = append(firstPages, firstPage), append(searches, search)
 	}
-	if err := cmp.Or(stopBeating(), err); err != nil {
-		return nil, err
-	}
-	return []row{delayRow(firstPageName, "", firstPages, nil, 2000), delayRow(searchName, "", searches, nil, 300)}, nil
+	return []row{delayRow(firstPageName, "", firstPages, nil, 2000), delayRow(searchName, "", searches, nil, 300)}
 }
 
 // browse opens the dashboard of a new front end in a new tab, searches, and returns both times in ms.
-func (r *rig) browse(browser *chromium.Browser, key string, run int) (firstPage, search float64, err error) {
-	front, err := r.start(r.usher, "serve", "--data-dir", filepath.Join(r.dir, "cold"))
-	if err != nil {
-		return 0, 0, err
-	}
+func (r *rig) browse(browser *chromium.Browser, key string, run int) (firstPage, search float64) {
+	front := r.start(r.usher, "serve", "--data-dir", filepath.Join(r.dir, "cold"))
 	defer r.stopLast()
 	tab, closeTab := browser.NewTab()
 	defer closeTab()
 	tab, cancel := context.WithTimeout(tab, 2*time.Minute)
 	defer cancel()
+	check(chromedp.Do(tab, chromedp.Navigate("http://"+front+"/ui/#key="+key)))
+	firstPage = await[float64](tab, "the first page", fmt.Sprintf(rowsShown, "match-"))
 
-	if err := chromedp.Do(tab, chromedp.Navigate("http://"+front+"/ui/#key="+key)); err != nil {
-		return 0, 0, err
-	}
-	if firstPage, err = await[float64](tab, fmt.Sprintf(rowsShown, "match-")); err != nil {
-		return 0, 0, fmt.Errorf("waiting for the first page: %w", err)
-	}
 	// 100 rooms match, and no shorter text puts them on the first page.
 	text := fmt.Sprintf("match-%04d", (10*run+1)%(r.rooms/100))
 	// The searches fall at different points of the refresh period.
 	time.Sleep(time.Duration(1+run%3) * 500 * time.Millisecond)
-	_, err = await[any](tab, fmt.Sprintf(searchTimer, text)+"; true")
-	if err := cmp.Or(err, chromedp.Do(tab, chromedp.KeyEvent(text))); err != nil {
-		return 0, 0, err
-	}
-	if search, err = await[float64](tab, "window.searched"); err != nil {
-		return 0, 0, fmt.Errorf("waiting for the rooms that match %s: %w", text, err)
-	}
+	await[any](tab, "the search's timer", fmt.Sprintf(searchTimer, text)+"; true")
+	check(chromedp.Do(tab, chromedp.KeyEvent(text)))
+	search = await[float64](tab, "the rooms that match "+text, "window.searched")
 	if run == 0 {
-		err = checkRefresh(tab)
+		checkRefresh(tab)
 	}
-	return firstPage, search, err
+	return firstPage, search
 }
 
 // checkRefresh fails when the simulated dashboards no longer ask what the page does.
-func checkRefresh(tab context.Context) error {
-	if _, err := await[float64](tab, `location.hash = "#/rooms"; `+fmt.Sprintf(rowsShown, "match-0000")); err != nil {
-		return fmt.Errorf("clearing the search: %w", err)
+func checkRefresh(tab context.Context) {
+	await[float64](tab, "the search to clear", `location.hash = "#/rooms"; `+fmt.Sprintf(rowsShown, "match-0000"))
+	asked := await[[]string](tab, "a refresh", fmt.Sprintf(nextRefresh, refreshEvery.Milliseconds()))
+	if slices.Sort(asked); !slices.Equal(asked, refreshRequests) {
+		failf("a refresh asks for %q; put that in refreshRequests, which has %q", asked, refreshRequests)
 	}
-	asked, err := await[[]string](tab, fmt.Sprintf(nextRefresh, refreshEvery.Milliseconds()))
-	if slices.Sort(asked); err == nil && !slices.Equal(asked, refreshRequests) {
-		return fmt.Errorf("a refresh asks for %q; put that in refreshRequests, which has %q", asked, refreshRequests)
-	}
-	return err
 }
 
-func await[T any](tab context.Context, expression string) (T, error) {
-	return chromedp.Run(tab, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+func await[T any](tab context.Context, what, expression string) T {
+	value, err := chromedp.Run(tab, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	if err != nil {
+		failf("waiting for %s: %w", what, err)
+	}
+	return value
 }

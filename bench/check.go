@@ -3,13 +3,13 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/loadtest/farm"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -26,79 +26,59 @@ func (b *beatLoad) lastChange(room, leftOut int) (round int, beaten bool) {
 const underWay = 4 * connections
 
 // checkRooms compares every room with what was last sent for it.
-func (b *beatLoad) checkRooms() error {
+func (b *beatLoad) checkRooms() {
 	ctx := b.rig.ctx
-	rooms, err := registry.Open(ctx, registry.Options{RedisURL: b.rig.redis.URL(), Volatile: true})
-	if err != nil {
-		return err
-	}
+	rooms := must.Get(registry.Open(ctx, registry.Options{RedisURL: b.rig.redis.URL(), Volatile: true}))
 	defer rooms.Close()
 	arena, found := registry.Fleet{Env: "bench", Name: "arena"}, 0
 	for got, err := range rooms.Rooms(ctx, arena) {
-		if err != nil {
-			return err
-		}
+		check(err)
 		found++
 		room, _, _ := b.fleet.farm().Parse(got.Name)
-		if err := b.checkDetails(room, got); err != nil {
-			return err
-		}
+		b.checkDetails(room, got)
 		// Reading a roster takes a call of its own. 7 shares no factor with the load's periods.
 		if room%7 == 0 {
-			if got, err = rooms.Room(ctx, arena, got.Name); err == nil {
-				err = b.checkRoster(room, got)
-			}
-			if err != nil {
-				return err
-			}
+			b.checkRoster(room, must.Get(rooms.Room(ctx, arena, got.Name)))
 		}
 	}
 	if found != b.fleet.rooms {
-		return fmt.Errorf("the registry holds %d rooms of %d", found, b.fleet.rooms)
+		failf("the registry holds %d rooms of %d", found, b.fleet.rooms)
 	}
-	return nil
 }
 
 // checkSample compares each fleet's counts, and up to 1,000 rooms. It needs only HTTP, and suits any size.
-func (b *beatLoad) checkSample() error {
+func (b *beatLoad) checkSample() {
 	f, rooms := b.fleet, 0
 	for i := range max(1, f.split) {
 		var got api.Fleet
-		if err := b.rig.admin("GET", f.pathOf(i), nil, &got); err != nil {
-			return err
-		}
+		b.rig.admin("GET", f.pathOf(i), nil, &got)
 		if rooms += got.Rooms; got.StaleRooms > 0 || got.Players != got.Rooms*(4+f.extra) {
-			return fmt.Errorf("fleet %s has %d players in %d rooms, of which %d are stale", got.Name, got.Players, got.Rooms, got.StaleRooms)
+			failf("fleet %s has %d players in %d rooms, of which %d are stale", got.Name, got.Players, got.Rooms, got.StaleRooms)
 		}
 	}
 	if rooms != f.rooms {
-		return fmt.Errorf("the registry holds %d rooms of %d", rooms, f.rooms)
+		failf("the registry holds %d rooms of %d", rooms, f.rooms)
 	}
 	// The stride ends in 7, so that it meets every phase of the load.
 	for room := 0; room < f.rooms; room += f.rooms/10_000*10 + 7 {
 		var got api.Room
-		if err := b.rig.admin("GET", f.pathOf(room/f.size)+"/rooms/"+farm.Name(room, 0), nil, &got); err != nil {
-			return err
-		}
-		if err := cmp.Or(b.checkDetails(room, got), b.checkRoster(room, got)); err != nil {
-			return err
-		}
+		b.rig.admin("GET", f.pathOf(room/f.size)+"/rooms/"+farm.Name(room, 0), nil, &got)
+		b.checkDetails(room, got)
+		b.checkRoster(room, got)
 	}
-	return nil
 }
 
-func (b *beatLoad) checkDetails(room int, got api.Room) error {
+func (b *beatLoad) checkDetails(room int, got api.Room) {
 	f, server, sent := b.fleet.farm(), room/b.fleet.size, b.fleet.report(room, 0)
 	_, beaten := b.lastChange(room, underWay)
 	if got.Instance != f.Instance(server) || got.Region != f.Region(server) || got.Players < 4 || got.Capacity != sent.Capacity ||
 		got.Connect != sent.Connect || !maps.Equal(got.Attributes, sent.Attributes) ||
 		beaten && got.BeatAgeMS > time.Since(b.began).Milliseconds() {
-		return fmt.Errorf("a room is not as it was sent: %+v", got)
+		failf("a room is not as it was sent: %+v", got)
 	}
-	return nil
 }
 
-func (b *beatLoad) checkRoster(room int, got api.Room) error {
+func (b *beatLoad) checkRoster(room int, got api.Room) {
 	var roster, want []string
 	for _, entry := range got.Roster {
 		roster = append(roster, entry.Player)
@@ -111,8 +91,8 @@ func (b *beatLoad) checkRoster(room int, got api.Room) error {
 			want = append(want, fmt.Sprintf("guest-%06d", room))
 		}
 		if slices.Equal(roster, want) && got.Players == len(want) {
-			return nil
+			return
 		}
 	}
-	return fmt.Errorf("room %s holds %v, and was last sent %v", got.Name, roster, want)
+	failf("room %s holds %v, and was last sent %v", got.Name, roster, want)
 }

@@ -2,8 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"net/netip"
@@ -17,90 +15,60 @@ import (
 
 	"github.com/usher-rooms/usher/internal/hosting/archive"
 	"github.com/usher-rooms/usher/internal/testing/engineproc"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-func (s starting) measureContainer(r *rig) (rows []row, err error) {
+func (s starting) measureContainer(r *rig) []row {
 	if err := engineproc.Available(); err != nil {
-		return skipped(s.name, err), nil
+		return skipped(s.name, err)
 	}
-	engine, err := engineproc.Start()
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, engine.Close()) }()
-	direct, err := moby.New(moby.WithHost(engine.Host))
-	if err != nil {
-		return nil, err
-	}
+	engine := must.Get(engineproc.Start())
+	r.onClose(func() { check(engine.Close()) })
+	direct := must.Get(moby.New(moby.WithHost(engine.Host)))
 	defer direct.Close()
 	// The highest port is the yardstick's.
-	h, err := r.startHost("--runtime", "container", "--engine", engine.Host, "--ports", fmt.Sprint(engine.LowPort, "-", engine.HighPort-1))
-	if err != nil {
-		return nil, err
-	}
-	defer h.close()
+	h := r.startHost("--runtime", "container", "--engine", engine.Host, "--ports", fmt.Sprint(engine.LowPort, "-", engine.HighPort-1))
 
 	command := gameCommand("./"+filepath.Base(r.game), s.sdk)
-	base, baseErr := engine.BaseImage()
-	build, err := h.uploadGame()
-	if err := cmp.Or(baseErr, err); err != nil {
-		return nil, err
-	} else if err := h.deploy(api.DeploymentRequest{Build: build.ID, BaseImage: base, Command: command}); err != nil {
-		return nil, err
-	}
+	base, build := must.Get(engine.BaseImage()), h.uploadGame()
+	h.deploy(api.DeploymentRequest{Build: build.ID, BaseImage: base, Command: command})
 	// The agent makes the image for the first room.
-	first, err := h.open()
-	if err := cmp.Or(err, h.matchmaker.DeleteRoom(r.ctx, hostedFleet, first)); err != nil {
-		return nil, err
+	check(h.matchmaker.DeleteRoom(r.ctx, hostedFleet, h.open()))
+	images := must.Get(direct.ImageList(r.ctx, moby.ImageListOptions{Filters: moby.Filters{}.Add("label", "usher.build="+build.ID)}))
+	if len(images.Items) != 1 {
+		failf("the engine has %d images of the build", len(images.Items))
 	}
-	images, err := direct.ImageList(r.ctx, moby.ImageListOptions{Filters: moby.Filters{}.Add("label", "usher.build="+build.ID)})
-	if err != nil {
-		return nil, err
-	} else if len(images.Items) != 1 {
-		return nil, fmt.Errorf("the engine has %d images of the build", len(images.Items))
-	}
-	ours, theirs, err := s.sample(h, r.runs, func() (float64, error) {
-		if err := h.awaitEmpty(direct); err != nil {
-			return 0, err
-		}
-		ms, err := r.startContainer(direct, images.Items[0].ID, command, strconv.Itoa(engine.HighPort))
-		return ms, cmp.Or(err, h.awaitEmpty(direct))
+
+	ours, theirs := s.sample(h, r.runs, func() float64 {
+		h.awaitEmpty(direct)
+		ms := r.startContainer(direct, images.Items[0].ID, command, strconv.Itoa(engine.HighPort))
+		h.awaitEmpty(direct)
+		return ms
 	})
-	if err != nil {
-		return nil, err
-	}
-	return []row{delayRow(s.name, "the engine alone", ours, theirs, s.mostMS)}, nil
+	return []row{delayRow(s.name, "the engine alone", ours, theirs, s.mostMS)}
 }
 
 // awaitEmpty keeps the removal of one container, which follows the report of its end, out of the next one's start.
-func (h *host) awaitEmpty(engine *moby.Client) error {
-	err := h.await("an engine with no container", func() (bool, error) {
+func (h *host) awaitEmpty(engine *moby.Client) {
+	h.await("an engine with no container", func() bool {
 		time.Sleep(100 * time.Millisecond) // a listing is slow, and holds up a removal
-		left, err := engine.ContainerList(h.ctx, moby.ContainerListOptions{All: true})
-		return len(left.Items) == 0, err
+		return len(must.Get(engine.ContainerList(h.ctx, moby.ContainerListOptions{All: true})).Items) == 0
 	})
 	// Podman's helper tidies on after the container has left the list.
 	time.Sleep(300 * time.Millisecond)
-	return err
 }
 
-func (h *host) uploadGame() (api.Build, error) {
+func (h *host) uploadGame() api.Build {
 	var packed bytes.Buffer
-	contents, err := archive.List(h.game)
-	if err == nil {
-		err = contents.Pack(&packed, io.Discard)
-	}
-	if err != nil {
-		return api.Build{}, err
-	}
-	return h.operator.UploadBuild(h.ctx, hostedFleet, &packed, int64(packed.Len()))
+	check(must.Get(archive.List(h.game)).Pack(&packed, io.Discard))
+	return must.Get(h.operator.UploadBuild(h.ctx, hostedFleet, &packed, int64(packed.Len())))
 }
 
 // startContainer times the engine's own start of an image, until a player is inside.
-func (r *rig) startContainer(engine *moby.Client, image string, command []string, port string) (ms float64, err error) {
+func (r *rig) startContainer(engine *moby.Client, image string, command []string, port string) float64 {
 	inside, began := network.MustParsePort(port+"/tcp"), time.Now()
-	made, err := engine.ContainerCreate(r.ctx, moby.ContainerCreateOptions{
+	made := must.Get(engine.ContainerCreate(r.ctx, moby.ContainerCreateOptions{
 		Config: &container.Config{
 			Image: image, Entrypoint: command, Env: []string{"PORT=" + port}, ExposedPorts: network.PortSet{inside: {}}, StopTimeout: new(0),
 		},
@@ -108,13 +76,9 @@ func (r *rig) startContainer(engine *moby.Client, image string, command []string
 			NetworkMode: "bridge", Init: new(true),
 			PortBindings: network.PortMap{inside: {{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), HostPort: port}}},
 		},
-	})
-	if err != nil {
-		return 0, err
-	}
-	if _, err = engine.ContainerStart(r.ctx, made.ID, moby.ContainerStartOptions{}); err == nil {
-		ms, err = r.knock(port, began)
-	}
-	_, removeErr := engine.ContainerRemove(r.ctx, made.ID, moby.ContainerRemoveOptions{Force: true})
-	return ms, cmp.Or(err, removeErr)
+	}))
+	must.Get(engine.ContainerStart(r.ctx, made.ID, moby.ContainerStartOptions{}))
+	ms := r.knock(port, began)
+	must.Get(engine.ContainerRemove(r.ctx, made.ID, moby.ContainerRemoveOptions{Force: true}))
+	return ms
 }

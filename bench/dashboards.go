@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -38,47 +37,36 @@ func dashboardMeasures() []measure {
 const watchedName = "Dashboard: beats with five open"
 
 // measureWatchedBeats alternates windows of whole refresh periods, with dashboards and without.
-func measureWatchedBeats(r *rig) ([]row, error) {
+func measureWatchedBeats(r *rig) []row {
 	// The cost is less than the noise of one pair, so there are more pairs.
 	r.duration, r.runs = refreshesInWindow*refreshEvery, 2*r.runs-1
-
-	load, err := beating{size: 20, period: 10}.prepare(r)
-	if err != nil {
-		return nil, err
-	}
-	viewer, err := r.newKey(api.RoleViewer)
-	if err != nil {
-		return nil, err
-	}
+	load := beating{size: 20, period: 10}.prepare(r)
+	viewer := r.newKey(api.RoleViewer)
 	late := 0
 	alone := load.at(r.front)
-	watched := func() (float64, error) {
+	watched := func() float64 {
 		// wrk has begun by the first dashboard's refresh.
-		refreshes := r.refreshAround(time.Now().Add(2*clockError), viewer)
-		rate, err := alone()
-		ended := time.Now()
-		answered, refreshErr := refreshes()
-		if answered.After(ended) {
+		lastAnswer := r.refreshAround(time.Now().Add(2*clockError), viewer)
+		rate := alone()
+		if ended := time.Now(); lastAnswer().After(ended) {
 			late++
 		}
-		return rate, cmp.Or(err, refreshErr)
+		return rate
 	}
-	ours, theirs, err := r.compare(watched, alone)
-	if err != nil {
-		return nil, err
-	}
+	ours, theirs := r.compare(watched, alone)
+	load.checkRooms()
 	result := rateRow(watchedName, "with none", ours, theirs, 0.9)
 	// A refresh that outlasts its window has not been paid for in full.
 	if late > 0 {
 		result.result += fmt.Sprintf(", %d of %d refreshes late", late, r.runs)
 		result.missed = result.missed || 2*late > r.runs
 	}
-	return []row{result}, load.checkRooms()
+	return []row{result}
 }
 
 // refreshAround has each dashboard refresh when its own clock shows a time, and each period for the rest of a window.
 // The function that it returns waits for the last answer, and says when that came.
-func (r *rig) refreshAround(at time.Time, key string) func() (time.Time, error) {
+func (r *rig) refreshAround(at time.Time, key string) func() time.Time {
 	var group errgroup.Group
 	perRefresh := dashboards * len(refreshRequests)
 	answered := make([]time.Time, refreshesInWindow*perRefresh)
@@ -92,8 +80,8 @@ func (r *rig) refreshAround(at time.Time, key string) func() (time.Time, error) 
 			return err
 		})
 	}
-	return func() (time.Time, error) {
-		err := group.Wait()
-		return slices.MaxFunc(answered, time.Time.Compare), err
+	return func() time.Time {
+		check(group.Wait())
+		return slices.MaxFunc(answered, time.Time.Compare)
 	}
 }

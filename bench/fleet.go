@@ -82,13 +82,14 @@ func (f fleet) body(server int) []byte {
 }
 
 // writeFile writes each server's beat as a line, and returns the file's path.
-func (f fleet) writeFile(dir string) (string, error) {
+func (f fleet) writeFile(dir string) string {
 	var lines []byte
 	for server := range f.servers() {
 		lines = append(append(lines, f.body(server)...), '\n')
 	}
 	path := filepath.Join(dir, "beats.jsonl")
-	return path, os.WriteFile(path, lines, 0o600)
+	check(os.WriteFile(path, lines, 0o600))
+	return path
 }
 
 // neverStale are the settings of a fleet whose rooms stay fresh with no beats.
@@ -98,27 +99,25 @@ func neverStale(hold time.Duration) api.FleetUpdate {
 }
 
 // prepare gives a fleet its settings, and fills it in the front end. Its rooms belong to the key.
-func (r *rig) prepare(f fleet, settings api.FleetUpdate, key string) error {
+func (r *rig) prepare(f fleet, settings api.FleetUpdate, key string) {
 	for i := range max(1, f.split) {
-		if err := r.admin("PATCH", f.pathOf(i), settings, nil); err != nil {
-			return err
-		}
+		r.admin("PATCH", f.pathOf(i), settings, nil)
 	}
-	return r.fill(f, r.front, key)
+	r.fill(f, r.front, key)
 }
 
 // fill beats every room once, as it is in round 0.
-func (r *rig) fill(f fleet, address, key string) error {
+func (r *rig) fill(f fleet, address, key string) {
 	group, ctx := errgroup.WithContext(r.ctx)
 	group.SetLimit(connections)
 	for server := 0; server < f.servers() && ctx.Err() == nil; server++ {
 		group.Go(func() error { return r.call("POST", address+f.pathOf(server)+"/heartbeat", key, f.body(server), nil) })
 	}
-	return group.Wait()
+	check(group.Wait())
 }
 
-// beatSteadily beats every room unchanged at the default interval, until stop is called.
-func (r *rig) beatSteadily(f fleet, key string) (stop func() error) {
+// beatSteadily beats every room unchanged at the default interval, until stop is called, which fails if a beat did.
+func (r *rig) beatSteadily(f fleet, key string) (stop func()) {
 	const interval, senders = 5 * time.Second, 10
 	bodies := make([][]byte, f.servers())
 	for server := range bodies {
@@ -135,10 +134,10 @@ func (r *rig) beatSteadily(f fleet, key string) (stop func() error) {
 		Workers: slices.Repeat([]func(pace.Job){send}, senders), Patience: patience,
 		Missed: func(pace.Job) { cancel(errors.New("the beats fell far behind")) },
 	})
-	return func() error {
+	return func() {
 		err := context.Cause(ctx)
 		cancel(nil)
 		lane.Wait()
-		return err
+		check(err)
 	}
 }

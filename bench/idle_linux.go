@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/shim"
 	"github.com/usher-rooms/usher/internal/support/wait"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -22,125 +22,85 @@ func idleMeasures() []measure {
 	var measures []measure
 	for _, transport := range []api.Transport{api.TransportTCP, api.TransportUDP} {
 		name := "Agent watching idle processes, " + strings.ToUpper(string(transport))
-		measures = append(measures, measure{name, func(r *rig) ([]row, error) { return measureIdle(r, transport) }})
+		measures = append(measures, measure{name, func(r *rig) []row { return measureIdle(r, transport) }})
 	}
 	return measures
 }
 
-func measureIdle(r *rig, transport api.Transport) ([]row, error) {
+func measureIdle(r *rig, transport api.Transport) []row {
 	count := r.processes / 50
-	h, err := r.startHost("--ports", plainPorts)
-	if err != nil {
-		return nil, err
-	}
-	defer h.close()
-	shims, err := h.startIdle(count, transport)
-	if err != nil {
-		return nil, err
-	}
-	settings, err := h.operator.Fleet(r.ctx, hostedFleet)
-	if err != nil {
-		return nil, err
-	}
+	h := r.startHost("--ports", plainPorts)
+	shims := h.startIdle(count, transport)
+	settings := must.Get(h.operator.Fleet(r.ctx, hostedFleet))
 	// A run is as long as the beat interval, so that each has a report of every process.
 	window := time.Duration(settings.BeatIntervalMS) * time.Millisecond
 	groups := [][]int{{h.agent.Process.Pid}, shims}
 	shares := make([][]float64, len(groups))
 	for range r.runs {
-		each, err := r.cpuShares(groups, window)
-		if err != nil {
-			return nil, err
-		}
+		each := r.cpuShares(groups, window)
 		fmt.Fprintf(os.Stderr, "  agent %.2f%%, shims %.2f%%\n", each[0], each[1])
 		shares[0], shares[1] = append(shares[0], each[0]), append(shares[1], each[1])
 	}
-
 	var rows []row
 	for i, name := range []string{fmt.Sprintf("Agent watching %d idle %s processes", count, strings.ToUpper(string(transport))), "Their shims, together"} {
-		bytes, err := sum(groups[i], pssBytes)
-		if err != nil {
-			return nil, err
-		}
 		rows = append(rows, row{
-			measure: name, usher: fmt.Sprintf("%.1f MiB", bytes/(1<<20)),
+			measure: name, usher: fmt.Sprintf("%.1f MiB", sum(groups[i], pssBytes)/(1<<20)),
 			result: fmt.Sprintf("%.2f%% of a core (%.2f–%.2f)", median(shares[i]), slices.Min(shares[i]), slices.Max(shares[i])),
 		})
 	}
-	_, err = h.settle(count, count)
-	return rows, err
+	h.settle(count, count)
+	return rows
 }
 
 // startIdle starts processes that each have a room and no player, and returns the pids of their shims.
-func (h *host) startIdle(count int, transport api.Transport) (shims []int, err error) {
-	command, err := h.plainGame(false)
-	if err != nil {
-		return nil, err
-	}
-	if err := h.deploy(api.DeploymentRequest{Command: command, Transport: transport, MaxProcesses: &count, IdleTimeoutMS: new(time.Hour.Milliseconds())}); err != nil {
-		return nil, err
-	}
+func (h *host) startIdle(count int, transport api.Transport) (shims []int) {
+	h.deploy(api.DeploymentRequest{Command: h.plainGame(false), Transport: transport, MaxProcesses: &count, IdleTimeoutMS: new(time.Hour.Milliseconds())})
 	for range count {
-		if _, err := h.open(); err != nil {
-			return nil, err
-		}
+		h.open()
 	}
-	_, settleErr := h.settle(count, count)
-	below, err := proctree.Descendants(h.agent.Process.Pid)
-	for _, p := range below {
+	h.settle(count, count)
+	for _, p := range must.Get(proctree.Descendants(h.agent.Process.Pid)) {
 		if p.Name == shim.Name && !p.Ended {
 			shims = append(shims, p.PID)
 		}
 	}
-	if err = cmp.Or(settleErr, err); err == nil && len(shims) != count {
-		err = fmt.Errorf("the agent has %d shims for %d processes", len(shims), count)
+	if len(shims) != count {
+		failf("the agent has %d shims for %d processes", len(shims), count)
 	}
-	return shims, err
+	return shims
 }
 
 // cpuShares returns the percentage of a core that each group of processes uses over a time.
-func (r *rig) cpuShares(groups [][]int, window time.Duration) (shares []float64, err error) {
+func (r *rig) cpuShares(groups [][]int, window time.Duration) (shares []float64) {
 	began, before := time.Now(), make([]float64, len(groups))
 	for i, pids := range groups {
-		if before[i], err = sum(pids, cpuSeconds); err != nil {
-			return nil, err
-		}
+		before[i] = sum(pids, cpuSeconds)
 	}
-	if !wait.For(r.ctx, window) {
-		return nil, r.ctx.Err()
-	}
+	wait.For(r.ctx, window)
+	check(r.ctx.Err())
 	for i, pids := range groups {
-		after, err := sum(pids, cpuSeconds)
-		if err != nil {
-			return nil, err
-		}
-		shares = append(shares, 100*(after-before[i])/time.Since(began).Seconds())
+		shares = append(shares, 100*(sum(pids, cpuSeconds)-before[i])/time.Since(began).Seconds())
 	}
-	return shares, nil
+	return shares
 }
 
-func sum(pids []int, read func(pid int) (float64, error)) (total float64, err error) {
+func sum(pids []int, read func(pid int) float64) (total float64) {
 	for _, pid := range pids {
-		value, err := read(pid)
-		if err != nil {
-			return 0, fmt.Errorf("process %d: %w", pid, err)
-		}
-		total += value
+		total += read(pid)
 	}
-	return total, nil
+	return total
 }
 
 // cpuSeconds reads the clock of clock_getcpuclockid(3). The ticks of 10 ms in /proc would round a shim's time away.
-func cpuSeconds(pid int) (float64, error) {
+func cpuSeconds(pid int) float64 {
 	var used unix.Timespec
-	err := unix.ClockGettime(^int32(pid)<<3|2, &used)
-	return time.Duration(used.Nano()).Seconds(), err
+	if err := unix.ClockGettime(^int32(pid)<<3|2, &used); err != nil {
+		failf("process %d: %w", pid, err)
+	}
+	return time.Duration(used.Nano()).Seconds()
 }
 
-func pssBytes(pid int) (float64, error) {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return 0, err
-	}
-	memory, err := process.ProcSMapsRollup()
-	return float64(memory.Pss), err
+func pssBytes(pid int) float64 {
+	process := must.Get(procfs.NewProc(pid))
+	return float64(must.Get(process.ProcSMapsRollup()).Pss)
 }

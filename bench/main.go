@@ -33,7 +33,7 @@ type options struct {
 // measure is a named part of the benchmark, which gives rows of the table.
 type measure struct {
 	name string
-	run  func(*rig) ([]row, error)
+	run  func(*rig) []row
 }
 
 // group is the measures under one heading.
@@ -108,14 +108,15 @@ func run(opts options) error {
 		return err
 	}
 	fmt.Println(setting)
-	return runGroups(ctx, os.Stdout, chosen, page, func(m measure) ([]row, error) {
+	return runGroups(ctx, os.Stdout, chosen, page, func(m measure) (rows []row, err error) {
 		// A rig of its own keeps a measure clear of what an earlier one left, or broke.
-		r, err := startRig(ctx, opts)
-		if err != nil {
-			return nil, err
-		}
-		defer r.close()
-		return m.run(r)
+		r := newRig(ctx, opts)
+		defer func() { err = errors.Join(err, r.close()) }()
+		err = catch(func() {
+			r.startAll()
+			rows = m.run(r)
+		})
+		return rows, err
 	})
 }
 

@@ -4,7 +4,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -38,14 +37,17 @@ func (m manual) write(setting string, partial bool, rows ...row) error {
 	}
 	g := group{heading: groups()[0].heading}
 	for _, r := range rows {
-		g.measures = append(g.measures, measure{r.measure, func(*rig) ([]row, error) {
+		g.measures = append(g.measures, measure{r.measure, func(*rig) []row {
 			if r.result == "" {
-				return nil, errors.New("broke")
+				failf("broke")
 			}
-			return []row{r}, nil
+			return []row{r}
 		}})
 	}
-	return runGroups(m.t.Context(), io.Discard, []group{g}, page, func(m measure) ([]row, error) { return m.run(nil) })
+	return runGroups(m.t.Context(), io.Discard, []group{g}, page, func(m measure) (rows []row, err error) {
+		err = catch(func() { rows = m.run(nil) })
+		return rows, err
+	})
 }
 
 func (m manual) expect(file string, present bool, texts ...string) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -27,7 +28,7 @@ const (
 
 func peerMeasures() []measure {
 	at := func(name string, share int, least float64) measure {
-		return measure{"Colyseus with " + name, func(r *rig) ([]row, error) { return measurePeer(r, r.share(share), least) }}
+		return measure{"Colyseus with " + name, func(r *rig) []row { return measurePeer(r, r.share(share), least) }}
 	}
 	return []measure{at("few rooms", 1000, 0), at("more rooms", 100, 0), at("most rooms", 10, 25)}
 }
@@ -35,39 +36,27 @@ func peerMeasures() []measure {
 // share returns a part of -rooms, in whole servers of 20.
 func (o options) share(part int) int { return max(1, o.rooms/part/20) * 20 }
 
-func measurePeer(r *rig, rooms int, least float64) ([]row, error) {
+func measurePeer(r *rig, rooms int, least float64) []row {
 	name := "Reservations " + atRooms(rooms) + peerSuffix
 	_, nodeErr := exec.LookPath("node")
 	if _, err := os.Stat(filepath.Join(r.peer, "node_modules")); err != nil || nodeErr != nil {
-		return nil, fmt.Errorf("the peer needs node, and 'npm ci' in %s: %w", r.peer, cmp.Or(nodeErr, err))
+		failf("the peer needs node, and 'npm ci' in %s: %w", r.peer, cmp.Or(nodeErr, err))
 	}
 	// Whether a second process pays depends on the size and the machine, so both are tried.
-	var sides []side
-	for _, processes := range []int{1, 2} {
-		p, err := startPeer(r, processes, rooms)
-		if err != nil {
-			return nil, err
-		}
-		defer p.close()
-		sides = append(sides, r.frozen(p.run))
-	}
+	inOne, inTwo := startPeer(r, 1, rooms), startPeer(r, 2, rooms)
 	f := fleet{rooms: rooms, size: 20, capacity: largeRoom}
-	figures, err := r.alternate(sides[0], func() (float64, error) {
-		key, err := r.reset(api.RoleMatchmaker)
-		if err := cmp.Or(err, r.prepare(f, neverStale(longHold), r.adminKey)); err != nil {
-			return 0, err
-		}
-		l, err := r.reserve(r.front, f, key, "", false)
-		return l.seatRate(), cmp.Or(err, r.checkHeld(f, l))
-	}, sides[1])
-	if err != nil {
-		return nil, err
-	}
+	figures := r.alternate(r.frozen(inOne.run), func() float64 {
+		key := r.reset(api.RoleMatchmaker)
+		r.prepare(f, neverStale(longHold), r.adminKey)
+		l := r.reserve(r.front, f, key, "", false)
+		r.checkHeld(f, l)
+		return l.seatRate()
+	}, r.frozen(inTwo.run))
 	yardstick, best := "Colyseus in one process", figures[0]
 	if median(figures[2]) > median(best) {
 		yardstick, best = "Colyseus in two processes", figures[2]
 	}
-	return []row{rateRow(name, yardstick, figures[1], best, least)}, nil
+	return []row{rateRow(name, yardstick, figures[1], best, least)}
 }
 
 // peer is Colyseus with a Redis of its own. It has no timers, and so is idle between its runs.
@@ -76,61 +65,43 @@ type peer struct {
 	size int
 }
 
-func startPeer(r *rig, processes, rooms int) (*peer, error) {
-	own, err := startServer(r.ctx, r.options, func(own *rig) (string, error) {
-		return own.start("node", "--max-semi-space-size=64", filepath.Join(r.peer, "server.js"),
-			strconv.Itoa(processes), strconv.Itoa(rooms), strconv.Itoa(largeRoom), fmt.Sprint(longHold.Seconds()))
-	})
-	if err != nil {
-		return nil, err
-	}
-	p := &peer{own, rooms}
+func startPeer(r *rig, processes, rooms int) *peer {
+	p := &peer{r.another(), rooms}
+	p.startRedis()
+	p.startFront("node", "--max-semi-space-size=64", filepath.Join(r.peer, "server.js"),
+		strconv.Itoa(processes), strconv.Itoa(rooms), strconv.Itoa(largeRoom), fmt.Sprint(longHold.Seconds()))
+	p.settle()
 	// A first run lets V8 compile what is hot.
-	if _, err = p.settle(); err == nil {
-		_, err = p.run()
-	}
-	if err != nil {
-		own.close()
-		return nil, err
-	}
+	p.run()
 	// It answers in waves of up to 256, and the wave that is under way at the end counts for nothing.
 	p.duration *= 3
-	return p, nil
+	return p
 }
 
 // run returns the seats given each second. It checks that the rooms hold them, and leaves the rooms empty.
-func (p *peer) run() (float64, error) {
-	l, err := p.wrk("reserve.lua", p.front, "/matchmake/join/arena", "none", "user-", "", false)
-	if err != nil {
-		return 0, err
-	}
-	held, err := p.settle()
+func (p *peer) run() float64 {
+	l := p.wrk("reserve.lua", p.front, "/matchmake/join/arena", "none", "user-", "", false)
+	l.checkSeats("Colyseus", p.settle(), p.size*largeRoom)
 	// Node would close an idle connection just as the next run wants it.
 	once := [2]string{"Connection", "close"}
-	if err := cmp.Or(err, l.checkSeats(held, p.size*largeRoom), p.call("POST", p.front+"/empty", "none", nil, nil, once)); err != nil {
-		return 0, fmt.Errorf("in Colyseus: %w", err)
-	}
-	return l.seatRate(), nil
+	check(p.call("POST", p.front+"/empty", "none", nil, nil, once))
+	return l.seatRate()
 }
 
 // settle waits until Colyseus lists every room and has stopped using Redis, and returns the seats that it holds.
-func (p *peer) settle() (held int, err error) {
+func (p *peer) settle() (held int) {
 	const listing, quiet = "roomcaches", 300 * time.Millisecond
 	last := -1.0
-	err = p.poll(quiet, patience, fmt.Errorf("the peer did not come to rest with its %d rooms", p.size), func() (bool, error) {
+	p.poll(quiet, patience, fmt.Sprintf("the peer did not come to rest with its %d rooms", p.size), func() bool {
 		listed, before := p.client.HLen(p.ctx, listing).Val(), last
-		last, err = p.info("Stats", "total_commands_processed")
+		last = p.info("Stats", "total_commands_processed")
 		// Two of the commands are these.
-		return int(listed) == p.size && last <= before+2, err
+		return int(listed) == p.size && last <= before+2
 	})
-	if err != nil {
-		return 0, err
-	}
-	records, err := p.client.HVals(p.ctx, listing).Result()
-	for _, record := range records {
+	for _, record := range must.Get(p.client.HVals(p.ctx, listing).Result()) {
 		var room struct{ Clients int }
-		err = cmp.Or(err, json.Unmarshal([]byte(record), &room))
+		check(json.Unmarshal([]byte(record), &room))
 		held += room.Clients
 	}
-	return held, err
+	return held
 }

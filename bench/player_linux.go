@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -19,25 +20,17 @@ type visit struct {
 }
 
 // enter does what a matchmaker and a player do, and times it up to the game's welcome.
-func (h *host) enter(name string, sdk bool) (v visit, err error) {
+func (h *host) enter(name string, sdk bool) visit {
 	began := time.Now()
-	seat, err := h.matchmaker.Reserve(h.ctx, hostedFleet, api.ReservationRequest{
+	seat := must.Get(h.matchmaker.Reserve(h.ctx, hostedFleet, api.ReservationRequest{
 		Players: []string{name}, Room: name, Regions: []string{hostedRegion}, Create: true,
-	})
-	if err != nil {
-		return v, err
-	}
-	address, err := h.address(name)
-	if err != nil {
-		return v, err
-	}
+	}))
 	pass := name
 	if sdk {
 		pass = seat.Tickets[0].Ticket + " " + name
 	}
-	v.conn, err = join(address, pass, name)
-	v.room, v.ms = seat.Room, msSince(began)
-	return v, err
+	conn := must.Get(join(h.address(name), pass, name))
+	return visit{conn, seat.Room, msSince(began)}
 }
 
 // join returns once the game has welcomed a player by name, which from a ticket it can learn only of usher.
@@ -60,13 +53,16 @@ func join(address, pass, player string) (net.Conn, error) {
 }
 
 // knock joins a game that was started without usher as soon as it listens, and returns the ms since it began.
-func (r *rig) knock(port string, began time.Time) (float64, error) {
+func (r *rig) knock(port string, began time.Time) float64 {
 	for ; ; time.Sleep(200 * time.Microsecond) {
 		conn, err := join("127.0.0.1:"+port, "player", "player")
 		if err == nil {
-			return msSince(began), conn.Close()
-		} else if r.ctx.Err() != nil || time.Since(began) > patience {
-			return 0, cmp.Or(r.ctx.Err(), err)
+			defer conn.Close()
+			return msSince(began)
+		}
+		check(r.ctx.Err())
+		if time.Since(began) > patience {
+			failf("the game let no player in: %w", err)
 		}
 	}
 }

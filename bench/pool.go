@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/loadtest/simagent"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -30,26 +30,17 @@ type pool struct {
 }
 
 // startPool starts one with no machine, whose front end has these flags.
-func startPool(r *rig, flags ...string) (*pool, error) {
-	own, err := startFront(r.ctx, r.options, flags...)
-	if err != nil {
-		return nil, err
-	}
-	key, err := own.newKey(api.RoleAgent)
-	if err != nil {
-		own.close()
-		return nil, err
-	}
-	return &pool{rig: own, agentKey: key, machines: map[string]*simagent.Agent{}}, nil
+func startPool(r *rig, flags ...string) *pool {
+	own := r.another()
+	own.startUsher(flags...)
+	return &pool{rig: own, agentKey: own.newKey(api.RoleAgent), machines: map[string]*simagent.Agent{}}
 }
 
 // deploy makes a fleet whose processes stay fresh with no reports.
-func (p *pool) deploy(fleet string, wanted api.DeploymentRequest) (api.Deployment, error) {
-	if _, err := p.operator.UpdateFleet(p.ctx, fleet, neverStale(defaultHold)); err != nil {
-		return api.Deployment{}, err
-	}
+func (p *pool) deploy(fleet string, wanted api.DeploymentRequest) api.Deployment {
+	must.Get(p.operator.UpdateFleet(p.ctx, fleet, neverStale(defaultHold)))
 	wanted.Command = []string{"/simulated"}
-	return p.operator.Deploy(p.ctx, fleet, wanted)
+	return must.Get(p.operator.Deploy(p.ctx, fleet, wanted))
 }
 
 func (p *pool) addMachine() *simagent.Agent {
@@ -77,23 +68,17 @@ func (p *pool) post(machine *simagent.Agent) simagent.Post {
 }
 
 // obey has a machine carry out orders until there are none.
-func (p *pool) obey(machine *simagent.Agent) error {
-	return p.poll(0, patience, errors.New("orders keep coming"), func() (bool, error) {
-		orders, err := machine.Poll(p.post(machine), 0)
-		return orders == 0, err
-	})
+func (p *pool) obey(machine *simagent.Agent) {
+	p.poll(0, patience, "orders keep coming", func() bool { return must.Get(machine.Poll(p.post(machine), 0)) == 0 })
 }
 
 // keepAlive has the machines report when they are due. It is called between the timed parts.
-func (p *pool) keepAlive() error {
+func (p *pool) keepAlive() {
 	if time.Since(p.reported) < agentapi.ReportEvery {
-		return nil
+		return
 	}
 	for _, machine := range p.machines {
-		if err := machine.ReportMachine(p.post(machine)); err != nil {
-			return err
-		}
+		check(machine.ReportMachine(p.post(machine)))
 	}
 	p.reported = time.Now()
-	return nil
 }

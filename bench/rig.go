@@ -8,10 +8,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +21,8 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/usher-rooms/usher/internal/support/wait"
+	"github.com/usher-rooms/usher/internal/testing/daemon"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/redisproc"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
@@ -40,7 +42,8 @@ type rig struct {
 	redis    *redisproc.Server
 	client   *redis.Client
 	http     fasthttp.Client
-	children []*exec.Cmd
+	children []*daemon.Daemon
+	closers  []func()
 	// connections is how many wrk opens.
 	connections int
 	frozenAt    time.Time
@@ -52,134 +55,119 @@ type rig struct {
 	front, ceiling, baseline string
 }
 
-func startRig(ctx context.Context, opts options) (*rig, error) {
-	if _, err := exec.LookPath("wrk"); err != nil {
-		return nil, fmt.Errorf("the benchmark needs wrk: %w", err)
-	}
-	r, err := startFront(ctx, opts)
-	if err != nil {
-		return nil, err
-	}
-	var errs [2]error
-	r.ceiling, errs[0] = r.start(os.Args[0], "yardstick", "ceiling", "-")
-	r.baseline, errs[1] = r.start(os.Args[0], "yardstick", "baseline", r.redis.Addr)
-	if err := errors.Join(errs[:]...); err != nil {
-		r.close()
-		return nil, err
-	}
-	return r, nil
+// newRig returns one that has started nothing yet.
+func newRig(ctx context.Context, opts options) *rig {
+	return &rig{options: opts, ctx: ctx, adminKey: rand.Text() + rand.Text(), connections: connections}
 }
 
-// startFront starts a rig with no yardsticks, whose front end has these flags.
-func startFront(ctx context.Context, opts options, flags ...string) (*rig, error) {
-	return startServer(ctx, opts, func(r *rig) (string, error) {
-		return r.start(opts.usher, append([]string{"serve", "--data-dir", filepath.Join(r.dir, "serve")}, flags...)...)
+// another returns a new rig, which closes with this one at the latest.
+func (r *rig) another() *rig {
+	own := newRig(r.ctx, r.options)
+	r.onClose(func() { check(own.close()) })
+	return own
+}
+
+func (r *rig) onClose(end func()) { r.closers = append(r.closers, end) }
+
+// startAll starts a Redis, usher and the yardsticks.
+func (r *rig) startAll() {
+	if _, err := exec.LookPath("wrk"); err != nil {
+		failf("the benchmark needs wrk: %w", err)
+	}
+	r.startUsher()
+	r.ceiling = r.start(os.Args[0], "yardstick", "ceiling", "-")
+	r.baseline = r.start(os.Args[0], "yardstick", "baseline", r.redis.Addr)
+}
+
+// startUsher starts a Redis, and usher with these flags.
+func (r *rig) startUsher(flags ...string) {
+	r.startRedis()
+	r.startFront(r.usher, append([]string{"serve", "--data-dir", filepath.Join(r.dir, "serve")}, flags...)...)
+}
+
+// startRedis comes first. It also makes the rig's folder.
+func (r *rig) startRedis() {
+	r.dir = must.Get(os.MkdirTemp("", "usher-bench"))
+	r.onClose(func() { _ = os.RemoveAll(r.dir) }) // a temporary folder
+	r.redis = must.Get(redisproc.Start("--appendonly", "no"))
+	r.client = redis.NewClient(&redis.Options{Addr: r.redis.Addr, ReadTimeout: time.Minute})
+	r.onClose(func() {
+		for len(r.children) > 0 {
+			r.stopLast()
+		}
+		_ = r.client.Close()
+		r.redis.Close()
 	})
 }
 
-// startServer starts a Redis, and then what stands in front of it.
-func startServer(ctx context.Context, opts options, front func(*rig) (string, error)) (r *rig, err error) {
-	r = &rig{options: opts, ctx: ctx, adminKey: rand.Text() + rand.Text(), connections: connections}
-	if r.redis, err = redisproc.Start("--appendonly", "no"); err != nil {
-		return nil, fmt.Errorf("the benchmark needs redis-server: %w", err)
-	}
-	r.client = redis.NewClient(&redis.Options{Addr: r.redis.Addr, ReadTimeout: time.Minute})
-	if r.dir, err = os.MkdirTemp("", "usher-bench"); err == nil {
-		r.front, err = front(r)
-	}
-	if err == nil {
-		r.operator, err = r.clientWith(r.adminKey)
-	}
-	if err != nil {
-		r.close()
-		return nil, err
-	}
-	return r, nil
+// startFront starts what stands in front of Redis.
+func (r *rig) startFront(program string, args ...string) {
+	r.front = r.start(program, args...)
+	r.operator = r.clientWith(r.adminKey)
 }
 
 // start runs a server on a free port, and returns its address once it listens.
-func (r *rig) start(program string, args ...string) (string, error) {
-	port, err := redisproc.FreePort()
-	if err != nil {
-		return "", err
-	}
-	address := "127.0.0.1:" + port
+func (r *rig) start(program string, args ...string) string {
+	address := "127.0.0.1:" + must.Get(redisproc.FreePort())
 	cmd := exec.Command(program, args...)
 	cmd.Env = append(os.Environ(), "USHER_LISTEN="+address, "USHER_REDIS="+r.redis.URL(), "USHER_VOLATILE=true", "USHER_ADMIN_KEY="+r.adminKey, "NODE_ENV=production")
 	var log strings.Builder
 	cmd.Stderr = &log
-	if err := cmd.Start(); err != nil {
-		return "", err
-	}
-	r.children = append(r.children, cmd)
-	err = r.poll(20*time.Millisecond, patience, errors.New("it did not listen"), func() (bool, error) {
-		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil, nil
-	})
+	child, err := daemon.Start(r.ctx, cmd, "tcp", address)
 	if err != nil {
-		r.stopLast()
-		return "", fmt.Errorf("%s on %s: %w: %s", program, address, err, &log)
+		failf("%w: %s", err, &log)
 	}
-	return address, nil
+	r.children = append(r.children, child)
+	return address
 }
 
-// poll asks with pauses until something has happened or failed. When the limit has passed, its error is tooLate.
-func (r *rig) poll(pause, limit time.Duration, tooLate error, happened func() (bool, error)) error {
-	ctx, cancel := context.WithTimeoutCause(r.ctx, limit, tooLate)
+// poll asks with pauses until something has happened. When the limit has passed, it fails with tooLate.
+func (r *rig) poll(pause, limit time.Duration, tooLate string, happened func() bool) {
+	ctx, cancel := context.WithTimeoutCause(r.ctx, limit, errors.New(tooLate))
 	defer cancel()
-	for {
-		if done, err := happened(); done || err != nil {
-			return err
-		} else if !wait.For(ctx, pause) {
-			return context.Cause(ctx)
-		}
+	for !happened() {
+		wait.For(ctx, pause)
+		check(context.Cause(ctx))
 	}
 }
 
 // stopLast ends the server that was started last, which may have ended already.
 func (r *rig) stopLast() {
 	last := len(r.children) - 1
-	_, _ = r.children[last].Process.Kill(), r.children[last].Wait()
+	r.children[last].Kill()
 	r.children = r.children[:last]
 }
 
-// close has nothing to do about an error.
-func (r *rig) close() {
-	for len(r.children) > 0 {
-		r.stopLast()
+// close ends what the rig has started, the latest first. It may be called again.
+func (r *rig) close() (err error) {
+	for _, end := range slices.Backward(r.closers) {
+		err = errors.Join(err, catch(end))
 	}
-	_ = r.client.Close()
-	r.redis.Close()
-	_ = os.RemoveAll(r.dir)
+	r.closers = nil
+	return err
 }
 
 // reset empties Redis, so that no run pays for another's rooms, and returns a
 // key with this role that is confined to the environment.
-func (r *rig) reset(role api.Role) (string, error) {
-	if err := r.client.FlushAll(r.ctx).Err(); err != nil {
-		return "", err
-	}
+func (r *rig) reset(role api.Role) string {
+	check(r.client.FlushAll(r.ctx).Err())
 	return r.newKey(role)
 }
 
-func (r *rig) newKey(role api.Role) (string, error) {
+func (r *rig) newKey(role api.Role) string {
 	var key api.Key
-	err := r.admin("POST", "/v1/keys", api.KeyRequest{Name: "bench", Role: role, Env: "bench"}, &key)
-	return key.Key, err
+	r.admin("POST", "/v1/keys", api.KeyRequest{Name: "bench", Role: role, Env: "bench"}, &key)
+	return key.Key
 }
 
 // clientWith returns the Go client, as a studio's backend would use it.
-func (r *rig) clientWith(key string) (*client.Client, error) {
-	return client.New(client.Options{URL: "http://" + r.front, Key: key, Env: "bench"})
+func (r *rig) clientWith(key string) *client.Client {
+	return must.Get(client.New(client.Options{URL: "http://" + r.front, Key: key, Env: "bench"}))
 }
 
 // admin calls the front end with the admin key.
-func (r *rig) admin(method, path string, request, reply any) error {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return err
-	}
-	return r.call(method, r.front+path, r.adminKey, body, reply)
+func (r *rig) admin(method, path string, request, reply any) {
+	check(r.call(method, r.front+path, r.adminKey, must.Get(json.Marshal(request)), reply))
 }
 
 func (r *rig) call(method, target, key string, body []byte, reply any, headers ...[2]string) error {
@@ -206,10 +194,7 @@ func (r *rig) call(method, target, key string, body []byte, reply any, headers .
 }
 
 // info returns a number from a section of Redis's INFO.
-func (r *rig) info(section, field string) (float64, error) {
-	info := r.client.InfoMap(r.ctx, section)
-	if info.Err() != nil {
-		return 0, info.Err()
-	}
-	return strconv.ParseFloat(info.Item(section, field), 64)
+func (r *rig) info(section, field string) float64 {
+	info := must.Get(r.client.InfoMap(r.ctx, section).Result())
+	return must.Get(strconv.ParseFloat(info[section][field], 64))
 }

@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/loadtest/result"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -29,12 +29,9 @@ func scheduledMeasures() []measure {
 }
 
 // steady runs "usher load steady" against a front end and a Redis of its own.
-func (r *rig) steady(rooms int, interval, duration time.Duration, reservations int) (*result.Report, error) {
-	own, err := startFront(r.ctx, r.options)
-	if err != nil {
-		return nil, err
-	}
-	defer own.close()
+func (r *rig) steady(rooms int, interval, duration time.Duration, reservations int) *result.Report {
+	own := r.another()
+	own.startUsher()
 	file := filepath.Join(own.dir, "report.json")
 	cmd := exec.CommandContext(r.ctx, r.usher, "load", "steady", "--url", "http://"+own.front, "--json", file,
 		"--rooms", fmt.Sprint(rooms), "--rooms-per-beat", "20", "--interval", interval.String(), "--duration", duration.String(),
@@ -42,14 +39,13 @@ func (r *rig) steady(rooms int, interval, duration time.Duration, reservations i
 	cmd.Env = append(os.Environ(), "USHER_KEY="+own.adminKey)
 	// It also fails when a check does, which the report tells.
 	out, runErr := cmd.CombinedOutput()
-	if err := r.ctx.Err(); err != nil {
-		return nil, err
-	}
+	check(r.ctx.Err())
 	text, err := os.ReadFile(file)
 	if err != nil || len(text) == 0 {
-		return nil, fmt.Errorf("usher load gave no report: %w: %s", cmp.Or(runErr, err, io.EOF), out[max(0, len(out)-500):])
+		failf("usher load gave no report: %w: %s", cmp.Or(runErr, err, io.EOF), out[max(0, len(out)-500):])
 	}
-	return result.Read(bytes.NewReader(text))
+	check(own.close())
+	return must.Get(result.Read(bytes.NewReader(text)))
 }
 
 // fault says what went wrong in a run, if anything did.
@@ -71,11 +67,8 @@ func fault(report *result.Report) string {
 }
 
 // measureHeld steps down from ten times -rooms. A trial of one run spares a size that cannot hold the others.
-func measureHeld(r *rig) ([]row, error) {
-	baseline, err := r.topRates(r.baseline)
-	if err != nil {
-		return nil, err
-	}
+func measureHeld(r *rig) []row {
+	baseline := r.topRates(r.baseline)
 	for i := range baseline {
 		baseline[i] *= heldEvery.Seconds()
 	}
@@ -83,10 +76,7 @@ func measureHeld(r *rig) ([]row, error) {
 	var why string
 	for _, times := range []int{10, 8, 6, 5, 4, 3, 2, 1} {
 		rooms := times * r.rooms
-		bounds, failure, err := r.tryHolding(rooms)
-		if err != nil {
-			return nil, err
-		}
+		bounds, failure := r.tryHolding(rooms)
 		if failure != "" {
 			why = fmt.Sprintf("; %s: %s", atRooms(rooms), failure)
 			fmt.Fprintln(os.Stderr, " ", why[2:])
@@ -94,31 +84,28 @@ func measureHeld(r *rig) ([]row, error) {
 		}
 		held.usher = "p99 at most " + spread(bounds, tenths, " ms")
 		held.result = thousands(float64(rooms)) + " rooms" + why
-		return []row{held}, nil
+		return []row{held}
 	}
 	held.result, held.target, held.missed = "none"+why, "any", true
-	return []row{held}, nil
+	return []row{held}
 }
 
 // tryHolding returns the p99 of each run, or why the rooms were not held.
-func (r *rig) tryHolding(rooms int) (bounds []float64, failure string, err error) {
+func (r *rig) tryHolding(rooms int) (bounds []float64, failure string) {
 	const mostP99 = 100
 	for _, runs := range slices.Compact([]int{1, r.runs}) {
 		duration := time.Duration(runs) * r.hold
 		fmt.Fprintf(os.Stderr, "  %s rooms for %v\n", thousands(float64(rooms)), duration)
-		report, err := r.steady(rooms, heldEvery, duration, 0)
-		if err != nil {
-			return nil, "", err
-		}
+		report := r.steady(rooms, heldEvery, duration, 0)
 		beats, _ := report.Operation("beat")
 		if failure, bounds = fault(report), p99s(beats.Series, runs); failure == "" && median(bounds) >= mostP99 {
 			failure = fmt.Sprintf("p99 %s ms", thousands(median(bounds)))
 		}
 		if failure != "" {
-			return nil, failure + generatorNote(report), nil
+			return nil, failure + generatorNote(report)
 		}
 	}
-	return bounds, "", nil
+	return bounds, ""
 }
 
 func generatorNote(reports ...*result.Report) string {
@@ -153,55 +140,38 @@ func p99s(series []result.Sample, runs int) (bounds []float64) {
 }
 
 // topRates runs the load of 20 rooms a request against the front end or the baseline, and leaves Redis empty.
-func (r *rig) topRates(address string) ([]float64, error) {
-	var yardsticks []string
-	if address != r.front {
-		yardsticks = []string{address}
+func (r *rig) topRates(address string) []float64 {
+	usual := beating{size: 20, period: 10}
+	var run side
+	if address == r.front {
+		run = usual.prepare(r).at(address)
+	} else {
+		run = r.frozen(usual.prepare(r, address).at(address))
 	}
-	load, err := beating{size: 20, period: 10}.prepare(r, yardsticks...)
-	if err != nil {
-		return nil, err
-	}
-	run := load.at(address)
-	if address != r.front {
-		run = r.frozen(run)
-	}
-	rates, err := r.alternate(run)
-	if err != nil {
-		return nil, err
-	}
-	_, err = r.reset(api.RoleServer)
-	return rates[0], err
+	rates := r.alternate(run)
+	r.reset(api.RoleServer)
+	return rates[0]
 }
 
 // measureWait sets the beats' rate by their interval, and compares with a fleet of a hundredth of the rooms.
-func measureWait(r *rig) ([]row, error) {
+func measureWait(r *rig) []row {
 	const reservations, shortest = 1000, 100 * time.Millisecond
-	top, err := r.topRates(r.front)
-	if err != nil {
-		return nil, err
-	}
+	top := r.topRates(r.front)
 	interval := max(shortest, time.Duration(float64(r.rooms)/(median(top)/2)*float64(time.Second)).Round(time.Millisecond))
 	var reports []*result.Report
 	var failure string
 	with := func(rooms int) side {
-		return func() (float64, error) {
-			report, err := r.steady(rooms, interval, max(time.Second, r.hold/12), reservations)
-			if err != nil {
-				return 0, err
-			}
+		return func() float64 {
+			report := r.steady(rooms, interval, max(time.Second, r.hold/12), reservations)
 			reports, failure = append(reports, report), cmp.Or(failure, fault(report))
 			seats, found := report.Operation("reserve")
 			if !found {
-				return 0, errors.New("usher load reports no reservations")
+				failf("usher load reports no reservations")
 			}
-			return seats.Latency.P99, nil
+			return seats.Latency.P99
 		}
 	}
-	ours, theirs, err := r.compare(with(r.rooms), with(r.share(100)))
-	if err != nil {
-		return nil, err
-	}
+	ours, theirs := r.compare(with(r.rooms), with(r.share(100)))
 	wait := row{
 		measure: waitName, usher: fmt.Sprintf("beats at %s/s of %s/s", thousands(float64(r.rooms)/interval.Seconds()), thousands(median(top))),
 		yardstick: atRooms(r.share(100)) + " " + spread(theirs, tenths, " ms"), result: spread(ours, tenths, " ms") + generatorNote(reports...),
@@ -209,5 +179,5 @@ func measureWait(r *rig) ([]row, error) {
 	if failure != "" {
 		wait.result, wait.target, wait.missed = wait.result+"; "+failure, "every check", true
 	}
-	return []row{wait}, nil
+	return []row{wait}
 }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -17,15 +16,15 @@ const (
 
 func seatMeasures() []measure {
 	return []measure{
-		{reservationsName, func(r *rig) ([]row, error) { return measureReservations(r, reservationsName, false, 0.3) }},
-		{"Reservations, keyed", func(r *rig) ([]row, error) {
+		{reservationsName, func(r *rig) []row { return measureReservations(r, reservationsName, false, 0.3) }},
+		{"Reservations, keyed", func(r *rig) []row {
 			return measureReservations(r, "Reservations, each with an Idempotency-Key", true, 0)
 		}},
 		{"Reservation cost by rooms", measureReservationCost},
 	}
 }
 
-func (r *rig) reserve(address string, f fleet, key, fields string, keyed bool) (load, error) {
+func (r *rig) reserve(address string, f fleet, key, fields string, keyed bool) load {
 	return r.wrk("reserve.lua", address, f.path()+"/reservations", key, fmt.Sprintf("user-%x-", time.Now().UnixMilli()), fields, keyed)
 }
 
@@ -33,69 +32,56 @@ func (r *rig) reserve(address string, f fleet, key, fields string, keyed bool) (
 func (l load) seatRate() float64 { return float64(l.answered-l.refused) / l.took.Seconds() }
 
 // measureReservations keeps the default hold, so later runs also pay for freeing the seats of earlier ones.
-func measureReservations(r *rig, name string, keyed bool, least float64) ([]row, error) {
+func measureReservations(r *rig, name string, keyed bool, least float64) []row {
 	f := fleet{rooms: r.rooms, size: 20, capacity: 8}
-	key, err := r.reset(api.RoleMatchmaker)
-	if err := cmp.Or(err, r.prepare(f, neverStale(defaultHold), r.adminKey)); err != nil {
-		return nil, err
-	}
+	key := r.reset(api.RoleMatchmaker)
+	r.prepare(f, neverStale(defaultHold), r.adminKey)
 	checked := r.duration > defaultHold/2
-	return r.compareSeats(name, f, key, keyed, least, func(l load) error {
-		if checked {
-			return nil
+	return r.compareSeats(name, f, key, keyed, least, func(l load) {
+		if !checked {
+			checked = true
+			r.checkHeld(f, l)
 		}
-		checked = true
-		return r.checkHeld(f, l)
 	})
 }
 
 // compareSeats alternates reservations in the front end, each run of which is checked, with the same requests to the ceiling.
-func (r *rig) compareSeats(name string, f fleet, key string, keyed bool, least float64, check func(load) error) ([]row, error) {
-	ours, theirs, err := r.compare(func() (float64, error) {
-		l, err := r.reserve(r.front, f, key, "", keyed)
-		return l.seatRate(), cmp.Or(err, check(l))
-	}, r.frozen(func() (float64, error) {
-		l, err := r.reserve(r.ceiling, f, key, "", keyed)
-		return l.rate(), err
-	}))
-	if err != nil {
-		return nil, err
-	}
-	return []row{rateRow(name, "ceiling", ours, theirs, least)}, nil
+func (r *rig) compareSeats(name string, f fleet, key string, keyed bool, least float64, checkRun func(load)) []row {
+	ours, theirs := r.compare(func() float64 {
+		l := r.reserve(r.front, f, key, "", keyed)
+		checkRun(l)
+		return l.seatRate()
+	}, r.frozen(func() float64 { return r.reserve(r.ceiling, f, key, "", keyed).rate() }))
+	return []row{rateRow(name, "ceiling", ours, theirs, least)}
 }
 
 // checkHeld compares the seats that a fleet holds with those given by a load, of which none has run out.
-func (r *rig) checkHeld(f fleet, l load) error {
+func (r *rig) checkHeld(f fleet, l load) {
 	var got api.Fleet
-	if err := r.admin("GET", f.path(), nil, &got); err != nil {
-		return err
-	}
-	return l.checkSeats(got.Held, f.rooms*(f.capacity-4))
+	r.admin("GET", f.path(), nil, &got)
+	l.checkSeats("usher", got.Held, f.rooms*(f.capacity-4))
 }
 
 // checkSeats allows for requests that were under way when wrk stopped.
-func (l load) checkSeats(held, free int) error {
+func (l load) checkSeats(server string, held, free int) {
 	if given := l.answered - l.refused; held < given || held > min(l.sent-l.refused, free) {
-		return fmt.Errorf("%d seats were given of %d asked for, and %d are held", given, l.sent, held)
+		failf("%s gave %d seats of %d asked for, and holds %d", server, given, l.sent, held)
 	}
-	return nil
 }
 
 // measureReservationCost compares a fleet with one a tenth its size. Holds are
 // short, so that the small one does not fill, and each has 100 rooms with a rare attribute.
-func measureReservationCost(r *rig) ([]row, error) {
+func measureReservationCost(r *rig) []row {
 	const most = 1.5
 	large, small := fleet{rooms: r.rooms, size: 20, capacity: 8}, fleet{name: "small", rooms: r.rooms / 10, size: 20, capacity: 8}
 	rare := api.Beat{Instance: "rare"}
 	for i := range 100 {
 		rare.Rooms = append(rare.Rooms, api.Report{Name: fmt.Sprint("rare-", i), Capacity: 100, Attributes: map[string]string{"mode": "ctf", "map": "rare"}})
 	}
-	key, err := r.reset(api.RoleMatchmaker)
+	key := r.reset(api.RoleMatchmaker)
 	for _, f := range []fleet{large, small} {
-		err = cmp.Or(err, r.prepare(f, neverStale(100*time.Millisecond), r.adminKey), r.admin("POST", f.path()+"/heartbeat", rare, nil))
-	}
-	if err != nil {
-		return nil, err
+		r.prepare(f, neverStale(100*time.Millisecond), r.adminKey)
+		r.admin("POST", f.path()+"/heartbeat", rare, nil)
 	}
 
 	var rows []row
@@ -108,16 +94,10 @@ func measureReservationCost(r *rig) ([]row, error) {
 		{"no match", `,"attributes":{"mode":"ctf","map":"none"}`, load.rate},
 	} {
 		in := func(f fleet) side {
-			return func() (float64, error) {
-				l, err := r.reserve(r.front, f, key, search.fields, false)
-				return search.rate(l), err
-			}
+			return func() float64 { return search.rate(r.reserve(r.front, f, key, search.fields, false)) }
 		}
-		ours, theirs, err := r.compare(in(large), in(small))
-		if err != nil {
-			return nil, err
-		}
+		ours, theirs := r.compare(in(large), in(small))
 		rows = append(rows, growthRow("Cost of a reservation: "+search.name, atRooms(small.rooms), ours, theirs, most))
 	}
-	return rows, nil
+	return rows
 }

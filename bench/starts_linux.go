@@ -1,12 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/redisproc"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -25,11 +25,11 @@ type starting struct {
 
 func startMeasures() []measure {
 	var measures []measure
-	add := func(s starting, run func(starting, *rig) ([]row, error)) {
+	add := func(s starting, run func(starting, *rig) []row) {
 		on, off := s, s
 		on.name, on.sdk, off.name = s.name+", SDK on", true, s.name+", SDK off"
 		for _, s := range []starting{on, off} {
-			measures = append(measures, measure{s.name, func(r *rig) ([]row, error) { return run(s, r) }})
+			measures = append(measures, measure{s.name, func(r *rig) []row { return run(s, r) }})
 		}
 	}
 	add(starting{name: "Room in a new plain process", mostMS: 100}, starting.measurePlain)
@@ -39,16 +39,9 @@ func startMeasures() []measure {
 	return measures
 }
 
-func (s starting) measurePlain(r *rig) ([]row, error) {
-	command, err := r.plainGame(s.sdk)
-	if err != nil {
-		return nil, err
-	}
-	h, err := r.startHost("--ports", plainPorts)
-	if err != nil {
-		return nil, err
-	}
-	defer h.close()
+func (s starting) measurePlain(r *rig) []row {
+	command := r.plainGame(s.sdk)
+	h := r.startHost("--ports", plainPorts)
 	wanted := api.DeploymentRequest{Command: command}
 	var alone side
 	switch {
@@ -57,50 +50,33 @@ func (s starting) measurePlain(r *rig) ([]row, error) {
 	case s.shared:
 		wanted.RoomsPerProcess = new(4)
 	default:
-		alone = func() (float64, error) { return r.startAlone(command) }
+		alone = func() float64 { return r.startAlone(command) }
 	}
-	if err := h.deploy(wanted); err != nil {
-		return nil, err
-	}
-	ours, theirs, err := s.sample(h, r.runs*startsPerRun, alone)
-	if err != nil {
-		return nil, err
-	}
-	return []row{delayRow(s.name, "the game alone", ours, theirs, s.mostMS)}, nil
+	h.deploy(wanted)
+	ours, theirs := s.sample(h, r.runs*startsPerRun, alone)
+	return []row{delayRow(s.name, "the game alone", ours, theirs, s.mostMS)}
 }
 
 // sample times so many rooms, each after the yardstick if there is one. One more goes first, to fill the caches.
-func (s starting) sample(h *host, count int, yardstick side) (ours, theirs []float64, err error) {
+func (s starting) sample(h *host, count int, yardstick side) (ours, theirs []float64) {
 	processes, rooms := 0, 0
 	if s.warm {
 		processes = 1
 	} else if s.shared {
-		resident, err := h.enter("resident", s.sdk)
-		if err != nil {
-			return nil, nil, err
-		}
+		resident := h.enter("resident", s.sdk)
 		defer resident.conn.Close()
 		processes, rooms = 1, 1
 	}
 	for i := range count + 1 {
-		running, err := h.settle(processes, rooms)
-		if err != nil {
-			return nil, nil, err
-		}
+		running := h.settle(processes, rooms)
 		if yardstick != nil {
-			their, err := yardstick()
-			if err != nil {
-				return nil, nil, fmt.Errorf("yardstick: %w", err)
-			}
-			theirs = append(theirs, their)
+			theirs = append(theirs, yardstick())
 		}
-		v, err := h.enter(fmt.Sprint("match-", i), s.sdk)
-		if err != nil {
-			return nil, nil, err
-		} else if err := cmp.Or(v.conn.Close(), h.matchmaker.DeleteRoom(h.ctx, hostedFleet, v.room.Name)); err != nil {
-			return nil, nil, err
-		} else if processes > 0 && !running[v.room.Instance] {
-			return nil, nil, fmt.Errorf("room %s went to %s, and not to the process that was ready", v.room.Name, v.room.Instance)
+		v := h.enter(fmt.Sprint("match-", i), s.sdk)
+		check(v.conn.Close())
+		check(h.matchmaker.DeleteRoom(h.ctx, hostedFleet, v.room.Name))
+		if processes > 0 && !running[v.room.Instance] {
+			failf("room %s went to %s, and not to the process that was ready", v.room.Name, v.room.Instance)
 		}
 		ours = append(ours, v.ms)
 	}
@@ -108,22 +84,17 @@ func (s starting) sample(h *host, count int, yardstick side) (ours, theirs []flo
 		theirs = theirs[1:]
 	}
 	fmt.Fprintf(os.Stderr, "  usher %.1f ms\n", ours[1:])
-	_, err = h.settle(processes, rooms)
-	return ours[1:], theirs, err
+	h.settle(processes, rooms)
+	return ours[1:], theirs
 }
 
 // startAlone times the game's own start, until a player is inside.
-func (r *rig) startAlone(command []string) (float64, error) {
-	port, err := redisproc.FreePort()
-	if err != nil {
-		return 0, err
-	}
+func (r *rig) startAlone(command []string) float64 {
+	port := must.Get(redisproc.FreePort())
 	game := exec.Command(command[0], command[1:]...)
 	game.Env = []string{"PORT=" + port}
 	began := time.Now()
-	if err := game.Start(); err != nil {
-		return 0, err
-	}
+	check(game.Start())
 	defer func() { _, _ = game.Process.Kill(), game.Wait() }() // it ends by being killed
 	return r.knock(port, began)
 }

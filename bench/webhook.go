@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -54,52 +53,44 @@ func (v *receiver) ServeHTTP(_ http.ResponseWriter, request *http.Request) {
 }
 
 // await returns the lags once so many events have come.
-func (v *receiver) await(r *rig, count int) (lags []float64, err error) {
-	err = r.poll(receiverTakes, patience, fmt.Errorf("fewer than %d events came", count), func() (bool, error) {
+func (v *receiver) await(r *rig, count int) (lags []float64) {
+	r.poll(receiverTakes, patience, fmt.Sprintf("fewer than %d events came", count), func() bool {
 		v.mu.Lock()
 		defer v.mu.Unlock()
+		check(v.err)
 		lags = v.lags
-		return len(lags) >= count, v.err
+		return len(lags) >= count
 	})
-	return lags, err
+	return lags
 }
 
-func measureWebhook(r *rig) ([]row, error) {
-	own, err := startFront(r.ctx, r.options, "--webhook-allow-private")
-	if err != nil {
-		return nil, err
-	}
-	defer own.close()
+func measureWebhook(r *rig) []row {
+	own := r.another()
+	own.startUsher("--webhook-allow-private")
 	v := &receiver{stages: map[string]int{}}
 	server := httptest.NewServer(v)
 	defer server.Close()
 	const fleet = "/v1/envs/bench/fleets/arena"
-	if err := own.admin("PATCH", fleet, map[string]api.Webhook{"webhook": {URL: server.URL, Secret: own.adminKey}}, nil); err != nil {
-		return nil, err
-	}
+	own.admin("PATCH", fleet, map[string]api.Webhook{"webhook": {URL: server.URL, Secret: own.adminKey}}, nil)
 
 	const every = time.Second * 2 * roomsInBeat / eventRate
 	beats, began := int(r.hold/every), time.Now()
 	for i := range beats {
 		time.Sleep(time.Until(began.Add(time.Duration(i) * every)))
 		var reply api.BeatReply
-		if err := own.admin("POST", fleet+"/heartbeat", shortMatches(i), &reply); err != nil {
-			return nil, err
-		} else if len(reply.Errors) > 0 {
-			return nil, errors.New(reply.Errors[0].Message)
+		own.admin("POST", fleet+"/heartbeat", shortMatches(i), &reply)
+		if len(reply.Errors) > 0 {
+			failf("a beat was refused: %s", reply.Errors[0].Message)
 		}
 	}
-	lags, err := v.await(r, 2*roomsInBeat*beats)
-	if err != nil {
-		return nil, err
-	}
+	lags := v.await(r, 2*roomsInBeat*beats)
 	fifth := len(lags) / 5
 	first, last := median(lags[:fifth]), median(lags[len(lags)-fifth:])
 	return []row{{
 		measure: webhookName, usher: fmt.Sprintf("%s/s; lag at last %.0f ms", thousands(float64(len(lags))/time.Since(began).Seconds()), last),
 		yardstick: fmt.Sprintf("lag at first %.0f ms", first), result: fmt.Sprintf("%+.0f ms", last-first),
 		target: fmt.Sprintf("at most +%d ms", mostGrowth), missed: last-first > mostGrowth,
-	}}, nil
+	}}
 }
 
 // shortMatches is a beat whose rooms each begin and end in it.

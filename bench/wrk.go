@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/usher-rooms/usher/internal/testing/must"
 )
 
 //go:embed wrk/*.lua
@@ -27,16 +29,10 @@ type load struct {
 func (l load) rate() float64 { return float64(l.answered) / l.took.Seconds() }
 
 // wrk loads a server with a script from wrk/, which gets the key, the path and args.
-func (r *rig) wrk(script, address, path, key string, args ...any) (load, error) {
-	own, err := scripts.ReadFile("wrk/" + script)
-	if err != nil {
-		return load{}, err
-	}
-	shared, _ := scripts.ReadFile("wrk/done.lua") // embedded
+func (r *rig) wrk(script, address, path, key string, args ...any) load {
+	own, shared := must.Get(scripts.ReadFile("wrk/"+script)), must.Get(scripts.ReadFile("wrk/done.lua"))
 	file := filepath.Join(r.dir, script)
-	if err := os.WriteFile(file, append(own, shared...), 0o600); err != nil {
-		return load{}, err
-	}
+	check(os.WriteFile(file, append(own, shared...), 0o600))
 	command := []string{
 		"--threads", "1", "--connections", strconv.Itoa(r.connections), "--timeout", "10s",
 		"--duration", strconv.Itoa(int(r.duration.Seconds())), "--script", file, "http://" + address, "--", key, path,
@@ -46,14 +42,14 @@ func (r *rig) wrk(script, address, path, key string, args ...any) (load, error) 
 	}
 	out, err := exec.CommandContext(r.ctx, "wrk", command...).CombinedOutput()
 	if err != nil {
-		return load{}, fmt.Errorf("wrk: %w: %s", err, out)
+		failf("wrk: %w: %s", err, out)
 	}
 	var l load
 	var broken int
 	_, result, _ := strings.Cut(string(out), "RESULT ")
 	if _, err := fmt.Sscan(result, &l.sent, &l.answered, &l.refused, &broken, &l.took); err != nil || broken > 0 {
-		return load{}, fmt.Errorf("wrk lost connections or gave no result: %s", out)
+		failf("wrk lost connections or gave no result: %s", out)
 	}
 	l.took *= time.Microsecond
-	return l, nil
+	return l
 }
