@@ -43,7 +43,7 @@ func (a *Agent) listenForPings() (err error) {
 	case "":
 		echo, err = a.defaultEcho()
 	default:
-		echo, err = ping.ListenTLS(a.config.PingListen, a.tls, a.log)
+		echo, err = ping.Listen(a.config.PingListen, a.tls, a.log)
 	}
 	if err != nil {
 		return flagError("ping-listen", err)
@@ -60,9 +60,9 @@ func (a *Agent) listenForPings() (err error) {
 
 func (a *Agent) defaultEcho() (*ping.Echo, error) {
 	host := a.config.listenHost()
-	echo, err := ping.ListenTLS(net.JoinHostPort(host, defaultPingPort), a.tls, a.log)
+	echo, err := ping.Listen(net.JoinHostPort(host, defaultPingPort), a.tls, a.log)
 	if err != nil {
-		if echo, err = ping.ListenTLS(net.JoinHostPort(host, "0"), a.tls, a.log); err == nil {
+		if echo, err = ping.Listen(net.JoinHostPort(host, "0"), a.tls, a.log); err == nil {
 			a.log.Warn().Msgf("port %s is taken, so pings are answered on port %d; --ping-listen names another", defaultPingPort, echo.Port())
 		}
 	}

@@ -53,7 +53,7 @@ func clientOfRegions(t *testing.T, regions ...api.Region) *client.Client {
 }
 
 func TestLatenciesHasTheRegionsThatEchoAndNoOthers(t *testing.T) {
-	echo, err := ping.Listen("127.0.0.1:0", zerolog.Nop())
+	echo, err := ping.Listen("127.0.0.1:0", nil, zerolog.Nop())
 	if err != nil {
 		t.Fatal(err)
 	}

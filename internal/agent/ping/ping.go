@@ -29,13 +29,8 @@ type Echo struct {
 	serving sync.WaitGroup
 }
 
-// Listen starts an echo on HOST:PORT. Port 0 takes a free one.
-func Listen(address string, log zerolog.Logger) (*Echo, error) {
-	return ListenTLS(address, nil, log)
-}
-
-// ListenTLS is [Listen] with the WebSocket behind TLS, unless config is nil.
-func ListenTLS(address string, config *tls.Config, log zerolog.Logger) (*Echo, error) {
+// Listen starts an echo on HOST:PORT. Port 0 takes a free one. The WebSocket is behind TLS, unless config is nil.
+func Listen(address string, config *tls.Config, log zerolog.Logger) (*Echo, error) {
 	return listen(address, config, log, defaultLimits)
 }
 

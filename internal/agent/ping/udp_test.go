@@ -97,11 +97,11 @@ func TestOneSourceCannotSpendTheTotalAndManyCannotPassIt(t *testing.T) {
 
 func TestTakenPortIsNamedAndAClosedOneIsFree(t *testing.T) {
 	e, address := start(t, defaultLimits)
-	if _, err := Listen(address, zerolog.Nop()); err == nil || !strings.Contains(err.Error(), address) {
+	if _, err := Listen(address, nil, zerolog.Nop()); err == nil || !strings.Contains(err.Error(), address) {
 		t.Fatalf("got %v", err)
 	}
 	must.Do(t, e.Close())
-	again, err := Listen(address, zerolog.Nop())
+	again, err := Listen(address, nil, zerolog.Nop())
 	must.Do(t, err)
 	again.Close()
 }
