@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -173,8 +174,8 @@ func (a *Agent) Stop() {
 	a.stopped.Do(func() {
 		a.cancel()
 		a.tasks.Wait()
-		for i := len(a.closers) - 1; i >= 0; i-- {
-			if err := a.closers[i].Close(); err != nil {
+		for _, closer := range slices.Backward(a.closers) {
+			if err := closer.Close(); err != nil {
 				a.log.Warn().Err(err).Msg("the agent did not stop cleanly")
 			}
 		}

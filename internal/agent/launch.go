@@ -63,7 +63,7 @@ func (a *Agent) run(ctx context.Context, p *process) (_ runner.Process, err erro
 	spec := a.specOf(a.recordOf(p), buildDir)
 	a.locked(func() { p.Spec = &spec })
 	if err := a.save(p); err != nil {
-		return nil, fmt.Errorf("%w: %w", runner.ErrMachine, err)
+		return nil, runner.MachineFault(err)
 	}
 	return a.runtime.Start(ctx, spec)
 }
@@ -73,7 +73,7 @@ func (a *Agent) fetch(ctx context.Context, p *process) (string, error) {
 	for retry := (wait.Backoff{}); ; {
 		dir, err := a.builds.Get(ctx, p.Env, p.Fleet, p.Deployment.Build)
 		if errors.Is(err, syscall.ENOSPC) || errors.Is(err, api.ErrUnauthorized) {
-			return "", fmt.Errorf("%w: %w", runner.ErrMachine, err)
+			return "", runner.MachineFault(err)
 		}
 		if !transient(err) || !retry.Pause(ctx) {
 			return dir, err

@@ -62,10 +62,7 @@ func (f *folder) recordPath(id string) string { return f.path(recordsDir, id+".j
 func (a *Agent) save(p *process) error {
 	p.saving.Lock()
 	defer p.saving.Unlock()
-	a.mu.Lock()
-	now := p.record
-	a.mu.Unlock()
-	return a.folder.replace(a.folder.recordPath(p.ID), encode(now), secret)
+	return a.folder.replace(a.folder.recordPath(p.ID), encode(a.recordOf(p)), secret)
 }
 
 // trySave is for a change that has happened whether or not it can be written down.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,9 +98,6 @@ func (r *Runtime) discard(id string) {
 	}()
 }
 
-// machineFault marks an error as none of the deployment's doing.
-func machineFault(err error) error { return fmt.Errorf("%w: %w", runner.ErrMachine, err) }
-
 // classify marks a failed start as the machine's fault if another machine might do better.
 func (r *Runtime) classify(ctx context.Context, err error) error {
 	if errors.Is(err, runner.ErrMachine) || ctx.Err() != nil {
@@ -108,22 +106,17 @@ func (r *Runtime) classify(ctx context.Context, err error) error {
 	if client.IsErrConnectionFailed(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
 		errors.Is(err, context.DeadlineExceeded) || errdefs.IsUnavailable(err) ||
 		errorContains(err, "address already in use", "port is already allocated", "no space left on device") {
-		return machineFault(err)
+		return runner.MachineFault(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if _, away := r.engine.Ping(ctx, client.PingOptions{}); away != nil {
-		return machineFault(err)
+		return runner.MachineFault(err)
 	}
 	return err
 }
 
 // errorContains looks at an error's text, since engines answer most failures with status 500.
 func errorContains(err error, phrases ...string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(err.Error(), phrase) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }

@@ -57,7 +57,7 @@ func (r *Runtime) lookUp(ctx context.Context, name string) (image localImage, fo
 		return localImage{}, false, nil
 	}
 	if err != nil {
-		return localImage{}, false, machineFault(fmt.Errorf("the container engine at %s: %w", r.host, err))
+		return localImage{}, false, runner.MachineFault(fmt.Errorf("the container engine at %s: %w", r.host, err))
 	}
 	image = localImage{id: got.ID, platform: got.Os + "/" + got.Architecture, size: got.Size}
 	if got.Config != nil {
@@ -84,7 +84,7 @@ func (r *Runtime) obtain(ctx context.Context, name string, log io.Writer, produc
 		return localImage{}, err
 	}
 	if image, found, err = r.lookUp(ctx, name); err == nil && !found {
-		err = machineFault(fmt.Errorf("the container engine made the image %q, and then did not have it", name))
+		err = runner.MachineFault(fmt.Errorf("the container engine made the image %q, and then did not have it", name))
 	}
 	return image, err
 }

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
@@ -62,27 +61,6 @@ func renamed(err error, file, name string) error {
 	return errors.New(strings.ReplaceAll(err.Error(), fmt.Sprintf("%q", file), fmt.Sprintf("%q", name)))
 }
 
-// programs remembers which programs of which images have passed.
-type programs struct {
-	mu     sync.Mutex
-	passed map[[2]string]bool
-}
-
-func (p *programs) has(key [2]string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.passed[key]
-}
-
-func (p *programs) add(key [2]string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.passed == nil || len(p.passed) >= mostPrograms {
-		p.passed = map[[2]string]bool{}
-	}
-	p.passed[key] = true
-}
-
 // checkProgram looks at the program in a container that has not started. Under an init the
 // engine would start it whatever it is, and the studio would get only an exit code.
 func (r *Runtime) checkProgram(ctx context.Context, spec runner.Spec, image localImage, id string, words []string) error {
@@ -93,14 +71,14 @@ func (r *Runtime) checkProgram(ctx context.Context, spec runner.Spec, image loca
 		return errors.New("the image has no ENTRYPOINT or CMD, so the deployment needs a command")
 	}
 	key := [2]string{image.id, words[0]}
-	if r.programs.has(key) {
+	if r.passed.Contains(key) {
 		return nil
 	}
 	// As a job, so that many starts at once fetch the program once.
 	return r.jobs.do(ctx, digest(key[:]...), io.Discard, func(ctx context.Context, _ io.Writer) error {
 		err := r.examine(ctx, spec, id, words[0])
 		if err == nil {
-			r.programs.add(key)
+			r.passed.Add(key, struct{}{})
 		}
 		return err
 	})
@@ -110,7 +88,7 @@ func (r *Runtime) checkProgram(ctx context.Context, spec runner.Spec, image loca
 func (r *Runtime) examine(ctx context.Context, spec runner.Spec, id, name string) error {
 	found, err := r.inspect(ctx, id)
 	if err != nil {
-		return machineFault(err)
+		return runner.MachineFault(err)
 	}
 	for _, place := range places(name, found.Config.WorkingDir, found.Config.Env) {
 		got, err := r.engine.ContainerStatPath(ctx, id, client.ContainerStatPathOptions{Path: place})
@@ -128,7 +106,7 @@ func (r *Runtime) examine(ctx context.Context, spec runner.Spec, id, name string
 	}
 	// A 404 also means that the container is gone, or that the engine stumbled.
 	if _, err := r.inspect(ctx, id); err != nil {
-		return machineFault(err)
+		return runner.MachineFault(err)
 	}
 	where := "the image"
 	if spec.Build != "" {

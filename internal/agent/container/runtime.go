@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/moby/moby/client"
 	"github.com/rs/zerolog"
 
@@ -47,9 +48,10 @@ type Runtime struct {
 	// noInit is set once the engine has said that it lacks an init.
 	noInit atomic.Bool
 
-	jobs     jobs
-	layers   layers
-	programs programs
+	jobs   jobs
+	layers layers
+	// passed has the images and programs that checkProgram has let pass.
+	passed *lru.Cache[[2]string, struct{}]
 }
 
 var _ runner.Runtime = (*Runtime)(nil)
@@ -69,6 +71,7 @@ func New(ctx context.Context, o Options) (*Runtime, error) {
 		return nil, fmt.Errorf("the container engine's address %q: %w", host, err)
 	}
 	r := &Runtime{engine: engine, host: host, machine: o.Machine, log: o.Log, publishOn: loopback(o.PublicHost)}
+	r.passed, _ = lru.New[[2]string, struct{}](mostPrograms) // it fails only for a size below 1
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	info, err := engine.Info(ctx, client.InfoOptions{})

@@ -68,7 +68,7 @@ func (r *Runtime) settings(spec runner.Spec, image localImage, withInit bool) (c
 
 	rooms, err := filepath.Abs(spec.RoomsDir)
 	if err != nil {
-		return client.ContainerCreateOptions{}, machineFault(err)
+		return client.ContainerCreateOptions{}, runner.MachineFault(err)
 	}
 	// Only a bind can ask for SELinux's label, and only a mount can have a colon in its path.
 	if strings.Contains(rooms, ":") {

@@ -18,11 +18,11 @@ import (
 func (r *Runtime) Start(ctx context.Context, spec runner.Spec) (runner.Process, error) {
 	log, err := logfile.Open(spec.Dir)
 	if err != nil {
-		return nil, machineFault(err)
+		return nil, runner.MachineFault(err)
 	}
 	image, err := r.image(ctx, spec, log)
 	if closed := log.Close(); err == nil && closed != nil {
-		return nil, machineFault(closed)
+		return nil, runner.MachineFault(closed)
 	}
 	if err != nil {
 		return nil, r.classify(ctx, err)
@@ -49,14 +49,14 @@ func (r *Runtime) launch(ctx context.Context, spec runner.Spec, image localImage
 	}
 	// The image's user may be anyone. The folder above this one keeps the host's users out.
 	if err := os.Chmod(spec.RoomsDir, 0o755); err != nil {
-		return rec, machineFault(err)
+		return rec, runner.MachineFault(err)
 	}
 	rec.OOMKills = oomKills()
 	if rec.Copied.Offset, err = logEnd(spec.Dir); err == nil {
 		err = rec.save(spec.Dir)
 	}
 	if err != nil {
-		return rec, machineFault(err)
+		return rec, runner.MachineFault(err)
 	}
 
 	// An engine finishes a call whose caller has left, so leaving early would orphan a container.
@@ -87,7 +87,7 @@ func (r *Runtime) launch(ctx context.Context, spec runner.Spec, image localImage
 		err = rec.save(spec.Dir)
 	}
 	if err != nil {
-		return rec, machineFault(err)
+		return rec, runner.MachineFault(err)
 	}
 	return rec, nil
 }

@@ -28,11 +28,11 @@ func (r *Runtime) Start(ctx context.Context, spec runner.Spec) (runner.Process, 
 		return nil, err
 	}
 	if _, err := os.Stat(filepath.Join(spec.Dir, recordFile)); err == nil {
-		return nil, machineError(fmt.Errorf("%s belongs to a process that was started before", spec.Dir))
+		return nil, runner.MachineFault(fmt.Errorf("%s belongs to a process that was started before", spec.Dir))
 	}
 	p := r.process(spec, record{Version: statefile.Version, Boot: r.boot})
 	if err = r.prepare(spec, &order); err != nil {
-		err = machineError(err)
+		err = runner.MachineFault(err)
 	} else {
 		err = p.launch(ctx, order)
 	}
@@ -42,8 +42,6 @@ func (r *Runtime) Start(ctx context.Context, spec runner.Spec) (runner.Process, 
 	p.watch()
 	return p, nil
 }
-
-func machineError(err error) error { return fmt.Errorf("%w: %w", runner.ErrMachine, err) }
 
 // prepare makes the process's folders, and lets its user in.
 func (r *Runtime) prepare(spec runner.Spec, order *shim.Order) error {
@@ -70,7 +68,7 @@ func (r *Runtime) prepare(spec runner.Spec, order *shim.Order) error {
 func (p *process) launch(ctx context.Context, order shim.Order) error {
 	cmd, socket, err := spawnShim(p.spec)
 	if err != nil {
-		return machineError(err)
+		return runner.MachineFault(err)
 	}
 	defer socket.Close()
 	defer context.AfterFunc(ctx, func() { socket.Close() })()
@@ -96,13 +94,13 @@ func (p *process) launch(ctx context.Context, order shim.Order) error {
 	_, _ = cmd.Process.Kill(), cmd.Wait()
 	switch {
 	case answer.Machine:
-		return machineError(errors.New(answer.Error))
+		return runner.MachineFault(errors.New(answer.Error))
 	case answer.Error != "":
 		return errors.New(answer.Error)
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	default:
-		err = machineError(fmt.Errorf("its shim failed: %w", err))
+		err = runner.MachineFault(fmt.Errorf("its shim failed: %w", err))
 	}
 	// The server may have started, unanswered.
 	return errors.Join(err, p.killOrphans(context.WithoutCancel(ctx), true))

@@ -4,6 +4,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -25,6 +26,9 @@ var (
 	// ErrMachine is wrapped by an error of Start that is the machine's fault, not the deployment's.
 	ErrMachine = errors.New("this machine cannot start it")
 )
+
+// MachineFault marks an error as none of the deployment's doing.
+func MachineFault(err error) error { return fmt.Errorf("%w: %w", ErrMachine, err) }
 
 // Spec is a process to run. It is plain data, which the agent saves.
 type Spec struct {

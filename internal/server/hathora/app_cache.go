@@ -3,8 +3,10 @@ package hathora
 import (
 	"context"
 	"errors"
-	"sync"
+	"sync/atomic"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/store"
@@ -15,49 +17,41 @@ import (
 // appTrustedFor is how long a change to an app on another front end may go unseen here.
 const appTrustedFor = 2 * time.Second
 
-// appCache spares each request a second script call. It holds only apps that exist.
+// appCache spares each request a second script call.
 type appCache struct {
 	hosting *hosting.Hosting
+	// apps has those that existed when they were last read. Any other name may be made up.
+	apps *lru.Cache[store.Fleet, cachedApp]
+	// changes counts the changes that this front end has made to apps.
+	changes atomic.Uint64
+}
 
-	mu    sync.Mutex
-	since time.Time
-	apps  map[store.Fleet]*hosting.App
-	// found has the apps that existed when they were last read. Any other name may be made up.
-	found map[store.Fleet]bool
+// cachedApp has the time and the count of changes from before the app was read.
+type cachedApp struct {
+	app     *hosting.App
+	read    time.Time
+	changes uint64
 }
 
 func newAppCache(h *hosting.Hosting) *appCache {
-	return &appCache{hosting: h, found: map[store.Fleet]bool{}}
+	apps, _ := lru.New[store.Fleet, cachedApp](limits.Fleets) // it fails only for a size below 1
+	return &appCache{hosting: h, apps: apps}
 }
 
 func (c *appCache) get(fleet store.Fleet) (*hosting.App, error) {
-	c.mu.Lock()
-	if time.Since(c.since) > appTrustedFor {
-		c.since, c.apps = time.Now(), map[store.Fleet]*hosting.App{}
-	}
-	// What is read now goes into this period's map, which nobody reads once it is outdated.
-	apps, app, found := c.apps, c.apps[fleet], c.found[fleet]
-	c.mu.Unlock()
-	if app != nil {
-		return app, nil
+	now, changes := time.Now(), c.changes.Load()
+	known, found := c.apps.Get(fleet)
+	if found && known.changes == changes && now.Sub(known.read) <= appTrustedFor {
+		return known.app, nil
 	}
 	app, err := c.hosting.As(store.Caller{Stranger: !found}).App(context.Background(), fleet)
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	if err == nil {
-		if len(c.found) > limits.Fleets {
-			clear(c.found)
-		}
-		apps[fleet], c.found[fleet] = app, true
+		c.apps.Add(fleet, cachedApp{app, now, changes})
 	} else if errors.Is(err, api.ErrNotFound) {
-		delete(c.found, fleet)
+		c.apps.Remove(fleet)
 	}
 	return app, err
 }
 
 // forget is called after an app has changed.
-func (c *appCache) forget() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.since = time.Time{}
-}
+func (c *appCache) forget() { c.changes.Add(1) }

@@ -2,23 +2,21 @@
 package throttle
 
 import (
-	"sync"
+	"cmp"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
 )
 
-// mostCallers bounds a generation of callers, and so the memory.
-const mostCallers = 50_000
+// mostCallers bounds the memory. Beyond it, the caller who has been away longest is forgotten.
+const mostCallers = 100_000
 
 // Limiter gives each caller a bucket of tokens. A nil one allows everything.
 type Limiter[K comparable] struct {
-	rate  rate.Limit
-	burst int
-
-	mu sync.Mutex
-	// A caller is forgotten once mostCallers others have come twice over since its last call.
-	recent, older map[K]*rate.Limiter
+	rate    rate.Limit
+	burst   int
+	buckets *lru.Cache[K, *rate.Limiter]
 }
 
 // New returns a limiter of so many calls in a period, which may all come at once; or nil for 0.
@@ -26,7 +24,8 @@ func New[K comparable](calls int, period time.Duration) *Limiter[K] {
 	if calls <= 0 {
 		return nil
 	}
-	return &Limiter[K]{rate: rate.Limit(float64(calls) / period.Seconds()), burst: calls, recent: map[K]*rate.Limiter{}}
+	buckets, _ := lru.New[K, *rate.Limiter](mostCallers) // it fails only for a size below 1
+	return &Limiter[K]{rate: rate.Limit(float64(calls) / period.Seconds()), burst: calls, buckets: buckets}
 }
 
 // Take counts a call and returns 0, or else how long the caller must wait.
@@ -49,18 +48,11 @@ func (l *Limiter[K]) Refund(caller K) {
 }
 
 func (l *Limiter[K]) bucket(caller K) *rate.Limiter {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	bucket := l.recent[caller]
-	if bucket != nil {
+	if bucket, found := l.buckets.Get(caller); found {
 		return bucket
 	}
-	if bucket = l.older[caller]; bucket == nil {
-		bucket = rate.NewLimiter(l.rate, l.burst)
-	}
-	if len(l.recent) == mostCallers {
-		l.older, l.recent = l.recent, map[K]*rate.Limiter{}
-	}
-	l.recent[caller] = bucket
-	return bucket
+	// Another call of the same caller may have added one meanwhile.
+	fresh := rate.NewLimiter(l.rate, l.burst)
+	earlier, _, _ := l.buckets.PeekOrAdd(caller, fresh)
+	return cmp.Or(earlier, fresh)
 }
