@@ -46,16 +46,20 @@ func escape(name string) string {
 
 // Fleets lists the fleets that have builds or partial uploads.
 func (s *Store) Fleets() ([]Fleet, error) {
-	var fleets []Fleet
+	return foldersOf(s, fleetPrefix, func(env, name string) Fleet { return Fleet{env, name} })
+}
+
+// foldersOf lists the folders with a prefix, in every environment.
+func foldersOf[F any](s *Store, prefix string, folder func(env, name string) F) (all []F, err error) {
 	envs, err := namesIn(s.dir, envPrefix)
 	for _, env := range envs {
-		names, envErr := namesIn(filepath.Join(s.dir, envPrefix+escape(env)), fleetPrefix)
+		names, envErr := namesIn(filepath.Join(s.dir, envPrefix+escape(env)), prefix)
 		for _, name := range names {
-			fleets = append(fleets, Fleet{env, name})
+			all = append(all, folder(env, name))
 		}
 		err = errors.Join(err, envErr)
 	}
-	return fleets, err
+	return all, err
 }
 
 func namesIn(dir, prefix string) (names []string, err error) {

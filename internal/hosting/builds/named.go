@@ -27,18 +27,7 @@ type NamedDir struct {
 func (s *Store) NamedDir(env, folder string) NamedDir { return NamedDir{s, env, folder} }
 
 // NamedDirs lists those that have files.
-func (s *Store) NamedDirs() ([]NamedDir, error) {
-	var dirs []NamedDir
-	envs, err := namesIn(s.dir, envPrefix)
-	for _, env := range envs {
-		folders, envErr := namesIn(filepath.Join(s.dir, envPrefix+escape(env)), namedPrefix)
-		for _, folder := range folders {
-			dirs = append(dirs, s.NamedDir(env, folder))
-		}
-		err = errors.Join(err, envErr)
-	}
-	return dirs, err
-}
+func (s *Store) NamedDirs() ([]NamedDir, error) { return foldersOf(s, namedPrefix, s.NamedDir) }
 
 func (s NamedDir) path(file string) string {
 	return filepath.Join(s.store.dir, envPrefix+escape(s.Env), namedPrefix+escape(s.Folder), file)

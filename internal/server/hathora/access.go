@@ -1,6 +1,7 @@
 package hathora
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/usher-rooms/usher/internal/server/httpio"
@@ -20,17 +21,19 @@ const (
 	viewers
 	matchmakers
 	admins
+	// envAdmins are not confined to one app, for what belongs to them all.
+	envAdmins
 )
 
-var roles = map[access][]api.Role{viewers: {api.RoleViewer, api.RoleMatchmaker}, matchmakers: {api.RoleMatchmaker}, admins: {}}
+var roles = map[access][]api.Role{viewers: {api.RoleViewer, api.RoleMatchmaker}, matchmakers: {api.RoleMatchmaker}, admins: {}, envAdmins: {}}
 
 func (a access) forPlayers() bool { return a == anyone || a == players }
 
 // authorize checks the request's token, and finds the app that its path names.
 func (a *API) authorize(r *request, who access) (err error) {
 	r.fleet.Env = a.config.Env
-	if allowed, forDevelopers := roles[who]; forDevelopers {
-		if err := a.authorizeDeveloper(r, allowed); err != nil {
+	if _, forDevelopers := roles[who]; forDevelopers {
+		if err := a.authorizeDeveloper(r, who); err != nil {
 			return err
 		}
 	}
@@ -45,7 +48,7 @@ func (a *API) authorize(r *request, who access) (err error) {
 	return err
 }
 
-func (a *API) authorizeDeveloper(r *request, allowed []api.Role) (err error) {
+func (a *API) authorizeDeveloper(r *request, who access) (err error) {
 	secret := httpio.Bearer(r.http)
 	if len(secret) == 0 {
 		return api.ErrUnauthorized.Errorf("send a usher key as the developer token, in the header Authorization: Bearer KEY")
@@ -56,15 +59,10 @@ func (a *API) authorizeDeveloper(r *request, allowed []api.Role) (err error) {
 	if err := httpio.TooOften(r.http, a.Keys.Throttle(r.key), "requests with this key"); err != nil {
 		return err
 	}
-	if err := r.key.CheckRole(allowed); err != nil {
+	if err := cmp.Or(r.key.CheckRole(roles[who]), r.key.CheckReach(r.fleet.Env, r.fleet.Name)); err != nil {
 		return err
 	}
-	return r.key.CheckReach(r.fleet.Env, r.fleet.Name)
-}
-
-// needsWholeEnv refuses a key that is confined to one app, for what belongs to them all.
-func (r *request) needsWholeEnv() error {
-	if r.key.Fleet != "" {
+	if who == envAdmins && r.key.Fleet != "" {
 		return api.ErrForbidden.Errorf("this key is confined to app %s; this takes one for all of environment %s", r.key.Fleet, r.fleet.Env)
 	}
 	return nil

@@ -22,7 +22,7 @@ const shortestSecret = 16
 func appRoutes() []route {
 	const apps, app = "/apps/v2/apps", "/apps/v2/apps/{appId}"
 	return []route{
-		{"POST", apps, admins, http.StatusCreated, (*API).createApp},
+		{"POST", apps, envAdmins, http.StatusCreated, (*API).createApp},
 		{"GET", apps, admins, http.StatusOK, (*API).listApps},
 		{"GET", app, admins, http.StatusOK, (*API).getApp},
 		{"POST", app, admins, http.StatusOK, func(a *API, r *request) (any, error) { return a.changeApp(r, true) }},
@@ -63,7 +63,7 @@ func (a *API) createApp(r *request) (any, error) {
 		ID     string `json:"appId"`
 		Secret string `json:"appSecret"`
 	}
-	if err := cmp.Or(r.needsWholeEnv(), r.decode(&body)); err != nil {
+	if err := r.decode(&body); err != nil {
 		return nil, err
 	}
 	r.fleet.Name = cmp.Or(body.ID, "app-"+uuid.NewString())

@@ -25,24 +25,15 @@ const (
 
 func buildRoutes() []route {
 	return []route{
-		{"POST", buildsPath, admins, http.StatusCreated, inWholeEnv((*API).createBuild)},
-		{"POST", buildsPath + "/registry", admins, http.StatusCreated, inWholeEnv((*API).createRegistryBuild)},
+		{"POST", buildsPath, envAdmins, http.StatusCreated, (*API).createBuild},
+		{"POST", buildsPath + "/registry", envAdmins, http.StatusCreated, (*API).createRegistryBuild},
 		{"GET", buildsPath, viewers, http.StatusOK, (*API).listBuilds},
 		{"GET", buildPath, viewers, http.StatusOK, (*API).getBuild},
-		{"DELETE", buildPath, admins, http.StatusOK, inWholeEnv((*API).deleteBuild)},
-		{"POST", buildPath + "/run", admins, http.StatusOK, inWholeEnv((*API).runBuild)},
-		{"POST", buildPath + "/runRegistry", admins, http.StatusOK, inWholeEnv((*API).runRegistryBuild)},
+		{"DELETE", buildPath, envAdmins, http.StatusOK, (*API).deleteBuild},
+		{"POST", buildPath + "/run", envAdmins, http.StatusOK, (*API).runBuild},
+		{"POST", buildPath + "/runRegistry", envAdmins, http.StatusOK, (*API).runRegistryBuild},
 		{"PUT", partPath, backends, http.StatusOK, (*API).putPart},
 		{"POST", uploadPath, backends, http.StatusOK, (*API).completeUpload},
-	}
-}
-
-func inWholeEnv(handle func(*API, *request) (any, error)) func(*API, *request) (any, error) {
-	return func(a *API, r *request) (any, error) {
-		if err := r.needsWholeEnv(); err != nil {
-			return nil, err
-		}
-		return handle(a, r)
 	}
 }
 

@@ -75,14 +75,14 @@ type (
 	lobbySource func(*API, *request) (hosting.Lobby, error)
 )
 
-func oneLobby(shape lobbyShape, source lobbySource) func(*API, *request) (any, error) {
+func oneLobby(shape lobbyShape, source lobbySource) handler {
 	return func(a *API, r *request) (any, error) {
 		lobby, err := source(a, r)
 		return shape(r, &lobby), cmp.Or(err, a.regions.checkFound("lobby", lobby.Region))
 	}
 }
 
-func listLobbies(shape lobbyShape) func(*API, *request) (any, error) {
+func listLobbies(shape lobbyShape) handler {
 	return func(a *API, r *request) (any, error) {
 		lobbies, err := r.hosting().PublicLobbies(r.context(), r.fleet)
 		list, region := []any{}, r.query.Get("region")

@@ -31,14 +31,14 @@ func processRoutes() []route {
 	}
 }
 
-func getProcess(shape processShape) func(*API, *request) (any, error) {
+func getProcess(shape processShape) handler {
 	return func(a *API, r *request) (any, error) {
 		p, err := r.hosting().Process(r.context(), r.fleet, r.id)
 		return shape(r.fleet.Name, &p), cmp.Or(err, a.regions.checkFound("process", p.Region))
 	}
 }
 
-func createProcess(shape processShape) func(*API, *request) (any, error) {
+func createProcess(shape processShape) handler {
 	return func(a *API, r *request) (any, error) {
 		if err := a.regions.checkWanted(r.id); err != nil {
 			return nil, err
@@ -52,7 +52,7 @@ func (a *API) stopProcess(r *request) (any, error) {
 	return nil, r.hosting().StopProcess(r.context(), r.fleet, r.id)
 }
 
-func listProcesses(shape processShape) func(*API, *request) (any, error) {
+func listProcesses(shape processShape) handler {
 	return func(a *API, r *request) (any, error) {
 		newest, err := a.newestProcesses(r)
 		shown := make([]any, len(newest))

@@ -36,7 +36,7 @@ func roomRoutes() []route {
 }
 
 // onRoom answers 404 for an id that no room can have, since few of these operations have a status for bad input.
-func onRoom(handle func(*API, *request) (any, error)) func(*API, *request) (any, error) {
+func onRoom(handle handler) handler {
 	return func(a *API, r *request) (any, error) {
 		if limits.CheckRoomName(r.id) != nil {
 			return nil, noRoom(r)
@@ -94,7 +94,7 @@ func (a *API) roomInfo(r *request) (any, error) {
 	return showRoom(r, &room), err
 }
 
-func listRooms(active bool) func(*API, *request) (any, error) {
+func listRooms(active bool) handler {
 	return func(a *API, r *request) (any, error) {
 		rooms, err := r.hosting().RoomsOfProcess(r.context(), r.fleet, r.id, active)
 		list := make([]listedRoom, len(rooms))

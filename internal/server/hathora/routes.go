@@ -7,8 +7,11 @@ type route struct {
 	method, path string
 	access       access
 	status       int
-	handle       func(*API, *request) (any, error)
+	handle       handler
 }
+
+// handler returns what is sent as JSON, or nil if there is no body or it has written that itself.
+type handler func(*API, *request) (any, error)
 
 // routes lists the API. A request takes the first that fits, so the busiest come first.
 func routes() []route { return append(servedRoutes(), unservedRoutes()...) }

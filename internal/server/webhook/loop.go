@@ -34,15 +34,11 @@ func (s *Sender) Stop() {
 
 // Wake has a fleet's webhook looked at now. Each has a loop of its own, so that
 // a slow receiver holds up no other.
-func (s *Sender) Wake(named store.Fleet) {
-	fleet := named
+func (s *Sender) Wake(fleet store.Fleet) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if wake := s.loops[fleet]; wake != nil {
-		select {
-		case wake <- struct{}{}:
-		default:
-		}
+		wait.Wake(wake)
 	} else if s.ctx.Err() == nil {
 		wake = make(chan struct{}, 1)
 		s.loops[fleet] = wake
