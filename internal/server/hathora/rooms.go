@@ -95,7 +95,7 @@ func (a *API) roomInfo(r *request) (any, error) {
 }
 
 func listRooms(active bool) handler {
-	return func(a *API, r *request) (any, error) {
+	return func(_ *API, r *request) (any, error) {
 		rooms, err := r.hosting().RoomsOfProcess(r.context(), r.fleet, r.id, active)
 		list := make([]listedRoom, len(rooms))
 		for i := range rooms {

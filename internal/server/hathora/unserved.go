@@ -41,13 +41,15 @@ const (
 // unservedRoutes answer the same to anyone, and for any app.
 func unservedRoutes() (all []route) {
 	for _, group := range unserved {
-		refuse := func(*API, *request) (any, error) {
-			return nil, errNotServed.Errorf("usher does not serve this operation; use %s", group.instead)
-		}
+		refuse := refusal(errNotServed.Errorf("usher does not serve this operation; use %s", group.instead))
 		for operation := range strings.SplitSeq(group.operations, ", ") {
 			method, path, _ := strings.Cut(operation, " ")
 			all = append(all, route{method, strings.Replace(group.prefix, "{appId}", "{any}", 1) + path, group.access, 0, refuse})
 		}
 	}
 	return all
+}
+
+func refusal(err error) handler {
+	return func(*API, *request) (any, error) { return nil, err }
 }
