@@ -52,21 +52,24 @@ func singular(collection string) string {
 	return strings.TrimSuffix(collection, "s")
 }
 
-// query holds a request's parameters. Those that are "" are left out.
-type query struct {
-	values     map[string]string
-	attributes map[string]string
+// query holds a request's parameters. Those that are "" are left out, but for attributes.
+type query map[string]string
+
+const attributePrefix = "attr."
+
+func (q query) withAttributes(attributes map[string]string) query {
+	for key, value := range attributes {
+		q[attributePrefix+key] = value
+	}
+	return q
 }
 
 func (q query) encode() string {
 	values := url.Values{}
-	for name, value := range q.values {
-		if value != "" {
+	for name, value := range q {
+		if value != "" || strings.HasPrefix(name, attributePrefix) {
 			values.Set(name, value)
 		}
-	}
-	for key, value := range q.attributes {
-		values.Set("attr."+key, value)
 	}
 	if len(values) == 0 {
 		return ""

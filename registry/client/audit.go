@@ -9,9 +9,7 @@ import (
 
 // AuditPage returns one page of the environment's audit log, newest first.
 func (c *Client) AuditPage(ctx context.Context, q api.AuditQuery) (api.AuditPage, error) {
-	return get[api.AuditPage](ctx, c, c.envPath("audit"), query{values: map[string]string{
-		"fleet": q.Fleet, "limit": number(q.Limit), "cursor": q.Cursor,
-	}})
+	return get[api.AuditPage](ctx, c, c.envPath("audit"), query{"fleet": q.Fleet, "limit": number(q.Limit), "cursor": q.Cursor})
 }
 
 // Audit yields the entries of every page, and ends at an error. Limit is the size of a page.

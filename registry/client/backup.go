@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"io"
-	"net/http"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -12,43 +11,20 @@ import (
 // caller reads and closes it. If usher fails on the way, so does a read. Only ctx limits how long it takes.
 // A front end that lacks the file of a build answers [api.ErrBuildMissing].
 func (c *Client) Export(ctx context.Context) (io.ReadCloser, error) {
-	return c.export(ctx, query{})
+	return c.export(ctx, nil)
 }
 
 // ExportAllowingMissing is [Client.Export] that leaves out the builds whose files the front end lacks.
 func (c *Client) ExportAllowingMissing(ctx context.Context) (io.ReadCloser, error) {
-	return c.export(ctx, query{values: map[string]string{"allow_missing_builds": "true"}})
+	return c.export(ctx, query{"allow_missing_builds": "true"})
 }
 
 func (c *Client) export(ctx context.Context, q query) (io.ReadCloser, error) {
-	prepared, err := c.prepare(ctx, request{method: "GET", path: path{"v1", "export"}, query: q})
+	backup, err := c.open(ctx, request{method: "GET", path: path{"v1", "export"}, query: q, retry: always}, "")
 	if err != nil {
 		return nil, err
 	}
-	var backup io.ReadCloser
-	err = c.repeat(ctx, always, func() *failure {
-		response, err := c.stream.Do(prepared.Clone(ctx))
-		if err != nil {
-			return unanswered(err)
-		}
-		if response.StatusCode != http.StatusOK {
-			defer response.Body.Close()
-			return c.refused(response)
-		}
-		backup = download{response.Body}
-		return nil
-	})
-	return backup, err
-}
-
-type download struct{ io.ReadCloser }
-
-func (d download) Read(p []byte) (int, error) {
-	n, err := d.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
-		err = caused{api.ErrUnavailable.Errorf("the export broke off (%v); usher's log may have the cause", err), err}
-	}
-	return n, err
+	return download{backup, "the export broke off (%v); usher's log may have the cause"}, nil
 }
 
 // Import sends a backup of size bytes, or of unknown size with -1, and returns when all of it is in

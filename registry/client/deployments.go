@@ -14,7 +14,7 @@ func (c *Client) Deploy(ctx context.Context, fleet string, wanted api.Deployment
 
 // Deployments returns a fleet's deployments, newest first.
 func (c *Client) Deployments(ctx context.Context, fleet string) ([]api.Deployment, error) {
-	list, err := get[api.DeploymentList](ctx, c, c.fleetPath(fleet, "deployments"), query{})
+	list, err := get[api.DeploymentList](ctx, c, c.fleetPath(fleet, "deployments"), nil)
 	return list.Deployments, err
 }
 

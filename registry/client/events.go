@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
-	"net/http"
-	"strings"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/wire/extrafields"
@@ -18,7 +16,7 @@ const eventStream = "text/event-stream"
 // EventPage returns one page of a fleet's events, oldest first: those after an
 // event's id, or from the oldest that is kept when after is "". A limit of 0 means 100.
 func (c *Client) EventPage(ctx context.Context, fleet, after string, limit int) (api.EventPage, error) {
-	return get[api.EventPage](ctx, c, c.fleetPath(fleet, "events"), query{values: map[string]string{"after": after, "limit": number(limit)}})
+	return get[api.EventPage](ctx, c, c.fleetPath(fleet, "events"), query{"after": after, "limit": number(limit)})
 }
 
 // Events yields a fleet's events as they happen, starting where [Client.EventPage]
@@ -63,18 +61,12 @@ func (c *Client) follow(ctx context.Context, fleet, after string, take func(api.
 	}
 	silence := time.AfterFunc(c.maxSilence, hangUp)
 	defer silence.Stop()
-	response, err := c.stream.Do(sent)
-	if err != nil {
-		return unanswered(err)
+	body, f := c.openOnce(sent, eventStream)
+	if f != nil {
+		return f
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return c.refused(response)
-	}
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), eventStream) {
-		return &failure{err: foreign(response.StatusCode)}
-	}
-	for data, err := range messages(watched{response.Body, silence, c.maxSilence}) {
+	defer body.Close()
+	for data, err := range messages(watched{body, silence, c.maxSilence}) {
 		if err != nil {
 			return unreadable(err)
 		}

@@ -8,19 +8,19 @@ import (
 
 // Envs returns every environment that the key reaches.
 func (c *Client) Envs(ctx context.Context) ([]api.Env, error) {
-	list, err := get[api.EnvList](ctx, c, path{"v1", "envs"}, query{})
+	list, err := get[api.EnvList](ctx, c, path{"v1", "envs"}, nil)
 	return list.Envs, err
 }
 
 // Fleets returns the environment's fleets.
 func (c *Client) Fleets(ctx context.Context) ([]api.Fleet, error) {
-	list, err := get[api.FleetList](ctx, c, c.envPath("fleets"), query{})
+	list, err := get[api.FleetList](ctx, c, c.envPath("fleets"), nil)
 	return list.Fleets, err
 }
 
 // Fleet returns a fleet's counts and settings.
 func (c *Client) Fleet(ctx context.Context, fleet string) (api.Fleet, error) {
-	return get[api.Fleet](ctx, c, c.fleetPath(fleet), query{})
+	return get[api.Fleet](ctx, c, c.fleetPath(fleet), nil)
 }
 
 // UpdateFleet changes the settings that the update names, and returns them all.
@@ -53,8 +53,7 @@ func (c *Client) UndrainFleet(ctx context.Context, fleet string, drain api.Fleet
 
 // UndoFleetDrain is [Client.UndrainFleet] that reports whether such a drain was in force.
 func (c *Client) UndoFleetDrain(ctx context.Context, fleet string, drain api.FleetDrain) (bool, error) {
-	nothing, err := call[*api.NothingUndone](ctx, c, request{method: "DELETE", path: c.fleetPath(fleet, "drain"), query: query{values: map[string]string{
-		"instance": drain.Instance, "region": drain.Region, "version": number(drain.Version),
-	}}})
+	filters := query{"instance": drain.Instance, "region": drain.Region, "version": number(drain.Version)}
+	nothing, err := call[*api.NothingUndone](ctx, c, request{method: "DELETE", path: c.fleetPath(fleet, "drain"), query: filters})
 	return err == nil && nothing == nil, err
 }

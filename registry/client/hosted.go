@@ -20,7 +20,7 @@ func (c *Client) UpdateRoom(ctx context.Context, fleet, name string, update api.
 
 // RoomPlacements returns a hosted room's stays in processes, oldest first.
 func (c *Client) RoomPlacements(ctx context.Context, fleet, name string) ([]api.RoomPlacement, error) {
-	list, err := get[api.RoomPlacementList](ctx, c, c.roomPath(fleet, name, "placements"), query{})
+	list, err := get[api.RoomPlacementList](ctx, c, c.roomPath(fleet, name, "placements"), nil)
 	return list.Placements, err
 }
 
@@ -59,7 +59,7 @@ func (c *Client) Connection(ctx context.Context, fleet, name string, wait time.D
 // awaitConnection makes one attempt, whose time limit starts where usher's hold ends.
 func (c *Client) awaitConnection(ctx context.Context, p path, hold time.Duration, reply *api.Connection) *failure {
 	roundedUp := (hold + time.Millisecond - 1).Milliseconds()
-	sent, err := c.prepare(ctx, request{method: "GET", path: p, query: query{values: map[string]string{"wait_ms": number(int(roundedUp))}}})
+	sent, err := c.prepare(ctx, request{method: "GET", path: p, query: query{"wait_ms": number(int(roundedUp))}})
 	if err != nil {
 		return &failure{err: err}
 	}

@@ -20,7 +20,7 @@ func (c *Client) CreateKey(ctx context.Context, wanted api.KeyRequest) (api.Key,
 
 // Keys returns the keys that are no wider than the client's, without their secrets.
 func (c *Client) Keys(ctx context.Context) ([]api.Key, error) {
-	list, err := get[api.KeyList](ctx, c, path{"v1", "keys"}, query{})
+	list, err := get[api.KeyList](ctx, c, path{"v1", "keys"}, nil)
 	return list.Keys, err
 }
 

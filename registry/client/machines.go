@@ -8,7 +8,7 @@ import (
 
 // Machines returns the machines that serve what the key reaches.
 func (c *Client) Machines(ctx context.Context) ([]api.Machine, error) {
-	list, err := get[api.MachineList](ctx, c, path{"v1", "machines"}, query{})
+	list, err := get[api.MachineList](ctx, c, path{"v1", "machines"}, nil)
 	return list.Machines, err
 }
 
@@ -24,6 +24,6 @@ func (c *Client) UndrainMachine(ctx context.Context, id string) error {
 
 // Regions says where to measure the latency to each region. It needs no key.
 func (c *Client) Regions(ctx context.Context) ([]api.Region, error) {
-	list, err := get[api.RegionList](ctx, c, path{"v1", "regions"}, query{})
+	list, err := get[api.RegionList](ctx, c, path{"v1", "regions"}, nil)
 	return list.Regions, err
 }

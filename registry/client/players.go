@@ -14,14 +14,12 @@ func (c *Client) RemovePlayer(ctx context.Context, fleet, room, player string) e
 
 // Player says where a player is in the environment.
 func (c *Client) Player(ctx context.Context, player string) (api.Player, error) {
-	return get[api.Player](ctx, c, c.envPath("players", player), query{})
+	return get[api.Player](ctx, c, c.envPath("players", player), nil)
 }
 
 // PlayerPage returns one page of the environment's players.
 func (c *Client) PlayerPage(ctx context.Context, q api.PlayersQuery) (api.PlayerPage, error) {
-	return get[api.PlayerPage](ctx, c, c.envPath("players"), query{values: map[string]string{
-		"q": q.Search, "fleet": q.Fleet, "limit": number(q.Limit), "cursor": q.Cursor,
-	}})
+	return get[api.PlayerPage](ctx, c, c.envPath("players"), query{"q": q.Search, "fleet": q.Fleet, "limit": number(q.Limit), "cursor": q.Cursor})
 }
 
 // Players yields the players of every page, and ends at an error. Limit is the size of a page.

@@ -2,12 +2,9 @@ package client
 
 import (
 	"context"
-	"errors"
 	"io"
 	"iter"
-	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -19,14 +16,12 @@ func (c *Client) StartProcess(ctx context.Context, fleet string, wanted api.Proc
 
 // Process returns a hosted process, also one that has stopped.
 func (c *Client) Process(ctx context.Context, fleet, id string) (api.Process, error) {
-	return get[api.Process](ctx, c, c.processPath(fleet, id), query{})
+	return get[api.Process](ctx, c, c.processPath(fleet, id), nil)
 }
 
 // ProcessPage returns one page of a fleet's processes.
 func (c *Client) ProcessPage(ctx context.Context, fleet string, q api.ProcessesQuery) (api.ProcessPage, error) {
-	return get[api.ProcessPage](ctx, c, c.fleetPath(fleet, "processes"), query{values: map[string]string{
-		"status": q.Status, "limit": number(q.Limit), "cursor": q.Cursor,
-	}})
+	return get[api.ProcessPage](ctx, c, c.fleetPath(fleet, "processes"), query{"status": q.Status, "limit": number(q.Limit), "cursor": q.Cursor})
 }
 
 // Processes yields the processes of every page, and ends at an error. Limit is the size of a page.
@@ -41,13 +36,13 @@ func (c *Client) Processes(ctx context.Context, fleet string, q api.ProcessesQue
 
 // ProcessPlacements returns the stays of a process's rooms, present and past, oldest first.
 func (c *Client) ProcessPlacements(ctx context.Context, fleet, id string) ([]api.RoomPlacement, error) {
-	list, err := get[api.RoomPlacementList](ctx, c, c.processPath(fleet, id, "placements"), query{})
+	list, err := get[api.RoomPlacementList](ctx, c, c.processPath(fleet, id, "placements"), nil)
 	return list.Placements, err
 }
 
 // ProcessUsage returns what a process has used over its life.
 func (c *Client) ProcessUsage(ctx context.Context, fleet, id string) (api.ProcessUsage, error) {
-	return get[api.ProcessUsage](ctx, c, c.processPath(fleet, id, "usage"), query{})
+	return get[api.ProcessUsage](ctx, c, c.processPath(fleet, id, "usage"), nil)
 }
 
 // StopProcess asks that a process be stopped, and does not wait for that.
@@ -59,40 +54,16 @@ func (c *Client) StopProcess(ctx context.Context, fleet, id string) error {
 // Logs opens a process's output, which the caller must close. Only ctx limits how long it
 // stays open. Output that breaks off is not resumed: Read then fails with [api.ErrUnavailable].
 func (c *Client) Logs(ctx context.Context, fleet, id string, q api.LogsQuery) (io.ReadCloser, error) {
-	values := map[string]string{}
+	values := query{}
 	if q.Follow {
 		values["follow"] = "true"
 	}
 	if q.Tail != nil {
 		values["tail"] = strconv.Itoa(*q.Tail)
 	}
-	prepared, err := c.prepare(ctx, request{method: "GET", path: c.processPath(fleet, id, "logs"), query: query{values: values}})
+	output, err := c.open(ctx, request{method: "GET", path: c.processPath(fleet, id, "logs"), query: values, retry: always}, "text/plain")
 	if err != nil {
 		return nil, err
 	}
-	var output io.ReadCloser
-	err = c.repeat(ctx, always, func() *failure {
-		response, err := c.stream.Do(prepared.Clone(ctx))
-		if err != nil {
-			return unanswered(err)
-		}
-		if response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
-			output = logStream{response.Body}
-			return nil
-		}
-		defer response.Body.Close()
-		return c.refused(response)
-	})
-	return output, err
-}
-
-// logStream gives a code to the errors of reading.
-type logStream struct{ io.ReadCloser }
-
-func (s logStream) Read(p []byte) (int, error) {
-	n, err := s.ReadCloser.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = unavailable("the log broke off", err)
-	}
-	return n, err
+	return download{output, "the log broke off: %v"}, nil
 }

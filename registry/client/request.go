@@ -43,7 +43,11 @@ func (c *Client) do(ctx context.Context, r request, reply any) error {
 	if err != nil {
 		return err
 	}
-	return c.repeat(ctx, r.retry, func() *failure { return c.attempt(prepared, reply) })
+	return c.repeat(ctx, r.retry, func() *failure {
+		sent := prepared.Clone(ctx)
+		sent.Body, _ = prepared.GetBody() // a reader of bytes cannot fail
+		return c.exchange(&c.calls, sent, reply)
+	})
 }
 
 func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) {
@@ -75,12 +79,6 @@ func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) 
 		prepared.Header.Set("Idempotency-Key", key)
 	}
 	return prepared, nil
-}
-
-func (c *Client) attempt(prepared *http.Request, reply any) *failure {
-	sent := prepared.Clone(prepared.Context())
-	sent.Body, _ = prepared.GetBody() // a reader of bytes cannot fail
-	return c.exchange(&c.calls, sent, reply)
 }
 
 func (c *Client) exchange(via *http.Client, sent *http.Request, reply any) *failure {

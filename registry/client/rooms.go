@@ -14,26 +14,25 @@ func (c *Client) Beat(ctx context.Context, fleet string, beat api.Beat) (api.Bea
 
 // Room returns a room with its roster.
 func (c *Client) Room(ctx context.Context, fleet, name string) (api.Room, error) {
-	return get[api.Room](ctx, c, c.roomPath(fleet, name), query{})
+	return get[api.Room](ctx, c, c.roomPath(fleet, name), nil)
 }
 
 // FreeRooms returns fresh, open, public rooms, fewest free seats first.
 func (c *Client) FreeRooms(ctx context.Context, fleet string, q api.FreeRoomsQuery) ([]api.Room, error) {
-	list, err := get[api.RoomList](ctx, c, c.fleetPath(fleet, "free-rooms"), query{
-		map[string]string{"region": q.Region, "min_free": number(q.MinFree), "version": number(q.Version), "limit": number(q.Limit)}, q.Attributes,
-	})
+	wanted := query{"region": q.Region, "min_free": number(q.MinFree), "version": number(q.Version), "limit": number(q.Limit)}
+	list, err := get[api.RoomList](ctx, c, c.fleetPath(fleet, "free-rooms"), wanted.withAttributes(q.Attributes))
 	return list.Rooms, err
 }
 
 // RoomPage returns one page of the environment's rooms.
 func (c *Client) RoomPage(ctx context.Context, q api.RoomsQuery) (api.RoomPage, error) {
-	return get[api.RoomPage](ctx, c, c.envPath("rooms"), query{map[string]string{
+	return get[api.RoomPage](ctx, c, c.envPath("rooms"), query{
 		"fleet": q.Fleet, "region": q.Region, "instance": q.Instance,
 		"hosting": string(q.Hosting), "status": string(q.Status),
 		"placement": string(q.Placement), "heartbeat": string(q.Heartbeat),
 		"studio_state": q.StudioState, "min_free": number(q.MinFree), "q": q.Search,
 		"sort": q.Sort, "order": q.Order, "limit": number(q.Limit), "cursor": q.Cursor,
-	}, q.Attributes})
+	}.withAttributes(q.Attributes))
 }
 
 // Rooms yields the rooms of every page, and ends at an error. Limit is the size of a page.
@@ -48,7 +47,7 @@ func (c *Client) Rooms(ctx context.Context, q api.RoomsQuery) iter.Seq2[api.Room
 
 // Summary counts the live rooms of a fleet, or of the environment when fleet is "".
 func (c *Client) Summary(ctx context.Context, fleet string) (api.Summary, error) {
-	return get[api.Summary](ctx, c, c.envPath("summary"), query{values: map[string]string{"fleet": fleet}})
+	return get[api.Summary](ctx, c, c.envPath("summary"), query{"fleet": fleet})
 }
 
 // DeleteRoom voids a room's holds and tells its server to close it.
