@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/HdrHistogram/hdrhistogram-go"
+
 	"github.com/usher-rooms/usher/internal/support/plot"
 )
 
@@ -89,7 +91,7 @@ func percentileChart() plot.Chart {
 
 // byPercentile ends where the samples do: a hundred of them say nothing of the 99.9th.
 func (o Operation) byPercentile() (points []plot.Point) {
-	h, err := decode(o.Histogram)
+	h, err := hdrhistogram.Decode([]byte(o.Histogram))
 	if err != nil {
 		return nil
 	}

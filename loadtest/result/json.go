@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/HdrHistogram/hdrhistogram-go"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -50,7 +51,7 @@ func Read(from io.Reader) (*Report, error) {
 		return nil, errors.New("it is no JSON report of usher load: it lacks version or setup.scenario")
 	}
 	for i, op := range r.Operations {
-		if _, err := decode(op.Histogram); op.Histogram != "" && err != nil {
+		if _, err := hdrhistogram.Decode([]byte(op.Histogram)); op.Histogram != "" && err != nil {
 			return nil, fmt.Errorf("operations[%d].histogram is damaged: %w", i, err)
 		}
 	}

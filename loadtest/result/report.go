@@ -61,7 +61,7 @@ type Operation struct {
 	Rate float64 `json:"rate"`
 	// Latency counts from when each was meant to be sent, and includes those that failed.
 	Latency Latency `json:"latency"`
-	// Histogram is the same latency in microseconds, as [Encode] writes it.
+	// Histogram is the same latency in microseconds, in HdrHistogram's compressed V2 form, in base64.
 	Histogram string   `json:"histogram,omitempty"`
 	Series    []Sample `json:"series,omitempty"`
 }
@@ -72,6 +72,15 @@ func (o Operation) Failed() (n int64) {
 		n += count
 	}
 	return n
+}
+
+// Latency sums up a histogram, in milliseconds.
+type Latency struct {
+	P50  float64 `json:"p50_ms"`
+	P90  float64 `json:"p90_ms"`
+	P99  float64 `json:"p99_ms"`
+	P999 float64 `json:"p99_9_ms"`
+	Max  float64 `json:"max_ms"`
 }
 
 // Sample is the part of an operation that ended in one second of the run.
