@@ -66,6 +66,8 @@ func validNames[T any](items []T, check func(string) error, nameOf func(T) strin
 	return names
 }
 
+func nothing(context.Context, *remote, string) []string { return nil }
+
 func fleetNames(ctx context.Context, r *remote, _ string) []string {
 	fleets, _ := r.Fleets(ctx)
 	return validNames(fleets, limits.CheckName, func(f api.Fleet) string { return f.Name })
@@ -87,6 +89,10 @@ func roomIDs(ctx context.Context, r *remote, typed string) []string {
 
 func processIDs(ctx context.Context, r *remote, typed string) []string {
 	return inFleet(ctx, r, typed, processNames)
+}
+
+func roomAndProcessIDs(ctx context.Context, r *remote, typed string) []string {
+	return inFleet(ctx, r, typed, roomNames, processNames)
 }
 
 // A fleetLookup is a [lookup] for what follows "FLEET/".

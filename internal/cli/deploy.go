@@ -108,11 +108,7 @@ func (d *deploy) run(ctx context.Context, r *remote) error {
 		return d.activate(ctx, r)
 	}
 	if d.source != "" {
-		send, err := prepareBuild(r.output, d.source, &d.request)
-		if err != nil {
-			return err
-		}
-		build, err := send(ctx, r, d.fleet)
+		build, err := upload(ctx, r, d.fleet, d.source, &d.request)
 		if err != nil {
 			return err
 		}
@@ -127,7 +123,7 @@ func (d *deploy) run(ctx context.Context, r *remote) error {
 		made, err = awaitDeployment(ctx, r, d.fleet, made)
 	}
 	if err != nil {
-		r.result(made, func() {})
+		r.json(made)
 		return err
 	}
 	d.show(r, made)
@@ -155,9 +151,7 @@ func (d *deploy) activate(ctx context.Context, r *remote) error {
 }
 
 func (d *deploy) show(r *remote, v api.Deployment) {
-	r.result(v, func() {
-		r.line(fmt.Sprintf("Version %d of %s is %s (environment %s)", v.Version, d.fleet, v.Status, r.env))
-	})
+	r.result(v, fmt.Sprintf("Version %d of %s is %s (environment %s)", v.Version, d.fleet, v.Status, r.env))
 	if v.Status == api.DeploymentInactive {
 		r.notef("To make it current: usher deploy --env %s --fleet %s --activate-version %d", r.env, d.fleet, v.Version)
 	}

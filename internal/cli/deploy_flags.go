@@ -27,10 +27,7 @@ func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 	choiceFlag(flags, &d.Transport, "transport", "the `PROTOCOL` of the players: tcp (the default), udp, tls, ws or wss", transports...)
 	choiceFlag(flags, &d.OnCrash, "on-crash", "`WHAT` a crash does to rooms: destroy (the default) or suspend", api.CrashDestroy, api.CrashSuspend)
 
-	flags.Func("port", "the fixed `PORT` inside a container (default: the one in $PORT)", func(text string) (err error) {
-		d.Port, err = parsePortNumber(text)
-		return err
-	})
+	parsedFlag(flags, &d.Port, "port", "the fixed `PORT` inside a container (default: the one in $PORT)", parsePortNumber)
 	flags.Func("extra-port", "a further port, as `NAME[=PORT][/PROTOCOL]`; may be repeated", func(text string) error {
 		port, err := parseExtraPort(text)
 		d.ExtraPorts = append(d.ExtraPorts, port)
@@ -70,30 +67,6 @@ func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 	})
 	d.Labels = pairsFlag(flags, "label", "note `KEY=VALUE` on the version, such as its commit; may be repeated")
 	return flags
-}
-
-// choiceFlag refuses a misspelt value here, and not after a long upload.
-func choiceFlag[T ~string](flags *pflag.FlagSet, target *T, name, usage string, allowed ...T) {
-	flags.Func(name, usage, func(text string) error {
-		*target = T(text)
-		return limits.OneOf(*target, allowed...)
-	})
-}
-
-func optionalFlag[T any](flags *pflag.FlagSet, target **T, name, usage string, parse func(string) (T, error)) {
-	flags.Func(name, usage, func(text string) error {
-		value, err := parse(text)
-		*target = &value
-		return err
-	})
-}
-
-func parseCount(text string) (int, error) {
-	n, err := strconv.Atoi(text)
-	if err != nil || n < 0 {
-		return 0, errors.New("it is not a whole number")
-	}
-	return n, nil
 }
 
 func parsePortNumber(text string) (int, error) {

@@ -30,7 +30,8 @@ func lacksProgram(command []string) bool {
 }
 
 // prepareBuild completes the command, and finds what is wrong before anything is sent.
-func prepareBuild(out *output, source string, wanted *api.DeploymentRequest) (sendBuild, error) {
+// It returns what to pack, or nil for a source that is an archive already.
+func prepareBuild(out *output, source string, wanted *api.DeploymentRequest) (*archive.Contents, error) {
 	info, err := os.Stat(source)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -44,7 +45,7 @@ func prepareBuild(out *output, source string, wanted *api.DeploymentRequest) (se
 	default:
 		err = withFile(source, archive.CheckFormat)
 		if err == nil {
-			return sendArchive(source), prepareArchive(source, wanted)
+			return nil, prepareArchive(source, wanted)
 		}
 		if f, _ := program.Inspect(source); f.Kind == program.Data {
 			return nil, err
@@ -55,8 +56,7 @@ func prepareBuild(out *output, source string, wanted *api.DeploymentRequest) (se
 	if err != nil {
 		return nil, err
 	}
-	contents, err := archive.List(source)
-	return sendPacked(contents), err
+	return archive.List(source)
 }
 
 func withFile(name string, read func(io.Reader) error) error {

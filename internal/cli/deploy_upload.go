@@ -9,67 +9,59 @@ import (
 	"hash"
 	"io"
 	"os"
+	"sync"
 	"time"
 
-	"github.com/mattn/go-isatty"
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/usher-rooms/usher/internal/hosting/archive"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// sendBuild uploads a build, and checks that it arrived as it was sent.
-type sendBuild func(ctx context.Context, r *remote, fleet string) (api.Build, error)
+// upload sends a build, and checks that it arrived as it was sent.
+func upload(ctx context.Context, r *remote, fleet, source string, wanted *api.DeploymentRequest) (build api.Build, err error) {
+	contents, err := prepareBuild(r.output, source, wanted)
+	if err != nil {
+		return build, err
+	}
+	sum := sha256.New()
+	if contents != nil {
+		build, err = sendPacked(ctx, r, fleet, contents, sum)
+	} else {
+		build, err = sendArchive(ctx, r, fleet, source, sum)
+	}
+	if sent := hex.EncodeToString(sum.Sum(nil)); err == nil && build.SHA256 != sent {
+		err = fmt.Errorf("the build changed on its way: its checksum was %s here and %s at usher; nothing was deployed, so try again", sent, build.SHA256)
+	}
+	return build, err
+}
 
 // sendPacked packs as it sends, so a build needs no space on this machine.
-func sendPacked(contents *archive.Contents) sendBuild {
-	return func(ctx context.Context, r *remote, fleet string) (api.Build, error) {
-		bar := transferBar(r.stderr, "Uploading", contents.Size)
-		defer bar.Finish() //nolint:errcheck // it only clears the line
-		body, packed := io.Pipe()
-		sum, done := sha256.New(), make(chan struct{})
-		go func() {
-			defer close(done)
-			packed.CloseWithError(contents.Pack(io.MultiWriter(sum, packed), bar))
-		}()
-		build, err := r.UploadBuild(ctx, fleet, body, -1)
-		_ = body.Close() // or a refusal would leave the packing stuck
-		<-done
-		if err != nil {
-			return build, err
-		}
-		return build, checkArrival(build, sum)
-	}
+func sendPacked(ctx context.Context, r *remote, fleet string, contents *archive.Contents, sum hash.Hash) (api.Build, error) {
+	bar := transferBar(r.stderr, "Uploading", contents.Size)
+	defer bar.Finish() //nolint:errcheck // it only clears the line
+	body, packed := io.Pipe()
+	var packing sync.WaitGroup
+	packing.Go(func() { packed.CloseWithError(contents.Pack(io.MultiWriter(sum, packed), bar)) })
+	defer packing.Wait()
+	defer body.Close() // or a refusal would leave the packing stuck
+	return r.UploadBuild(ctx, fleet, body, -1)
 }
 
-func sendArchive(name string) sendBuild {
-	return func(ctx context.Context, r *remote, fleet string) (api.Build, error) {
-		file, err := os.Open(name)
-		if err != nil {
-			return api.Build{}, err
-		}
-		defer file.Close()
-		// The sum has a pass of its own, since the upload may start over.
-		sum := sha256.New()
-		size, err := io.Copy(sum, file)
-		if err != nil {
-			return api.Build{}, err
-		}
-		bar := transferBar(r.stderr, "Uploading", size)
-		defer bar.Finish() //nolint:errcheck // it only clears the line
-		build, err := r.UploadBuild(ctx, fleet, io.NewSectionReader(shownFile{file, bar}, 0, size), size)
-		if err != nil {
-			return build, err
-		}
-		return build, checkArrival(build, sum)
+func sendArchive(ctx context.Context, r *remote, fleet, name string, sum hash.Hash) (api.Build, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return api.Build{}, err
 	}
-}
-
-func checkArrival(build api.Build, sum hash.Hash) error {
-	if sent := hex.EncodeToString(sum.Sum(nil)); build.SHA256 != sent {
-		return fmt.Errorf("the build changed on its way: its checksum was %s here and %s at usher; nothing was deployed, so try again", sent, build.SHA256)
+	defer file.Close()
+	// The sum has a pass of its own, since the upload may start over.
+	size, err := io.Copy(sum, file)
+	if err != nil {
+		return api.Build{}, err
 	}
-	return nil
+	bar := transferBar(r.stderr, "Uploading", size)
+	defer bar.Finish() //nolint:errcheck // it only clears the line
+	return r.UploadBuild(ctx, fleet, io.NewSectionReader(shownFile{file, bar}, 0, size), size)
 }
 
 // shownFile moves a bar to where it is read.
@@ -86,7 +78,7 @@ func (f shownFile) ReadAt(p []byte, offset int64) (int, error) {
 
 // transferBar draws only on a terminal, and leaves no trace. A size of -1 is unknown.
 func transferBar(stderr io.Writer, doing string, size int64) *progressbar.ProgressBar {
-	if file, ok := stderr.(*os.File); !ok || !isatty.IsTerminal(file.Fd()) {
+	if !isTerminal(stderr) {
 		stderr = io.Discard
 	}
 	return progressbar.NewOptions64(cmp.Or(size, 1),

@@ -17,44 +17,36 @@ func deploymentsCommand() *cobra.Command {
 }
 
 func listDeploymentsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "list FLEET",
-		Short:             "List a fleet's deployments, newest first",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(fleetNames),
-		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
-			fleet := args[0]
-			deployments, err := r.Deployments(ctx, fleet)
-			if err == nil && len(deployments) == 0 {
-				// The API takes a misspelt name for a fleet that has none.
-				_, err = r.Fleet(ctx, fleet)
-			}
-			if err != nil {
-				return err
-			}
-			r.result(api.DeploymentList{Deployments: deployments}, func() { showDeployments(r.output, fleet, deployments) })
-			return nil
-		}),
-	}
+	return fleetVerb("list FLEET", "List a fleet's deployments, newest first", listDeployments)
 }
 
-func showDeployments(out *output, fleet string, deployments []api.Deployment) {
-	t := out.table("VERSION", "STATUS", "PROCESSES", "CREATED", "RUNS", "LABELS")
+func listDeployments(ctx context.Context, r *remote, fleet string) error {
+	deployments, err := r.Deployments(ctx, fleet)
+	if err == nil && len(deployments) == 0 {
+		// The API takes a misspelt name for a fleet that has none.
+		_, err = r.Fleet(ctx, fleet)
+	}
+	if err != nil {
+		return err
+	}
+	r.json(api.DeploymentList{Deployments: deployments})
+	t := r.table("VERSION", "STATUS", "PROCESSES", "CREATED", "RUNS", "LABELS")
 	for _, d := range deployments {
-		t.row(strconv.Itoa(d.Version), string(d.Status), strconv.Itoa(d.Processes), formatTime(d.CreatedAt), describeProgram(d), describeLabels(d.Labels))
+		t.row(d.Version, d.Status, d.Processes, d.CreatedAt, describeProgram(d), describeLabels(d.Labels))
 	}
 	t.flush()
 	for _, d := range deployments {
 		// An inactive version starts nothing of its own accord, so its failure is history.
 		switch f := d.Failure; {
-		case f == nil || d.Status == api.DeploymentInactive:
+		case r.asJSON || f == nil || d.Status == api.DeploymentInactive:
 		case f.Count == 0:
-			out.notef("Version %d waits for a machine: %s.", d.Version, f.Error)
+			r.notef("Version %d waits for a machine: %s.", d.Version, f.Error)
 		default:
-			out.notef("Version %d failed to start (%d in a row, last at %s): %s. See 'usher processes show %s/%s'.",
+			r.notef("Version %d failed to start (%d in a row, last at %s): %s. See 'usher processes show %s/%s'.",
 				d.Version, f.Count, formatTime(f.At), f.Error, fleet, f.Process)
 		}
 	}
+	return nil
 }
 
 func describeLabels(labels map[string]string) string {

@@ -12,11 +12,7 @@ type drainFlags struct {
 func (d *drainFlags) define(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&d.undo, "undo", false, "take new players again")
-	flags.Func("closes-in", "close after this `DURATION`, such as 5m (default: never)", func(text string) error {
-		ms, err := parseMS(text)
-		d.closesInMS = &ms
-		return err
-	})
+	optionalFlag(flags, &d.closesInMS, "closes-in", "close after this `DURATION`, such as 5m (default: never)", parseMS)
 	scopeVariables(flags, "drain")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if d.undo && d.closesInMS != nil {

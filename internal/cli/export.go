@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
 	"github.com/usher-rooms/usher/internal/server/backup"
@@ -45,7 +44,7 @@ func exportCommand() *cobra.Command {
 				r.result(struct {
 					File string `json:"file"`
 					api.Backup
-				}{name, held}, func() { r.line("Wrote " + name + ": " + describeBackup(held)) })
+				}{name, held}, "Wrote "+name+": "+describeBackup(held))
 				warnOfMissing(r, held)
 			}
 			return err
@@ -60,7 +59,7 @@ func exportCommand() *cobra.Command {
 type beginExport = func(context.Context) (io.ReadCloser, error)
 
 func exportToOutput(ctx context.Context, r *remote, begin beginExport) error {
-	if file, ok := r.stdout.(*os.File); ok && isatty.IsTerminal(file.Fd()) {
+	if isTerminal(r.stdout) {
 		return usagef("a backup is not for a terminal; name a file, or redirect the output")
 	}
 	held, err := download(ctx, r, begin, r.stdout)

@@ -12,25 +12,18 @@ import (
 func drainFleetCommand() *cobra.Command {
 	var drain drainFlags
 	var which api.FleetDrain
-	cmd := &cobra.Command{
-		Use:   "drain FLEET",
-		Short: "Give a fleet's rooms no new players",
-		Long: "Give the rooms that match every filter no new players, also rooms that come later.\n" +
-			"--undo ends the drain that has the same filters, or every drain when none is given.",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(fleetNames),
-		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
-			fleet := args[0]
-			// The API would make a fleet of a misspelt name, and drain that.
-			if _, err := r.Fleet(ctx, fleet); err != nil {
-				return err
-			}
-			if which.ClosesInMS = drain.closesInMS; drain.undo {
-				return undrainFleet(ctx, r, fleet, which)
-			}
-			return drainFleet(ctx, r, fleet, which)
-		}),
-	}
+	cmd := fleetVerb("drain FLEET", "Give a fleet's rooms no new players", func(ctx context.Context, r *remote, fleet string) error {
+		// The API would make a fleet of a misspelt name, and drain that.
+		if _, err := r.Fleet(ctx, fleet); err != nil {
+			return err
+		}
+		if which.ClosesInMS = drain.closesInMS; drain.undo {
+			return undrainFleet(ctx, r, fleet, which)
+		}
+		return drainFleet(ctx, r, fleet, which)
+	})
+	cmd.Long = "Give the rooms that match every filter no new players, also rooms that come later.\n" +
+		"--undo ends the drain that has the same filters, or every drain when none is given."
 	flags := cmd.Flags()
 	filterFlag(flags, &which.Instance, "instance", "only rooms of this `INSTANCE`")
 	filterFlag(flags, &which.Region, "region", "only rooms in this `REGION`")
@@ -57,11 +50,11 @@ func undrainFleet(ctx context.Context, r *remote, fleet string, which api.FleetD
 	if err != nil {
 		return err
 	}
-	verb := "Undid the drain of"
+	outcome := "Undid the drain of"
 	if !undone {
-		verb = "Nothing was undone. There was no such drain of"
+		outcome = "Nothing was undone. There was no such drain of"
 	}
-	r.doneWith(receipt{Action: "fleet.undrain", Target: fleet, Undone: &undone}, fmt.Sprintf("%s %s: %s", verb, fleet, describeDrained(which)))
+	r.doneWith(receipt{Action: "fleet.undrain", Target: fleet, Undone: &undone}, fmt.Sprintf("%s %s: %s", outcome, fleet, describeDrained(which)))
 	// The action stands even if the fleet can no longer be read.
 	after, _ := r.Fleet(ctx, fleet)
 	for _, left := range after.Drains {

@@ -99,7 +99,7 @@ func setFleetCommand() *cobra.Command {
 			if isNew {
 				r.notef("made the fleet %s, which %s did not have", fleet.Name, r.env)
 			}
-			showFleet(r.output, fleet)
+			printFleet(r.output, fleet)
 			return nil
 		}),
 	}

@@ -38,7 +38,7 @@ func importCommand() *cobra.Command {
 		held, err := r.Import(ctx, io.TeeReader(body, bar), size)
 		_ = bar.Finish() // it only clears the line
 		if err == nil {
-			r.result(held, func() { r.line("Imported " + describeBackup(held)) })
+			r.result(held, "Imported "+describeBackup(held))
 			warnOfMissing(r, held)
 			if held.RevokedKeys > 0 {
 				r.notef("Keys of the backup that were revoked since, and stay so: %d", held.RevokedKeys)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +12,8 @@ import (
 )
 
 func keysCommand() *cobra.Command {
-	return group("keys", "List, make and revoke API keys", listKeysCommand, createKeyCommand(), revokeKeyCommand())
+	return group("keys", "List, make and revoke API keys", listKeysCommand, createKeyCommand(),
+		verb("revoke ID", "Revoke a key, by the id that 'usher keys list' shows", nothing, revokeKey))
 }
 
 func createKeyCommand() *cobra.Command {
@@ -22,8 +22,10 @@ func createKeyCommand() *cobra.Command {
 	online := withRemote(func(ctx context.Context, r *remote, _ []string) error {
 		key, err := r.CreateKey(ctx, request)
 		if err == nil {
-			showNewKey(r.output, key)
-			r.notef("Made %s: %s of %s. The key is shown only this once.", key.ID, key.Role, describeReach(key))
+			// The secret stands alone, so that a shell can capture it.
+			r.result(key, key.Key)
+			r.notef("Made %s: %s of environment %s and fleet %s. The key is shown only this once.",
+				key.ID, key.Role, cmp.Or(key.Env, unconfined), cmp.Or(key.Fleet, unconfined))
 		}
 		return err
 	})
@@ -49,7 +51,7 @@ func createKeyCommand() *cobra.Command {
 				return err
 			}
 			out := outputOf(cmd)
-			showNewKey(out, api.Key{Key: secret, Name: request.Name, Role: request.Role, Env: request.Env, Fleet: request.Fleet, Source: "file"})
+			out.result(api.Key{Key: secret, Name: request.Name, Role: request.Role, Env: request.Env, Fleet: request.Fleet, Source: "file"}, secret)
 			return out.err
 		},
 	}
@@ -64,51 +66,28 @@ func createKeyCommand() *cobra.Command {
 	return cmd
 }
 
-// showNewKey writes the secret alone, so that a shell can capture it.
-func showNewKey(out *output, key api.Key) {
-	out.result(key, func() { out.line(key.Key) })
-}
-
-func describeReach(key api.Key) string {
-	return fmt.Sprintf("environment %s and fleet %s", cmp.Or(key.Env, unconfined), cmp.Or(key.Fleet, unconfined))
-}
-
 const unconfined = "(any)"
 
 func listKeysCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "list",
-		Short: "List the keys of every environment that yours reaches",
-		Args:  cobra.NoArgs,
-		RunE: withRemote(func(ctx context.Context, r *remote, _ []string) error {
-			keys, err := r.Keys(ctx)
-			if err != nil {
-				return err
-			}
-			r.result(api.KeyList{Keys: keys}, func() {
-				t := r.table("ID", "NAME", "ROLE", "ENV", "FLEET", "SOURCE", "CREATED")
-				for _, key := range keys {
-					t.row(key.ID, key.Name, string(key.Role), cmp.Or(key.Env, unconfined), cmp.Or(key.Fleet, unconfined), key.Source, formatTimeIfAny(key.CreatedAt))
-				}
-				t.flush()
-			})
-			return nil
-		}),
-	}
+	return plainVerb("list", "List the keys of every environment that yours reaches", func(ctx context.Context, r *remote) error {
+		keys, err := r.Keys(ctx)
+		if err != nil {
+			return err
+		}
+		r.json(api.KeyList{Keys: keys})
+		t := r.table("ID", "NAME", "ROLE", "ENV", "FLEET", "SOURCE", "CREATED")
+		for _, key := range keys {
+			t.row(key.ID, key.Name, key.Role, cmp.Or(key.Env, unconfined), cmp.Or(key.Fleet, unconfined), key.Source, key.CreatedAt)
+		}
+		t.flush()
+		return nil
+	})
 }
 
-func revokeKeyCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "revoke ID",
-		Short:             "Revoke a key, by the id that 'usher keys list' shows",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
-			err := r.RevokeKey(ctx, args[0])
-			if err == nil {
-				r.result(receipt{Action: "key.revoke", Target: args[0]}, func() { r.line("Revoked " + args[0]) })
-			}
-			return err
-		}),
+func revokeKey(ctx context.Context, r *remote, id string) error {
+	err := r.RevokeKey(ctx, id)
+	if err == nil {
+		r.result(receipt{Action: "key.revoke", Target: id}, "Revoked "+id)
 	}
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/usher-rooms/usher/internal/loadtest"
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/loadtest/result"
 )
@@ -80,8 +81,7 @@ func scenarioCommand(scenario loadtest.Scenario) *cobra.Command {
 		Long:  fmt.Sprintf("%s. The operations are %s.\n\n%s", scenarioHelp[scenario], strings.Join(l.Operations(), ", "), loadHelp),
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			l.URL, l.Key = cmd.Flag("url").Value.String(), cmd.Flag("key").Value.String()
-			return remoteError(l.run(cmd.Context(), &output{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr()}))
+			return remoteError(l.run(cmd.Context(), outputOf(cmd)))
 		},
 	}
 	flags := cmd.Flags()
@@ -100,10 +100,8 @@ func scenarioCommand(scenario loadtest.Scenario) *cobra.Command {
 	filterFlag(flags, &l.html, "html", "write the report with its plots to `FILE`")
 	scopeVariables(flags, "load")
 	// Of the usual flags, --env does not apply, and --json takes a file here.
-	var usual cobra.Command
-	remoteFlags(&usual)
-	flags.AddFlag(usual.Flag("url"))
-	flags.AddFlag(usual.Flag("key"))
+	flags.StringVar(&l.URL, "url", defaultURL, urlUsage)
+	flags.StringVar(&l.Key, "key", "", keyUsage)
 	return cmd
 }
 
@@ -130,7 +128,12 @@ func (l loadRun) run(ctx context.Context, out *output) error {
 	if err != nil {
 		return usagef("%v", err)
 	}
-	ctx, stop := outliveTerminal(ctx)
+	// A run cleans up also when its terminal closes, or when Ctrl-C ends the reader of its pipe too.
+	// A broken connection raises SIGPIPE as well, so that ends nothing.
+	unheeded := make(chan os.Signal, 1)
+	signal.Notify(unheeded, syscall.SIGPIPE)
+	defer signal.Stop(unheeded)
+	ctx, stop := wait.UntilHangup(ctx)
 	defer stop()
 	progress := newLoadProgress(ctx, out.stderr)
 	l.OnProgress = progress.show
@@ -156,24 +159,4 @@ func (l loadRun) run(ctx context.Context, out *output) error {
 		return errors.New(strings.Join(failures, "; "))
 	}
 	return cmp.Or(err, out.err)
-}
-
-// outliveTerminal lets a run clean up when its terminal closes, or when Ctrl-C also ends the reader of its pipe.
-func outliveTerminal(ctx context.Context) (context.Context, context.CancelFunc) {
-	signals := []os.Signal{syscall.SIGPIPE}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	heard := make(chan os.Signal, len(signals))
-	signal.Notify(heard, signals...)
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		for s := range heard {
-			// A broken connection raises SIGPIPE too, so that ends nothing.
-			if s == syscall.SIGHUP {
-				cancel()
-			}
-		}
-	}()
-	return ctx, func() { cancel(); signal.Stop(heard); close(heard) }
 }

@@ -36,7 +36,7 @@ func compareCommand() *cobra.Command {
 				return usagef("%v", err)
 			}
 			page := result.Compare(args[0], a, args[1], b)
-			out := &output{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr()}
+			out := outputOf(cmd)
 			if html != standardOutput {
 				printPage(out, page)
 			}
@@ -63,23 +63,21 @@ func readReport(name string) (*result.Report, error) {
 
 // printPage ends with the warnings and the outcome, which are what stays on the screen.
 func printPage(out *output, page result.Page) {
-	out.line(page.Title)
+	out.lines(page.Title)
 	for _, section := range page.Tables {
-		out.line("")
+		out.lines("")
 		t := out.table(strings.Split(strings.ToUpper(strings.Join(section.Header, "\n")), "\n")...)
 		for _, row := range section.Rows {
-			t.row(row...)
+			t.add(row)
 		}
 		t.flush()
 	}
 	if len(page.Warnings) > 0 || page.Outcome != "" {
-		out.line("")
+		out.lines("")
 	}
-	for _, warning := range page.Warnings {
-		out.line(warning)
-	}
+	out.lines(page.Warnings...)
 	if page.Outcome != "" {
-		out.line(strings.ToUpper(page.Outcome))
+		out.lines(strings.ToUpper(page.Outcome))
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/mattn/go-isatty"
@@ -17,37 +16,22 @@ import (
 
 func logsCommand() *cobra.Command {
 	var q api.LogsQuery
-	cmd := &cobra.Command{
-		Use:   "logs FLEET/PROCESS|FLEET/ROOM",
-		Short: "Write the output of a hosted process",
-		Long: "Write the output of a hosted process, named by its id or by one of its rooms.\n" +
-			"A terminal gets control characters spelt out. A pipe or a file gets the bytes as they are.",
-		Args: cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(func(ctx context.Context, r *remote, typed string) []string {
-			return inFleet(ctx, r, typed, roomNames, processNames)
-		}),
-		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
-			fleet, name, err := splitID(args[0], "FLEET/PROCESS or FLEET/ROOM")
-			if err != nil {
-				return err
-			}
-			err = writeLogs(ctx, r, fleet, name, q)
-			if q.Follow && ctx.Err() != nil {
-				return nil //nolint:nilerr // an interrupt is how following ends
-			}
+	cmd := verb("logs FLEET/PROCESS|FLEET/ROOM", "Write the output of a hosted process", roomAndProcessIDs, func(ctx context.Context, r *remote, arg string) error {
+		fleet, name, err := splitID(arg, "FLEET/PROCESS or FLEET/ROOM")
+		if err != nil {
 			return err
-		}),
-	}
+		}
+		err = writeLogs(ctx, r, fleet, name, q)
+		if q.Follow && ctx.Err() != nil {
+			return nil //nolint:nilerr // an interrupt is how following ends
+		}
+		return err
+	})
+	cmd.Long = "Write the output of a hosted process, named by its id or by one of its rooms.\n" +
+		"A terminal gets control characters spelt out. A pipe or a file gets the bytes as they are."
 	flags := cmd.Flags()
 	flags.BoolVarP(&q.Follow, "follow", "f", false, "go on until the process stops")
-	flags.Func("tail", "start with the last `N` lines (default: all that is kept)", func(text string) error {
-		n, err := strconv.Atoi(text)
-		if err != nil || n < 0 {
-			return errors.New("it is not a whole number of 0 or more")
-		}
-		q.Tail = &n
-		return nil
-	})
+	optionalFlag(flags, &q.Tail, "tail", "start with the last `N` lines (default: all that is kept)", parseCount)
 	scopeVariables(flags, "logs")
 	remoteFlags(cmd)
 	// USHER_JSON may be set for other commands, and a log is what it is.

@@ -17,26 +17,20 @@ func machinesCommand() *cobra.Command {
 }
 
 func listMachinesCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "list",
-		Short: "List machines, with what they have granted and what is left",
-		Args:  cobra.NoArgs,
-		RunE: withRemote(func(ctx context.Context, r *remote, _ []string) error {
-			machines, err := r.Machines(ctx)
-			if err != nil {
-				return err
-			}
-			r.result(api.MachineList{Machines: machines}, func() {
-				t := r.table("MACHINE", "REGION", "RUNTIME", "HOST", "PROCESSES", "PORTS", "CPU", "MEMORY (MB)", "LAST CONTACT", "NOTES")
-				for _, m := range machines {
-					t.row(m.ID, m.Region, string(m.Runtime), m.Host, strconv.Itoa(m.Processes),
-						describeUsage(m.Ports), describeUsage(m.CPU), describeUsage(m.MemoryMB), formatTime(m.LastContactAt), machineNotes(m))
-				}
-				t.flush()
-			})
-			return nil
-		}),
-	}
+	return plainVerb("list", "List machines, with what they have granted and what is left", func(ctx context.Context, r *remote) error {
+		machines, err := r.Machines(ctx)
+		if err != nil {
+			return err
+		}
+		r.json(api.MachineList{Machines: machines})
+		t := r.table("MACHINE", "REGION", "RUNTIME", "HOST", "PROCESSES", "PORTS", "CPU", "MEMORY (MB)", "LAST CONTACT", "NOTES")
+		for _, m := range machines {
+			t.row(m.ID, m.Region, m.Runtime, m.Host, m.Processes,
+				describeUsage(m.Ports), describeUsage(m.CPU), describeUsage(m.MemoryMB), m.LastContactAt, machineNotes(m))
+		}
+		t.flush()
+		return nil
+	})
 }
 
 func describeUsage(u api.Usage) string {
@@ -56,29 +50,22 @@ func machineNotes(m api.Machine) string {
 
 func drainMachineCommand() *cobra.Command {
 	var undo bool
-	cmd := &cobra.Command{
-		Use:               "drain MACHINE",
-		Short:             "Give a machine no new rooms; those that it has play on",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(machineIDs),
-		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
-			id := args[0]
-			act, action, sentence := r.DrainMachine, "machine.drain", "Draining "+id
-			if undo {
-				act, action, sentence = r.UndrainMachine, "machine.undrain", "Undid the drain of "+id
-				// The list only chooses the words.
-				before, _ := r.Machines(ctx)
-				if slices.ContainsFunc(before, func(m api.Machine) bool { return m.ID == id && !m.Draining }) {
-					sentence = id + " was not draining"
-				}
+	cmd := verb("drain MACHINE", "Give a machine no new rooms; those that it has play on", machineIDs, func(ctx context.Context, r *remote, id string) error {
+		act, action, sentence := r.DrainMachine, "machine.drain", "Draining "+id
+		if undo {
+			act, action, sentence = r.UndrainMachine, "machine.undrain", "Undid the drain of "+id
+			// The list only chooses the words.
+			before, _ := r.Machines(ctx)
+			if slices.ContainsFunc(before, func(m api.Machine) bool { return m.ID == id && !m.Draining }) {
+				sentence = id + " was not draining"
 			}
-			err := act(ctx, id)
-			if err == nil {
-				r.result(receipt{Action: action, Target: id}, func() { r.line(sentence) })
-			}
-			return err
-		}),
-	}
+		}
+		err := act(ctx, id)
+		if err == nil {
+			r.result(receipt{Action: action, Target: id}, sentence)
+		}
+		return err
+	})
 	cmd.Flags().BoolVar(&undo, "undo", false, "take new rooms again")
 	scopeVariables(cmd.Flags(), "drain")
 	return cmd

@@ -15,15 +15,41 @@ import (
 )
 
 // output is the only way from a client command to the terminal, so all that it writes is [printable].
+// A command gives its result in both forms, and --json chooses which of them is written.
 type output struct {
 	stdout, stderr io.Writer
-	json           bool
+	asJSON         bool
 	// err is the first failure to write a result.
 	err error
 }
 
-func (o *output) line(text string) {
-	_, err := fmt.Fprintln(o.stdout, printable(text))
+// json gives a result for programs, as one line.
+func (o *output) json(value any) {
+	if o.asJSON {
+		text, err := json.Marshal(value)
+		if o.err = cmp.Or(o.err, err); err == nil {
+			o.write(string(extrafields.Spread(text)))
+		}
+	}
+}
+
+// lines gives a result for people.
+func (o *output) lines(lines ...string) {
+	if !o.asJSON {
+		for _, line := range lines {
+			o.write(line)
+		}
+	}
+}
+
+// result gives both forms at once.
+func (o *output) result(value any, lines ...string) {
+	o.json(value)
+	o.lines(lines...)
+}
+
+func (o *output) write(line string) {
+	_, err := fmt.Fprintln(o.stdout, printable(line))
 	o.err = cmp.Or(o.err, err)
 }
 
@@ -32,19 +58,7 @@ func (o *output) notef(format string, args ...any) {
 	fmt.Fprintln(o.stderr, printable(fmt.Sprintf(format, args...)))
 }
 
-// result writes a value as one line of JSON, or else calls forPeople.
-func (o *output) result(value any, forPeople func()) {
-	if !o.json {
-		forPeople()
-		return
-	}
-	text, err := json.Marshal(value)
-	if o.err = cmp.Or(o.err, err); err == nil {
-		o.line(string(extrafields.Spread(text)))
-	}
-}
-
-// table aligns rows. Its columns keep their widths from one flush to the next.
+// table aligns rows, for people. Its columns keep their widths from one flush to the next.
 type table struct {
 	out    *output
 	rows   [][]string
@@ -54,12 +68,34 @@ type table struct {
 func (o *output) table(header ...string) *table {
 	t := &table{out: o}
 	if len(header) > 0 {
-		t.row(header...)
+		t.add(header)
 	}
 	return t
 }
 
-func (t *table) row(cells ...string) {
+// row takes texts, numbers and times. What is empty or nil shows as a dash.
+func (t *table) row(values ...any) {
+	cells := make([]string, len(values))
+	for i, value := range values {
+		switch v := value.(type) {
+		case api.Time:
+			cells[i] = formatTime(v)
+		case *api.Time:
+			if v != nil {
+				cells[i] = formatTime(*v)
+			}
+		case *int:
+			if v != nil {
+				cells[i] = strconv.Itoa(*v)
+			}
+		default:
+			cells[i] = fmt.Sprint(v)
+		}
+	}
+	t.add(cells)
+}
+
+func (t *table) add(cells []string) {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
 		if i == len(t.widths) {
@@ -76,27 +112,13 @@ func (t *table) flush() {
 		for i := range len(row) - 1 {
 			row[i] = fmt.Sprintf("%-*s", t.widths[i], row[i])
 		}
-		t.out.line(strings.Join(row, "  "))
+		t.out.lines(strings.Join(row, "  "))
 	}
 	t.rows = nil
 }
 
 func formatTime(at api.Time) string {
 	return at.UTC().Format(time.RFC3339)
-}
-
-func formatTimeIfAny(at *api.Time) string {
-	if at == nil {
-		return ""
-	}
-	return formatTime(*at)
-}
-
-func formatVersion(version *int) string {
-	if version == nil {
-		return ""
-	}
-	return strconv.Itoa(*version)
 }
 
 // remarks make a cell out of the things that apply.

@@ -32,11 +32,7 @@ func printableBut(kept, text string) string {
 
 // printableLines is [printable] for text whose lines and indents are usher's own.
 func printableLines(text string) string {
-	lines := strings.Split(strings.ReplaceAll(text, "\t", "  "), "\n")
-	for i, line := range lines {
-		lines[i] = printable(line)
-	}
-	return strings.Join(lines, "\n")
+	return printableBut("\n", strings.ReplaceAll(text, "\t", "  "))
 }
 
 // copyPrintable is [printable] for a stream that keeps its lines and tabs. It holds back

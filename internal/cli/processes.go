@@ -1,20 +1,19 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 func processesCommand() *cobra.Command {
 	return group("processes", "List, show, start and stop a fleet's hosted processes", listProcessesCommand,
-		showProcessCommand(), startProcessCommand(), stopProcessCommand())
+		processVerb("show FLEET/PROCESS", "Show a process, and why it stopped", showProcess),
+		processVerb("stop FLEET/PROCESS", "Stop a process, even if it has players", stopProcess),
+		startProcessCommand())
 }
 
 // processList is the JSON of every page together.
@@ -24,36 +23,29 @@ type processList struct {
 
 func listProcessesCommand() *cobra.Command {
 	status, most := "live", 0
-	cmd := &cobra.Command{
-		Use:               "list FLEET",
-		Short:             "List a fleet's processes, newest first",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(fleetNames),
-		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
-			fleet, q := args[0], api.ProcessesQuery{Limit: min(cmp.Or(most, limits.Page), limits.Page)}
-			if status != "all" {
-				q.Status = status
-			}
-			processes, err := collect(r.Processes(ctx, fleet, q), most)
-			if err == nil && len(processes) == 0 {
-				// The API takes a misspelt name for a fleet that has none.
-				_, err = r.Fleet(ctx, fleet)
-			}
-			if err != nil {
-				return err
-			}
-			r.result(processList{processes}, func() {
-				t := r.table("PROCESS", "STATUS", "REGION", "VERSION", "ADDRESS", "ROOMS", "CONNECTIONS", "CPU", "MEMORY", "CREATED", "NOTES")
-				for _, p := range processes {
-					cpu, memory := processUse(p)
-					t.row(fleet+"/"+p.ID, string(p.Status), p.Region, strconv.Itoa(p.Version), processAddress(p),
-						strconv.Itoa(p.Rooms), strconv.Itoa(p.Connections), cpu, memory, formatTime(p.CreatedAt), processNotes(p))
-				}
-				t.flush()
-			})
-			return nil
-		}),
-	}
+	cmd := fleetVerb("list FLEET", "List a fleet's processes, newest first", func(ctx context.Context, r *remote, fleet string) error {
+		q := api.ProcessesQuery{Limit: pageSize(most)}
+		if status != "all" {
+			q.Status = status
+		}
+		processes, err := collect(r.Processes(ctx, fleet, q), most)
+		if err == nil && len(processes) == 0 {
+			// The API takes a misspelt name for a fleet that has none.
+			_, err = r.Fleet(ctx, fleet)
+		}
+		if err != nil {
+			return err
+		}
+		r.json(processList{processes})
+		t := r.table("PROCESS", "STATUS", "REGION", "VERSION", "ADDRESS", "ROOMS", "CONNECTIONS", "CPU", "MEMORY", "CREATED", "NOTES")
+		for _, p := range processes {
+			cpu, memory := processUse(p)
+			t.row(fleet+"/"+p.ID, p.Status, p.Region, p.Version, processAddress(p),
+				p.Rooms, p.Connections, cpu, memory, p.CreatedAt, processNotes(p))
+		}
+		t.flush()
+		return nil
+	})
 	flags := cmd.Flags()
 	filterFlag(flags, &status, "status", "only this `STATUS`: live (the default), starting, running, stopping, stopped or all")
 	positiveFlag(flags, &most, "limit", "list at most `N` processes (default: all)")
@@ -89,53 +81,31 @@ func processNotes(p api.Process) string {
 	return notes.String()
 }
 
-// withProcess is [withRemote] for a command whose argument is a process.
-func withProcess(do func(ctx context.Context, r *remote, fleet, id string) error) runFunc {
-	return withRemote(func(ctx context.Context, r *remote, args []string) error {
-		fleet, id, err := splitID(args[0], "FLEET/PROCESS")
-		if err != nil {
-			return err
-		}
-		return do(ctx, r, fleet, id)
-	})
-}
-
-func showProcessCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "show FLEET/PROCESS",
-		Short:             "Show a process, and why it stopped",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(processIDs),
-		RunE: withProcess(func(ctx context.Context, r *remote, fleet, id string) error {
-			process, err := r.Process(ctx, fleet, id)
-			if err == nil {
-				r.result(process, func() { showProcess(r.output, fleet, process) })
-			}
-			return err
-		}),
+func showProcess(ctx context.Context, r *remote, fleet, id string) error {
+	p, err := r.Process(ctx, fleet, id)
+	if err != nil {
+		return err
 	}
-}
-
-func showProcess(out *output, fleet string, p api.Process) {
-	t := out.table()
+	r.json(p)
+	t := r.table()
 	t.row("Process", fleet+"/"+p.ID)
-	t.row("Status", string(p.Status))
+	t.row("Status", p.Status)
 	t.row("Region", p.Region)
 	t.row("Machine", p.Machine)
-	t.row("Runtime", string(p.Runtime))
-	t.row("Version", strconv.Itoa(p.Version))
+	t.row("Runtime", p.Runtime)
+	t.row("Version", p.Version)
 	t.row("Address", processAddress(p))
 	for _, extra := range p.ExtraPorts {
 		t.row("Extra port", describeExtraPort(p.Host, extra))
 	}
-	t.row("Rooms", strconv.Itoa(p.Rooms))
-	t.row("Connections", strconv.Itoa(p.Connections))
+	t.row("Rooms", p.Rooms)
+	t.row("Connections", p.Connections)
 	cpu, memory := processUse(p)
 	t.row("CPU", cpu)
 	t.row("Memory", memory)
-	t.row("Created", formatTime(p.CreatedAt))
-	t.row("Started", formatTimeIfAny(p.StartedAt))
-	t.row("Stopped", formatTimeIfAny(p.StoppedAt))
+	t.row("Created", p.CreatedAt)
+	t.row("Started", p.StartedAt)
+	t.row("Stopped", p.StoppedAt)
 	t.row("Notes", processNotes(p))
 	if p.Error != "" {
 		t.row("Error", p.Error)
@@ -143,26 +113,16 @@ func showProcess(out *output, fleet string, p api.Process) {
 	t.flush()
 
 	if p.LogTail != "" {
-		out.line("")
-		out.line("Its last output:")
-		for _, line := range quotedLog(p.LogTail) {
-			out.line(line)
-		}
+		r.lines("", "Its last output:")
+		r.lines(quotedLog(p.LogTail)...)
 	}
+	return nil
 }
 
-func stopProcessCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "stop FLEET/PROCESS",
-		Short:             "Stop a process, even if it has players",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(processIDs),
-		RunE: withProcess(func(ctx context.Context, r *remote, fleet, id string) error {
-			err := r.StopProcess(ctx, fleet, id)
-			if err == nil {
-				r.done("process.stop", fleet+"/"+id, "Stopping "+fleet+"/"+id)
-			}
-			return err
-		}),
+func stopProcess(ctx context.Context, r *remote, fleet, id string) error {
+	err := r.StopProcess(ctx, fleet, id)
+	if err == nil {
+		r.done("process.stop", fleet+"/"+id, "Stopping "+fleet+"/"+id)
 	}
+	return err
 }

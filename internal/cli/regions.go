@@ -13,24 +13,19 @@ func regionsCommand() *cobra.Command {
 }
 
 func listRegionsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:         "list",
-		Short:       "List regions, and where a game client measures its latency to each",
-		Args:        cobra.NoArgs,
-		Annotations: map[string]string{needsNoKey: "true"},
-		RunE: withRemote(func(ctx context.Context, r *remote, _ []string) error {
-			regions, err := r.Regions(ctx)
-			if err != nil {
-				return err
-			}
-			r.result(api.RegionList{Regions: regions}, func() {
-				t := r.table("REGION", "UDP ECHO", "WEBSOCKET ECHO")
-				for _, region := range regions {
-					t.row(region.Name, describeConnect(api.Connect{Host: region.Host, Port: region.Port}), region.URL)
-				}
-				t.flush()
-			})
-			return nil
-		}),
-	}
+	cmd := plainVerb("list", "List regions, and where a game client measures its latency to each", func(ctx context.Context, r *remote) error {
+		regions, err := r.Regions(ctx)
+		if err != nil {
+			return err
+		}
+		r.json(api.RegionList{Regions: regions})
+		t := r.table("REGION", "UDP ECHO", "WEBSOCKET ECHO")
+		for _, region := range regions {
+			t.row(region.Name, describeConnect(api.Connect{Host: region.Host, Port: region.Port}), region.URL)
+		}
+		t.flush()
+		return nil
+	})
+	cmd.Annotations = map[string]string{needsNoKey: "true"}
+	return cmd
 }

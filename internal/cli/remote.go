@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/client"
 )
 
@@ -16,6 +16,7 @@ const (
 	defaultListen = "127.0.0.1:8470"
 	defaultURL    = "http://" + defaultListen
 	urlUsage      = "the `URL` of a front end"
+	keyUsage      = "the API `KEY`; prefer USHER_KEY, which other users cannot see"
 )
 
 // remote is what a client command works with: the API, and where to write.
@@ -29,14 +30,14 @@ type remote struct {
 func remoteFlags(cmd *cobra.Command) {
 	flags := cmd.PersistentFlags()
 	flags.String("url", defaultURL, urlUsage)
-	flags.String("key", "", "the API `KEY`; prefer USHER_KEY, which other users cannot see")
+	flags.String("key", "", keyUsage)
 	flags.String("env", "dev", "the environment `ENV`")
 	flags.Bool("json", false, "write JSON, one value on a line")
 }
 
 func outputOf(cmd *cobra.Command) *output {
-	asJSON, _ := cmd.Flags().GetBool("json") // remoteFlags defines it
-	return &output{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), json: asJSON}
+	asJSON, _ := cmd.Flags().GetBool("json") // false for a command that has no such switch
+	return &output{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), asJSON: asJSON}
 }
 
 // needsNoKey is the annotation of a command whose route is open to all.
@@ -55,10 +56,8 @@ func connect(cmd *cobra.Command) (*remote, error) {
 	return &remote{c, outputOf(cmd), options.Env}, nil
 }
 
-type runFunc = func(*cobra.Command, []string) error
-
 // withRemote makes the body of a client command.
-func withRemote(do func(ctx context.Context, r *remote, args []string) error) runFunc {
+func withRemote(do func(ctx context.Context, r *remote, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		r, err := connect(cmd)
 		if err != nil {
@@ -67,17 +66,6 @@ func withRemote(do func(ctx context.Context, r *remote, args []string) error) ru
 		err = do(cmd.Context(), r, args)
 		return remoteError(cmp.Or(err, r.err))
 	}
-}
-
-// withRoom is [withRemote] for a command whose first argument is a room.
-func withRoom(do func(ctx context.Context, r *remote, id roomID, rest []string) error) runFunc {
-	return withRemote(func(ctx context.Context, r *remote, args []string) error {
-		id, err := parseRoomID(args[0])
-		if err != nil {
-			return err
-		}
-		return do(ctx, r, id, args[1:])
-	})
 }
 
 // receipt is the JSON of an action that the API answers with no body.
@@ -97,16 +85,7 @@ func (r *remote) done(action, target, sentence string) {
 
 func (r *remote) doneWith(outcome receipt, sentence string) {
 	outcome.Env = r.env
-	r.result(outcome, func() { r.line(fmt.Sprintf("%s (environment %s)", sentence, r.env)) })
-}
-
-// group makes a command that has verbs, and lists when it is given none.
-func group(name, short string, list func() *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
-	cmd := list()
-	cmd.Use, cmd.Short = name+strings.TrimPrefix(cmd.Use, "list"), short
-	remoteFlags(cmd)
-	cmd.AddCommand(append(verbs, list())...)
-	return cmd
+	r.result(outcome, fmt.Sprintf("%s (environment %s)", sentence, r.env))
 }
 
 // collect returns the first items of a paged list: all of them when most is 0.
@@ -122,3 +101,6 @@ func collect[T any](items iter.Seq2[T, error], most int) ([]T, error) {
 	}
 	return list, nil
 }
+
+// pageSize is what to ask for at a time, to [collect] so many.
+func pageSize(most int) int { return min(cmp.Or(most, limits.Page), limits.Page) }

@@ -1,45 +1,38 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 func roomsCommand() *cobra.Command {
 	return group("rooms", "List, watch, make and act on rooms", listRoomsCommand,
-		showRoomCommand(), watchRoomsCommand(), deleteRoomCommand(), kickCommand(), drainRoomCommand(),
-		createRoomCommand(), connectRoomCommand(), updateRoomCommand(), suspendRoomCommand())
+		roomVerb("show FLEET/NAME", "Show a room, its roster and its placements", showRoom),
+		roomVerb("delete FLEET/NAME", "Void a room's holds and tell its server to close it", deleteRoom),
+		roomVerb("suspend FLEET/NAME", "Take a hosted room out of its process, and keep it for later", suspendRoom),
+		watchRoomsCommand(), kickCommand(), drainRoomCommand(), createRoomCommand(), connectRoomCommand(), updateRoomCommand())
 }
 
 func listRoomsCommand() *cobra.Command {
 	var q api.RoomsQuery
 	var most int
-	cmd := &cobra.Command{
-		Use:   "list",
-		Short: "List live rooms, fullest first",
-		Args:  cobra.NoArgs,
-		RunE: withRemote(func(ctx context.Context, r *remote, _ []string) error {
-			rooms, err := fetchRooms(ctx, r, q, most)
-			if err != nil {
-				return err
-			}
-			r.result(api.RoomList{Rooms: rooms}, func() {
-				t := r.table(roomColumns...)
-				for _, room := range rooms {
-					t.row(roomCells(room)...)
-				}
-				t.flush()
-			})
-			return nil
-		}),
-	}
+	cmd := plainVerb("list", "List live rooms, fullest first", func(ctx context.Context, r *remote) error {
+		rooms, err := fetchRooms(ctx, r, q, most)
+		if err != nil {
+			return err
+		}
+		r.json(api.RoomList{Rooms: rooms})
+		t := r.table(roomColumns...)
+		for _, room := range rooms {
+			t.row(roomCells(room)...)
+		}
+		t.flush()
+		return nil
+	})
 	roomFilterFlags(cmd, &q)
 	flags := cmd.Flags()
 	flags.StringVar(&q.Sort, "sort", "", "sort by `FIELD`: players, name, fleet, region, placement, heartbeat, created or instance")
@@ -69,17 +62,15 @@ func roomFilterFlags(cmd *cobra.Command, q *api.RoomsQuery) {
 
 // fetchRooms returns the rooms that match: all of them when most is 0.
 func fetchRooms(ctx context.Context, r *remote, q api.RoomsQuery, most int) ([]api.Room, error) {
-	q.Limit = min(cmp.Or(most, limits.Page), limits.Page)
+	q.Limit = pageSize(most)
 	return collect(r.Rooms(ctx, q), most)
 }
 
 var roomColumns = []string{"ROOM", "REGION", "PLAYERS", "HELD", "PLACEMENT", "HEARTBEAT", "INSTANCE", "STATE", "NOTES"}
 
-func roomCells(room api.Room) []string {
-	return []string{
-		room.ID, room.Region, fmt.Sprintf("%d/%d", room.Players, room.Capacity), strconv.Itoa(room.Held),
-		string(room.Placement), string(room.Heartbeat), room.Instance, room.StudioState, roomNotes(room),
-	}
+func roomCells(room api.Room) []any {
+	players := fmt.Sprintf("%d/%d", room.Players, room.Capacity)
+	return []any{room.ID, room.Region, players, room.Held, room.Placement, room.Heartbeat, room.Instance, room.StudioState, roomNotes(room)}
 }
 
 // roomNotes names what is unusual about a room.

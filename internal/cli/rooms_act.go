@@ -10,20 +10,20 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-func deleteRoomCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "delete FLEET/NAME",
-		Short:             "Void a room's holds and tell its server to close it",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(roomIDs),
-		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
-			if err := r.DeleteRoom(ctx, id.fleet, id.name); err != nil {
-				return err
-			}
-			r.done("room.delete", id.String(), "Closing "+id.String())
-			return nil
-		}),
+func deleteRoom(ctx context.Context, r *remote, id roomID) error {
+	err := r.DeleteRoom(ctx, id.fleet, id.name)
+	if err == nil {
+		r.done("room.delete", id.String(), "Closing "+id.String())
 	}
+	return err
+}
+
+func suspendRoom(ctx context.Context, r *remote, id roomID) error {
+	err := r.SuspendRoom(ctx, id.fleet, id.name)
+	if err == nil {
+		r.done("room.suspend", id.String(), "Suspended "+id.String())
+	}
+	return err
 }
 
 func kickCommand() *cobra.Command {
@@ -32,8 +32,12 @@ func kickCommand() *cobra.Command {
 		Short:             "Remove a player, and keep them out while the room lives",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: completeFirst(roomIDs),
-		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, rest []string) error {
-			player := rest[0]
+		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
+			id, err := parseRoomID(args[0])
+			if err != nil {
+				return err
+			}
+			player := args[1]
 			before, readErr := r.Room(ctx, id.fleet, id.name)
 			if err := r.RemovePlayer(ctx, id.fleet, id.name, player); err != nil {
 				return err
@@ -49,22 +53,16 @@ func kickCommand() *cobra.Command {
 
 func drainRoomCommand() *cobra.Command {
 	var drain drainFlags
-	cmd := &cobra.Command{
-		Use:               "drain FLEET/NAME",
-		Short:             "Give a room no new players",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(roomIDs),
-		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
-			if drain.undo {
-				return undrainRoom(ctx, r, id)
-			}
-			if err := r.DrainRoom(ctx, id.fleet, id.name, api.RoomDrain{ClosesInMS: drain.closesInMS}); err != nil {
-				return err
-			}
-			r.commanded(ctx, id, "room.drain", id.String(), "Draining "+id.String()+describeDeadline(drain.closesInMS))
-			return nil
-		}),
-	}
+	cmd := roomVerb("drain FLEET/NAME", "Give a room no new players", func(ctx context.Context, r *remote, id roomID) error {
+		if drain.undo {
+			return undrainRoom(ctx, r, id)
+		}
+		if err := r.DrainRoom(ctx, id.fleet, id.name, api.RoomDrain{ClosesInMS: drain.closesInMS}); err != nil {
+			return err
+		}
+		r.commanded(ctx, id, "room.drain", id.String(), "Draining "+id.String()+describeDeadline(drain.closesInMS))
+		return nil
+	})
 	drain.define(cmd)
 	return cmd
 }

@@ -14,38 +14,16 @@ import (
 
 func connectRoomCommand() *cobra.Command {
 	var patience time.Duration
-	cmd := &cobra.Command{
-		Use:               "connect FLEET/NAME",
-		Short:             "Print a room's address, and wake it if it is suspended",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(roomIDs),
-		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
-			connection, err := awaitRoom(ctx, r, id, patience)
-			if err == nil {
-				r.result(connection, func() { showConnection(r.output, connection) })
-			}
-			return err
-		}),
-	}
+	cmd := roomVerb("connect FLEET/NAME", "Print a room's address, and wake it if it is suspended", func(ctx context.Context, r *remote, id roomID) error {
+		connection, err := awaitRoom(ctx, r, id, patience)
+		if err == nil {
+			r.result(connection, describeConnection(connection)...)
+		}
+		return err
+	})
 	patienceFlag(cmd.Flags(), &patience)
 	scopeVariables(cmd.Flags(), "connect")
 	return cmd
-}
-
-func suspendRoomCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "suspend FLEET/NAME",
-		Short:             "Take a hosted room out of its process, and keep it for later",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(roomIDs),
-		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
-			err := r.SuspendRoom(ctx, id.fleet, id.name)
-			if err == nil {
-				r.done("room.suspend", id.String(), "Suspended "+id.String())
-			}
-			return err
-		}),
-	}
 }
 
 // patienceFlag defines the wait for a room. Its default leaves time for an image to be pulled or built.
@@ -100,12 +78,13 @@ func showLastOutput(ctx context.Context, r *remote, fleet, id string) {
 	}
 }
 
-// showConnection writes a line for each port, the main one first.
-func showConnection(out *output, c api.Connection) {
-	out.line(describeConnect(api.Connect{Transport: c.Transport, Host: c.Host, Port: c.Port}))
+// describeConnection has a line for each port, the main one first.
+func describeConnection(c api.Connection) []string {
+	lines := []string{describeConnect(api.Connect{Transport: c.Transport, Host: c.Host, Port: c.Port})}
 	for _, extra := range c.ExtraPorts {
-		out.line(describeExtraPort(c.Host, extra))
+		lines = append(lines, describeExtraPort(c.Host, extra))
 	}
+	return lines
 }
 
 func describeExtraPort(host string, p api.NamedPort) string {

@@ -2,13 +2,12 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,53 +30,43 @@ func createRoomCommand() *cobra.Command {
 	var config string
 	var noWait bool
 	var patience time.Duration
-	cmd := &cobra.Command{
-		Use:               "create FLEET[/NAME] --region REGION",
-		Short:             "Make a hosted room, and print its address",
-		Long:              "Make a hosted room, wait until it has started, and print its address. A name that is left out is made up.",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(fleetNames),
-		RunE: withRemote(func(ctx context.Context, r *remote, args []string) (err error) {
-			fleet, name, named := strings.Cut(args[0], "/")
-			if fleet == "" || named && name == "" {
-				return usagef("%s is not FLEET or FLEET/NAME", limits.Quote(args[0]))
-			}
-			wanted.Name = name
-			if wanted.Config, err = readRoomConfig(config); err != nil {
-				return usagef("--config: %v", err)
-			}
-			room, err := r.CreateRoom(ctx, fleet, wanted)
-			if err != nil {
-				return err
-			}
-			id := roomID{fleet, room.Name}
-			r.notef("Created %s (environment %s)", id, r.env)
-			if noWait {
-				r.result(createdRoom{Room: room}, func() { r.line(id.String()) })
-				return nil
-			}
-			connection, err := awaitRoom(ctx, r, id, patience)
-			if err != nil {
-				return err
-			}
-			// The room stands even if it can no longer be read.
-			if started, err := r.Room(ctx, id.fleet, id.name); err == nil {
-				room = started
-			}
-			r.result(createdRoom{room, &connection}, func() { showConnection(r.output, connection) })
+	cmd := verb("create FLEET[/NAME] --region REGION", "Make a hosted room, and print its address", fleetNames, func(ctx context.Context, r *remote, arg string) (err error) {
+		fleet, name, named := strings.Cut(arg, "/")
+		if fleet == "" || named && name == "" {
+			return usagef("%s is not FLEET or FLEET/NAME", limits.Quote(arg))
+		}
+		wanted.Name = name
+		if wanted.Config, err = readRoomConfig(config); err != nil {
+			return usagef("--config: %v", err)
+		}
+		room, err := r.CreateRoom(ctx, fleet, wanted)
+		if err != nil {
+			return err
+		}
+		id := roomID{fleet, room.Name}
+		r.notef("Created %s (environment %s)", id, r.env)
+		if noWait {
+			r.result(createdRoom{Room: room}, id.String())
 			return nil
-		}),
-	}
+		}
+		connection, err := awaitRoom(ctx, r, id, patience)
+		if err != nil {
+			return err
+		}
+		// The room stands even if it can no longer be read.
+		if started, err := r.Room(ctx, id.fleet, id.name); err == nil {
+			room = started
+		}
+		r.result(createdRoom{room, &connection}, describeConnection(connection)...)
+		return nil
+	})
+	cmd.Long = "Make a hosted room, wait until it has started, and print its address. A name that is left out is made up."
 	flags := cmd.Flags()
 	filterFlag(flags, &wanted.Region, "region", "the `REGION` to run in")
 	filterFlag(flags, &config, "config", "give the game server this `JSON`, or with @FILE that of a file")
-	flags.Func("capacity", "the room has `N` seats (default: the deployment's)", func(text string) error {
-		n, err := strconv.Atoi(text)
-		if err != nil {
-			return errors.New("it is not a whole number")
-		}
-		wanted.Capacity = &n
-		return limits.CheckRange(int64(n), 0, limits.Capacity)
+	optionalFlag(flags, &wanted.Capacity, "capacity", "the room has `N` seats (default: the deployment's)", func(text string) (int, error) {
+		n, err := parseCount(text)
+		return n, cmp.Or(err, limits.CheckRange(int64(n), 0, limits.Capacity))
 	})
 	wanted.Attributes = pairsFlag(flags, "attr", "give the room the attribute `KEY=VALUE`; may be repeated")
 	flags.BoolVar(&wanted.Private, "private", false, "offer the room only to those who know its name")

@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -22,47 +20,48 @@ type shownRoom struct {
 	Placements []api.RoomPlacement `json:"placements,omitempty"`
 }
 
-func showRoomCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "show FLEET/NAME",
-		Short:             "Show a room, its roster and its placements",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFirst(roomIDs),
-		RunE: withRoom(func(ctx context.Context, r *remote, id roomID, _ []string) error {
-			room, err := r.Room(ctx, id.fleet, id.name)
-			shown := shownRoom{Room: room}
-			if err == nil && room.Hosting != api.HostingExternal {
-				shown.Placements, err = r.RoomPlacements(ctx, id.fleet, id.name)
-			}
-			if err == nil {
-				r.result(shown, func() {
-					showRoom(r.output, room)
-					showPlacements(r.output, id.fleet, shown.Placements)
-					warnIfDeaf(r.output, room)
-				})
-			}
-			return err
-		}),
+func showRoom(ctx context.Context, r *remote, id roomID) error {
+	room, err := r.Room(ctx, id.fleet, id.name)
+	var placements []api.RoomPlacement
+	if err == nil && room.Hosting != api.HostingExternal {
+		placements, err = r.RoomPlacements(ctx, id.fleet, id.name)
 	}
+	if err != nil {
+		return err
+	}
+	r.json(shownRoom{room, placements})
+	printRoom(r.output, room)
+	if len(placements) > 0 {
+		r.lines("")
+		t := r.table("PROCESS", "SESSION", "PLACED", "LEFT")
+		for _, p := range placements {
+			t.row(id.fleet+"/"+p.Process, p.Session, p.PlacedAt, p.LeftAt)
+		}
+		t.flush()
+	}
+	if !r.asJSON {
+		warnIfDeaf(r.output, room)
+	}
+	return nil
 }
 
-func showRoom(out *output, room api.Room) {
+func printRoom(out *output, room api.Room) {
 	t := out.table()
 	t.row("Room", room.ID)
 	t.row("Region", room.Region)
 	t.row("Instance", room.Instance)
 	t.row("Session", room.Session)
-	t.row("Hosting", string(room.Hosting))
-	t.row("Status", string(room.Status))
+	t.row("Hosting", room.Hosting)
+	t.row("Status", room.Status)
 	if room.Status == api.StatusDestroyed {
 		t.row("End reason", describeEnd(room.EndReason, room.Error))
 	}
 	if room.Version != nil {
-		t.row("Version", formatVersion(room.Version))
+		t.row("Version", room.Version)
 	}
-	t.row("Created", formatTime(room.CreatedAt))
+	t.row("Created", room.CreatedAt)
 	t.row("Heartbeat", fmt.Sprintf("%s, %s ago", room.Heartbeat, formatMS(room.BeatAgeMS)))
-	t.row("Placement", string(room.Placement))
+	t.row("Placement", room.Placement)
 	if room.Drain != nil {
 		t.row("Drain", string(room.Drain.Cause)+describeDeadline(room.Drain.ClosesInMS))
 	}
@@ -79,25 +78,13 @@ func showRoom(out *output, room api.Room) {
 	t.flush()
 
 	if len(room.Roster) > 0 {
-		out.line("")
+		out.lines("")
 		t = out.table("PLAYER", "SEAT")
 		for _, entry := range room.Roster {
-			t.row(entry.Player, string(entry.Seat))
+			t.row(entry.Player, entry.Seat)
 		}
 		t.flush()
 	}
-}
-
-func showPlacements(out *output, fleet string, placements []api.RoomPlacement) {
-	if len(placements) == 0 {
-		return
-	}
-	out.line("")
-	t := out.table("PROCESS", "SESSION", "PLACED", "LEFT")
-	for _, p := range placements {
-		t.row(fleet+"/"+p.Process, p.Session, formatTime(p.PlacedAt), formatTimeIfAny(p.LeftAt))
-	}
-	t.flush()
 }
 
 func describeEnd(reason, cause string) string {

@@ -70,11 +70,10 @@ func watch(ctx context.Context, out *output, interval time.Duration, look func()
 			var changes []roomChange
 			changes, known = compareRooms(known, rooms)
 			for _, c := range changes {
-				out.result(c, func() { t.row(append([]string{c.At.Format(time.TimeOnly), c.Change}, roomCells(c.Room)...)...) })
+				out.json(c)
+				t.row(append([]any{c.At.Format(time.TimeOnly), c.Change}, roomCells(c.Room)...)...)
 			}
-			if !out.json {
-				t.flush()
-			}
+			t.flush()
 		case known == nil || !isOutage(err):
 			return err
 		case !away:

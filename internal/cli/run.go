@@ -9,7 +9,6 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/run"
 	"github.com/usher-rooms/usher/internal/wire/limits"
-	"github.com/usher-rooms/usher/registry/api"
 )
 
 func runCommand() *cobra.Command {
@@ -70,6 +69,6 @@ func checkRun(o run.Options) error {
 		limits.Field("--capacity", limits.CheckRange(int64(o.Capacity), 0, limits.Capacity)),
 		limits.Field("--region", limits.Optional(limits.CheckName, o.Region)),
 		limits.Field("--public-host", limits.CheckText(o.PublicHost)),
-		limits.Field("--transport", limits.OneOf(o.Transport, api.TransportTCP, api.TransportUDP, api.TransportTLS, api.TransportWS, api.TransportWSS)),
+		limits.Field("--transport", limits.OneOf(o.Transport, transports...)),
 	)
 }

@@ -11,6 +11,27 @@ import (
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
+// parsedFlag defines a flag that leaves its target alone unless it is given.
+func parsedFlag[T any](flags *pflag.FlagSet, target *T, name, usage string, parse func(string) (T, error)) {
+	flags.Func(name, usage, func(text string) (err error) {
+		*target, err = parse(text)
+		return err
+	})
+}
+
+// optionalFlag is [parsedFlag] for a target that is nil by default.
+func optionalFlag[T any](flags *pflag.FlagSet, target **T, name, usage string, parse func(string) (T, error)) {
+	parsedFlag(flags, target, name, usage, func(text string) (*T, error) {
+		value, err := parse(text)
+		return &value, err
+	})
+}
+
+// choiceFlag refuses a misspelt value here, and not after a long upload.
+func choiceFlag[T ~string](flags *pflag.FlagSet, target *T, name, usage string, allowed ...T) {
+	parsedFlag(flags, target, name, usage, func(text string) (T, error) { return T(text), limits.OneOf(T(text), allowed...) })
+}
+
 // filterFlag defines a flag that narrows something. It refuses "", also in its variable, or
 // else a shell variable that was never set would widen the command to everything.
 func filterFlag[T ~string](flags *pflag.FlagSet, target *T, name, usage string) {
@@ -47,6 +68,14 @@ func pairsFlag(flags *pflag.FlagSet, name, usage string) map[string]string {
 		return nil
 	})
 	return pairs
+}
+
+func parseCount(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		return 0, errors.New("it is not a whole number of 0 or more")
+	}
+	return n, nil
 }
 
 func parseMS(text string) (int64, error) {

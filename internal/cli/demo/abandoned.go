@@ -3,36 +3,22 @@ package demo
 import (
 	"context"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
+
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
-// untilAbandoned also ends when the terminal closes, and when the `go run` that started
-// the demo is ended, since that passes no signal on.
-func untilAbandoned(ctx context.Context) (context.Context, context.CancelFunc) {
+// untilOrphaned also ends when the `go run` that started the demo is ended, since that passes no signal on.
+func untilOrphaned(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	hangups := make(chan os.Signal, 1)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signal.Notify(hangups, syscall.SIGHUP)
-	}
-	var looks <-chan time.Time
-	parent := os.Getppid()
-	underGo := isGoTool(parent)
-	if underGo {
-		looks = time.Tick(250 * time.Millisecond)
-	}
-	go func() {
-		defer cancel()
-		for !underGo || os.Getppid() == parent {
-			select {
-			case <-ctx.Done():
-				return
-			case <-hangups:
-				return
-			case <-looks:
+	if parent := os.Getppid(); isGoTool(parent) {
+		go func() {
+			for wait.For(ctx, 250*time.Millisecond) {
+				if os.Getppid() != parent {
+					cancel()
+				}
 			}
-		}
-	}()
+		}()
+	}
 	return ctx, cancel
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/loadtest/studio"
 	"github.com/usher-rooms/usher/internal/server"
+	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
 // Config is what `usher demo` was asked for.
@@ -23,7 +24,9 @@ type Config struct {
 
 // Run returns when ctx has ended, and all that the demo made is gone.
 func Run(ctx context.Context, config Config) error {
-	ctx, cancel := untilAbandoned(ctx)
+	ctx, stop := wait.UntilHangup(ctx)
+	defer stop()
+	ctx, cancel := untilOrphaned(ctx)
 	defer cancel()
 	s, err := server.Start(ctx, server.Config{Listen: config.Listen, Log: config.Log})
 	if err != nil {

@@ -4,6 +4,8 @@ package wait
 import (
 	"context"
 	"math/rand/v2"
+	"os/signal"
+	"syscall"
 	"time"
 )
 
@@ -36,4 +38,12 @@ func (b *Backoff) Pause(ctx context.Context) bool {
 	b.last = min(max(2*b.last, 10*time.Millisecond), time.Second)
 	// The jitter keeps many callers from coming back all at once.
 	return For(ctx, b.last-rand.N(b.last/4))
+}
+
+// UntilHangup returns a context that also ends when the terminal closes, unless that is ignored, as it is under nohup.
+func UntilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
