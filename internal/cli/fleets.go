@@ -17,7 +17,7 @@ func fleetsCommand() *cobra.Command {
 }
 
 func listFleetsCommand() *cobra.Command {
-	return plainVerb("list", "List the environment's fleets", func(ctx context.Context, r *remote) error {
+	return listVerb("List the environment's fleets", func(ctx context.Context, r *remote) error {
 		fleets, err := r.Fleets(ctx)
 		if err != nil {
 			return err

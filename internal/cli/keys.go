@@ -69,7 +69,7 @@ func createKeyCommand() *cobra.Command {
 const unconfined = "(any)"
 
 func listKeysCommand() *cobra.Command {
-	return plainVerb("list", "List the keys of every environment that yours reaches", func(ctx context.Context, r *remote) error {
+	return listVerb("List the keys of every environment that yours reaches", func(ctx context.Context, r *remote) error {
 		keys, err := r.Keys(ctx)
 		if err != nil {
 			return err

@@ -17,7 +17,7 @@ func machinesCommand() *cobra.Command {
 }
 
 func listMachinesCommand() *cobra.Command {
-	return plainVerb("list", "List machines, with what they have granted and what is left", func(ctx context.Context, r *remote) error {
+	return listVerb("List machines, with what they have granted and what is left", func(ctx context.Context, r *remote) error {
 		machines, err := r.Machines(ctx)
 		if err != nil {
 			return err

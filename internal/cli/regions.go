@@ -13,7 +13,7 @@ func regionsCommand() *cobra.Command {
 }
 
 func listRegionsCommand() *cobra.Command {
-	cmd := plainVerb("list", "List regions, and where a game client measures its latency to each", func(ctx context.Context, r *remote) error {
+	cmd := listVerb("List regions, and where a game client measures its latency to each", func(ctx context.Context, r *remote) error {
 		regions, err := r.Regions(ctx)
 		if err != nil {
 			return err

@@ -20,7 +20,7 @@ func roomsCommand() *cobra.Command {
 func listRoomsCommand() *cobra.Command {
 	var q api.RoomsQuery
 	var most int
-	cmd := plainVerb("list", "List live rooms, fullest first", func(ctx context.Context, r *remote) error {
+	cmd := listVerb("List live rooms, fullest first", func(ctx context.Context, r *remote) error {
 		rooms, err := fetchRooms(ctx, r, q, most)
 		if err != nil {
 			return err

@@ -16,10 +16,10 @@ func group(name, short string, list func() *cobra.Command, verbs ...*cobra.Comma
 	return cmd
 }
 
-// plainVerb makes a client command that takes no argument.
-func plainVerb(use, short string, do func(ctx context.Context, r *remote) error) *cobra.Command {
+// listVerb makes the list of a [group], where that takes no argument.
+func listVerb(short string, do func(ctx context.Context, r *remote) error) *cobra.Command {
 	run := withRemote(func(ctx context.Context, r *remote, _ []string) error { return do(ctx, r) })
-	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: run}
+	return &cobra.Command{Use: "list", Short: short, Args: cobra.NoArgs, RunE: run}
 }
 
 // verb makes a client command that takes one argument, which find completes.
