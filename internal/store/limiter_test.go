@@ -104,3 +104,9 @@ func TestRunIsLimitedUnlessItIsBatched(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestWaitAndCallTogetherEndWithinTheFiveSecondsOfARequest(t *testing.T) {
+	if longest := max(longestWait, longestQueued) + callTimeout; longest > 5*time.Second {
+		t.Errorf("a request can take %v", longest)
+	}
+}

@@ -12,11 +12,12 @@ local writes = require("lib.writes")
 
 local operation = {}
 
--- Redis returns only lists, so named fields go as names and values in turn.
+-- Redis returns only lists, so named fields go as names and values in turn. A list that starts
+-- with text or a number has no named fields within it.
 local function flatten(value)
   if type(value) == "boolean" then
     return value and 1 or 0
-  elseif type(value) ~= "table" then
+  elseif type(value) ~= "table" or value[1] ~= nil and type(value[1]) ~= "table" then
     return value
   end
   local list = {}
