@@ -72,7 +72,12 @@ type sweeper interface {
 }
 
 // New returns the registry of a store, which removes silent rooms until [Registry.Close].
-func New(s *store.Store) *Registry { return newRegistry(s, reaper.Start(s)) }
+func New(s *store.Store) *Registry {
+	for _, script := range []*store.ListScript{touchScript, beatScript, reserveScript, admitScript} {
+		script.Link()
+	}
+	return newRegistry(s, reaper.Start(s))
+}
 
 func newRegistry(s *store.Store, reaper sweeper) *Registry {
 	r := &Registry{s, &shared{pool: pool.New(s), reaper: reaper}}

@@ -51,7 +51,6 @@ func decode(value, into any) error {
 	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
 		Result: into, DecodeHook: mapstructure.DecodeHookFuncValue(fromRedis),
 		ErrorUnused: true, ErrorUnset: true, AllowUnsetPointer: true, Squash: true,
-		MatchName: func(name, field string) bool { return strings.EqualFold(strings.ReplaceAll(name, "_", ""), field) },
 	})
 	if err != nil {
 		return err
@@ -78,18 +77,21 @@ func fromRedis(from, to reflect.Value) (any, error) {
 			err := List(value).Scan(&entry.ID, &entry.Values)
 			return entry, err
 		} else if kind == reflect.Struct || kind == reflect.Map {
-			return byName(value)
+			return byName(value, kind == reflect.Struct)
 		}
 	}
 	return from.Interface(), nil
 }
 
-func byName(pairs List) (map[string]any, error) {
+func byName(pairs List, isStruct bool) (map[string]any, error) {
 	fields := make(map[string]any, len(pairs)/2)
 	for ; len(pairs) > 0; pairs = pairs[2:] {
 		name, isText := pairs[0].(string)
 		if !isText || len(pairs) == 1 {
 			return nil, errors.New("a list is not names and values in turn")
+		}
+		if isStruct {
+			name = strings.ReplaceAll(name, "_", "")
 		}
 		fields[name] = pairs[1]
 	}

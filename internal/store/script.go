@@ -51,6 +51,9 @@ func NewListScript(name string, traits Trait) *ListScript {
 	return &ListScript{path.Base(name), traits, link(strings.Clone), link(withMark)}
 }
 
+// Link does now what the first call would, which then is as quick as any.
+func (script *ListScript) Link() { script.linked() }
+
 // Run runs the script on a fleet, or with none on what is global. Its error is an [*api.Error], or the context's.
 func (script *ListScript) Run(ctx context.Context, s *Store, fleet Fleet, args ...any) (List, error) {
 	if script.traits&Batched == 0 {

@@ -15,6 +15,9 @@ type module struct {
 	table string
 	// imports has the path of each module that it keeps under a local name.
 	imports map[string]string
+	// defining has the position of each statement under what it defines, under "table.*" for a member,
+	// and under "" if it defines nothing.
+	defining map[string][]int
 }
 
 type statement struct {
@@ -47,7 +50,7 @@ func load(path string) *module {
 		panic(err)
 	}
 	source := comment.ReplaceAllString(strings.ReplaceAll(string(file), "\r\n", "\n"), "")
-	m := &module{imports: map[string]string{}}
+	m := &module{imports: map[string]string{}, defining: map[string][]int{}}
 	if found := returnsTable.FindStringSubmatch(source); found != nil && strings.Contains(source, "local "+found[1]+" =") {
 		m.table = found[1]
 	}
@@ -61,7 +64,17 @@ func load(path string) *module {
 		m.statements[len(m.statements)-1].text += line
 	}
 	for i := range m.statements {
-		m.statements[i].read()
+		s := &m.statements[i]
+		s.read()
+		names := s.defines
+		if names == nil {
+			names = []string{""}
+		} else if table, _, isMember := strings.Cut(names[0], "."); isMember {
+			names = []string{names[0], table + "." + whole}
+		}
+		for _, name := range names {
+			m.defining[name] = append(m.defining[name], i)
+		}
 	}
 	modules.Store(path, m)
 	return m

@@ -73,12 +73,14 @@ func (l linker) need(path, member string) {
 	m := load(path)
 	if l[path] == nil {
 		l[path] = map[int]bool{}
+		l.takeAll(path, "")
 	}
-	for i, s := range m.statements {
-		isMember := len(s.defines) == 1 && strings.HasPrefix(s.defines[0], m.table+".")
-		if s.defines == nil || isMember && (member == whole || s.defines[0] == m.table+"."+member) {
-			l.take(path, i)
-		}
+	l.takeAll(path, m.table+"."+member)
+}
+
+func (l linker) takeAll(path, name string) {
+	for _, position := range load(path).defining[name] {
+		l.take(path, position)
 	}
 }
 
@@ -101,12 +103,12 @@ func (l linker) take(path string, position int) {
 		} else if isImport {
 			l.need(other, whole)
 		}
-		for i, s := range m.statements {
+		l.takeAll(path, local)
+		if hasMember {
+			l.takeAll(path, name)
+		} else if local != m.table {
 			// A script may look its own table's members up by a name that it computes.
-			takesAll := local != m.table && !hasMember && len(s.defines) == 1 && strings.HasPrefix(s.defines[0], local+".")
-			if takesAll || slices.Contains(s.defines, local) || slices.Contains(s.defines, name) {
-				l.take(path, i)
-			}
+			l.takeAll(path, local+"."+whole)
 		}
 	}
 }
@@ -119,10 +121,8 @@ func GlobalKeys() []string { return append(members(globalKeys), "kept", "kept_un
 
 func members(path string) (names []string) {
 	m := load(path)
-	for _, s := range m.statements {
-		if name, isMember := strings.CutPrefix(strings.Join(s.defines, ""), m.table+"."); isMember {
-			names = append(names, name)
-		}
+	for _, position := range m.defining[m.table+"."+whole] {
+		names = append(names, strings.TrimPrefix(m.statements[position].defines[0], m.table+"."))
 	}
 	return names
 }
