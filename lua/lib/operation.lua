@@ -13,7 +13,7 @@ local writes = require("lib.writes")
 local operation = {}
 
 -- Redis returns only lists, so named fields go as names and values in turn. A list that starts
--- with text or a number has no named fields within it.
+-- with text or a number goes as it is, so it must not have named fields within it.
 local function flatten(value)
   if type(value) == "boolean" then
     return value and 1 or 0
