@@ -37,7 +37,7 @@ RACE_PACKAGES = ./internal/store ./internal/rooms ./internal/rooms/roomview ./in
 test-race: ## run the tests of RACE_PACKAGES, those with the most concurrency, under the race detector
 	CGO_ENABLED=1 USHER_TEST_STORES=redis go test -race -short -timeout 20m $(TESTFLAGS) $(RACE_PACKAGES)
 
-test-full: ## run the long suites, one after another: the next four, limits, and short runs of faults and fuzz
+test-full: ## run the long suites, one after another: the next four, limits, short runs of faults and fuzz, and a build for macOS
 	$(MAKE) test-race-all
 	$(MAKE) test-cluster
 	$(MAKE) test-redis8
@@ -45,6 +45,7 @@ test-full: ## run the long suites, one after another: the next four, limits, and
 	$(MAKE) limits
 	$(MAKE) faults OPERATIONS=100000
 	$(MAKE) fuzz FUZZTIME=5s
+	CGO_ENABLED=0 GOOS=darwin go build ./cmd/... ./registry/...
 
 # The tests in e2e and cmd run usher as a program of its own, which the detector does not see.
 test-race-all: ## run the tests of all libraries under the race detector
