@@ -90,5 +90,6 @@ func transferBar(stderr io.Writer, doing string, size int64) *progressbar.Progre
 		progressbar.OptionUseIECUnits(true),
 		progressbar.OptionThrottle(100*time.Millisecond),
 		progressbar.OptionClearOnFinish(),
+		progressbar.OptionSetSpinnerChangeInterval(0), // its own goroutine would race with the writes
 	)
 }
