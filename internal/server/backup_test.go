@@ -172,6 +172,7 @@ func movesToRedis(t *testing.T, from string) {
 	file := string(before.do("GET /v1/export", "").is(200).body)
 	after.do("POST /v1/import", file).is(200, `"fleets":3,"rooms":5,"deployments":2,"keys":1,"builds":2,"missing_builds":[]`)
 
+	testenv.Eventually(t, "the view that the set-up read to be replaced", func() bool { return before.do("GET "+env+"/summary", "").has(`"rooms":3`) })
 	answered := map[string]bool{}
 	for _, line := range before.reads() {
 		if strings.Contains(line, "cursor=") {
