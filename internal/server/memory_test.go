@@ -25,8 +25,9 @@ func TestFullRedisRefusesWhatIsNewAndGoesOnWithTheRest(t *testing.T) {
 	t.Cleanup(server.Close)
 	admin := redis.NewClient(&redis.Options{Addr: server.Addr})
 	defer admin.Close()
+	// used_memory would not do, since Redis 8 counts in it what Lua has yet to collect.
 	used := func() int {
-		n, _ := strconv.Atoi(admin.InfoMap(t.Context(), "memory").Item("Memory", "used_memory"))
+		n, _ := strconv.Atoi(admin.InfoMap(t.Context(), "memory").Item("Memory", "used_memory_dataset"))
 		return n
 	}
 	f := startFront(t, Config{RedisURL: server.URL()})
