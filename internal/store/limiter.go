@@ -32,7 +32,7 @@ type queueName struct {
 	strangers bool
 }
 
-// CallsRefused returns how many calls that are not batched were refused for waiting too long.
+// CallsRefused returns how many calls that are not batched were refused, for a full queue or too long a wait.
 func (s *Store) CallsRefused() uint64 { return s.limiter.refused.Load() }
 
 // take waits until a call may run, and it may until release is called.
