@@ -8,3 +8,8 @@ func agentMeasures() []measure {
 	const name = "Room in a process or container, and Agent watching"
 	return []measure{{name, func(*rig) []row { return skipped(name, errors.New("an agent needs Linux")) }}}
 }
+
+func cpuMeasures() []measure {
+	const name = "CPU for a beat, and Idle fleets"
+	return []measure{{name, func(*rig) []row { return skipped(name, errors.New("reading another process's CPU time needs Linux")) }}}
+}

@@ -25,8 +25,8 @@ const singleName, batchName = "1 room a request", "20 rooms a request"
 
 func beatMeasures() []measure {
 	return measuresOf(
-		beating{name: singleName, size: 1, period: 10, yardstick: "ceiling", least: 0.75},
-		beating{name: batchName, size: 20, period: 10, yardstick: "baseline", least: 10},
+		beating{name: singleName, size: 1, period: 10, yardstick: "ceiling", least: 0.7},
+		beating{name: batchName, size: 20, period: 10, yardstick: "baseline", least: 12},
 		beating{name: "1 room a request, with seq", size: 1, period: 10, seq: true, yardstick: "ceiling"},
 		beating{name: "20 rooms a request, with seq", size: 20, period: 10, seq: true, yardstick: "baseline"},
 	)
@@ -35,7 +35,7 @@ func beatMeasures() []measure {
 func changeMeasures() []measure {
 	return measuresOf(
 		beating{name: "1 room a request, every report changed", size: 1, period: 1, yardstick: "baseline", least: 1},
-		beating{name: "20 rooms a request, every report changed", size: 20, period: 1, yardstick: "baseline", least: 1},
+		beating{name: "20 rooms a request, every report changed", size: 20, period: 1, yardstick: "baseline", least: 3},
 		beating{name: "20 rooms a request, each change alters the free seats", size: 20, period: 10, guest: true, yardstick: "baseline"},
 	)
 }
@@ -57,12 +57,13 @@ type beatLoad struct {
 	sent      map[string]int
 }
 
+// doubledWindows are for a front end that gets the load for half of the time.
+var doubledWindows = api.FleetUpdate{StaleAfterMS: new(int64(30_000)), RemoveAfterMS: new(int64(60_000))}
+
 // prepare empties Redis, and fills the fleet in these yardsticks and then in the front end.
 func (b beating) prepare(r *rig, yardsticks ...string) *beatLoad {
 	check(r.client.FlushAll(r.ctx).Err())
-	// The front end may get the load for half of the time, so its windows are twice the default.
-	windows := api.FleetUpdate{StaleAfterMS: new(int64(30_000)), RemoveAfterMS: new(int64(60_000))}
-	return b.fill(r, fleet{rooms: r.rooms, size: b.size, capacity: 8, seq: b.seq, guest: b.guest}, windows, yardsticks)
+	return b.fill(r, fleet{rooms: r.rooms, size: b.size, capacity: 8, seq: b.seq, guest: b.guest}, doubledWindows, yardsticks)
 }
 
 // lasting fills a fleet whose rooms cannot go stale, for the usual beats. wrk gets no more

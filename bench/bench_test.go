@@ -136,5 +136,11 @@ func TestOtherSizesAndShapesAreMeasured(t *testing.T) {
 func TestScheduledRowsComeFromUsherLoad(t *testing.T) {
 	t.Parallel()
 	_, bench := build(t, "On a schedule", "-rooms", "200")
-	expectRows(t, bench, map[string]int{"| p99 at most ": 1, "| beats at ": 1, "| lag at first ": 1})
+	expectRows(t, bench, map[string]int{"| p99 at most ": 1, "| with no other load ": 1, "| at most 0": 1, "| lag at first ": 1})
+}
+
+func TestCostsOfCPUAndOfGrowthAreMeasured(t *testing.T) {
+	t.Parallel()
+	_, bench := build(t, "CPU for|Idle fleets|no room has|Draining|Removals", "-rooms", "400")
+	expectRows(t, bench, map[string]int{"| at most 0.8×": 1, "| at most 5%": 2, "| at most 2×": 2, "| after none ": 1, " 0/s": 0})
 }

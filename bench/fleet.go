@@ -5,12 +5,9 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -118,26 +115,11 @@ func (r *rig) fill(f fleet, address, key string) {
 
 // beatSteadily beats every room unchanged at the default interval, until stop is called, which fails if a beat did.
 func (r *rig) beatSteadily(f fleet, key string) (stop func()) {
-	const interval, senders = 5 * time.Second, 10
 	bodies := make([][]byte, f.servers())
 	for server := range bodies {
 		bodies[server] = f.body(server)
 	}
-	ctx, cancel := context.WithCancelCause(r.ctx)
-	send := func(job pace.Job) {
-		if err := r.call("POST", r.front+f.path()+"/heartbeat", key, bodies[job.Item], nil); err != nil {
-			cancel(err)
-		}
-	}
-	lane := pace.Start(ctx, pace.Plan{
-		Slots: len(bodies), Period: interval, Item: func(n int) (int, bool) { return n % len(bodies), true },
-		Workers: slices.Repeat([]func(pace.Job){send}, senders), Patience: patience,
-		Missed: func(pace.Job) { cancel(errors.New("the beats fell far behind")) },
-	})
-	return func() {
-		err := context.Cause(ctx)
-		cancel(nil)
-		lane.Wait()
-		check(err)
-	}
+	return r.send(stream{len(bodies), heldEvery, func(job pace.Job) error {
+		return r.call("POST", r.front+f.path()+"/heartbeat", key, bodies[job.Item%len(bodies)], nil)
+	}})
 }

@@ -8,11 +8,9 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
-	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/shim"
-	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -68,36 +66,6 @@ func (h *host) startIdle(count int, transport api.Transport) (shims []int) {
 		failf("the agent has %d shims for %d processes", len(shims), count)
 	}
 	return shims
-}
-
-// cpuShares returns the percentage of a core that each group of processes uses over a time.
-func (r *rig) cpuShares(groups [][]int, window time.Duration) (shares []float64) {
-	began, before := time.Now(), make([]float64, len(groups))
-	for i, pids := range groups {
-		before[i] = sum(pids, cpuSeconds)
-	}
-	wait.For(r.ctx, window)
-	check(r.ctx.Err())
-	for i, pids := range groups {
-		shares = append(shares, 100*(sum(pids, cpuSeconds)-before[i])/time.Since(began).Seconds())
-	}
-	return shares
-}
-
-func sum(pids []int, read func(pid int) float64) (total float64) {
-	for _, pid := range pids {
-		total += read(pid)
-	}
-	return total
-}
-
-// cpuSeconds reads the clock of clock_getcpuclockid(3). The ticks of 10 ms in /proc would round a shim's time away.
-func cpuSeconds(pid int) float64 {
-	var used unix.Timespec
-	if err := unix.ClockGettime(^int32(pid)<<3|2, &used); err != nil {
-		failf("process %d: %w", pid, err)
-	}
-	return time.Duration(used.Nano()).Seconds()
 }
 
 func pssBytes(pid int) float64 {

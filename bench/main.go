@@ -44,7 +44,8 @@ type group struct {
 
 func groups() []group {
 	return []group{
-		{"Beats and reservations", slices.Concat(beatMeasures(), seatMeasures())},
+		{"Beats and reservations", slices.Concat(beatMeasures(), seatMeasures(), cpuMeasures())},
+		{"Cost in a larger fleet or room", growthMeasures()},
 		{"Beside Colyseus", peerMeasures()},
 		{"By the number of rooms", scaleMeasures()},
 		{"On a schedule", scheduledMeasures()},
@@ -68,7 +69,7 @@ func main() {
 	flag.IntVar(&opts.processes, "processes", 10_000, "processes in the larger simulated pool, a multiple of 1,000; a real agent watches a fiftieth as many")
 	flag.IntVar(&opts.rooms, "rooms", 100_000, "rooms in the fleet, a multiple of 200; the other sizes follow from it")
 	flag.DurationVar(&opts.duration, "duration", 2*time.Second, "the length of one run, in whole seconds")
-	flag.DurationVar(&opts.hold, "hold", 2*time.Minute, "the length of one run in which rooms are held; a run for the p99 of a reservation is a twelfth of it")
+	flag.DurationVar(&opts.hold, "hold", 2*time.Minute, "the length of one run in which rooms are held; a run of the mix is a sixth of it, and one of idle fleets a twelfth")
 	flag.IntVar(&opts.runs, "runs", 5, "runs of each measure; the table gives their median")
 	flag.Func("only", "run only the measures whose name or heading matches this `regexp`", func(text string) (err error) {
 		opts.only, err = regexp.Compile(text)

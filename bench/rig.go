@@ -85,11 +85,11 @@ func (r *rig) startUsher(flags ...string) {
 	r.startFront(r.usher, append([]string{"serve", "--data-dir", filepath.Join(r.dir, "serve")}, flags...)...)
 }
 
-// startRedis comes first. It also makes the rig's folder.
-func (r *rig) startRedis() {
+// startRedis comes first, and by default gives one that keeps nothing on disk. It also makes the rig's folder.
+func (r *rig) startRedis(args ...string) {
 	r.dir = must.Get(os.MkdirTemp("", "usher-bench"))
 	r.onClose(func() { _ = os.RemoveAll(r.dir) }) // a temporary folder
-	r.redis = must.Get(redisproc.Start("--appendonly", "no"))
+	r.redis = must.Get(redisproc.Start(append([]string{"--appendonly", "no"}, args...)...))
 	r.client = redis.NewClient(&redis.Options{Addr: r.redis.Addr, ReadTimeout: time.Minute})
 	r.onClose(func() {
 		for len(r.children) > 0 {
@@ -108,7 +108,10 @@ func (r *rig) startFront(program string, args ...string) {
 
 // start runs a server on a free port, and returns its address once it listens.
 func (r *rig) start(program string, args ...string) string {
-	address := "127.0.0.1:" + must.Get(redisproc.FreePort())
+	return r.startAt("127.0.0.1:"+must.Get(redisproc.FreePort()), program, args...)
+}
+
+func (r *rig) startAt(address, program string, args ...string) string {
 	cmd := exec.Command(program, args...)
 	cmd.Env = append(os.Environ(), "USHER_LISTEN="+address, "USHER_REDIS="+r.redis.URL(), "USHER_VOLATILE=true", "USHER_ADMIN_KEY="+r.adminKey, "NODE_ENV=production")
 	var log strings.Builder
@@ -129,6 +132,11 @@ func (r *rig) poll(pause, limit time.Duration, tooLate string, happened func() b
 		wait.For(ctx, pause)
 		check(context.Cause(ctx))
 	}
+}
+
+func (r *rig) sleep(pause time.Duration) {
+	wait.For(r.ctx, pause)
+	check(r.ctx.Err())
 }
 
 // stopLast ends the server that was started last, which may have ended already.

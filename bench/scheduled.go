@@ -20,22 +20,21 @@ import (
 
 const (
 	heldName  = "Most rooms held"
-	waitName  = "p99 of a reservation, with beats at half their top rate"
 	heldEvery = 5 * time.Second
 )
 
 func scheduledMeasures() []measure {
-	return []measure{{heldName, measureHeld}, {waitName, measureWait}, {webhookName, measureWebhook}}
+	return []measure{{heldName, measureHeld}, {mixName, measureMix}, {restartName, measureRestart}, {webhookName, measureWebhook}}
 }
 
 // steady runs "usher load steady" against a front end and a Redis of its own.
-func (r *rig) steady(rooms int, interval, duration time.Duration, reservations int) *result.Report {
+func (r *rig) steady(rooms int, duration time.Duration) *result.Report {
 	own := r.another()
 	own.startUsher()
 	file := filepath.Join(own.dir, "report.json")
 	cmd := exec.CommandContext(r.ctx, r.usher, "load", "steady", "--url", "http://"+own.front, "--json", file,
-		"--rooms", fmt.Sprint(rooms), "--rooms-per-beat", "20", "--interval", interval.String(), "--duration", duration.String(),
-		"--reservations", fmt.Sprint(reservations), "--connections", fmt.Sprint(connections))
+		"--rooms", fmt.Sprint(rooms), "--rooms-per-beat", "20", "--interval", heldEvery.String(), "--duration", duration.String(),
+		"--connections", fmt.Sprint(connections))
 	cmd.Env = append(os.Environ(), "USHER_KEY="+own.adminKey)
 	// It also fails when a check does, which the report tells.
 	out, runErr := cmd.CombinedOutput()
@@ -66,9 +65,9 @@ func fault(report *result.Report) string {
 	return ""
 }
 
-// measureHeld steps down from ten times -rooms. A trial of one run spares a size that cannot hold the others.
+// measureHeld steps down from ten times -rooms. A short trial spares a size that cannot hold the others.
 func measureHeld(r *rig) []row {
-	baseline := r.topRates(r.baseline)
+	baseline := r.baselineRates()
 	for i := range baseline {
 		baseline[i] *= heldEvery.Seconds()
 	}
@@ -84,6 +83,7 @@ func measureHeld(r *rig) []row {
 		}
 		held.usher = "p99 at most " + spread(bounds, tenths, " ms")
 		held.result = thousands(float64(rooms)) + " rooms" + why
+		held.target, held.missed = thousands(float64(10*r.rooms)), why != ""
 		return []row{held}
 	}
 	held.result, held.target, held.missed = "none"+why, "any", true
@@ -93,10 +93,10 @@ func measureHeld(r *rig) []row {
 // tryHolding returns the p99 of each run, or why the rooms were not held.
 func (r *rig) tryHolding(rooms int) (bounds []float64, failure string) {
 	const mostP99 = 100
-	for _, runs := range slices.Compact([]int{1, r.runs}) {
-		duration := time.Duration(runs) * r.hold
+	for _, duration := range []time.Duration{max(time.Second, r.hold/4), time.Duration(r.runs) * r.hold} {
+		runs := max(1, int(duration/r.hold))
 		fmt.Fprintf(os.Stderr, "  %s rooms for %v\n", thousands(float64(rooms)), duration)
-		report := r.steady(rooms, heldEvery, duration, 0)
+		report := r.steady(rooms, duration)
 		beats, _ := report.Operation("beat")
 		if failure, bounds = fault(report), p99s(beats.Series, runs); failure == "" && median(bounds) >= mostP99 {
 			failure = fmt.Sprintf("p99 %s ms", thousands(median(bounds)))
@@ -108,8 +108,8 @@ func (r *rig) tryHolding(rooms int) (bounds []float64, failure string) {
 	return bounds, ""
 }
 
-func generatorNote(reports ...*result.Report) string {
-	if slices.ContainsFunc(reports, func(r *result.Report) bool { return r.Generator.Bottleneck }) {
+func generatorNote(report *result.Report) string {
+	if report.Generator.Bottleneck {
 		return ", with the generator behind its schedule"
 	}
 	return ""
@@ -139,45 +139,9 @@ func p99s(series []result.Sample, runs int) (bounds []float64) {
 	return bounds
 }
 
-// topRates runs the load of 20 rooms a request against the front end or the baseline, and leaves Redis empty.
-func (r *rig) topRates(address string) []float64 {
-	usual := beating{size: 20, period: 10}
-	var run side
-	if address == r.front {
-		run = usual.prepare(r).at(address)
-	} else {
-		run = r.frozen(usual.prepare(r, address).at(address))
-	}
-	rates := r.alternate(run)
+// baselineRates runs the load of 20 rooms a request against the baseline, and leaves Redis empty.
+func (r *rig) baselineRates() []float64 {
+	rates := r.alternate(r.frozen(beating{size: 20, period: 10}.prepare(r, r.baseline).at(r.baseline)))
 	r.reset(api.RoleServer)
 	return rates[0]
-}
-
-// measureWait sets the beats' rate by their interval, and compares with a fleet of a hundredth of the rooms.
-func measureWait(r *rig) []row {
-	const reservations, shortest = 1000, 100 * time.Millisecond
-	top := r.topRates(r.front)
-	interval := max(shortest, time.Duration(float64(r.rooms)/(median(top)/2)*float64(time.Second)).Round(time.Millisecond))
-	var reports []*result.Report
-	var failure string
-	with := func(rooms int) side {
-		return func() float64 {
-			report := r.steady(rooms, interval, max(time.Second, r.hold/12), reservations)
-			reports, failure = append(reports, report), cmp.Or(failure, fault(report))
-			seats, found := report.Operation("reserve")
-			if !found {
-				failf("usher load reports no reservations")
-			}
-			return seats.Latency.P99
-		}
-	}
-	ours, theirs := r.compare(with(r.rooms), with(r.share(100)))
-	wait := row{
-		measure: waitName, usher: fmt.Sprintf("beats at %s/s of %s/s", thousands(float64(r.rooms)/interval.Seconds()), thousands(median(top))),
-		yardstick: atRooms(r.share(100)) + " " + spread(theirs, tenths, " ms"), result: spread(ours, tenths, " ms") + generatorNote(reports...),
-	}
-	if failure != "" {
-		wait.result, wait.target, wait.missed = wait.result+"; "+failure, "every check", true
-	}
-	return []row{wait}
 }

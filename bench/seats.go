@@ -18,9 +18,8 @@ func seatMeasures() []measure {
 	return []measure{
 		{reservationsName, func(r *rig) []row { return measureReservations(r, reservationsName, false, 0.3) }},
 		{"Reservations, keyed", func(r *rig) []row {
-			return measureReservations(r, "Reservations, each with an Idempotency-Key", true, 0)
+			return measureReservations(r, "Reservations, each with an Idempotency-Key", true, 0.35)
 		}},
-		{"Reservation cost by rooms", measureReservationCost},
 	}
 }
 
@@ -67,37 +66,4 @@ func (l load) checkSeats(server string, held, free int) {
 	if given := l.answered - l.refused; held < given || held > min(l.sent-l.refused, free) {
 		failf("%s gave %d seats of %d asked for, and holds %d", server, given, l.sent, held)
 	}
-}
-
-// measureReservationCost compares a fleet with one a tenth its size. Holds are
-// short, so that the small one does not fill, and each has 100 rooms with a rare attribute.
-func measureReservationCost(r *rig) []row {
-	const most = 1.5
-	large, small := fleet{rooms: r.rooms, size: 20, capacity: 8}, fleet{name: "small", rooms: r.rooms / 10, size: 20, capacity: 8}
-	rare := api.Beat{Instance: "rare"}
-	for i := range 100 {
-		rare.Rooms = append(rare.Rooms, api.Report{Name: fmt.Sprint("rare-", i), Capacity: 100, Attributes: map[string]string{"mode": "ctf", "map": "rare"}})
-	}
-	key := r.reset(api.RoleMatchmaker)
-	for _, f := range []fleet{large, small} {
-		r.prepare(f, neverStale(100*time.Millisecond), r.adminKey)
-		r.admin("POST", f.path()+"/heartbeat", rare, nil)
-	}
-
-	var rows []row
-	for _, search := range []struct {
-		name, fields string
-		rate         func(load) float64
-	}{
-		{"any room", "", load.seatRate},
-		{"a rare attribute", `,"attributes":{"mode":"ctf","map":"rare"}`, load.seatRate},
-		{"no match", `,"attributes":{"mode":"ctf","map":"none"}`, load.rate},
-	} {
-		in := func(f fleet) side {
-			return func() float64 { return search.rate(r.reserve(r.front, f, key, search.fields, false)) }
-		}
-		ours, theirs := r.compare(in(large), in(small))
-		rows = append(rows, growthRow("Cost of a reservation: "+search.name, atRooms(small.rooms), ours, theirs, most))
-	}
-	return rows
 }

@@ -16,24 +16,24 @@ func shapeMeasures() (measures []measure) {
 		name := fmt.Sprintf("20 rooms a request, rosters of %s", thousands(float64(players)))
 		measures = append(measures, measure{name, func(r *rig) []row {
 			f := fleet{rooms: r.share(players / 10), size: 20, capacity: players + 4, extra: players - 4}
-			return measureShape(r, name+", "+atRooms(f.rooms), f)
+			return measureShape(r, name+", "+atRooms(f.rooms), f, 0)
 		}})
 	}
-	for _, b := range []beating{{name: singleName, size: 1}, {name: batchName, size: 20}} {
+	for _, b := range []beating{{name: singleName, size: 1, least: 1.1}, {name: batchName, size: 20}} {
 		measures = append(measures, measure{b.name + ", small fleets", func(r *rig) []row {
 			const each = 100
 			f := fleet{rooms: r.rooms, size: b.size, capacity: 8, split: r.rooms / each}
-			return measureShape(r, fmt.Sprintf("%s, %s fleets of %d rooms", b.name, thousands(float64(f.split)), each), f)
+			return measureShape(r, fmt.Sprintf("%s, %s fleets of %d rooms", b.name, thousands(float64(f.split)), each), f, b.least)
 		}})
 	}
 	return measures
 }
 
-func measureShape(r *rig, name string, f fleet) []row {
+func measureShape(r *rig, name string, f fleet, least float64) []row {
 	load := r.lasting(f, longHold, r.baseline)
 	ours, theirs := r.compare(load.at(r.front), r.frozen(load.at(r.baseline)))
 	load.checkSample()
-	return []row{rateRow(name, "baseline", ours, theirs, 0)}
+	return []row{rateRow(name, "baseline", ours, theirs, least)}
 }
 
 func embeddedMeasures() []measure {

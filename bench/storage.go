@@ -26,7 +26,7 @@ func (r *rig) growth() (gained side, key string) {
 
 // measureMemory takes the dearer case, a server for each room, and counts the rooms' events too.
 func measureMemory(r *rig) []row {
-	const most = 1500
+	const most = 1200
 	f := fleet{rooms: r.rooms, size: 1, capacity: 8}
 	after := func(fill func(key string)) side {
 		return func() float64 {
