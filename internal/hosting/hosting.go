@@ -24,6 +24,6 @@ func (h *Hosting) As(caller store.Caller) *Hosting {
 // New returns the hosting of a store, whose machines are a pool and whose builds are files.
 func New(s *store.Store, machines *pool.Pool, files *builds.Store) *Hosting {
 	h := &Hosting{store: s, pool: machines, builds: files}
-	h.listings = store.NewBatcher(s, mostListing, mostListing, h.readPublicLobbies)
+	h.listings = store.NewBatcher(s, store.BatchLimits{CallWeight: mostListing, WaitWeight: mostListing}, h.readPublicLobbies)
 	return h
 }

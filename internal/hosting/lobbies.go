@@ -30,7 +30,7 @@ var (
 	listLobbies   = store.NewScript[struct {
 		store.Page
 		Lobbies []storedLobby
-	}]("hathora/list_lobbies", store.Batched)
+	}]("hathora/list_lobbies")
 )
 
 // Visibility says who finds a lobby.

@@ -31,13 +31,11 @@ func (r *Registry) Beat(ctx context.Context, fleet Fleet, beat api.Beat) (api.Be
 	return r.BeatJSON(ctx, r.store.Caller, fleet, body)
 }
 
-// beatRun is one beat on its way through the two scripts.
+// beatRun is one beat on its way to Redis.
 type beatRun struct {
-	beat       report.Beat
-	touch      touchJob
-	job        reportJob
-	intervalMS int64
-	notes      []note
+	beat    report.Beat
+	waiting []groupUpdate
+	job     beatJob
 }
 
 var beatRuns = sync.Pool{New: func() any { return new(beatRun) }}
@@ -90,55 +88,66 @@ func checkInstance(caller store.Caller, instance string) error {
 	return nil
 }
 
-// sendBeat takes a beat through the two scripts.
+// sendBeat sends each group with the reports that differ from what Redis is thought to have, until Redis has taken it.
 func (r *Registry) sendBeat(ctx context.Context, fleet Fleet, run *beatRun) error {
-	groups, loose := run.beat.Groups()
-	run.intervalMS, run.notes, run.touch.missed = 0, nil, run.touch.missed[:0]
-	for i := range loose {
-		run.touch.missed = append(run.touch.missed, miss{group: &loose[i]})
-	}
-	skips := len(groups) == 1 && run.beat.Len() == 1 && r.churn.skip()
-	if skips {
-		run.touch.missed, groups = append(run.touch.missed, miss{group: &groups[0]}), nil
-	}
-	if isWorthGuessing(groups) && len(loose) == 0 {
-		group, key := &groups[0], guessKey(fleet, &groups[0])
-		defer func() { r.guesses.remember(key, run.listOf(group)) }()
-		if list, changed := r.guesses.changedFrom(key, group); changed {
-			run.touch.missed, groups = append(run.touch.missed, miss{group, list, true}), nil
+	groups, job := run.beat.Groups(), &run.job
+	run.waiting, job.intervalMS, job.notes = run.waiting[:0], 0, nil
+	for i := range groups {
+		stored, known, recent := r.lists.get(listKey(fleet, groups[i].ID))
+		if !known {
+			stored = groups[i].List
 		}
+		run.waiting = append(run.waiting, groupUpdate{Update: report.Update{Group: &groups[i]}, stored: stored, remembered: recent})
 	}
-	for some := range slices.Chunk(groups, groupsPerTouch) {
-		if err := r.touch(ctx, fleet, run, some); err != nil {
+	// A beat that has nothing to send still makes one call, to learn the interval.
+	for next := 0; next < len(run.waiting) || job.intervalMS == 0; {
+		weight := 1
+		for job.updates, job.fleet = job.updates[:0], 0; next < len(run.waiting) && weight < beatLimits.CallWeight; next++ {
+			u := run.waiting[next]
+			if u.Update = run.beat.Update(u.Group, u.stored); !u.IsEmpty() {
+				u.stored = u.List
+				job.updates, weight = append(job.updates, u), weight+u.weight()
+			}
+		}
+		if err := r.beats.Do(ctx, fleet, job, weight); err != nil {
 			return err
 		}
+		r.settle(ctx, fleet, run)
 	}
-	if !skips {
-		r.churn.saw(len(run.touch.missed) == run.beat.Len())
-	}
-	if err := r.sendReports(ctx, fleet, run, run.touch.missed); err != nil || run.intervalMS > 0 {
-		return err
-	}
-	// A beat that had nothing for either script still makes one call, to learn the interval.
-	return r.touch(ctx, fleet, run, nil)
+	return nil
 }
 
-// listOf returns the list that Redis has for a group of a beat that was sent, or "" if some room may be missing from it.
-func (run *beatRun) listOf(group *report.Group) string {
-	if len(run.notes)+len(run.beat.Refusals()) > 0 {
-		return ""
+// settle acts on the answer to a call.
+func (r *Registry) settle(ctx context.Context, fleet Fleet, run *beatRun) {
+	for i := range run.job.updates {
+		switch u := &run.job.updates[i]; {
+		case u.again && u.attempts > 0:
+			// A group that has changed since Redis showed it could do so for ever, so it is sent whole.
+			run.waiting = append(run.waiting, groupUpdate{Update: u.Update})
+		case u.again:
+			run.waiting = append(run.waiting, groupUpdate{Update: u.Update, stored: u.stored, attempts: 1})
+		case u.Group.ID != "" && (u.Changed || !u.remembered):
+			r.lists.put(listKey(fleet, u.Group.ID), u.stored)
+		}
 	}
-	return record.GroupList(group.Update)
+	clear(run.job.updates)
+	if run.job.fleet == fleetNeedsSweep {
+		r.reaper.Wake(fleet)
+	}
+	if run.job.fleet >= fleetExists {
+		r.store.Relist(ctx, fleet)
+	}
 }
 
 // reply gives what was said of the reports, in their order.
 func (run *beatRun) reply() api.BeatReply {
-	reply := api.BeatReply{NextBeatMS: run.intervalMS, Commands: []api.Command{}, Errors: []api.RoomError{}, Warnings: []string{}}
+	reply := api.BeatReply{NextBeatMS: run.job.intervalMS, Commands: []api.Command{}, Errors: []api.RoomError{}, Warnings: []string{}}
+	notes := run.job.notes
 	for _, refusal := range run.beat.Refusals() {
-		run.notes = append(run.notes, note{position: refusal.Position, refusal: &api.RoomError{Room: refusal.Name, Code: api.ErrInvalidRequest, Message: refusal.Err.Error()}})
+		notes = append(notes, note{position: refusal.Position, refusal: &api.RoomError{Room: refusal.Name, Code: api.ErrInvalidRequest, Message: refusal.Err.Error()}})
 	}
-	slices.SortStableFunc(run.notes, func(a, b note) int { return cmp.Compare(a.position, b.position) })
-	for _, n := range run.notes {
+	slices.SortStableFunc(notes, func(a, b note) int { return cmp.Compare(a.position, b.position) })
+	for _, n := range notes {
 		switch {
 		case n.refusal != nil:
 			reply.Errors = append(reply.Errors, *n.refusal)

@@ -53,20 +53,12 @@ func TestUnchangedReportMovesOnlyTheClock(t *testing.T) {
 	})
 }
 
-func TestBeatThatSkipsTheDigestIsAnsweredTheSame(t *testing.T) {
+func TestBeatWhoseReportsAreAllRefusedLearnsTheInterval(t *testing.T) {
 	eachWorld(t, func(_ *testing.T, w *world) {
-		report := api.Report{Name: "m", Capacity: 8}
-		w.beat(report)
-		w.pass(time.Second)
-		w.churn.misses.Store(missesBeforeSkipping)
-		bad := w.send(api.Beat{Instance: "pod", Rooms: []api.Report{{Name: "bad", Capacity: -1}}})
-		w.equal("a refused report", []any{bad.NextBeatMS, len(bad.Errors)}, []any{int64(5000), 1})
-		w.equal("an unchanged one", []int64{w.beat(report).NextBeatMS, w.room("m").BeatAgeMS}, []int64{5000, 0})
-		w.equal("still skipping", w.churn.misses.Load() > missesBeforeSkipping, true)
-		for range askEvery {
-			w.beat(report)
+		for range 2 {
+			bad := w.send(api.Beat{Instance: "pod", Rooms: []api.Report{{Name: "bad", Capacity: -1}}})
+			w.equal("the reply", []any{bad.NextBeatMS, len(bad.Errors)}, []any{int64(5000), 1})
 		}
-		w.equal("misses after a hit", w.churn.misses.Load(), int64(0))
 	})
 }
 

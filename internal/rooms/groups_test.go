@@ -1,14 +1,17 @@
 package rooms
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/usher-rooms/usher/internal/rooms/report"
-	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/store/scripts"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -67,21 +70,40 @@ func TestRoomThatIsLeftOutOrRefusedGoesStaleAmongItsNeighbours(t *testing.T) {
 	})
 }
 
-func TestBeatIsTakenWhenItsGroupChangesBetweenTheTwoScripts(t *testing.T) {
-	eachWorld(t, func(_ *testing.T, w *world) {
-		reports := matches(3)
-		w.beat(reports...)
+func TestBeatIsTakenWhenItsGroupChangesBeforeEachCall(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		reports, other := matches(4), w.secondFrontEnd(t)
+		other.beat(reports...)
 		reports[0].Capacity = 9
-		run := new(beatRun)
-		w.must(run.beat.Split(fmt.Append(nil, store.JSON(api.Beat{Instance: "pod", Region: "eu", Rooms: reports}))))
-		groups, _ := run.beat.Groups()
-		w.must(w.touch(ctx, arena, run, groups))
+		script, calls := redis.NewScript(scripts.Link("rooms/beat").Source).Hash(), 0
+		w.addHook(hook(func(next redis.ProcessHook) redis.ProcessHook {
+			return func(ctx context.Context, cmd redis.Cmder) error {
+				if cmd.Name() == "evalsha" && cmd.Args()[1] == script {
+					calls++
+					w.must(other.DeleteRoom(ctx, arena, fmt.Sprint("m", calls)))
+				}
+				return next(ctx, cmd)
+			}
+		}))
+		reply := w.send(api.Beat{Instance: "pod", Region: "eu", Rooms: reports})
+		w.equal("commands", orders(reply), "close m1 deleted, close m2 deleted, close m3 deleted")
+		w.equal("capacity and calls", []int{w.room("m0").Capacity, calls}, []int{9, 3})
+	})
+}
 
-		w.must(w.DeleteRoom(ctx, arena, "m1"))
-		w.must(w.sendReports(ctx, arena, run, run.touch.missed))
-		w.equal("commands", orders(run.reply()), "close m1 deleted")
-		w.equal("capacity", w.room("m0").Capacity, 9)
-		w.checkIndexes()
+func TestChangedBeatTakesOneCallThroughEitherFrontEnd(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		reports, fronts := matches(5), []*world{w, w.secondFrontEnd(t)}
+		calls := func() uint64 { return fronts[0].beats.Stats().Calls + fronts[1].beats.Stats().Calls }
+		fronts[0].beat(reports...)
+		fronts[1].beat(reports...)
+		before := calls()
+		for i := range reports {
+			reports[i].Players = []string{"new"}
+			fronts[i%2].beat(reports...)
+			w.equal("the roster", w.room(reports[i].Name).Roster[0].Player, "new")
+		}
+		w.equal("calls", calls()-before, uint64(len(reports)))
 	})
 }
 
@@ -103,19 +125,18 @@ func TestBeatIsTakenWhenAnotherFrontEndTookTheOneBefore(t *testing.T) {
 
 func TestRivalsBeatInTheSameCallDoesNotTakeARoomIntoItsGroup(t *testing.T) {
 	eachWorld(t, func(_ *testing.T, w *world) {
-		job := new(reportJob)
+		job := new(beatJob)
 		for _, body := range []string{
 			`{"instance":"pod","rooms":[{"name":"m","capacity":1},{"name":"m","capacity":2}]}`,
 			`{"instance":"rival","rooms":[{"name":"m","capacity":3}]}`,
 		} {
 			beat := new(report.Beat)
 			w.must(beat.Split([]byte(body)))
-			groups, loose := beat.Groups()
-			for _, group := range slices.Concat(groups, loose) {
-				job.changes = append(job.changes, beat.Change(&group, ""))
+			for _, group := range beat.Groups() {
+				job.updates = append(job.updates, groupUpdate{Update: beat.Update(&group, "")})
 			}
 		}
-		w.must(w.runReports(ctx, arena, []*reportJob{job}))
+		w.must(w.beats.Do(ctx, arena, job, 1))
 		w.pass(time.Second)
 		reply := w.send(api.Beat{Instance: "rival", Rooms: []api.Report{{Name: "m", Capacity: 3}}})
 		w.equal("errors", len(reply.Errors), 1)
@@ -123,18 +144,18 @@ func TestRivalsBeatInTheSameCallDoesNotTakeARoomIntoItsGroup(t *testing.T) {
 	})
 }
 
-func TestGuessesAreDroppedAtTheirSizeAndAge(t *testing.T) {
-	var g guesses
+func TestGroupListsAreDroppedAtTheirSizeAndAge(t *testing.T) {
+	var g groupLists
 	list := strings.Repeat("x", 1<<20)
 	for key := range uint64(200) {
-		g.remember(key, list)
+		g.put(key, list)
 	}
-	if kept := len(g.recent) + len(g.old); kept > 2*guessesBytes/len(list) || g.recent[199] == "" {
+	if kept := len(g.recent) + len(g.old); kept > 2*listsBytes/len(list) || g.recent[199] == "" {
 		t.Errorf("%d are kept", kept)
 	}
 	for range 2 {
-		g.since = g.since.Add(-2 * guessesFor)
-		g.remember(0, "new")
+		g.since = g.since.Add(-2 * listsFor)
+		g.put(0, "new")
 	}
 	if kept := len(g.recent) + len(g.old); kept != 1 {
 		t.Errorf("%d are kept after their time", kept)

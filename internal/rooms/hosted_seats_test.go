@@ -190,7 +190,7 @@ func TestRemovedPlayerCannotFollowThePartyThatWakesARoom(t *testing.T) {
 			record.List([]string{"cheat"}), strings.Repeat("b", secretSize), record.Fields("m", "", "", "", "", "1", ""),
 		}
 		var answer error
-		f.reservations = store.NewBatcher(f.store, 1, seatWeightWaiting, func(ctx context.Context, fleet store.Fleet, jobs []*seatJob) error {
+		f.reservations = store.NewBatcher(f.store, seatLimits, func(ctx context.Context, fleet store.Fleet, jobs []*seatJob) error {
 			replies, err := reserveScript.Run(ctx, f.store, fleet, append(jobs[0].args, second...)...)
 			if err == nil {
 				var other store.List

@@ -1,6 +1,7 @@
 package rooms
 
 import (
+	"crypto/sha1"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -17,6 +18,8 @@ type stored struct {
 	head    map[string]string
 	players []string // everyone whom the room knows
 	shelf   string
+	// removals is how many the room has in their own key.
+	removals int
 }
 
 var headFields = strings.Fields(`instance session region capacity phase private hashes
@@ -34,25 +37,27 @@ func parseStored(text string) stored {
 		room.players = append(room.players, strings.Split(hold, "\x1f")[0])
 	}
 	var state struct {
-		Removed map[string]string
-		Hosted  struct{ Shelf string }
+		Removed  map[string]string
+		Removals int
+		Hosted   struct{ Shelf string }
 	}
 	json.Unmarshal([]byte(parts[1]), &state)
 	room.players = slices.AppendSeq(room.players, maps.Keys(state.Removed))
-	room.shelf = state.Hosted.Shelf
+	room.shelf, room.removals = state.Hosted.Shelf, state.Removals
 	return room
 }
 
-func (r stored) freeEntries(name string) []string {
+func (r stored) freeEntries(name string) (own, ofBucket []string) {
 	if r.head["placement"] != "open" || r.head["stale"] != "" || r.head["private"] != "" {
-		return nil
+		return nil, nil
 	}
-	tail := fmt.Sprintf("%05s%s %s", r.head["free"], r.head["region"], name)
-	entries := []string{r.shelf + "*" + tail}
+	bucket := fmt.Sprintf("%x", sha1.Sum([]byte(r.shelf+r.head["hashes"]+" "+r.head["free"]+" "+r.head["region"])))[:16]
+	tail := fmt.Sprintf("%05s%s %s", r.head["free"], r.head["region"], bucket)
+	ofBucket = []string{r.shelf + "*" + tail}
 	for hash := range slices.Chunk([]byte(r.head["hashes"]), 11) {
-		entries = append(entries, r.shelf+string(hash)+tail)
+		ofBucket = append(ofBucket, r.shelf+string(hash)+tail)
 	}
-	return entries
+	return []string{bucket + name}, ofBucket
 }
 
 // checkIndexes builds every index from the rooms' records, and compares it with the one stored.
@@ -62,6 +67,11 @@ func (w *world) checkIndexes() {
 	want := map[string][]string{}
 	add := func(index string, entries ...string) { want[index] = append(want[index], entries...) }
 	instances, totals := map[string]int{}, map[string]int{}
+	removed := map[string][]string{}
+	for _, member := range client.ZRange(ctx, key("removals"), 0, -1).Val() {
+		name, player, _ := strings.Cut(member, "\x1f")
+		removed[name] = append(removed[name], player)
+	}
 	for name, text := range client.HGetAll(ctx, key("rooms")).Val() {
 		room := parseStored(text)
 		field := "." + name
@@ -71,7 +81,13 @@ func (w *world) checkIndexes() {
 		}
 		add("beats", field)
 		add(map[string]string{"": "fresh", "1": "stale"}[room.head["stale"]], field)
-		add("free", room.freeEntries(name)...)
+		own, ofBucket := room.freeEntries(name)
+		add("free_rooms", own...)
+		add("free_buckets", ofBucket...)
+		add("instances' rooms", room.head["instance"]+"\x1f"+name)
+		w.equal("the removals of "+name, len(removed[name]), room.removals)
+		room.players = append(room.players, removed[name]...)
+		delete(removed, name)
 		if room.head["due"] != "" {
 			add("due", name)
 			w.equal("the deadline of "+name, strconv.Itoa(int(client.ZScore(ctx, key("due"), name).Val())), room.head["due"])
@@ -86,6 +102,11 @@ func (w *world) checkIndexes() {
 			totals[total] += n
 		}
 	}
+	for name, players := range removed {
+		dormant, err := client.HGet(ctx, key("hosting"), "r "+name).Result()
+		w.must(err)
+		w.equal("the removals of "+name, len(players), parseStored(dormant).removals)
+	}
 	for instance, count := range instances {
 		add("instances", fmt.Sprint(instance, "\x1f", count))
 	}
@@ -99,10 +120,17 @@ func (w *world) checkIndexes() {
 	members := func(name string) []string { return client.ZRange(ctx, key(name), 0, -1).Val() }
 	got := map[string][]string{
 		"beats": client.HKeys(ctx, key("beats")).Val(), "fresh": members("fresh"), "stale": members("stale"),
-		"due": members("due"), "free": members("free"), "instances": pairs("instances"),
+		"due": members("due"), "free": members("free"), "free_rooms": members("free_rooms"), "free_buckets": members("free_buckets"),
 		"players": append(pairs("players"), members("more_players")...),
 	}
-	got["groups"] = nil
+	got["groups"], got["instances"], got["instances' rooms"] = nil, nil, members("more_rooms")
+	for instance, stored := range client.HGetAll(ctx, key("instances")).Val() {
+		count, names, _ := strings.Cut(stored, " ")
+		got["instances"] = append(got["instances"], instance+"\x1f"+count)
+		for name := range strings.FieldsSeq(names) {
+			got["instances' rooms"] = append(got["instances' rooms"], instance+"\x1f"+name)
+		}
+	}
 	for field, group := range client.HGetAll(ctx, key("beats")).Val() {
 		for _, entry := range strings.Split(group, "\x1e")[1:] {
 			got["groups"] = append(got["groups"], field+" "+strings.Split(entry, "\x1f")[0])

@@ -10,7 +10,7 @@ import (
 
 const processesPerCall = 50
 
-var processBeats = store.NewScript[struct{ Opens map[string][]record.Hosted }]("hosting/process_beats", store.Batched)
+var processBeats = store.NewScript[struct{ Opens map[string][]record.Hosted }]("hosting/process_beats")
 
 // processBeat tells the store that a hosted process has beaten, and asks which rooms it has yet to open.
 type processBeat struct {

@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/rooms/reaper"
@@ -54,11 +55,9 @@ func (r *Registry) As(caller store.Caller) *Registry { return &Registry{r.store.
 type shared struct {
 	pool         *pool.Pool
 	reaper       sweeper
-	touches      *store.Batcher[*touchJob]
-	reports      *store.Batcher[*reportJob]
-	churn        churn
-	guesses      guesses
-	upgrades     upgrades
+	beats        *store.Batcher[*beatJob]
+	lists        groupLists
+	upgrades     singleflight.Group
 	processBeats *store.Batcher[*processBeat]
 	// Seats queue apart from beats, so that neither waits behind a flood of the other.
 	reservations, admissions *store.Batcher[*seatJob]
@@ -67,26 +66,25 @@ type shared struct {
 // sweeper is the reaper, or in tests one that leaves the sweeping to them.
 type sweeper interface {
 	Wake(store.Fleet)
-	HasRooms(store.Fleet)
+	WithWebhooks() []store.Fleet
 	Stop()
 }
 
 // New returns the registry of a store, which removes silent rooms until [Registry.Close].
 func New(s *store.Store) *Registry {
-	for _, script := range []*store.ListScript{touchScript, beatScript, reserveScript, admitScript} {
-		script.Link()
-	}
 	return newRegistry(s, reaper.Start(s))
 }
 
 func newRegistry(s *store.Store, reaper sweeper) *Registry {
 	r := &Registry{s, &shared{pool: pool.New(s), reaper: reaper}}
-	r.touches = store.NewBatcher(s, touchWeightPerCall, touchWeightWaiting, r.runTouches).Named("digests")
-	r.reports = store.NewBatcher(s, reportWeightPerCall, reportWeightWaiting, r.runReports).Named("reports")
-	r.processBeats = store.NewBatcher(s, processesPerCall, waitingRooms, r.runProcessBeats).Named("hosted_beats")
+	r.beats = store.NewPipeline(s, beatLimits, beatScript, beatArgs, readBeats).Named("beats")
+	r.processBeats = store.NewBatcher(s, store.BatchLimits{CallWeight: processesPerCall, WaitWeight: waitingRooms}, r.runProcessBeats).Named("hosted_beats")
 	r.reservations, r.admissions = r.newSeatBatcher(reserveScript).Named("reservations"), r.newSeatBatcher(admitScript).Named("admissions")
 	return r
 }
+
+// FleetsWithWebhooks returns those that had one when the reaper last looked. It makes no call.
+func (r *Registry) FleetsWithWebhooks() []Fleet { return r.reaper.WithWebhooks() }
 
 // Ping returns an error while Redis is away, or is set up to lose data.
 func (r *Registry) Ping(ctx context.Context) error { return r.store.Ping(ctx) }

@@ -53,10 +53,6 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	if err != nil {
 		return api.Reservation{}, err
 	}
-	hashes, err := r.searchHashes(ctx, fleet, attributes)
-	if err != nil {
-		return api.Reservation{}, err
-	}
 
 	// An empty list and one left out are the same request.
 	request.Regions, request.MaxLatencyMS, request.Latencies = regions, 0, nil
@@ -64,7 +60,7 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	p := &partyArgs{
 		operation: store.OperationIfKeyed(r.store, reserveScript, request), id: random[:reservationIDSize], secrets: random[reservationIDSize:],
 		players: record.List(request.Players), size: len(request.Players),
-		room: request.Room, hashes: hashes, regions: record.List(regions), spread: request.Strategy == api.StrategySpread,
+		room: request.Room, hashes: record.Hashes(attributes), regions: record.List(regions), spread: request.Strategy == api.StrategySpread,
 	}
 	hosted := hostedSeats{Version: request.Version}
 	if request.Create {
@@ -129,10 +125,15 @@ func (r *Registry) seatParty(ctx context.Context, fleet Fleet, p *partyArgs, hos
 	for {
 		p.query = record.Fields(p.room, p.hashes, p.regions, spread, hosting, position, after)
 		reply, err := r.doSeats(ctx, r.reservations, fleet, []any{&p.operation, &p.id, &p.players, &p.secrets, &p.query}, p.size)
-		if err != nil || reply.Word() != "again" {
+		switch reply.Word() {
+		case "again":
+			err = reply[1:].Scan(&position, &after)
+		case string(errUpgrading):
+			position, after, err = "1", "", r.upgradePage(ctx, fleet)
+		default:
 			return reply, err
 		}
-		if err := reply[1:].Scan(&position, &after); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package rooms
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"maps"
 	"slices"
@@ -82,16 +83,17 @@ func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoo
 		return nil, err
 	}
 
-	hashes, err := r.searchHashes(ctx, fleet, attributes)
-	if err != nil {
-		return nil, err
-	}
 	rooms, seen := []api.Room{}, map[string]bool{}
 	for after := ""; len(rooms) < limit; {
 		reply, err := freeRooms.Run(ctx, r.store, fleet, store.Request{
-			"hashes": hashes, "region": query.Region, "min_free": max(1, query.MinFree), "version": store.UnlessZero(query.Version),
+			"hashes": record.Hashes(attributes), "region": query.Region, "min_free": max(1, query.MinFree), "version": store.UnlessZero(query.Version),
 			"limit": limit - len(rooms), "cursor": after,
 		})
+		if errors.Is(err, errUpgrading) {
+			if err = r.upgradePage(ctx, fleet); err == nil {
+				continue
+			}
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -13,13 +13,10 @@ import (
 )
 
 // A party weighs this much, and one more for each player.
-const (
-	partyWeight       = 3
-	seatWeightPerCall = 100 * (partyWeight + 1)
-	seatWeightWaiting = 100 * seatWeightPerCall
-)
+const partyWeight = 3
 
 var (
+	seatLimits  = store.BatchLimits{CallWeight: 100 * (partyWeight + 1), FleetWeight: 5 * (partyWeight + 1), WaitWeight: 10_000 * (partyWeight + 1)}
 	admitScript = store.NewListScript("seats/admit", store.Durable|store.Batched)
 	freeSeats   = store.NewScript[store.Done]("seats/free_seats", store.Durable)
 )
@@ -31,17 +28,20 @@ type seatJob struct {
 }
 
 func (r *Registry) newSeatBatcher(script *store.ListScript) *store.Batcher[*seatJob] {
-	return store.NewBatcher(r.store, seatWeightPerCall, seatWeightWaiting, func(ctx context.Context, fleet Fleet, jobs []*seatJob) error {
-		args := make([]any, 0, len(jobs)*len(jobs[0].args))
-		for _, job := range jobs {
-			args = append(args, job.args...)
-		}
-		replies, err := script.Run(ctx, r.store, fleet, args...)
+	return store.NewPipeline(r.store, seatLimits, script, seatArgs, func(jobs []*seatJob, replies store.List) (err error) {
 		for i := 0; i < len(jobs) && err == nil; i++ {
-			err = replies[i:].Scan(&jobs[i].reply)
+			err = replies[min(i, len(replies)):].Scan(&jobs[i].reply)
 		}
 		return err
 	})
+}
+
+func seatArgs(jobs []*seatJob) []any {
+	args := make([]any, 0, len(jobs)*len(jobs[0].args))
+	for _, job := range jobs {
+		args = append(args, job.args...)
+	}
+	return args
 }
 
 func (*Registry) doSeats(ctx context.Context, batcher *store.Batcher[*seatJob], fleet Fleet, args []any, players int) (store.List, error) {

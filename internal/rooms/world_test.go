@@ -41,9 +41,9 @@ type world struct {
 
 type noReaper struct{}
 
-func (noReaper) Wake(store.Fleet)     {}
-func (noReaper) HasRooms(store.Fleet) {}
-func (noReaper) Stop()                {}
+func (noReaper) Wake(store.Fleet)            {}
+func (noReaper) WithWebhooks() []store.Fleet { return nil }
+func (noReaper) Stop()                       {}
 
 func newWorld(t *testing.T, url string) *world {
 	w := &world{t: t, url: url, now: new(atomic.Int64)}

@@ -3,78 +3,81 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// Batcher joins the jobs that wait for the same fleet into one call. A job is
-// sent at once when the fleet is idle, and waits only while a call is in flight.
+// Batcher joins the jobs that wait for one fleet into a call, and the calls that wait for one lane into a
+// round trip. A job is sent at once when its lane is idle.
 type Batcher[J any] struct {
-	store      *Store
-	run        func(ctx context.Context, fleet Fleet, jobs []J) error
-	callWeight int
-	waitWeight int
+	BatchLimits
+	store *Store
+	// laneOf names the lane of a fleet. send makes a round trip, and has each call finished, then or later.
+	laneOf func(Fleet) string
+	send   func(calls []*call[J], finish func(*call[J], error))
 
 	mu     sync.Mutex
 	queues map[Fleet]*queue[J]
+	lanes  map[string]*lane[J]
 	stats  BatcherStats
 	spare  sync.Pool
 }
 
-// BatcherStats counts what a batcher has done, over all fleets.
-type BatcherStats struct {
-	// Calls were made, with so many Jobs of so much Weight in all. Refused jobs were never sent.
-	Calls, Jobs, Weight, Refused uint64
-	// Waiting is the weight that waits now.
-	Waiting int
+// BatchLimits bounds a batcher, by the weights that its jobs are given.
+type BatchLimits struct {
+	// CallWeight is the most of a round trip, unless one job alone weighs more. Each call in it but the first adds FleetWeight.
+	CallWeight, FleetWeight int
+	// WaitWeight is the most that waits for one fleet.
+	WaitWeight int
+	// Pace is the least time between two round trips of a busy lane that are not full. Waking Redis costs more than most jobs do.
+	Pace time.Duration
 }
 
-// Stats returns the counts so far.
-func (b *Batcher[J]) Stats() BatcherStats {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	stats := b.stats
-	for _, q := range b.queues {
-		stats.Waiting += q.weight
-	}
-	return stats
+const (
+	// mostInFlight is how many round trips a lane has under way when whole batches wait:
+	// Redis works on one while the other's reply is read and its successor written.
+	mostInFlight = 2
+	// longestQueued is how long a job may wait behind other calls. Its client has given up soon after, and
+	// a queue that held more would keep the fleet slow when the load has ended.
+	longestQueued = 2 * time.Second
+)
+
+// lane has the fleets that share round trips. They take turns, so a flood waits behind itself.
+type lane[J any] struct {
+	name   string
+	turns  []*queue[J]
+	weight int
+	drains int
+	queues int
 }
 
-// mostInFlight is how many calls a fleet has under way when whole batches wait:
-// Redis works on one while the other's reply is read and its successor written.
-const mostInFlight = 2
-
-// longestQueued is how long a job may wait behind other calls. Its client has given up soon after, and
-// a queue that held more would keep the fleet slow when the load has ended.
-const longestQueued = 2 * time.Second
-
-// queue exists while a goroutine drains it.
+// queue exists while a fleet has jobs that wait or are under way.
 type queue[J any] struct {
-	drains  int
+	fleet   Fleet
+	lane    *lane[J]
 	waiting []*waiter[J]
 	weight  int
+	calls   int
+	hasTurn bool
 }
 
 type waiter[J any] struct {
 	job    J
 	weight int
 	done   chan error
-	// ctx is nil if it cannot end.
-	ctx context.Context
-	// passedOver is when a call first left without the job. Reading the clock for each job would cost more.
+	ctx    context.Context
+	// passedOver is when a round trip first left without the job. Reading the clock for each job would cost more.
 	passedOver time.Time
 }
 
-// NewBatcher returns a batcher that hands jobs to run, which writes each job's
-// result into it. The jobs of one call weigh callWeight at most, unless one
-// alone weighs more, and those that wait for a fleet weigh waitWeight at most.
-func NewBatcher[J any](s *Store, callWeight, waitWeight int, run func(context.Context, Fleet, []J) error) *Batcher[J] {
-	return &Batcher[J]{store: s, run: run, callWeight: callWeight, waitWeight: waitWeight, queues: map[Fleet]*queue[J]{}}
+// call is the jobs of one fleet in a round trip.
+type call[J any] struct {
+	queue   *queue[J]
+	waiters []*waiter[J]
+	jobs    []J
 }
 
 // Do returns when the job's call has. After an error the job may still be in
@@ -84,37 +87,18 @@ func (b *Batcher[J]) Do(ctx context.Context, fleet Fleet, job J, weight int) err
 	if w == nil {
 		w = &waiter[J]{done: make(chan error, 1)}
 	}
-	*w = waiter[J]{job: job, weight: weight, done: w.done}
-	done := ctx.Done()
-	if done != nil {
-		w.ctx = ctx
+	*w = waiter[J]{job: job, weight: weight, done: w.done, ctx: ctx}
+	err := b.add(fleet, w)
+	if err != nil {
+		return err
 	}
-
-	b.mu.Lock()
-	q := b.queues[fleet]
-	if q == nil {
-		q = new(queue[J])
-		b.queues[fleet] = q
-	} else if q.weight+weight > b.waitWeight {
-		b.stats.Refused++
-		b.mu.Unlock()
-		return errOverloaded(fleet)
-	}
-	q.waiting, q.weight = append(q.waiting, w), q.weight+weight
-	if q.drains == 0 || q.drains < mostInFlight && q.weight > b.callWeight {
-		q.drains++
-		go b.drain(fleet, q)
-	}
-	b.mu.Unlock()
-
-	var err error
-	if done == nil {
+	if done := ctx.Done(); done == nil {
 		err = <-w.done
 	} else {
 		select {
 		case err = <-w.done:
 		case <-done:
-			return ctx.Err()
+			return context.Cause(ctx)
 		}
 	}
 	var none J
@@ -123,92 +107,168 @@ func (b *Batcher[J]) Do(ctx context.Context, fleet Fleet, job J, weight int) err
 	return err
 }
 
-func (b *Batcher[J]) drain(fleet Fleet, q *queue[J]) {
-	var jobs []J
-	for batch := b.take(fleet, q); len(batch) > 0; batch = b.take(fleet, q) {
-		jobs = jobs[:0]
-		for _, w := range batch {
-			jobs = append(jobs, w.job)
+func (b *Batcher[J]) add(fleet Fleet, w *waiter[J]) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	q := b.queues[fleet]
+	if q == nil {
+		name := b.laneOf(fleet)
+		if b.lanes[name] == nil {
+			b.lanes[name] = &lane[J]{name: name}
 		}
-		err := b.call(fleet, jobs)
-		if errors.Is(err, api.ErrUnavailable) {
-			// Those behind have waited as long, and would each wait as long again.
-			b.mu.Lock()
-			b.stats.Refused += uint64(len(q.waiting))
-			batch = append(batch, q.waiting...)
-			q.waiting, q.weight = nil, 0
-			b.mu.Unlock()
-		}
-		for _, w := range batch {
-			w.done <- err
+		q = &queue[J]{fleet: fleet, lane: b.lanes[name]}
+		b.queues[fleet] = q
+		q.lane.queues++
+	} else if q.weight+w.weight > b.WaitWeight {
+		b.stats.Refused++
+		return errOverloaded(fleet)
+	}
+	q.waiting = append(q.waiting, w)
+	q.addWeight(w.weight)
+	b.schedule(q)
+	return nil
+}
+
+func (q *queue[J]) addWeight(weight int) {
+	q.weight += weight
+	q.lane.weight += weight
+}
+
+// schedule follows each change of a queue. A second call or round trip is worth its cost only when it is full.
+func (b *Batcher[J]) schedule(q *queue[J]) {
+	l := q.lane
+	switch {
+	case q.hasTurn:
+	case len(q.waiting) == 0 && q.calls == 0:
+		delete(b.queues, q.fleet)
+		l.queues--
+		b.dropIfIdle(l)
+	case len(q.waiting) > 0 && q.calls == 0, q.calls < mostInFlight && q.weight > b.CallWeight:
+		l.turns, q.hasTurn = append(l.turns, q), true
+	}
+	if len(l.turns) > 0 && (l.drains == 0 || l.drains < mostInFlight && b.isFull(l)) {
+		l.drains++
+		go b.drain(l)
+	}
+}
+
+func (b *Batcher[J]) isFull(l *lane[J]) bool {
+	return l.weight+b.FleetWeight*(len(l.turns)-1) > b.CallWeight
+}
+
+func (b *Batcher[J]) dropIfIdle(l *lane[J]) {
+	if l.queues+l.drains == 0 {
+		delete(b.lanes, l.name)
+	}
+}
+
+func (b *Batcher[J]) drain(l *lane[J]) {
+	finish := b.finish
+	for calls := b.take(l); len(calls) > 0; calls = b.take(l) {
+		began := time.Now()
+		b.send(calls, finish)
+		if b.Pace > 0 && b.isBusy(l, len(calls) > 1 || len(calls[0].jobs) > 1) {
+			time.Sleep(b.Pace - time.Since(began))
 		}
 	}
 }
 
-func (b *Batcher[J]) call(fleet Fleet, jobs []J) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			b.store.log.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("a batch failed")
-			err = api.ErrInternal.Errorf("a batch failed; usher's log has the cause")
-		}
-	}()
-	return b.run(context.Background(), fleet, jobs)
-}
-
-// take returns the next batch. With none, the calling goroutine must end.
-func (b *Batcher[J]) take(fleet Fleet, q *queue[J]) []*waiter[J] {
+// isBusy reports whether a pause would gather more jobs. One caller who sends after each answer never waits so.
+func (b *Batcher[J]) isBusy(l *lane[J], wasShared bool) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	// A call costs as much as dozens of jobs. So goroutines that are ready to
-	// run go first, for as long as they add jobs. On an idle server there are none.
-	for before := -1; q.weight > before && q.weight < b.callWeight; {
-		before = q.weight
+	return (wasShared || l.weight > 0) && !b.isFull(l)
+}
+
+func (b *Batcher[J]) finish(c *call[J], err error) {
+	q, answered := c.queue, c.waiters
+	b.mu.Lock()
+	if errors.Is(err, api.ErrUnavailable) {
+		// Those behind have waited as long, and would each wait as long again.
+		b.stats.Refused += uint64(len(q.waiting))
+		answered, q.waiting = append(answered, q.waiting...), nil
+		q.addWeight(-q.weight)
+	}
+	q.calls--
+	b.schedule(q)
+	b.mu.Unlock()
+	for _, w := range answered {
+		w.done <- err
+	}
+}
+
+// take returns the next round trip. With none, the calling goroutine must end.
+func (b *Batcher[J]) take(l *lane[J]) (calls []*call[J]) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	// Goroutines that are ready to run go first, for as long as they add jobs. On an idle server there are none.
+	for before := -1; l.weight > before && !b.isFull(l); {
+		before = l.weight
 		b.mu.Unlock()
 		runtime.Gosched()
 		b.mu.Lock()
 	}
-	b.shed(fleet, q)
-	n, weight := 0, 0
-	for n < len(q.waiting) && (n == 0 || weight+q.waiting[n].weight <= b.callWeight) {
+	goesOn := l.drains == 1 || b.isFull(l)
+	for room := b.CallWeight; goesOn && len(l.turns) > 0 && room > 0; {
+		q := l.turns[0]
+		l.turns, q.hasTurn = l.turns[1:], false
+		if c, weight := b.takeCall(q); c != nil {
+			calls, room = append(calls, c), room-weight-b.FleetWeight
+		}
+		b.schedule(q)
+	}
+	if len(calls) == 0 {
+		l.drains--
+		b.dropIfIdle(l)
+	}
+	return calls
+}
+
+func (b *Batcher[J]) takeCall(q *queue[J]) (c *call[J], weight int) {
+	b.shed(q)
+	n := 0
+	for n < len(q.waiting) && (n == 0 || weight+q.waiting[n].weight <= b.CallWeight) {
 		weight += q.waiting[n].weight
 		n++
 	}
-	// A second goroutine is worth its calls only while they are full.
-	if n == 0 || n == len(q.waiting) && q.drains > 1 {
-		if q.drains--; q.drains == 0 {
-			delete(b.queues, fleet)
-		}
-		return nil
+	if n == 0 {
+		return nil, 0
 	}
+	c = &call[J]{queue: q, waiters: q.waiting[:n:n], jobs: make([]J, n)}
+	for i, w := range c.waiters {
+		c.jobs[i] = w.job
+	}
+	q.waiting = q.waiting[n:]
+	q.addWeight(-weight)
+	q.calls++
 	b.stats.Calls++
 	b.stats.Jobs += uint64(n)
 	b.stats.Weight += uint64(weight)
-	batch := q.waiting[:n:n]
-	q.waiting, q.weight = q.waiting[n:], q.weight-weight
 	if len(q.waiting) > 0 {
 		now := time.Now()
 		for i := len(q.waiting) - 1; i >= 0 && q.waiting[i].passedOver.IsZero(); i-- {
 			q.waiting[i].passedOver = now
 		}
 	}
-	return batch
+	return c, weight
 }
 
 // shed answers the jobs at the head of a queue that have waited too long, or whose callers have left.
-func (b *Batcher[J]) shed(fleet Fleet, q *queue[J]) {
+func (b *Batcher[J]) shed(q *queue[J]) {
 	for len(q.waiting) > 0 {
 		w := q.waiting[0]
 		var err error
 		switch {
-		case w.ctx != nil && w.ctx.Err() != nil:
-			err = w.ctx.Err()
+		case w.ctx.Err() != nil:
+			err = context.Cause(w.ctx)
 		case !w.passedOver.IsZero() && time.Since(w.passedOver) > longestQueued:
-			err = errOverloaded(fleet)
+			err = errOverloaded(q.fleet)
 			b.stats.Refused++
 		default:
 			return
 		}
-		q.waiting, q.weight = q.waiting[1:], q.weight-w.weight
+		q.waiting = q.waiting[1:]
+		q.addWeight(-w.weight)
 		w.done <- err
 	}
 }

@@ -21,7 +21,7 @@ type gated struct {
 
 func newGated(callWeight, waitWeight int) *gated {
 	g := &gated{calls: make(chan []int, 10), results: make(chan error), done: make(chan error, 10)}
-	g.Batcher = NewBatcher(new(Store), callWeight, waitWeight, func(_ context.Context, _ Fleet, jobs []int) error {
+	g.Batcher = NewBatcher(new(Store), BatchLimits{CallWeight: callWeight, WaitWeight: waitWeight}, func(_ context.Context, _ Fleet, jobs []int) error {
 		g.calls <- slices.Clone(jobs)
 		return <-g.results
 	})

@@ -7,7 +7,7 @@ import (
 
 // BenchmarkBatching is a job's way through a queue with 64 callers for each core, and a call that does nothing.
 func BenchmarkBatching(b *testing.B) {
-	batcher := NewBatcher(new(Store), 500, 100_000, func(context.Context, Fleet, []*int) error { return nil })
+	batcher := NewBatcher(new(Store), BatchLimits{CallWeight: 500, WaitWeight: 100_000}, func(context.Context, Fleet, []*int) error { return nil })
 	b.ReportAllocs()
 	b.SetParallelism(64)
 	b.RunParallel(func(pb *testing.PB) {

@@ -18,6 +18,25 @@ type Counters struct {
 	queues       []Queue
 }
 
+// BatcherStats counts what a batcher has done, over all fleets.
+type BatcherStats struct {
+	// Calls were made, with so many Jobs of so much Weight in all. Refused jobs were never sent.
+	Calls, Jobs, Weight, Refused uint64
+	// Waiting is the weight that waits now.
+	Waiting int
+}
+
+// Stats returns the counts so far.
+func (b *Batcher[J]) Stats() BatcherStats {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	stats := b.stats
+	for _, l := range b.lanes {
+		stats.Waiting += l.weight
+	}
+	return stats
+}
+
 // Queue is a batcher as /metrics sees it.
 type Queue struct {
 	Name  string
@@ -34,7 +53,7 @@ func (b *Batcher[J]) Named(name string) *Batcher[J] {
 	t := b.store.Counters()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.queues = append(t.queues, Queue{name, b.Stats, b.callWeight})
+	t.queues = append(t.queues, Queue{name, b.Stats, b.CallWeight})
 	return b
 }
 

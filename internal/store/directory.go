@@ -24,7 +24,7 @@ const relistEvery = 10 * time.Second
 // relistWait is the longest that a beat waits for its fleet to be listed again.
 const relistWait = 500 * time.Millisecond
 
-// listings remembers which fleets were listed lately.
+// listings remembers which fleets were listed, or seen in the directory, lately.
 type listings struct {
 	mu     sync.Mutex
 	since  time.Time
@@ -41,6 +41,17 @@ func (l *listings) add(fleet Fleet) bool {
 	known := l.fleets[fleet]
 	l.fleets[fleet] = true
 	return !known
+}
+
+// replace starts a period with all the fleets that the directory has.
+func (l *listings) replace(fleets []Fleet) {
+	listed := make(map[Fleet]bool, len(fleets))
+	for _, fleet := range fleets {
+		listed[fleet] = true
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.since, l.fleets = time.Now(), listed
 }
 
 func (s *Store) list(ctx context.Context, fleet Fleet) error {
@@ -83,6 +94,9 @@ func (s *Store) Fleets(ctx context.Context, env string) (fleets []Fleet, err err
 		for _, name := range page.Fleets {
 			fleets = append(fleets, ParseFleet(name))
 		}
+	}
+	if env == "" {
+		s.listings.replace(fleets)
 	}
 	return fleets, nil
 }

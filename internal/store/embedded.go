@@ -5,6 +5,7 @@ import (
 	"net"
 
 	"github.com/alicebob/miniredis/v2"
+	"github.com/redis/go-redis/v9"
 )
 
 // embedded is the store inside this process.
@@ -40,13 +41,14 @@ func (e *embedded) close() error {
 	return nil
 }
 
-func (s *Store) sendEmbedded(ctx context.Context, script *ListScript, args []any) (List, error) {
-	reply, err := s.client.Do(ctx, args...).Slice()
-	// A second run writes nothing, but answers for the first, so it waits too.
-	if err == nil && script.traits&Durable != 0 && s.embedded.persister != nil {
-		if err := s.client.Do(ctx, syncCommand).Err(); err != nil {
-			return nil, err
-		}
+func (s *Store) sendEmbedded(ctx context.Context, commands []*redis.Cmd, durable bool) error {
+	ran := false
+	for _, command := range commands {
+		ran = s.client.Process(ctx, command) == nil || ran
 	}
-	return reply, err
+	// A second run writes nothing, but answers for the first, so it waits too.
+	if ran && durable && s.embedded.persister != nil {
+		return s.client.Do(ctx, syncCommand).Err()
+	}
+	return nil
 }

@@ -21,7 +21,7 @@ func movesClock(command []string) bool {
 	switch {
 	case name == "HSET" && strings.HasSuffix(key, "}:meta"):
 		for i := 2; i < len(command); i += 2 {
-			if command[i] != "alive_until" && command[i] != "resumed_at" {
+			if command[i] != "alive_until" && command[i] != "resumed_at" && command[i] != "sweep_at" {
 				return false
 			}
 		}

@@ -55,9 +55,17 @@ func appendKeys(args []any, fleet Fleet, names []string, marked bool) []any {
 	if marked {
 		names = append(slices.Clip(names), markKey)
 	}
+	// All keys are cut from one string, and go as pointers, which need no allocation of their own.
+	var text strings.Builder
+	text.Grow(len(names) * (len(prefix) + 12))
+	keys := make([]string, len(names))
 	args = append(args, len(names))
-	for _, name := range names {
-		args = append(args, prefix+name)
+	for i, name := range names {
+		from := text.Len()
+		text.WriteString(prefix)
+		text.WriteString(name)
+		keys[i] = text.String()[from:]
+		args = append(args, &keys[i])
 	}
 	return args
 }

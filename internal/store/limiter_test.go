@@ -65,6 +65,19 @@ func TestFloodLeavesRoomToOtherScriptsAndFleets(t *testing.T) {
 	})
 }
 
+func TestTenFloodedFleetsLeaveConnectionsToAnother(t *testing.T) {
+	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
+		for i := range 10 {
+			c.add(false, "read", fmt.Sprint(i), 50)
+			c.add(false, "other", fmt.Sprint(i), 50)
+		}
+		flood := c.running.Load()
+		if c.add(false, "read", "calm", 1); flood > poolSize*2/3 || c.running.Load() != flood+1 {
+			t.Errorf("the floods have %d of %d connections, and %d calls run", flood, poolSize, c.running.Load())
+		}
+	})
+}
+
 func TestQueueIsBoundedInLengthAndTime(t *testing.T) {
 	withStuckCalls(t, func(t *testing.T, c *stuckCalls) {
 		c.add(false, "read", "a", callsOfScript+mostWaiting+1)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -158,22 +159,23 @@ end
 return reply`
 }
 
-// sendAndWait runs a script, and waits on the same connection until so many replicas have its writes.
-func sendAndWait(ctx context.Context, m *master, needed int, args []any) (List, error) {
+// sendAndWait runs some scripts, and waits on the same connection until so many replicas have their writes.
+func sendAndWait(ctx context.Context, m *master, needed int, commands []*redis.Cmd) error {
 	// A slow replica is then found out while the call still has time for another attempt.
 	defer time.AfterFunc(slowWait, m.checkSoon).Stop()
-	pipe := m.client.Pipeline()
-	result, wait := pipe.Do(ctx, args...), pipe.Do(ctx, "wait", needed, replicaWaitMS)
-	if _, err := pipe.Exec(ctx); err != nil {
-		if result.Err() == nil && redis.HasErrorPrefix(err, "WAIT cannot be used with replica") {
-			return nil, errNoReplica // the master has just become a replica
-		}
-		return nil, err
-	}
-	if confirmed, _ := wait.Int(); confirmed < needed {
+	pipe := pipelineOf(ctx, m, commands)
+	wait := pipe.Do(ctx, "wait", needed, replicaWaitMS)
+	_, _ = pipe.Exec(ctx) // each command has its own error
+	confirmed, err := wait.Int()
+	switch {
+	case !slices.ContainsFunc(commands, func(command *redis.Cmd) bool { return command.Err() == nil }):
+		return nil
+	case redis.HasErrorPrefix(err, "WAIT cannot be used with replica"):
+		return errNoReplica // the master has just become a replica
+	case err == nil && confirmed < needed:
 		m.replicas.stall()
 		m.checkSoon()
-		return nil, errNoReplica
+		return errNoReplica
 	}
-	return result.Slice()
+	return err
 }

@@ -90,7 +90,7 @@ func (s *Store) read(ctx context.Context, name string, fleet Fleet, commands fun
 	defer cancel()
 	err := s.onMaster(call, fleet, func(m *master) error { return commands(call, m.client) })
 	if err != nil && ctx.Err() != nil {
-		return ctx.Err()
+		return context.Cause(ctx)
 	}
 	return s.judge(name, err)
 }

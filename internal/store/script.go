@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ type Trait int
 const (
 	// Durable is for writes that no beat can rebuild. Where Redis has replicas, the answer waits for them.
 	Durable Trait = 1 << iota
-	// Batched is for a batcher's script. A batcher makes only a few calls at once, so they skip the limiter.
+	// Batched is for a pipeline's script. A pipeline makes only a few calls at once, so they skip the limiter.
 	Batched
 )
 
@@ -51,9 +52,6 @@ func NewListScript(name string, traits Trait) *ListScript {
 	return &ListScript{path.Base(name), traits, link(strings.Clone), link(withMark)}
 }
 
-// Link does now what the first call would, which then is as quick as any.
-func (script *ListScript) Link() { script.linked() }
-
 // Run runs the script on a fleet, or with none on what is global. Its error is an [*api.Error], or the context's.
 func (script *ListScript) Run(ctx context.Context, s *Store, fleet Fleet, args ...any) (List, error) {
 	if script.traits&Batched == 0 {
@@ -71,67 +69,104 @@ func (script *ListScript) Run(ctx context.Context, s *Store, fleet Fleet, args .
 		}
 		reply, err = s.call(ctx, script, fleet, true, args)
 	}
-	if err != nil && ctx.Err() != nil {
-		return nil, ctx.Err()
+	if cause := context.Cause(ctx); err != nil && cause != nil && !errors.Is(cause, errCallTimeout) {
+		return nil, cause
 	}
 	return reply, s.judge(script.name, err)
 }
 
-func (s *Store) call(ctx context.Context, script *ListScript, fleet Fleet, listed bool, own []any) (List, error) {
+func (s *Store) call(ctx context.Context, script *ListScript, fleet Fleet, listed bool, args []any) (List, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
+	defer s.timed(script)()
 
-	if s.observe != nil {
-		defer func(began time.Time) { s.observe(script.name, time.Since(began)) }(time.Now())
+	runs := []scriptRun{{fleet: fleet, listed: listed, args: args}}
+	attempt := func(m *master) error {
+		err := s.send(ctx, m, script, runs, false)
+		// A restart or a failover empties the cache of scripts.
+		if err == nil && redis.HasErrorPrefix(runs[0].err, "NOSCRIPT") {
+			err = s.send(ctx, m, script, runs, true)
+		}
+		return cmp.Or(err, runs[0].err)
 	}
+	var err error
 	if s.embedded != nil {
-		return s.send(ctx, nil, script, fleet, listed, own)
+		err = attempt(s.masters.all()[0])
+	} else {
+		err = s.onMaster(ctx, fleet, attempt)
 	}
-	var reply List
-	failure := s.onMaster(ctx, fleet, func(m *master) (err error) {
-		reply, err = s.send(ctx, m, script, fleet, listed, own)
-		return err
-	})
-	return reply, failure
+	return runs[0].reply, err
 }
 
-// send makes one attempt at a script, on a master or else on the embedded store.
-func (s *Store) send(ctx context.Context, m *master, script *ListScript, fleet Fleet, listed bool, own []any) (reply List, err error) {
-	version, replicas := script.linked, 0
-	if script.traits&Durable != 0 && m != nil {
+// timed returns what tells the store's observer how long a round trip took.
+func (s *Store) timed(script *ListScript) (end func()) {
+	began := time.Now()
+	return func() {
+		if s.observe != nil {
+			s.observe(script.name, time.Since(began))
+		}
+	}
+}
+
+// scriptRun is one run of a script, with its result.
+type scriptRun struct {
+	fleet  Fleet
+	listed bool
+	args   []any
+
+	reply List
+	err   error
+}
+
+// send makes one attempt at some runs, in one round trip. An error that it returns holds for them all.
+func (s *Store) send(ctx context.Context, m *master, script *ListScript, runs []scriptRun, withSource bool) (err error) {
+	version, replicas, durable := script.linked, 0, script.traits&Durable != 0
+	if durable && s.embedded == nil {
 		if replicas, err = s.replicasNeeded(ctx, m); err != nil {
-			return nil, err
+			return err
 		} else if replicas > 0 {
 			version = script.marked
 		}
 	}
-	linked := version()
-	args := make([]any, 0, 6+len(linked.Keys)+len(own))
-	args = appendKeys(append(args, "evalsha", linked.sha), fleet, linked.Keys, s.clustered || replicas > 0)
-	var now, flag any = "", ""
+	linked, now := version(), any("")
+	head := []any{"evalsha", linked.sha}
+	if withSource {
+		head = []any{"eval", linked.Source}
+	}
 	if s.clock != nil {
 		now = s.clock().UnixMilli()
 	}
-	if listed {
-		flag = "listed"
-	}
-	args = append(append(args, now, flag), own...)
-
-	run := func() (List, error) {
-		switch {
-		case m == nil:
-			return s.sendEmbedded(ctx, script, args)
-		case replicas > 0:
-			return sendAndWait(ctx, m, replicas, args)
+	commands := make([]*redis.Cmd, len(runs))
+	for i, run := range runs {
+		args := append(make([]any, 0, 6+len(linked.Keys)+len(run.args)), head...)
+		args = append(appendKeys(args, run.fleet, linked.Keys, s.clustered || replicas > 0), now, "")
+		if run.listed {
+			args[len(args)-1] = "listed"
 		}
-		return m.client.Do(ctx, args...).Slice()
+		commands[i] = redis.NewCmd(ctx, append(args, run.args...)...)
 	}
-	// A restart or a failover empties the cache of scripts.
-	if reply, err = run(); redis.HasErrorPrefix(err, "NOSCRIPT") {
-		args[0], args[1] = "eval", linked.Source
-		return run()
+	switch {
+	case replicas > 0:
+		err = sendAndWait(ctx, m, replicas, commands)
+	case s.embedded != nil:
+		err = s.sendEmbedded(ctx, commands, durable)
+	case len(commands) == 1:
+		_ = m.client.Process(ctx, commands[0]) // each command has its own error
+	default:
+		_, _ = pipelineOf(ctx, m, commands).Exec(ctx)
 	}
-	return reply, err
+	for i, command := range commands {
+		runs[i].reply, runs[i].err = command.Slice()
+	}
+	return err
+}
+
+func pipelineOf(ctx context.Context, m *master, commands []*redis.Cmd) redis.Pipeliner {
+	pipe := m.client.Pipeline()
+	for _, command := range commands {
+		_ = pipe.Process(ctx, command) // it only queues
+	}
+	return pipe
 }
 
 // judge turns an error from Redis into one for the caller.

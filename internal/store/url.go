@@ -96,7 +96,7 @@ func tuned(o *redis.Options) *redis.Options {
 		o.DialTimeout = callTimeout
 	}
 	if o.PoolSize == 0 {
-		o.PoolSize = 32
+		o.PoolSize = poolSize
 	}
 	return o
 }

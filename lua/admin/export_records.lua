@@ -14,6 +14,7 @@ local operation = require("lib.operation")
 local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
 local record = require("rooms.lib.record")
+local removals = require("seats.lib.removals")
 local text = require("lib.text")
 
 local MOST_ORDERS = 1000
@@ -39,6 +40,9 @@ local function room_entries(ctx, name, is_hosted)
   local room = stored and record.decode(name, stored)
   if not room or is_hosted ~= (room.state and room.state.hosted and true or false) then
     return {}
+  elseif room.state and room.state.removals then
+    room.state.removed, room.state.removals = removals.all(ctx, room), nil
+    stored = record.encode(room)
   end
   local beat = live and beat_group.last_seen(redis.call("HGET", keys.beats, beat_group.field(name, room.group))) or ""
   if not is_hosted then

@@ -1,22 +1,19 @@
--- Takes or renews the lease on a fleet's webhook, and says how far its delivery is. It also shortens a
--- log that grew while the webhook was behind, since a quiet fleet would keep that for good.
+-- Takes or renews the lease on a fleet's webhook, and says how far its delivery is.
 --
 -- Request  sender, and the lease's length_ms
--- Reply    exists; trimming, while the log has more to drop; and the lease (internal/server/webhook/lease.go),
---          unless the webhook is paused or another sender has it
+-- Reply    exists; and the lease (internal/server/webhook/lease.go), unless the webhook is paused or another
+--          sender has it
 -- Twice    the second run renews the lease
-local events = require("lib.events")
 local keys = require("lib.keys")
 local operation = require("lib.operation")
 local streams = require("lib.streams")
 local webhook = require("admin.lib.webhook")
 
 return operation.write(function(ctx, request)
-  local trimming = events.trim(ctx)
   local hook = webhook.load(ctx)
   local left = hook and webhook.time_until(ctx, hook.leased_until)
   if not hook or hook.paused ~= "" or hook.sender ~= request.sender and left > 0 then
-    return { exists = hook ~= nil, trimming = trimming }
+    return { exists = hook ~= nil }
   end
   -- An idle sender asks several times a second, and most of those need write nothing.
   if left < request.length_ms * 0.9 then
@@ -35,5 +32,5 @@ return operation.write(function(ctx, request)
     newest = streams.last(keys.events),
     lost_to = ctx.meta.events_lost_to or "",
   }
-  return { exists = true, trimming = trimming, lease = lease }
+  return { exists = true, lease = lease }
 end)

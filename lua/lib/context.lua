@@ -1,8 +1,9 @@
 -- The context of a call: the time, the fleet, and all that the script has read and changed so far.
 -- No module holds any of this. A function that needs it takes ctx first.
 --
--- ARGV[1] is the time in ms, or "" for Redis's clock; only tests set it. ARGV[2] is "listed" when the
--- caller has just listed the fleet, which may then be made. The script's own arguments follow.
+-- ARGV[1] is for lib/clock.lua. ARGV[2] is "listed" when the caller has just listed the fleet, which may
+-- then be made. The script's own arguments follow.
+local clock = require("lib.clock")
 local format = require("lib.format")
 local global = require("lib.global_keys")
 local keys = require("lib.keys")
@@ -18,13 +19,7 @@ local BY_KEY = {
   end,
 }
 
-local function clock()
-  local time = redis.call("TIME")
-  return tonumber(time[1]) * 1000 + math.floor(tonumber(time[2]) / 1000)
-end
-
-local function new()
-  local now = ARGV[1] ~= "" and tonumber(ARGV[1]) or clock()
+local function new(now)
   return {
     now = now,
     now_text = tostring(now),
@@ -38,15 +33,14 @@ local function new()
     loaded = {},
     changed = {},
     unindexed = {},
-    -- Beat groups as they are now, false for none; and what those that changed were before (rooms/lib/clocks.lua).
+    -- Beat groups as they are now, false for none (rooms/lib/beat_group.lua).
     groups = {},
-    groups_before = {},
   }
 end
 
 -- Returns the context of a script on a fleet. meta is the fleet's own hash (lib/meta.lua).
-function context.of_fleet()
-  local ctx, fields, stored = new(), {}, redis.call("HGETALL", keys.meta)
+function context.of_fleet(now)
+  local ctx, fields, stored = new(now or clock.now()), {}, redis.call("HGETALL", keys.meta)
   for i = 1, #stored, 2 do
     fields[stored[i]] = stored[i + 1]
   end
@@ -58,7 +52,7 @@ end
 -- Returns the context of a script that belongs to no fleet.
 function context.global()
   format.check(redis.call("GET", global.format))
-  return new()
+  return new(clock.now())
 end
 
 return context

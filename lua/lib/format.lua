@@ -1,5 +1,5 @@
--- The version of the layout in Redis. Version 2 reads all that 1 wrote, but for the hashes of some
--- attributes, which upgrade_fleet.lua replaces.
+-- The version of the layout in Redis. Version 2 reads the records that 1 wrote, and upgrade_fleet.lua
+-- builds its indexes.
 local global = require("lib.global_keys")
 local memory = require("lib.memory")
 

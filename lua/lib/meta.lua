@@ -33,6 +33,11 @@ function meta.layout(ctx)
   return ctx.meta.upgrade and 1 or tonumber(ctx.meta.format) or format.VERSION
 end
 
+-- Reports whether upgrade_fleet.lua has yet to reach some rooms, which a search then cannot find.
+function meta.is_upgrading(ctx)
+  return meta.layout(ctx) < format.VERSION and not ctx.meta.import_until
+end
+
 -- Says that what is being imported has the given layout.
 function meta.adopt(ctx, layout)
   format.check(layout)

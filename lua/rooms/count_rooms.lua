@@ -3,7 +3,7 @@
 -- Request  instance, or ""
 -- Reply    rooms
 -- Twice    it writes nothing
-local keys = require("lib.keys")
+local instances = require("rooms.lib.instances")
 local meta = require("lib.meta")
 local operation = require("lib.operation")
 
@@ -11,5 +11,5 @@ return operation.read(function(ctx, request)
   if request.instance == "" then
     return { rooms = meta.number(ctx, "rooms") }
   end
-  return { rooms = tonumber(redis.call("HGET", keys.instances, request.instance) or "0") }
+  return { rooms = instances.count(ctx, request.instance) }
 end)

@@ -39,7 +39,7 @@ return operation.once(function(ctx, request)
     count = count + 1
   end
   meta.set(ctx, "drains", count > 0 and count or nil)
-  deadlines.start_review(ctx)
+  deadlines.start_review(ctx, request.instance ~= "" and request.instance or nil)
   audit.add(ctx, undo and "fleet.undrain" or "fleet.drain", "", "detail", request.words)
   return { changed = true }
 end)

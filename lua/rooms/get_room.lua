@@ -5,6 +5,7 @@
 -- Twice    it writes nothing
 local deadlines = require("rooms.lib.deadlines")
 local operation = require("lib.operation")
+local removals = require("seats.lib.removals")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 
@@ -13,7 +14,12 @@ return operation.read(function(ctx, request)
   local room = deadlines.open(ctx, name)
   local config = ctx.meta.hosting and require("hosting.lib.dormant").config(ctx, name) or ""
   if room then
-    return { now = ctx.now, room = rooms.describe(ctx, room), roster = roster.describe(room), config = config }
+    return {
+      now = ctx.now,
+      room = rooms.describe(ctx, room),
+      roster = roster.describe(room, removals.pending(room)),
+      config = config,
+    }
   end
   local dormant = require("hosting.lib.dormant")
   room = dormant.open(ctx, name)

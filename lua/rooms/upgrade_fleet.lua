@@ -1,5 +1,5 @@
--- One step from layout 1 to 2, in which an attribute is hashed by its meaning, not by its text.
--- Only Go can hash, so one run reads a page of rooms, and the next gives them their new hashes.
+-- One step from layout 1 to 2, which has other indexes of free rooms and of an instance's rooms, and hashes an
+-- attribute by its meaning, not by its text. Only Go can hash, so one run reads a page, and the next writes it.
 --
 -- The fleet's hash has the place of the walk in upgrade: the stage, "!" if this round has changed a room,
 -- a space and a cursor. Rooms come and go meanwhile, so rounds go on until one finds nothing to change.
@@ -14,10 +14,12 @@ local details = require("hosting.lib.details")
 local dormant = require("hosting.lib.dormant")
 local free_index = require("seats.lib.free_index")
 local hosting = require("hosting.lib.hosting")
+local keys = require("lib.keys")
 local meta = require("lib.meta")
 local operation = require("lib.operation")
 local record = require("rooms.lib.record")
 local rooms = require("rooms.lib.rooms")
+local writes = require("lib.writes")
 
 -- Dormant rooms are walked twice, for those that fall asleep or wake while the live ones are.
 local STAGES = { "suspended", "destroyed", "live", "suspended", "destroyed" }
@@ -75,6 +77,8 @@ local function rename(ctx, name, renames)
   local room = live or load_dormant(ctx, name)
   if not room then
     return false
+  elseif live then
+    rooms.upgrade(ctx, room)
   end
   local hosted = room.state and room.state.hosted or { terms = "" }
   local hashes, made_hashes = renamed(room.hashes, renames), renamed(hosted.terms, renames)
@@ -109,6 +113,9 @@ return operation.write(function(ctx, request)
     return { state = "absent" }
   end
   meta.raise_layout(ctx)
+  writes.later(ctx, function()
+    redis.call("UNLINK", keys.free)
+  end)
   if request.place and request.place == ctx.meta.upgrade then
     write(ctx, request)
   end

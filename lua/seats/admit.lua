@@ -30,7 +30,7 @@ local function admit(ctx, operation, name, player, secret, deadline, created, pr
   elseif room.created ~= created then
     return INVALID
   end
-  local seat, hold = roster.seat(room, player)
+  local seat, hold = roster.seat(ctx, room, player)
   local genuine = hold and hold.token == secret .. deadline
   -- In a hosted room a seat's clock may start late or never, and its ticket lasts as long as it does.
   local hosted = room.state and room.state.hosted

@@ -2,16 +2,19 @@
 --
 -- Request  hashes, region or "", min_free, limit, cursor, and perhaps version
 -- Reply    now, rooms, and the cursor from which another call goes on; or "again" while holds that are due are
---          still being freed
+--          still being freed; or upgrading
 -- Twice    it writes only the deadlines that it finds passed
 local availability = require("rooms.lib.availability")
 local deadlines = require("rooms.lib.deadlines")
+local meta = require("lib.meta")
 local operation = require("lib.operation")
 local rooms = require("rooms.lib.rooms")
 local search = require("seats.lib.search")
 
 return operation.write(function(ctx, request)
-  if deadlines.catch_up(ctx, 100) then
+  if meta.is_upgrading(ctx) then
+    return { "upgrading", "" }
+  elseif deadlines.catch_up(ctx, 100) then
     return { "again" }
   end
   local reply = { now = ctx.now, cursor = "", rooms = {} }

@@ -12,7 +12,7 @@ return operation.read(function(ctx, request)
   local player, seats = request.player, {}
   for _, name in ipairs(player_index.reader({ player }, request.most)(player) or {}) do
     local room = deadlines.open(ctx, name)
-    seats[name] = room and roster.seat(room, player) or nil
+    seats[name] = room and roster.seat(ctx, room, player) or nil
   end
   return { seats = seats }
 end)

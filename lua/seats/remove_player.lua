@@ -7,19 +7,15 @@ local audit = require("lib.audit")
 local dormant = require("hosting.lib.dormant")
 local events = require("lib.events")
 local on_room = require("rooms.lib.on_room")
+local removals = require("seats.lib.removals")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 
 -- Has save() remove the player, unless they are removed or too many are.
 local function remove(ctx, request, room, save)
-  local removed, count = roster.removed(room), 0
-  if removed[request.player] then
+  if removals.has(ctx, room, request.player) then
     return nil
-  end
-  for _ in pairs(removed) do
-    count = count + 1
-  end
-  if count >= request.most then
+  elseif removals.count(ctx, room) >= request.most then
     return { "too_many_removals", request.most .. " players were removed from this room already; delete the room" }
   end
   save()
@@ -37,8 +33,7 @@ end, function(ctx, request, room, status)
     return dormant.refusal(room)
   end
   return remove(ctx, request, room, function()
-    room.state.removed = room.state.removed or {}
-    room.state.removed[request.player] = "gone"
+    removals.add(ctx, room, request.player, "gone")
     dormant.save(ctx, room)
   end)
 end)

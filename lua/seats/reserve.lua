@@ -5,8 +5,8 @@
 --        "" or JSON with a version and what hosting/lib/hosted_seats.lua takes, and from an earlier "again" the
 --        region's position (else 1) and the search's place (else ""). Lists have ITEM after each item
 -- Reply  for each party: "ok", the time, id, secrets, the tickets' deadline and the room; or "again"
---        with position and place; "need" (hosting/lib/launch.lua); or no_room, room_not_found, room_full,
---        room_closed, room_stale, removed_from_room, idempotency_mismatch or as create_room.lua
+--        with position and place; "need" (hosting/lib/launch.lua); "upgrading"; or no_room, room_not_found,
+--        room_full, room_closed, room_stale, removed_from_room, idempotency_mismatch or as create_room.lua
 -- Twice  the second run finds the party's holds by their id, and answers as the first
 local availability = require("rooms.lib.availability")
 local choose = require("seats.lib.choose")

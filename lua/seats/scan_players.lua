@@ -5,6 +5,7 @@
 -- Twice    it writes nothing
 local deadlines = require("rooms.lib.deadlines")
 local operation = require("lib.operation")
+local removals = require("seats.lib.removals")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 
@@ -14,7 +15,7 @@ return operation.read(function(ctx, request)
   for i, name in ipairs(names) do
     rooms.offer(ctx, name, stored[i], beats[i])
     local room = deadlines.open(ctx, name)
-    rosters[name] = room and roster.describe(room) or nil
+    rosters[name] = room and roster.describe(room, removals.all(ctx, room)) or nil
   end
   return { cursor = cursor ~= "0" and cursor or "", rosters = rosters }
 end)

@@ -1,7 +1,7 @@
 // Package reaper applies the deadlines that nobody asks about: it marks silent
 // rooms stale, removes them, forgets what was kept for a time, reconciles what a fleet hosts,
-// and upgrades rooms of an earlier layout. Every front end runs one, and they need
-// not know of each other.
+// and upgrades rooms of an earlier layout. Every front end runs one. They need
+// not know of each other: each fleet has the time of its next pass, and the first that comes makes it.
 package reaper
 
 import (
@@ -34,8 +34,8 @@ const (
 
 var (
 	sweep = store.NewScript[struct {
-		WaitMS                      int64
-		Exists, Empty, Hosts, IsOld bool
+		WaitMS                           int64
+		Exists, HasWebhook, Hosts, IsOld bool
 	}]("rooms/sweep")
 	reconcile = store.NewScript[struct{ WaitMS int64 }]("hosting/reconcile")
 )
@@ -43,14 +43,20 @@ var (
 // Pass is the result of one [Sweep].
 type Pass struct {
 	// Wait is the time until the next pass is due, 0 when more is due now.
-	Wait   time.Duration
-	Exists bool
-	Empty  bool
+	Wait               time.Duration
+	Exists, HasWebhook bool
+	// isOwn is set when the next pass is due sooner than the fleet says, so that only this reaper knows of it.
+	isOwn bool
 }
 
 // Sweep makes one bounded pass over a fleet.
 func Sweep(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store.Fleet) (Pass, error) {
-	reply, err := sweep.Run(ctx, s, fleet, store.Request{"limit": batch})
+	return sweepIf(ctx, s, machines, fleet, true)
+}
+
+// sweepIf makes the pass if it is forced or due.
+func sweepIf(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store.Fleet, forced bool) (Pass, error) {
+	reply, err := sweep.Run(ctx, s, fleet, store.Request{"limit": batch, "forced": forced})
 	if err != nil {
 		return Pass{}, err
 	}
@@ -73,7 +79,7 @@ func Sweep(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store
 		waitMS = min(waitMS, reconciled.WaitMS)
 		s.Relist(ctx, fleet)
 	}
-	return Pass{Wait: time.Duration(waitMS) * time.Millisecond, Exists: reply.Exists, Empty: reply.Empty}, nil
+	return Pass{Wait: time.Duration(waitMS) * time.Millisecond, Exists: reply.Exists, HasWebhook: reply.HasWebhook, isOwn: waitMS < reply.WaitMS}, nil
 }
 
 // Reaper sweeps every fleet, each when it is due.
@@ -90,9 +96,8 @@ type Reaper struct {
 }
 
 type loop struct {
-	wake chan struct{}
-	// busy is set while the fleet is known to have rooms, and so is swept often.
-	busy atomic.Bool
+	wake       chan struct{}
+	hasWebhook atomic.Bool
 	// signalled is set while a wake is on its way.
 	signalled atomic.Bool
 }
@@ -116,30 +121,28 @@ func (r *Reaper) Stop() {
 
 // Wake has a fleet swept now, because its deadlines have changed.
 func (r *Reaper) Wake(fleet store.Fleet) {
-	r.loopOf(fleet).poke()
+	wait.Wake(r.loopOf(fleet).wake)
 }
 
 func (r *Reaper) wakeSoon(fleet store.Fleet) {
 	if l := r.loopOf(fleet); !l.signalled.Swap(true) {
 		time.AfterFunc(signalDelay, func() {
 			l.signalled.Store(false)
-			l.poke()
+			wait.Wake(l.wake)
 		})
 	}
 }
 
-// HasRooms tells the reaper that a fleet has rooms, in case it rests on an empty one.
-func (r *Reaper) HasRooms(fleet store.Fleet) {
-	if l := r.loopOf(fleet); !l.busy.Load() {
-		l.poke()
+// WithWebhooks returns the fleets that had a webhook at their last pass.
+func (r *Reaper) WithWebhooks() (fleets []store.Fleet) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for fleet, l := range r.fleets {
+		if l.hasWebhook.Load() {
+			fleets = append(fleets, fleet)
+		}
 	}
-}
-
-func (l *loop) poke() {
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
+	return fleets
 }
 
 func (r *Reaper) loopOf(fleet store.Fleet) *loop {
@@ -172,11 +175,12 @@ func (r *Reaper) findFleets() {
 
 func (r *Reaper) sweepFleet(fleet store.Fleet, l *loop) {
 	var missingSince time.Time
-	for r.passes.Acquire(r.ctx, 1) == nil {
-		l.busy.Store(false)
-		pass, err := Sweep(r.ctx, r.store, r.pool, fleet)
+	for forced := false; r.passes.Acquire(r.ctx, 1) == nil; {
+		pass, err := sweepIf(r.ctx, r.store, r.pool, fleet, forced)
 		r.passes.Release(1)
-		l.busy.Store(!pass.Empty)
+		if err == nil {
+			l.hasWebhook.Store(pass.HasWebhook)
+		}
 
 		switch {
 		case err != nil:
@@ -192,6 +196,12 @@ func (r *Reaper) sweepFleet(fleet store.Fleet, l *loop) {
 			r.mu.Unlock()
 			return
 		}
-		wait.ForOr(r.ctx, pass.Wait, l.wake)
+		select {
+		case <-l.wake:
+			forced = true
+		case <-time.After(pass.Wait):
+			forced = pass.isOwn || err != nil
+		case <-r.ctx.Done():
+		}
 	}
 }

@@ -34,6 +34,12 @@ func Upgrade(ctx context.Context, s *store.Store, fleet store.Fleet) (done bool,
 	return state == upgradeDone, err
 }
 
+// UpgradePage takes one step of [Upgrade].
+func UpgradePage(ctx context.Context, s *store.Store, fleet store.Fleet) error {
+	_, err := upgradePage(ctx, s, fleet)
+	return err
+}
+
 func upgradePage(ctx context.Context, s *store.Store, fleet store.Fleet) (state string, err error) {
 	read, err := upgradeFleet.Run(ctx, s, fleet, store.Request{"size": batch})
 	if read.Page == nil {
@@ -42,9 +48,8 @@ func upgradePage(ctx context.Context, s *store.Store, fleet store.Fleet) (state 
 	_ = raiseFormat.Do(ctx, s, store.Global, nil) // the fleet guards itself, and must not wait for another master
 	renames, names := map[string]string{}, []string{}
 	for name, attributes := range read.Page.Attributes {
-		if record.NoteOldHashes(attributes, renames) {
-			names = append(names, name)
-		}
+		record.NoteOldHashes(attributes, renames)
+		names = append(names, name)
 	}
 	written, err := upgradeFleet.Run(ctx, s, fleet, store.Request{
 		"place": read.Page.Place, "next_place": read.Page.NextPlace, "renames": renames, "names": names,

@@ -69,12 +69,6 @@ func isWhole(text string) bool {
 	return digits != "" && strings.Trim(digits, "0123456789") == ""
 }
 
-// HasSpellings reports whether other text has the same [Meaning] as the attribute's value.
-func (a Attribute) HasSpellings() bool {
-	meaning := Meaning(a.Value)
-	return meaning == "true" || meaning == "false" || isWhole(meaning)
-}
-
 // Hashes returns the names under which the free index has these attributes (lua/seats/lib/free_index.lua):
 // one for each in order, then one for each Number. Being hashes, they hold nothing that a user wrote.
 func Hashes(pairs []Attribute) string {
@@ -98,13 +92,12 @@ func appendHash(hashes []byte, key, value string) []byte {
 }
 
 // NoteOldHashes reads attributes as [Details] has them. Where layout 1, which hashed a value's text,
-// had another hash, it maps that to the present one. It reports whether there was any.
-func NoteOldHashes(attributes string, renames map[string]string) (found bool) {
+// had another hash, it maps that to the present one.
+func NoteOldHashes(attributes string, renames map[string]string) {
 	for pairs := fields(attributes); pairs != ""; {
 		key, value := unescape(pairs.next()), unescape(pairs.next())
 		if meaning := Meaning(value); meaning != value {
-			renames[string(appendHash(nil, key, value))], found = string(appendHash(nil, key, meaning)), true
+			renames[string(appendHash(nil, key, value))] = string(appendHash(nil, key, meaning))
 		}
 	}
-	return found
 }

@@ -28,13 +28,5 @@ func AppendGroupEntry(out, name, report []byte, seed uint64) []byte {
 	return base64.RawURLEncoding.AppendEncode(out, digest[:])
 }
 
-// GroupList returns a group without its last-seen value, or an update without its seq.
-func GroupList(group string) string {
-	if at := strings.Index(group, item); at >= 0 {
-		return group[at:]
-	}
-	return ""
-}
-
 // IsShared reports whether a group has several rooms.
 func IsShared(group string) bool { return strings.Count(group, item) > 1 }

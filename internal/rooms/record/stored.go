@@ -35,6 +35,13 @@ func (s Stored) Instance() string {
 	return f.next()
 }
 
+// InstanceRooms reads the number in a field of lua/rooms/lib/instances.lua. For "" it is 0.
+func InstanceRooms(stored string) int {
+	digits, _, _ := strings.Cut(stored, " ")
+	count, _ := strconv.Atoi(digits)
+	return count
+}
+
 // beatTime returns the time in a last-seen value, in ms, or 0 for "".
 func beatTime(lastSeen string) int64 {
 	ms, _ := strconv.ParseInt(lastSeen[:min(timeSize, len(lastSeen))], 10, 64)

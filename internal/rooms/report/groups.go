@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -25,8 +24,8 @@ const (
 type Group struct {
 	// ID is "" for one report that can be in no group: it has no good name, or its order counts.
 	ID string
-	// Update is the beat's seq and the group's list.
-	Update string
+	// List has each room's name and digest.
+	List string
 
 	members  []member
 	from, to int
@@ -40,23 +39,20 @@ type member struct {
 	loose, decoded bool
 }
 
-// Groups returns the beat's groups, and those that have no id.
-func (b *Beat) Groups() (groups, loose []Group) { return b.groups, b.loose }
-
-// Len returns the number of reports in a group.
-func (r *Group) Len() int { return len(r.members) }
+// Groups returns the beat's groups, in the order in which they must be taken.
+func (b *Beat) Groups() []Group { return b.groups }
 
 func (b *Beat) formGroups() {
 	instance := xxh3.HashString(b.instance)
 	b.sortMembers(instance)
-	// With the key in it, no short cut can take another key's report for a room's own.
+	// With the key in it, another key's report is never taken for a room's own.
 	seed := xxh3.HashStringSeed(b.KeyID, xxh3.HashStringSeed(b.region, instance))
 	// A new unknown field in the envelope makes the beat a changed one, which is warned of it.
 	for _, field := range b.unknown {
 		seed = xxh3.HashSeed(field.key.Raw(), seed)
 	}
 
-	b.groups, b.loose, b.text = b.groups[:0], b.loose[:0], b.text[:0]
+	b.groups, b.text = b.groups[:0], b.text[:0]
 	shared := b.members
 	for i := len(shared) - 1; i >= 0; i-- {
 		if m := shared[i]; m.loose || len(b.reports[m.position].Raw()) > largeReport {
@@ -66,7 +62,7 @@ func (b *Beat) formGroups() {
 			shared = shared[:len(shared)-1]
 		}
 	}
-	slices.SortFunc(b.loose, func(x, y Group) int { return cmp.Compare(x.members[0].position, y.members[0].position) })
+	slices.SortFunc(b.groups, func(x, y Group) int { return cmp.Compare(x.members[0].position, y.members[0].position) })
 	// The first bits of a name's hash say which group it is in.
 	shift := 64 - bits.Len(uint(max(0, len(shared)-1)/roomsInGroup))
 	for len(shared) > 0 {
@@ -80,8 +76,9 @@ func (b *Beat) formGroups() {
 
 	text := string(b.text)
 	for i := range b.groups {
-		r := &b.groups[i]
-		r.ID, r.Update = text[r.from:][:record.GroupIDSize], text[r.from+record.GroupIDSize:r.to]
+		if g := &b.groups[i]; g.to > 0 {
+			g.ID, g.List = text[g.from:][:record.GroupIDSize], text[g.from+record.GroupIDSize:g.to]
+		}
 	}
 }
 
@@ -115,13 +112,12 @@ func (b *Beat) sortMembers(seed uint64) {
 
 func (b *Beat) addGroup(members []member, seed uint64) {
 	if members[0].loose {
-		b.loose = append(b.loose, Group{Update: b.seq, members: members})
+		b.groups = append(b.groups, Group{members: members})
 		return
 	}
 	from := len(b.text)
 	b.text = record.AppendGroupID(b.text, b.names[members[0].position], seed)
 	start := len(b.text)
-	b.text = append(b.text, b.seq...)
 	for i := range members {
 		m := &members[i]
 		m.from = int32(len(b.text) - start)
@@ -130,67 +126,3 @@ func (b *Beat) addGroup(members []member, seed uint64) {
 	}
 	b.groups = append(b.groups, Group{members: members, from: from, to: len(b.text)})
 }
-
-// Change is what lua/rooms/beat.lua takes for one group.
-type Change struct {
-	Group *Group
-	// Update is the group's, less the reports that were refused.
-	Update string
-	// Seen is the list that Redis should have, or "".
-	Seen    string
-	Reports []Report
-}
-
-// Refusal is a report that could not be decoded.
-type Refusal struct {
-	Position int
-	Name     string
-	Err      error
-}
-
-// Change decodes the reports of a group that are not in the list seen. It leaves out those that are
-// refused, and adds them to [Beat.Refusals].
-func (b *Beat) Change(group *Group, seen string) Change {
-	var space [roomsInGroup]*member
-	changed, rest := space[:0], seen
-	for i := range group.members {
-		m := &group.members[i]
-		entry := group.Update[m.from:m.to]
-		// Both lists are in one order.
-		if at := strings.Index(rest, entry); at >= 0 && entry != "" {
-			rest = rest[at+len(entry):]
-		} else {
-			changed = append(changed, m)
-		}
-	}
-	slices.SortFunc(changed, func(x, y *member) int { return cmp.Compare(x.position, y.position) })
-
-	change := Change{Group: group, Update: group.Update, Seen: seen, Reports: make([]Report, 0, len(changed))}
-	for _, m := range changed {
-		unknown, unknownCount := b.unknown, b.unknownCount
-		report, err := b.Decode(int(m.position))
-		switch {
-		case m.decoded:
-			b.unknown, b.unknownCount = unknown, unknownCount
-		case err != nil:
-			b.refusals = append(b.refusals, Refusal{int(m.position), report.Name, err})
-		default:
-			b.decoded++
-		}
-		if m.decoded = true; err == nil {
-			change.Reports = append(change.Reports, report)
-		} else {
-			change.Update = strings.Replace(change.Update, group.Update[m.from:m.to], "", 1)
-		}
-	}
-	return change
-}
-
-// IsEmpty reports whether every report was refused.
-func (c *Change) IsEmpty() bool { return len(c.Reports) == 0 && record.GroupList(c.Update) == "" }
-
-// Refusals returns the reports that [Beat.Change] has refused.
-func (b *Beat) Refusals() []Refusal { return b.refusals }
-
-// Decoded returns how many reports [Beat.Change] has decoded and not refused.
-func (b *Beat) Decoded() int { return b.decoded }

@@ -23,12 +23,12 @@ type Beat struct {
 	seq     string
 	reports []lenient.Value
 
-	// names are the reports', by position, and text has the groups' ids and updates.
-	names         [][]byte
-	keys          []uint64
-	members       []member
-	text          []byte
-	groups, loose []Group
+	// names are the reports', by position, and text has the groups' ids and lists.
+	names   [][]byte
+	keys    []uint64
+	members []member
+	text    []byte
+	groups  []Group
 
 	decoded  int
 	refusals []Refusal

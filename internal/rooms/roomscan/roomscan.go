@@ -8,7 +8,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -133,7 +132,7 @@ func (r *reading) parse(ctx context.Context, p page) error {
 		return err
 	}
 	for i, instance := range instances {
-		r.counts[instance], _ = strconv.Atoi(values[1][i]) // "" is 0
+		r.counts[instance] = record.InstanceRooms(values[1][i])
 	}
 
 	r.parsed = slices.Grow(r.parsed[:0], len(stored))

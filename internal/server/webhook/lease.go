@@ -15,8 +15,8 @@ const leaseLength = 5 * time.Second
 
 var (
 	claimWebhook = store.NewScript[struct {
-		Exists, Trimming bool
-		Lease            *struct {
+		Exists bool
+		Lease  *struct {
 			Now, RetryAt                                        int64
 			URL, Secret, Version, Cursor, Ahead, Newest, LostTo string
 			Failure                                             failure
@@ -47,10 +47,8 @@ type state struct {
 type claim struct {
 	state
 	exists, ours bool
-	// trimming is set while the log is longer than it need be, and further claims will shorten it.
-	trimming bool
-	now      int64
-	version  string
+	now          int64
+	version      string
 	// newest is the id of the log's last event, and lostTo that of the last which it has dropped.
 	newest, lostTo string
 	hook           api.Webhook
@@ -58,7 +56,7 @@ type claim struct {
 
 func (s *Sender) claim(ctx context.Context, fleet store.Fleet) (claim, error) {
 	reply, err := claimWebhook.Run(ctx, s.store, fleet, store.Request{"sender": s.id, "length_ms": leaseLength.Milliseconds()})
-	c := claim{exists: reply.Exists, trimming: reply.Trimming}
+	c := claim{exists: reply.Exists}
 	if l := reply.Lease; l != nil {
 		c.state = state{cursor: l.Cursor, ahead: l.Ahead, failure: l.Failure, retryAt: l.RetryAt}
 		c.ours, c.now, c.version, c.newest, c.lostTo, c.hook = true, l.Now, l.Version, l.Newest, l.LostTo, api.Webhook{URL: l.URL, Secret: l.Secret}

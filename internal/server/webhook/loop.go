@@ -8,13 +8,8 @@ import (
 	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
-const (
-	// findEvery is how soon a sender finds a webhook that was set elsewhere. One
-	// read in that time is all that a fleet without a webhook costs.
-	findEvery = 5 * time.Second
-	// findPause spreads those reads out where there are thousands of fleets.
-	findPause = 2 * time.Millisecond
-)
+// findEvery is how often a sender asks the reaper for the fleets that have a webhook, which may have been set elsewhere.
+const findEvery = time.Second
 
 // Start sends the webhooks of a registry on a store, until [Sender.Stop].
 func Start(st *store.Store, r *rooms.Registry, allowPrivate bool) *Sender {
@@ -32,14 +27,16 @@ func (s *Sender) Stop() {
 	s.client.CloseIdleConnections()
 }
 
-// Wake has a fleet's webhook looked at now. Each has a loop of its own, so that
-// a slow receiver holds up no other.
-func (s *Sender) Wake(fleet store.Fleet) {
+// Wake has a fleet's webhook looked at now.
+func (s *Sender) Wake(fleet store.Fleet) { s.ensureLoop(fleet, true) }
+
+// ensureLoop gives each fleet a loop of its own, so that a slow receiver holds up no other.
+func (s *Sender) ensureLoop(fleet store.Fleet, hurry bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if wake := s.loops[fleet]; wake != nil {
+	if wake := s.loops[fleet]; wake != nil && hurry {
 		wait.Wake(wake)
-	} else if s.ctx.Err() == nil {
+	} else if wake == nil && s.ctx.Err() == nil {
 		wake = make(chan struct{}, 1)
 		s.loops[fleet] = wake
 		s.running.Go(func() { s.serve(fleet, wake) })
@@ -48,18 +45,8 @@ func (s *Sender) Wake(fleet store.Fleet) {
 
 func (s *Sender) findWebhooks() {
 	for {
-		fleets, _ := s.store.Fleets(s.ctx, "") // the store logs an outage, and the next round tries again
-		for _, fleet := range fleets {
-			c, err := s.claim(s.ctx, fleet)
-			if c.exists || c.trimming {
-				s.Wake(fleet)
-			}
-			if s.ctx.Err() != nil && (c.ours || err != nil) {
-				s.release(fleet) // the claim came too late for a loop to do this
-			}
-			if !wait.For(s.ctx, findPause) {
-				return
-			}
+		for _, fleet := range s.registry.FleetsWithWebhooks() {
+			s.ensureLoop(fleet, false)
 		}
 		if !wait.For(s.ctx, findEvery) {
 			return

@@ -22,8 +22,6 @@ const (
 	// standByEvery how often the others look at the lease.
 	pollEvery    = 200 * time.Millisecond
 	standByEvery = time.Second
-	// trimEvery leaves Redis to others between the steps in which a long log shrinks.
-	trimEvery = 20 * time.Millisecond
 
 	pageSize = 250
 )
@@ -77,10 +75,7 @@ func (s *Sender) pass(ctx context.Context, fleet store.Fleet) (wait time.Duratio
 	} else if err := s.send(ctx, fleet, s.deliveryFor(fleet, c)); err == nil || errors.Is(err, errOutdated) {
 		wait = pollEvery
 	}
-	if c.trimming {
-		wait = trimEvery
-	}
-	return wait, c.exists || c.trimming
+	return wait, c.exists
 }
 
 func (s *Sender) deliveryFor(fleet store.Fleet, c claim) *delivery {

@@ -4,7 +4,6 @@ local dormant = require("hosting.lib.dormant")
 local holds = require("seats.lib.holds")
 local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
-local roster = require("rooms.lib.roster")
 local sessions = require("rooms.lib.sessions")
 
 local departure = {}
@@ -45,7 +44,7 @@ local function empty(room, reason)
   hosted.seats = reason == "lost" and { session = room.session, roster = room.roster, holds = room.holds } or nil
   hosted.ready, hosted.sdk, hosted.reported, hosted.woken, hosted.tries, hosted.avoid = nil, nil, nil, nil, nil, nil
   hosted.host, hosted.port, hosted.transport = nil, nil, nil
-  for player in pairs(roster.removed(room)) do
+  for player in pairs(state.removed or {}) do
     state.removed[player] = "gone"
   end
   state.closing, state.told = nil, nil

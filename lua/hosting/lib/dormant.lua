@@ -7,6 +7,7 @@ local events = require("lib.events")
 local hosting = require("hosting.lib.hosting")
 local meta = require("lib.meta")
 local record = require("rooms.lib.record")
+local removals = require("seats.lib.removals")
 local signals = require("lib.signals")
 local text = require("lib.text")
 
@@ -38,6 +39,7 @@ function dormant.tell_lobby(ctx, name, status)
 end
 
 function dormant.save(ctx, room)
+  removals.settle(ctx, room)
   hosting.put_text(ctx, "r " .. room.name, record.encode(room))
 end
 
@@ -57,6 +59,7 @@ end
 function dormant.forget(ctx, room)
   dormant.take_out(ctx, room)
   dormant.set_config(ctx, room.name, "")
+  removals.forget(ctx, room)
   assignments.forget_room(ctx, room.name)
 end
 

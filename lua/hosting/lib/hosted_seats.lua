@@ -16,7 +16,7 @@ function hosted_seats.find(ctx, party)
   end
   local offer, plan = party.hosting.offer or { session = "s" .. party.id }, party.hosting.plan
   if status == "suspended" then
-    local refusal = seats.refusal(party, asked)
+    local refusal = seats.refusal(ctx, party, asked)
     if refusal then
       return nil, refusal
     end

@@ -1,6 +1,5 @@
 -- Counts a room's seats and says whether players can be placed in it.
 local holds = require("seats.lib.holds")
-local roster = require("rooms.lib.roster")
 local text = require("lib.text")
 local timers = require("rooms.lib.timers")
 
@@ -20,7 +19,7 @@ local function count_seats(room, emptied_at)
 
   room.mismatch = room.connected ~= "" and count ~= connected and "1" or ""
   if room.state then
-    for _, status in pairs(roster.removed(room)) do
+    for _, status in pairs(room.state.removed or {}) do
       room.mismatch = status == "listed" and "1" or room.mismatch
     end
   end

@@ -2,11 +2,11 @@
 -- changes nothing costs the same for twenty rooms as for one. internal/rooms/report/groups.go forms the groups.
 --
 -- A group is a last-seen value (rooms/lib/last_seen.lua) and a list. The list has for each room ITEM, its name,
--- FIELD, and the digest of its last report. A beat sends a group update: its seq, and then its list.
+-- FIELD, and the digest of its last report.
 --
 -- A room's record begins with the id of its group. A room that is stale, that must be told something, or
 -- that its group's last beat left out is in none, and its last-seen value stands alone under "." and its name.
-local last_seen = require("rooms.lib.last_seen")
+local keys = require("lib.keys")
 local text = require("lib.text")
 
 local beat_group = { ID_SIZE = 12, NONE = "............" }
@@ -19,30 +19,26 @@ function beat_group.field(name, id)
   return id == beat_group.NONE and "." .. name or id
 end
 
--- Returns the last-seen value and the list of a group, or the seq and the list of an update.
-function beat_group.split(stored)
-  local at = find(stored, ITEM, 1, true) or #stored + 1
-  -- Lua reads all of a string that it makes, even one that it has already. So these functions make few.
-  return sub(stored, 1, at - 1), at == 1 and stored or sub(stored, at)
+-- Returns the list of a group, which may be false.
+function beat_group.list(stored)
+  return stored and sub(stored, (find(stored, ITEM, 1, true))) or ""
 end
 
--- Returns the first half of split.
+function beat_group.has(list, name)
+  return find(list, ITEM .. name .. FIELD, 1, true) ~= nil
+end
+
 function beat_group.last_seen(stored)
   local at = find(stored, ITEM, 1, true)
   return at and sub(stored, 1, at - 1) or stored
 end
 
--- Returns the length of a group's list if a beat with this seq may move its clock, and else false.
-function beat_group.open_size(stored, seq, fresh_from)
-  return stored
-    and stored >= fresh_from
-    and (seq == "" or not last_seen.is_older(seq, beat_group.last_seen(stored)))
-    and #stored + 1 - find(stored, ITEM, 1, true)
-end
-
--- Reports whether a group has a list, given its open_size.
-function beat_group.has_list(stored, size, list)
-  return size == #list and find(stored, list, -size, true) ~= nil
+-- Replaces a group that was read, or with false deletes it. One that is new has just beaten.
+function beat_group.set(ctx, id, stored)
+  if not (stored and ctx.groups[id]) then
+    ctx.sorted[keys.fresh][id] = stored and ctx.now_text
+  end
+  ctx.groups[id], ctx.hashes[keys.beats][id] = stored, stored
 end
 
 function beat_group.entry_size(name)

@@ -13,36 +13,21 @@ local function since(ctx, stored)
   return windows.start(ctx, last_seen.time(stored))
 end
 
--- Gives a room that was just read its beat, from what was read under its field.
+-- Gives a room that was just read its beat. stored is what lies under its field, if that was read too.
 function clocks.attach(ctx, room, stored)
   local id = room.group
+  stored = id ~= NONE and ctx.groups[id] or stored or redis.call("HGET", keys.beats, beat_group.field(room.name, id))
   if id == NONE then
     room.beat, room.waits_in = stored, room.stale == "" and keys.fresh or keys.stale
   else
-    ctx.groups[id] = ctx.groups[id] or stored
-    room.beat = beat_group.last_seen(ctx.groups[id])
+    ctx.groups[id], room.beat = stored, beat_group.last_seen(stored)
   end
-end
-
-function clocks.get_group(ctx, id)
-  if ctx.groups[id] == nil then
-    ctx.groups[id] = redis.call("HGET", keys.beats, id)
-  end
-  return ctx.groups[id]
-end
-
--- Replaces a group that was read.
-function clocks.set_group(ctx, id, stored)
-  if ctx.groups_before[id] == nil then
-    ctx.groups_before[id] = ctx.groups[id]
-  end
-  ctx.groups[id] = stored
 end
 
 -- Takes a room out of its group, with the last-seen value that this has now.
 function clocks.detach(ctx, room)
   local stored = ctx.groups[room.group]
-  clocks.set_group(ctx, room.group, beat_group.without(stored, room.name))
+  beat_group.set(ctx, room.group, beat_group.without(stored, room.name))
   room.group, room.beat = NONE, beat_group.last_seen(stored)
 end
 
@@ -70,21 +55,6 @@ function clocks.score_if_fresh(ctx, field, stored)
     return true
   end
   return false
-end
-
--- Turns the changes to groups into writes.
-function clocks.prepare(ctx)
-  for id, was in pairs(ctx.groups_before) do
-    local stored = ctx.groups[id]
-    ctx.hashes[keys.beats][id], ctx.groups_before[id] = stored, nil
-    if not (was and stored) then
-      ctx.sorted[keys.fresh][id] = stored and since(ctx, stored)
-    end
-  end
-end
-
-function clocks.unload(ctx)
-  ctx.groups = {}
 end
 
 return clocks

@@ -3,8 +3,6 @@
 --
 -- state.told is the deadline, or "never", of the drain that a server was told of before it said
 -- "draining". It lasts until the server has heard that the drain is over.
-local roster = require("rooms.lib.roster")
-
 local commands = {}
 
 local function drain_command(ctx, room)
@@ -28,8 +26,8 @@ function commands.pending(ctx, room)
     return { { "close", room.state.closing } }
   end
   local list = {}
-  for player, status in pairs(roster.removed(room)) do
-    if status == "listed" or status ~= "gone" and room.connected == "" and tonumber(status) > ctx.now then
+  for player, status in pairs(room.state and room.state.removed or {}) do
+    if status == "listed" or room.connected == "" and tonumber(status) > ctx.now then
       list[#list + 1] = { "kick", player }
     end
   end

@@ -78,6 +78,15 @@ local function reap_fresh(ctx, limit)
   return #fields == look or #silent >= limit
 end
 
+-- Moves up to limit groups along that would come due within a time, so that they need no pass of their own.
+function deadlines.look_ahead(ctx, time, limit)
+  local fields = oldest(keys.fresh, windows.of(ctx).stale_cut + time, limit)
+  for i, stored in ipairs(writes.read_many(keys.beats, fields)) do
+    clocks.score_if_fresh(ctx, fields[i], stored)
+  end
+  meta.commit(ctx)
+end
+
 -- Removes up to limit stale rooms, and reports whether there may be more.
 local function reap_stale(ctx, limit)
   limit = meta.share(ctx, limit)
@@ -126,23 +135,34 @@ function deadlines.refusal_of_new_room(ctx)
   return is_full() and { "too_many_rooms", "the fleet has reached its max_rooms of " .. limit } or memory.refusal(ctx)
 end
 
--- Has every room judged again, because the fleet's timers, drains or version have changed. Until that is
--- through, each room is judged as it is opened.
-function deadlines.start_review(ctx)
+-- Has every room judged again, or those of one instance, because the fleet's timers, drains or version
+-- have changed. Until that is through, each room is judged as it is opened.
+function deadlines.start_review(ctx, instance)
+  local is_narrow = not meta.is_upgrading(ctx) and (not ctx.meta.review or ctx.meta.review_instance == instance)
   meta.set(ctx, "review", meta.total(ctx, "rooms") > 0 and "0" or nil)
+  meta.set(ctx, "review_instance", ctx.meta.review and is_narrow and instance or nil)
 end
 
 -- Reviews about limit rooms, and reports whether there are more.
 function deadlines.review(ctx, limit)
-  if not ctx.meta.review then
+  local cursor, instance = ctx.meta.review, ctx.meta.review_instance
+  local names, stored, beats
+  if not cursor then
     return false
+  elseif instance then
+    cursor, names = require("rooms.lib.instances").scan(ctx, instance, cursor, meta.share(ctx, limit))
+    rooms.preload(ctx, names)
+  else
+    cursor, names, stored, beats = rooms.scan(ctx, cursor, limit)
   end
-  local cursor, names, stored, beats = rooms.scan(ctx, ctx.meta.review, limit)
   for i, name in ipairs(names) do
-    rooms.offer(ctx, name, stored[i], beats[i])
+    if stored then
+      rooms.offer(ctx, name, stored[i], beats[i])
+    end
     deadlines.open(ctx, name)
   end
   meta.set(ctx, "review", cursor ~= "0" and cursor or nil)
+  meta.set(ctx, "review_instance", cursor ~= "0" and instance or nil)
   return cursor ~= "0"
 end
 

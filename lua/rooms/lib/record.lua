@@ -141,11 +141,10 @@ end
 local CALM_COUNTS, CREATED_SIZE = "^%l+_?%l*\31%d+\31%d+\31%d+\31\31\31%d*\31(%d*)\31()", 14
 local byte, PART_BYTE = string.byte, string.byte(PART)
 
--- Puts a report's roster and details into a stored record without decoding it, which is half the
--- work. That is right only when no rule could come out differently: the group, the profile and the counts
--- are the same, and the room has no state, no holds and nothing due. Returns the new record and where
--- the roster starts in the old one, which it fills but for the last byte; or nothing.
-function record.splice(stored, now, id, profile, counts, roster, details)
+-- Returns a stored record with a report's roster and details, if no rule reads what differs: the group, the
+-- profile and the counts are the same, and the room has no state, no holds and nothing due. Also returns
+-- where the roster starts in the old record, which it fills but for the last byte.
+function record.with_report(stored, now, id, profile, counts, roster, details)
   local counts_at = ID_SIZE + #profile + CREATED_SIZE + 1
   if
     not stored

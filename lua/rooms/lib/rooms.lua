@@ -6,6 +6,7 @@ local commands = require("rooms.lib.commands")
 local events = require("lib.events")
 local free_index = require("seats.lib.free_index")
 local holds = require("seats.lib.holds")
+local instances = require("rooms.lib.instances")
 local keys = require("lib.keys")
 local last_seen = require("rooms.lib.last_seen")
 local meta = require("lib.meta")
@@ -38,7 +39,6 @@ local function save(ctx)
     records[name] = record.encode(room)
   end
   ctx.changed = {}
-  clocks.prepare(ctx)
   player_index.prepare(ctx)
 end
 
@@ -47,7 +47,7 @@ function rooms.offer(ctx, name, stored, beat)
   if ctx.loaded[name] ~= nil then
     return
   end
-  local room = stored and record.decode(name, stored)
+  local room = stored and record.decode(name, ctx.hashes[keys.rooms][name] or stored)
   if room then
     clocks.attach(ctx, room, beat)
     free_index.remember(room)
@@ -104,6 +104,9 @@ end
 -- Judges a room again after a change, as of now or of an earlier time, and has it saved.
 function rooms.update(ctx, room, at)
   local players, held, was, was_due = room.players, room.held, room.availability, room.due
+  if room.state and room.state.removed then
+    require("seats.lib.removals").settle(ctx, room)
+  end
   availability.judge(ctx, room, at or ctx.now)
   if room.players ~= players then
     meta.add(ctx, "players", numbers[room.players] - numbers[players])
@@ -123,17 +126,12 @@ function rooms.update(ctx, room, at)
   ctx.changed[room.name], ctx.unindexed[room.name] = room, room
 end
 
-local function count_for(ctx, instance, change)
-  local instances = ctx.counters[keys.instances]
-  instances[instance] = (instances[instance] or 0) + change
-end
-
 -- Adds a room that has no seats counted yet, as if it had just beaten.
 function rooms.insert(ctx, room)
   room.was_free, room.group, room.waits_in = false, beat_group.NONE, false
   room.beat, room.opened = tostring(ctx.now), true
   ctx.loaded[room.name], ctx.changed[room.name], ctx.save_rooms = room, room, save
-  count_for(ctx, room.instance, 1)
+  instances.add(ctx, room)
   windows.expect_sweeps(ctx)
   meta.add(ctx, "rooms", 1)
 end
@@ -170,9 +168,9 @@ end
 
 -- Has change() give a room another instance.
 function rooms.move(ctx, room, change)
-  count_for(ctx, room.instance, -1)
+  instances.remove(ctx, room)
   change()
-  count_for(ctx, room.instance, 1)
+  instances.add(ctx, room)
   rooms.touch(ctx, room)
   rooms.update(ctx, room)
 end
@@ -190,7 +188,7 @@ function rooms.remove(ctx, room, reason, result, at)
   if room.due ~= "" then
     ctx.sorted[keys.due][name] = false
   end
-  count_for(ctx, room.instance, -1)
+  instances.remove(ctx, room)
   meta.add(ctx, "rooms", -1)
   meta.add(ctx, "players", -tonumber(room.players))
   meta.add(ctx, "held", -tonumber(room.held))
@@ -204,27 +202,28 @@ function rooms.remove(ctx, room, reason, result, at)
   elseif room.state or holds.any(room) then
     require("rooms.lib.silent_rooms").keep(ctx, room, at)
   end
+  if room.state then
+    require("seats.lib.removals").forget(ctx, room)
+  end
   events.room(ctx, "room.removed", room, "reason", reason, "result", result or "")
+end
+
+-- Enters a room of layout 1 in the indexes that this lacked.
+function rooms.upgrade(ctx, room)
+  instances.list(ctx, room)
+  free_index.remove(ctx, room)
+  rooms.update(ctx, room)
 end
 
 -- Writes the free index alone, so that a search sees what the script has changed so far.
 function rooms.commit_index(ctx)
   reindex(ctx)
-  writes.flush_sorted(ctx, keys.free)
-end
-
--- Forgets the rooms that were loaded and committed, for a script that goes on to write records itself.
-function rooms.unload(ctx)
-  ctx.loaded = {}
-  clocks.unload(ctx)
+  free_index.flush(ctx)
 end
 
 -- Returns what Go reads as a room.
 function rooms.describe(ctx, room)
-  local instance, FIELD, instance_rooms = room.instance, text.FIELD, ctx.instance_rooms or {}
-  local count = instance_rooms[instance] or numbers[redis.call("HGET", keys.instances, instance) or "0"]
-  ctx.instance_rooms, instance_rooms[instance] = instance_rooms, count
-  count = text.digits[count + (ctx.counters[keys.instances][instance] or 0)]
+  local FIELD, count = text.FIELD, text.digits[instances.count(ctx, room.instance)]
   return record.summary(room, room.name .. FIELD .. count .. FIELD .. room.beat .. FIELD)
 end
 

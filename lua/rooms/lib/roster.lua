@@ -1,19 +1,10 @@
 -- Who a room's server says is inside, and who was removed from it.
---
--- state.removed gives each removed player a status: "listed" while the server still lists them, else
--- "gone". A server that lists nobody can never show a kick done, so there the status is the time until
--- which it is told.
 local holds = require("seats.lib.holds")
 local player_index = require("seats.lib.player_index")
+local removals = require("seats.lib.removals")
 local text = require("lib.text")
 
 local roster = {}
-
-local NOBODY = {}
-
-function roster.removed(room)
-  return room.state and room.state.removed or NOBODY
-end
 
 local function join(ctx, room, player, hold)
   if hold then
@@ -46,9 +37,8 @@ local function leave(ctx, room, player, hold)
 end
 
 local function move(ctx, room, player, joined)
-  local removed = roster.removed(room)
-  if removed[player] then
-    removed[player] = joined and "listed" or "gone"
+  if room.state and removals.has(ctx, room, player) then
+    removals.set(room, player, joined and "listed" or "gone")
   elseif joined then
     join(ctx, room, player, holds.get(room, player))
   else
@@ -67,8 +57,8 @@ end
 
 -- Returns a player's seat: "connected", "admitted", "held", "removed" or nothing; and their entry
 -- in the room's holds.
-function roster.seat(room, player)
-  if roster.removed(room)[player] then
+function roster.seat(ctx, room, player)
+  if room.state and removals.has(ctx, room, player) then
     return "removed"
   end
   local hold = holds.get(room, player)
@@ -80,21 +70,20 @@ end
 
 -- Takes a player out of the room for as long as it lives.
 function roster.remove(ctx, room, player)
-  local seat, hold = roster.seat(room, player)
-  room.state = room.state or {}
-  room.state.removed = room.state.removed or {}
-  room.state.removed[player] = seat == "connected" and "listed"
+  local seat, hold = roster.seat(ctx, room, player)
+  local status = seat == "connected" and "listed"
     or room.connected == "" and tostring(ctx.now + ctx.settings.stale_after_ms)
     or "gone"
+  removals.add(ctx, room, player, status)
   if hold then
     holds.set(ctx, room, player, hold, nil)
   end
   player_index.set(ctx, room.name, player, true)
 end
 
--- Calls each(player, seat) for everyone whom the room knows. A ticket with no seat has none.
-local function everyone(room, each)
-  local removed, all = roster.removed(room), holds.all(room)
+-- Calls each(player, seat) for those with a seat or a ticket, and for some removed players. A ticket alone is no seat.
+local function everyone(room, removed, each)
+  local all = holds.all(room)
   for _, player in ipairs(text.split(room.roster, text.ITEM)) do
     all[player] = nil
     if not removed[player] then
@@ -110,7 +99,7 @@ local function everyone(room, each)
 end
 
 local function index(ctx, room, known)
-  everyone(room, function(player)
+  everyone(room, removals.all(ctx, room), function(player)
     player_index.set(ctx, room.name, player, known)
   end)
 end
@@ -125,10 +114,10 @@ function roster.remember(ctx, room)
   index(ctx, room, true)
 end
 
--- Returns player and seat in turn, each followed by FIELD.
-function roster.describe(room)
+-- Returns player and seat in turn, each followed by FIELD. Of the removed, it has those given.
+function roster.describe(room, removed)
   local fields = {}
-  everyone(room, function(player, seat)
+  everyone(room, removed, function(player, seat)
     fields[#fields + 1] = seat and player .. text.FIELD .. seat or nil
   end)
   return text.join(fields, text.FIELD)

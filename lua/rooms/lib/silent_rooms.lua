@@ -2,6 +2,7 @@
 -- removed players, its own drain and its admitted seats. No beat can rebuild those.
 local expiring = require("lib.expiring")
 local holds = require("seats.lib.holds")
+local removals = require("seats.lib.removals")
 local roster = require("rooms.lib.roster")
 local timers = require("rooms.lib.timers")
 
@@ -23,11 +24,12 @@ function silent_rooms.keep(ctx, room, at)
       admitted[player] = hold
     end
   end
-  if admitted or state.removed or state.operator then
+  local removed = removals.all(ctx, room)
+  if admitted or next(removed) or state.operator then
     local saved = {
       session = room.session,
       instance = room.instance,
-      removed = state.removed,
+      removed = next(removed) and removed or nil,
       operator = state.operator,
       admitted = admitted,
     }

@@ -44,6 +44,13 @@ function windows.tolerance(ctx)
   return math.max(250, math.min(interval, math.floor((ctx.settings.remove_after_ms - interval) / 3)))
 end
 
+-- Returns the longest time between two sweeps. With the tolerance, that is the longest outage that can go
+-- unnoticed. A server's last beat before it and its first after it may each be an interval away.
+function windows.longest_pause(ctx)
+  local settings, tolerance = ctx.settings, windows.tolerance(ctx)
+  return math.max(math.min(1000, tolerance / 2), settings.remove_after_ms - 3 * settings.beat_interval_ms - tolerance)
+end
+
 -- Reports whether the fleet has nothing that could go silent.
 function windows.is_idle(ctx)
   return meta.total(ctx, "rooms") + meta.total(ctx, "processes") == 0
@@ -56,6 +63,8 @@ function windows.expect_sweeps(ctx)
   if first then
     windows.of(ctx)
     meta.set(ctx, "alive_until", ctx.now + windows.tolerance(ctx))
+    meta.set(ctx, "sweep_at", nil)
+    ctx.needs_sweep = true
   end
   return first
 end

@@ -3,6 +3,7 @@
 local availability = require("rooms.lib.availability")
 local deadlines = require("rooms.lib.deadlines")
 local free_index = require("seats.lib.free_index")
+local meta = require("lib.meta")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 local search = require("seats.lib.search")
@@ -11,14 +12,14 @@ local text = require("lib.text")
 
 local choose = {}
 
-local function takes(room, party)
-  return room and availability.is_offered(room) and not seats.refusal(party, room)
+local function takes(ctx, room, party)
+  return room and availability.is_offered(room) and not seats.refusal(ctx, party, room)
 end
 
 -- Reports whether a room would be on offer if the party gave up its holds there.
-local function opens_for(room, party)
+local function opens_for(ctx, room, party)
   for _, player in ipairs(room.availability == "full" and room.private == "" and party.players or {}) do
-    if roster.seat(room, player) == "held" then
+    if roster.seat(ctx, room, player) == "held" then
       return true
     end
   end
@@ -34,8 +35,8 @@ local function own_room(ctx, party, region)
     if
       matches
       and availability.prefix_of(room) == party.prefix
-      and opens_for(room, party)
-      and not seats.refusal(party, room)
+      and opens_for(ctx, room, party)
+      and not seats.refusal(ctx, party, room)
     then
       return room
     end
@@ -68,17 +69,17 @@ local function walk_for(ctx, party)
   return last
 end
 
--- Returns the room; or nil and a refusal or "again"; or nothing when no room fits.
+-- Returns the room; or nil and a refusal, "again" or "upgrading"; or nothing when no room fits.
 function choose.room(ctx, party)
   if party.room ~= "" then
     ctx.last_walk = nil
     local room = deadlines.open(ctx, party.room)
-    local refusal = not room and rooms.not_found(party.room) or seats.refusal(party, room)
+    local refusal = not room and rooms.not_found(party.room) or seats.refusal(ctx, party, room)
     return not refusal and room, refusal
   end
 
   local walk = walk_for(ctx, party)
-  while not takes(walk.room, party) do
+  while not takes(ctx, walk.room, party) do
     local region = walk.regions[walk.position]
     if not region then
       return nil
@@ -96,6 +97,9 @@ function choose.room(ctx, party)
     walk.room = room
     if stopped then
       return nil, { "again", tostring(walk.position), stopped }
+    elseif not room and meta.is_upgrading(ctx) then
+      ctx.last_walk = nil
+      return nil, { "upgrading" }
     elseif not room then
       local own = own_room(ctx, party, region)
       if own then

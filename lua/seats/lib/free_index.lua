@@ -1,16 +1,19 @@
 -- The index of rooms that a search may find.
 --
--- A room has one member for "any room" and one for each attribute:
+-- Rooms that no search can tell apart share a bucket: they have the same version prefix, attributes, free seats
+-- and region. A room is one member of free_rooms: its bucket's id, and its name. A bucket that has rooms is
+-- in free_buckets, once for "any room" and once for each attribute:
 --
---   version prefix, hash, free seats in five digits, region, a space, the room's name
+--   version prefix, hash, free seats in five digits, region, a space, the bucket's id
 --
 -- Only the rooms of a deployment that is not current have a version prefix (rooms/lib/availability.lua).
--- An attribute hash is "*", or 11 characters that Go hashed from an attribute's key and meaning. So the rooms
+-- An attribute hash is "*", or 11 characters that Go hashed from an attribute's key and meaning. So the buckets
 -- with one attribute, one number of free seats and one region are one lexical range.
 local availability = require("rooms.lib.availability")
 local keys = require("lib.keys")
+local writes = require("lib.writes")
 
-local free_index = { ANY = "*", LEVEL_SIZE = 5 }
+local free_index = { ANY = "*", LEVEL_SIZE = 5, ID_SIZE = 16 }
 
 local HASH_SIZE = 11
 local sub = string.sub
@@ -38,13 +41,43 @@ function free_index.level(free)
   return sub("0000" .. free, -free_index.LEVEL_SIZE)
 end
 
-local function write(ctx, room, score)
-  local members, prefix, hashes = ctx.sorted[keys.free], room.was_prefix, room.was_hashes
-  local tail = free_index.level(room.was_free) .. room.was_region .. " " .. room.name
-  members[prefix .. free_index.ANY .. tail] = score
-  for from = 1, #hashes, HASH_SIZE do
-    members[prefix .. sub(hashes, from, from + HASH_SIZE - 1) .. tail] = score
+-- Returns up to limit members of a bucket, after a room's name or "". "~" sorts after every name.
+function free_index.members(id, after, limit)
+  return redis.call("ZRANGEBYLEX", keys.free_rooms, "(" .. id .. after, "(" .. id .. "~", "LIMIT", "0", limit)
+end
+
+-- Writes the index, with the buckets that have gained their first room or lost their last.
+function free_index.flush(ctx)
+  writes.flush_sorted(ctx, keys.free_rooms)
+  local members = ctx.sorted[keys.free_buckets]
+  for _, bucket in pairs(ctx.buckets or {}) do
+    local score = (not bucket.lost or free_index.members(bucket.id, "", "1")[1] ~= nil) and "0"
+    if bucket.gained or not score then
+      local tail = free_index.level(bucket.free) .. bucket.region .. " " .. bucket.id
+      members[bucket.prefix .. free_index.ANY .. tail] = score
+      for _, hash in ipairs(free_index.hashes(bucket.hashes)) do
+        members[bucket.prefix .. hash .. tail] = score
+      end
+    end
   end
+  ctx.buckets = nil
+  writes.flush_sorted(ctx, keys.free_buckets)
+end
+
+local function write(ctx, room, score)
+  if not ctx.buckets then
+    ctx.buckets = {}
+    writes.later(ctx, free_index.flush)
+  end
+  local prefix, hashes, free, region = room.was_prefix, room.was_hashes, room.was_free, room.was_region
+  local traits = prefix .. hashes .. " " .. free .. " " .. region
+  local bucket = ctx.buckets[traits]
+  if not bucket then
+    local id = sub(redis.sha1hex(traits), 1, free_index.ID_SIZE)
+    bucket = { id = id, prefix = prefix, hashes = hashes, free = free, region = region, gained = false, lost = false }
+    ctx.buckets[traits] = bucket
+  end
+  ctx.sorted[keys.free_rooms][bucket.id .. room.name], bucket[score and "gained" or "lost"] = score, true
 end
 
 -- Notes on a room how the index has it now.

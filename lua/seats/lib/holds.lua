@@ -101,9 +101,7 @@ function holds.set(ctx, room, player, old, new)
     if not old then
       player_index.set(ctx, room.name, player, true)
     end
-  elseif
-    not text.lists(room.roster, player) and not (room.state and room.state.removed and room.state.removed[player])
-  then
+  elseif not text.lists(room.roster, player) then
     player_index.set(ctx, room.name, player, false)
   end
 end

@@ -9,21 +9,21 @@ local seats = { SECRET_SIZE = 16 }
 
 -- A party has: id, players, secrets (one for each player's ticket), and known, which gives the
 -- rooms that know any of the players as a list and by name. With in_many, that is only some of them.
-local function seat_of(party, room, player)
+local function seat_of(ctx, party, room, player)
   -- The player index is as it was when the call began. So it lacks the removals of a room that was
   -- suspended then, and the admitted seats that this call has given. Both are in rooms that have state.
   if party.known[room.name] or room.state or party.in_many then
-    return roster.seat(room, player)
+    return roster.seat(ctx, room, player)
   end
   return nil
 end
 
 -- Returns why a room cannot take a party, as a reply, or nothing when it can.
-function seats.refusal(party, room)
+function seats.refusal(ctx, party, room)
   local needed = 0
   for i = 1, #party.players do
     local player = party.players[i]
-    local seat = seat_of(party, room, player)
+    local seat = seat_of(ctx, party, room, player)
     if seat == "removed" then
       return { "removed_from_room", "player " .. text.quote(player) .. " was removed from room " .. room.name }
     end
@@ -73,7 +73,7 @@ function seats.give(ctx, party, room)
   end
   for i = 1, #party.players do
     local player = party.players[i]
-    local seat, hold = seat_of(party, room, player)
+    local seat, hold = seat_of(ctx, party, room, player)
     holds.set(ctx, room, player, hold, {
       seat = seat == "connected" and "rejoining" or seat or new_seat,
       deadline = seat and hold and math.max(hold.deadline, ends) or ends,
