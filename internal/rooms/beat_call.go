@@ -66,7 +66,7 @@ type note struct {
 }
 
 // beatArgs gives pointers, which go into an interface without an allocation.
-func beatArgs(jobs []*beatJob) []any {
+func beatArgs(jobs []*beatJob) (args []any, isLight bool) {
 	count, more := 0, 0
 	for _, job := range jobs {
 		count += len(job.updates)
@@ -95,7 +95,7 @@ func beatArgs(jobs []*beatJob) []any {
 			}
 		}
 	}
-	return args
+	return args, more == 0
 }
 
 func readBeats(jobs []*beatJob, reply store.List) error {

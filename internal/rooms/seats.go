@@ -36,12 +36,12 @@ func (r *Registry) newSeatBatcher(script *store.ListScript) *store.Batcher[*seat
 	})
 }
 
-func seatArgs(jobs []*seatJob) []any {
-	args := make([]any, 0, len(jobs)*len(jobs[0].args))
+func seatArgs(jobs []*seatJob) (args []any, isLight bool) {
+	args = make([]any, 0, len(jobs)*len(jobs[0].args))
 	for _, job := range jobs {
 		args = append(args, job.args...)
 	}
-	return args
+	return args, false
 }
 
 func (*Registry) doSeats(ctx context.Context, batcher *store.Batcher[*seatJob], fleet Fleet, args []any, players int) (store.List, error) {

@@ -26,8 +26,11 @@ func NewBatcher[J any](s *Store, limits BatchLimits, run func(context.Context, F
 }
 
 // NewPipeline returns a batcher for a script, with a lane for each master. So it takes two connections
-// there at most, however many fleets use it. args gives a call's arguments, and read writes each job's result into it.
-func NewPipeline[J any](s *Store, limits BatchLimits, script *ListScript, args func([]J) []any, read func([]J, List) error) *Batcher[J] {
+// there at most, however many fleets use it.
+//
+// args gives a call's arguments, and whether the keys that the script's own file names are likely to do. Each key
+// costs Redis as much as a beat, and a script that needs more fails and is run again. read writes each job's result into it.
+func NewPipeline[J any](s *Store, limits BatchLimits, script *ListScript, args func([]J) ([]any, bool), read func([]J, List) error) *Batcher[J] {
 	script.linked() // now, so that the first call is as quick as any
 	b := newBatcher[J](s, limits)
 	b.laneOf = func(fleet Fleet) string {
@@ -39,7 +42,10 @@ func NewPipeline[J any](s *Store, limits BatchLimits, script *ListScript, args f
 	b.send = func(calls []*call[J], finish func(*call[J], error)) {
 		runs, deadline := make([]scriptRun, len(calls)), time.Now().Add(callTimeout)
 		for i, c := range calls {
-			runs[i] = scriptRun{fleet: c.queue.fleet, args: args(c.jobs)}
+			own, isLight := args(c.jobs)
+			if runs[i] = (scriptRun{fleet: c.queue.fleet, args: own}); isLight {
+				runs[i].scope = ownKeys
+			}
 		}
 		s.tryAll(deadline, script, runs)
 		for i, c := range calls {

@@ -61,13 +61,13 @@ func (script *ListScript) Run(ctx context.Context, s *Store, fleet Fleet, args .
 		}
 		defer release()
 	}
-	reply, err := s.call(ctx, script, fleet, false, args)
+	reply, err := s.call(ctx, script, fleet, "", args)
 	// Redis wraps what a script raises in text of its own, so there is no type to test.
 	if err != nil && strings.Contains(err.Error(), "USHER_UNLISTED") {
 		if err := s.list(ctx, fleet); err != nil {
 			return nil, err
 		}
-		reply, err = s.call(ctx, script, fleet, true, args)
+		reply, err = s.call(ctx, script, fleet, listed, args)
 	}
 	if cause := context.Cause(ctx); err != nil && cause != nil && !errors.Is(cause, errCallTimeout) {
 		return nil, cause
@@ -75,12 +75,12 @@ func (script *ListScript) Run(ctx context.Context, s *Store, fleet Fleet, args .
 	return reply, s.judge(script.name, err)
 }
 
-func (s *Store) call(ctx context.Context, script *ListScript, fleet Fleet, listed bool, args []any) (List, error) {
+func (s *Store) call(ctx context.Context, script *ListScript, fleet Fleet, scope string, args []any) (List, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	defer s.timed(script)()
 
-	runs := []scriptRun{{fleet: fleet, listed: listed, args: args}}
+	runs := []scriptRun{{fleet: fleet, scope: scope, args: args}}
 	attempt := func(m *master) error {
 		err := s.send(ctx, m, script, runs, false)
 		// A restart or a failover empties the cache of scripts.
@@ -108,11 +108,18 @@ func (s *Store) timed(script *ListScript) (end func()) {
 	}
 }
 
+// What a run may do beside the usual: make its fleet, or use only the keys that the script's own file names.
+const (
+	listed  = "listed"
+	ownKeys = "own keys"
+)
+
 // scriptRun is one run of a script, with its result.
 type scriptRun struct {
-	fleet  Fleet
-	listed bool
-	args   []any
+	fleet Fleet
+	// scope is the script's second argument (lua/lib/context.lua).
+	scope string
+	args  []any
 
 	reply List
 	err   error
@@ -137,12 +144,13 @@ func (s *Store) send(ctx context.Context, m *master, script *ListScript, runs []
 		now = s.clock().UnixMilli()
 	}
 	commands := make([]*redis.Cmd, len(runs))
-	for i, run := range runs {
-		args := append(make([]any, 0, 6+len(linked.Keys)+len(run.args)), head...)
-		args = append(appendKeys(args, run.fleet, linked.Keys, s.clustered || replicas > 0), now, "")
-		if run.listed {
-			args[len(args)-1] = "listed"
+	for i := range runs {
+		run, keys := &runs[i], linked.Keys
+		if run.scope == ownKeys {
+			keys = keys[:linked.OwnKeys]
 		}
+		args := append(make([]any, 0, 6+len(keys)+len(run.args)), head...)
+		args = append(appendKeys(args, run.fleet, keys, s.clustered || replicas > 0), now, &run.scope)
 		commands[i] = redis.NewCmd(ctx, append(args, run.args...)...)
 	}
 	switch {

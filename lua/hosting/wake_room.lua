@@ -5,6 +5,7 @@
 -- Twice    the second run finds the room awake
 local assigning = require("hosting.lib.assigning")
 local launch = require("hosting.lib.launch")
+local lobbies = require("hathora.lib.lobbies")
 local operation = require("lib.operation")
 
 return operation.write(function(ctx, request)
@@ -12,6 +13,6 @@ return operation.write(function(ctx, request)
   if status ~= "suspended" then
     return nil
   end
-  return request.capped and require("hathora.lib.lobbies").refusal_to_wake(ctx, room.name)
+  return request.capped and lobbies.refusal_to_wake(ctx, room.name)
     or select(2, assigning.wake(ctx, room, request.offer))
 end, launch.reply)

@@ -2,7 +2,7 @@
 -- No module holds any of this. A function that needs it takes ctx first.
 --
 -- ARGV[1] is for lib/clock.lua. ARGV[2] is "listed" when the caller has just listed the fleet, which may
--- then be made. The script's own arguments follow.
+-- then be made; or "own keys" when KEYS has only those that the script's own file names. Its own arguments follow.
 local clock = require("lib.clock")
 local format = require("lib.format")
 local global = require("lib.global_keys")
@@ -36,6 +36,13 @@ local function new(now)
     -- Beat groups as they are now, false for none (rooms/lib/beat_group.lua).
     groups = {},
   }
+end
+
+-- Has Go run the script again if it was not given all its keys.
+function context.need_all_keys()
+  if ARGV[2] == "own keys" then
+    error("USHER_KEYS")
+  end
 end
 
 -- Returns the context of a script on a fleet. meta is the fleet's own hash (lib/meta.lua).

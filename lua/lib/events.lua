@@ -5,6 +5,7 @@
 local keys = require("lib.keys")
 local memory = require("lib.memory")
 local meta = require("lib.meta")
+local streams = require("lib.streams")
 local writes = require("lib.writes")
 
 local events = {}
@@ -27,7 +28,7 @@ local function has_surplus(ctx)
     return false
   end
   local hook = marks <= UNTAKEN_MIB and require("admin.lib.webhook").load(ctx)
-  return not (hook and require("lib.streams").is_after(redis.call("LINDEX", keys.event_marks, 0), hook.cursor))
+  return not (hook and streams.is_after(redis.call("LINDEX", keys.event_marks, 0), hook.cursor))
 end
 
 -- Drops the oldest events that need not be kept, at once. Reports whether more of them remain.

@@ -6,20 +6,25 @@
 -- Reply  the beat interval; 1 when the fleet exists, 2 when it also needs the reaper now, else 0; and then notes
 -- Twice  the clock moves again, and a room that is in no group is found as reported
 local clock = require("lib.clock")
+local context = require("lib.context")
+local deadlines = require("rooms.lib.deadlines")
 local format = require("lib.format")
+local group_update = require("rooms.lib.group_update")
 local keys = require("lib.keys")
 local last_seen = require("rooms.lib.last_seen")
+local memory = require("lib.memory")
 local settings = require("lib.settings")
 
 local ARGV, IDS, now, defaults = ARGV, 3, clock.now(), settings.DEFAULTS
 local now_text = last_seen.digits(now)
-local stored_format, interval, stale_after =
-  unpack(redis.call("HMGET", keys.meta, "format", "beat_interval_ms", "stale_after_ms"))
+local stored_format, interval, stale_after, sweep_at =
+  unpack(redis.call("HMGET", keys.meta, "format", "beat_interval_ms", "stale_after_ms", "sweep_at"))
 format.check(stored_format)
 
--- A timer that is due may have a command for a room, which takes that out of its group.
-if redis.call("ZRANGEBYSCORE", keys.due, "-inf", now_text, "LIMIT", "0", "1")[1] then
-  require("rooms.lib.deadlines").catch_up(require("lib.context").of_fleet(now), 20)
+-- A timer that a late reaper has not fired may have a command for a room, which takes that out of its group.
+if now_text >= (sweep_at or "") and redis.call("ZRANGEBYSCORE", keys.due, "-inf", now_text, "LIMIT", 0, 1)[1] then
+  context.need_all_keys()
+  deadlines.catch_up(context.of_fleet(now), 20)
 end
 
 local count, fresh_from = tonumber(ARGV[IDS]), last_seen.fresh_from(now, stale_after or defaults.stale_after_ms)
@@ -40,12 +45,13 @@ for position = 1, count do
   at = at + 2
 end
 if size > 0 and type(redis.pcall("HSET", keys.beats, unpack(moved))) == "table" then
-  require("lib.memory").unlock({})
+  context.need_all_keys()
+  memory.unlock({})
   redis.call("HSET", keys.beats, unpack(moved))
 end
 
 local reply = { tonumber(interval or defaults.beat_interval_ms), stored_format and 1 or 0 }
 if updates then
-  require("rooms.lib.group_update").take_all(now, updates, latest, at, reply)
+  group_update.take_all(now, updates, latest, at, reply)
 end
 return reply

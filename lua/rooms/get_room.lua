@@ -4,6 +4,7 @@
 -- Reply    now, room, roster and config; or room_not_found
 -- Twice    it writes nothing
 local deadlines = require("rooms.lib.deadlines")
+local dormant = require("hosting.lib.dormant")
 local operation = require("lib.operation")
 local removals = require("seats.lib.removals")
 local rooms = require("rooms.lib.rooms")
@@ -12,7 +13,7 @@ local roster = require("rooms.lib.roster")
 return operation.read(function(ctx, request)
   local name = request.room
   local room = deadlines.open(ctx, name)
-  local config = ctx.meta.hosting and require("hosting.lib.dormant").config(ctx, name) or ""
+  local config = ctx.meta.hosting and dormant.config(ctx, name) or ""
   if room then
     return {
       now = ctx.now,
@@ -21,7 +22,6 @@ return operation.read(function(ctx, request)
       config = config,
     }
   end
-  local dormant = require("hosting.lib.dormant")
   room = dormant.open(ctx, name)
   return room and { now = ctx.now, room = dormant.describe(room), roster = "", config = config }
     or rooms.not_found(name)

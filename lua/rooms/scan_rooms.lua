@@ -6,13 +6,13 @@
 -- Reply    now; page_size, for this fleet's rooms; their total; fresh_from, the earliest beat that is fresh;
 --          in_review, while every room must be judged; and the named rooms that exist
 -- Twice    it writes nothing
+local deadlines = require("rooms.lib.deadlines")
 local last_seen = require("rooms.lib.last_seen")
 local meta = require("lib.meta")
 local operation = require("lib.operation")
+local rooms = require("rooms.lib.rooms")
 
 local function judge(ctx, names)
-  local deadlines = require("rooms.lib.deadlines")
-  local rooms = require("rooms.lib.rooms")
   local found = {}
   rooms.preload(ctx, names)
   for _, name in ipairs(names) do

@@ -6,9 +6,13 @@
 -- Reply    wait_ms until the next pass, 0 when more is due now; exists; has_webhook; hosts, when it needs
 --          reconcile.lua; and is_old, when it needs upgrade_fleet.lua
 -- Twice    the second run is the next pass
+local deadlines = require("rooms.lib.deadlines")
+local events = require("lib.events")
+local expiring = require("lib.expiring")
 local keys = require("lib.keys")
 local meta = require("lib.meta")
 local operation = require("lib.operation")
+local windows = require("rooms.lib.windows")
 
 -- A long wait ends on a tick, so that the passes of quiet fleets come together.
 local SHORTEST_WAIT, HOSTING_WAIT, LONGEST_WAIT, TICK = 25, 1000, 10000, 500
@@ -23,7 +27,6 @@ local function time_to(ctx, key, earliest, window)
 end
 
 local function longest_wait(ctx)
-  local windows = require("rooms.lib.windows")
   local wait = meta.total(ctx, "processes") > 0 and math.min(HOSTING_WAIT, windows.tolerance(ctx) / 2) or LONGEST_WAIT
   if not windows.is_idle(ctx) then
     wait = math.min(wait, windows.longest_pause(ctx))
@@ -38,14 +41,14 @@ local function time_to_next_pass(ctx, limit)
   local settings, longest = ctx.settings, longest_wait(ctx)
   local until_stale = time_to(ctx, keys.fresh, 0, settings.stale_after_ms)
   if until_stale > TICK and until_stale < longest then
-    require("rooms.lib.deadlines").look_ahead(ctx, longest, limit)
+    deadlines.look_ahead(ctx, longest, limit)
     until_stale = time_to(ctx, keys.fresh, 0, settings.stale_after_ms)
   end
   local wait = math.min(
     longest,
     until_stale,
     time_to(ctx, keys.due, 0, 0),
-    time_to(ctx, keys.stale, require("rooms.lib.windows").of(ctx).resumed_at, settings.remove_after_ms),
+    time_to(ctx, keys.stale, windows.of(ctx).resumed_at, settings.remove_after_ms),
     math.max(TICK, time_to(ctx, keys.kept_until, 0, 0))
   )
   return math.max(SHORTEST_WAIT, math.floor(wait))
@@ -53,16 +56,14 @@ end
 
 -- Returns the ms until the next pass.
 local function sweep(ctx, limit)
-  local deadlines = require("rooms.lib.deadlines")
-  local windows = require("rooms.lib.windows")
   local more = deadlines.reap(ctx, limit) or deadlines.review(ctx, limit)
   meta.commit(ctx)
   if not more and ctx.meta.drains and redis.call("ZCOUNT", keys.due, "-inf", ctx.now) == 0 then
     deadlines.forget_drains(ctx)
   end
-  more = require("lib.expiring").expire(ctx, limit * 3) or more
+  more = expiring.expire(ctx, limit * 3) or more
   -- A log that grew while its webhook was behind shrinks here too, since a quiet fleet would keep it for good.
-  local wait = more and 0 or require("lib.events").trim(ctx) and SHORTEST_WAIT or time_to_next_pass(ctx, limit)
+  local wait = more and 0 or events.trim(ctx) and SHORTEST_WAIT or time_to_next_pass(ctx, limit)
   meta.set(ctx, "sweep_at", ctx.now + wait)
   meta.set(ctx, "alive_until", ctx.now + wait + windows.tolerance(ctx))
   meta.set(ctx, "resumed_at", windows.of(ctx).resumed_at)

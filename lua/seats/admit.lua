@@ -8,6 +8,7 @@
 -- Twice  the second run finds that it redeemed the ticket itself, and answers as the first
 local context = require("lib.context")
 local deadlines = require("rooms.lib.deadlines")
+local dormant = require("hosting.lib.dormant")
 local expiring = require("lib.expiring")
 local holds = require("seats.lib.holds")
 local meta = require("lib.meta")
@@ -17,13 +18,13 @@ local roster = require("rooms.lib.roster")
 local INVALID = { "ticket_invalid", "this is not a ticket of this room, or its seat was given up" }
 
 local function admitted(ctx, room)
-  return { "ok", room.state and room.state.hosted and require("hosting.lib.dormant").config(ctx, room.name) or "" }
+  return { "ok", room.state and room.state.hosted and dormant.config(ctx, room.name) or "" }
 end
 
 local function admit(ctx, operation, name, player, secret, deadline, created, process)
   local room = deadlines.open(ctx, name)
   if not room then
-    local suspended = ctx.meta.hosting and select(2, require("hosting.lib.dormant").open(ctx, name)) == "suspended"
+    local suspended = ctx.meta.hosting and select(2, dormant.open(ctx, name)) == "suspended"
     return suspended and { "room_closed", "the room is suspended" } or rooms.not_found(name)
   elseif process ~= "" and room.instance ~= process then
     return { "forbidden", "this key is a process's, and room " .. name .. " is not in that process" }

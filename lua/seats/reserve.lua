@@ -13,6 +13,8 @@ local choose = require("seats.lib.choose")
 local context = require("lib.context")
 local deadlines = require("rooms.lib.deadlines")
 local expiring = require("lib.expiring")
+local hosted_seats = require("hosting.lib.hosted_seats")
+local launch = require("hosting.lib.launch")
 local memory = require("lib.memory")
 local meta = require("lib.meta")
 local player_index = require("seats.lib.player_index")
@@ -97,7 +99,7 @@ local function reserve(_, party)
   then
     party.hosting = party.hosting or {}
     local why
-    room, why = require("hosting.lib.hosted_seats").find(ctx, party)
+    room, why = hosted_seats.find(ctx, party)
     refusal = why or refusal
   end
   if not room then
@@ -114,7 +116,7 @@ local replies = {}
 for i, party in ipairs(parties) do
   replies[i] = expiring.once_if_keyed(ctx, party.operation, reserve, party)
   if party.hosting and party.hosting.offer then
-    replies[i] = require("hosting.lib.launch").reply(ctx, party.hosting, replies[i])
+    replies[i] = launch.reply(ctx, party.hosting, replies[i])
   end
 end
 meta.commit(ctx)

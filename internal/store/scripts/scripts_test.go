@@ -2,9 +2,13 @@ package scripts
 
 import (
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
+
+	gopher "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/parse"
 
 	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/lua"
@@ -24,8 +28,11 @@ func TestScriptGetsOnlyTheKeysAndFunctionsThatItReaches(t *testing.T) {
 	if !slices.Equal(script.Keys, []string{"meta", "instances"}) {
 		t.Errorf("its keys are %v", script.Keys)
 	}
-	if !strings.Contains(script.Source, "function meta.number") || strings.Contains(script.Source, "function meta.commit") {
+	if !strings.Contains(script.Source, "HGETALL") || strings.Contains(script.Source, "USHER_UNLISTED") {
 		t.Errorf("its source is:\n%s", script.Source)
+	}
+	if beat := Link("rooms/beat"); !slices.Equal(beat.Keys[:beat.OwnKeys], []string{"meta", "due", "beats"}) {
+		t.Errorf("an unchanged beat has the keys %v", beat.Keys[:beat.OwnKeys])
 	}
 }
 
@@ -43,35 +50,37 @@ func TestScriptNamesTheKeysOfAFleetOrTheGlobalOnes(t *testing.T) {
 	}
 }
 
-// Lua would find a misspelt member only when a call came to it.
-func TestEveryMemberThatIsUsedIsDefinedAndEveryOneDefinedIsUsed(t *testing.T) {
-	needed := linker{}
+func TestEveryDefinitionIsUsed(t *testing.T) {
+	used := map[*definition]string{}
 	for _, name := range operations() {
-		needed.need(strings.ReplaceAll(name, "/", "."), "")
+		maps.Copy(used, link(name).linked)
 	}
-	for path, taken := range needed {
-		m := load(path)
-		for i, s := range m.statements {
-			if !taken[i] {
-				t.Errorf("%s: no script uses %v", path, s.defines)
-			}
-			for _, name := range s.uses {
-				local, member, _ := strings.Cut(name, ".")
-				other := m.imports[local]
-				if inline, isInline := strings.CutPrefix(name, `require("`); isInline {
-					other, member, _ = strings.Cut(inline, `").`)
-				}
-				if other != "" && member != "" && !has(load(other), member) {
-					t.Errorf("%s uses %s, which %s lacks", path, name, other)
-				}
+	for _, file := range slices.Concat(must.Get(fs.Glob(lua.Files, "lib/*.lua")), must.Get(fs.Glob(lua.Files, "*/lib/*.lua"))) {
+		for name, d := range load(strings.ReplaceAll(strings.TrimSuffix(file, ".lua"), "/", ".")).defined {
+			if used[d] == "" {
+				t.Errorf("%s: no script uses %s", file, name)
 			}
 		}
 	}
 }
 
-func has(m *module, member string) bool {
-	return m.table == "" || slices.ContainsFunc(m.statements, func(s statement) bool {
-		return slices.Contains(s.defines, m.table+"."+member) || slices.Contains(s.defines, m.table) && strings.Contains(s.text, member+" = ") ||
-			strings.Contains(s.text, m.table+"."+member+",") || strings.Contains(s.text, m.table+"."+member+" = ")
-	})
+// Lua would find a name that the linker has missed only when a call came to it.
+func TestLinkedScriptUsesOnlyTheGlobalsThatRedisHas(t *testing.T) {
+	known := strings.Fields(`ARGV KEYS redis cjson string table math error ipairs pairs next select setmetatable tonumber tostring type unpack`)
+	for _, name := range operations() {
+		var visit func(*gopher.FunctionProto)
+		visit = func(f *gopher.FunctionProto) {
+			for _, code := range f.Code {
+				if op := int(code >> 26); op == gopher.OP_GETGLOBAL || op == gopher.OP_SETGLOBAL {
+					if global := f.Constants[code&(1<<18-1)].String(); !slices.Contains(known, global) {
+						t.Errorf("%s uses %s", name, global)
+					}
+				}
+			}
+			for _, inner := range f.FunctionPrototypes {
+				visit(inner)
+			}
+		}
+		visit(must.Get(gopher.Compile(must.Get(parse.Parse(strings.NewReader(Link(name).Source), name)), name)))
+	}
 }

@@ -11,6 +11,14 @@
 -- hosting/lib/assigning.lua    unplaced
 -- hathora/lib/apps.lua         "app FIELD"
 -- hathora/lib/lobbies.lua      "lobby ROOM", "code CODE", "state ROOM"; lobby, source, local
+local indexed_records = require("lib.indexed_records")
 local keys = require("lib.keys")
 
-return require("lib.indexed_records").under(keys.hosting, keys.hosting_index)
+local hosting = {}
+
+local records = indexed_records.under(keys.hosting, keys.hosting_index)
+
+hosting.text, hosting.put_text, hosting.get, hosting.put = records.text, records.put_text, records.get, records.put
+hosting.file, hosting.has, hosting.range, hosting.count = records.file, records.has, records.range, records.count
+
+return hosting

@@ -5,9 +5,10 @@
 -- heard, drained, silent   silent is set once a claim has found it so
 -- claims   by process: what one takes that was placed there, and that the agent has not counted yet
 local global = require("lib.global_keys")
+local indexed_records = require("lib.indexed_records")
 local text = require("lib.text")
 
-local records = require("lib.indexed_records").under(global.machines, global.machine_index)
+local records = indexed_records.under(global.machines, global.machine_index)
 
 local machines = { records = records, RESOURCES = { "cpu", "memory", "ports" } }
 

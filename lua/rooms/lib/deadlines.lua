@@ -4,6 +4,7 @@ local beat_group = require("rooms.lib.beat_group")
 local clocks = require("rooms.lib.clocks")
 local drains = require("rooms.lib.drains")
 local events = require("lib.events")
+local instances = require("rooms.lib.instances")
 local keys = require("lib.keys")
 local last_seen = require("rooms.lib.last_seen")
 local memory = require("lib.memory")
@@ -150,7 +151,7 @@ function deadlines.review(ctx, limit)
   if not cursor then
     return false
   elseif instance then
-    cursor, names = require("rooms.lib.instances").scan(ctx, instance, cursor, meta.share(ctx, limit))
+    cursor, names = instances.scan(ctx, instance, cursor, meta.share(ctx, limit))
     rooms.preload(ctx, names)
   else
     cursor, names, stored, beats = rooms.scan(ctx, cursor, limit)

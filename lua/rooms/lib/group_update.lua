@@ -13,6 +13,8 @@ local last_seen = require("rooms.lib.last_seen")
 local meta = require("lib.meta")
 local player_index = require("seats.lib.player_index")
 local record = require("rooms.lib.record")
+local reports = require("rooms.lib.reports")
+local rooms = require("rooms.lib.rooms")
 local text = require("lib.text")
 local writes = require("lib.writes")
 
@@ -68,7 +70,6 @@ end
 
 -- Takes a report by every rule. Its room leaves the group, and may join it again afterwards.
 local function judge(ctx, records, update, note, name, ...)
-  local rooms = require("rooms.lib.rooms")
   rooms.offer(ctx, name, records[name])
   local room = rooms.load(ctx, name)
   -- A room in no group may have had a report earlier in this call, which gives no right to join this one.
@@ -76,13 +77,13 @@ local function judge(ctx, records, update, note, name, ...)
     update.size_left = update.size_left - (room.group == update.id and beat_group.entry_size(name) or 0)
     rooms.leave_group(ctx, room)
   end
-  require("rooms.lib.reports").take(ctx, note, name, update.seq, ...)
+  reports.take(ctx, note, name, update.seq, ...)
 end
 
 -- Lets go of the rooms that the update leaves out, which keep the last-seen value that they have. Takes
 -- in the judged rooms that need nothing more. Returns the group's new list.
 local function regroup(ctx, update, judged)
-  local rooms, id, list = require("rooms.lib.rooms"), update.id, update.list
+  local id, list = update.id, update.list
   local size, joined = 0, {}
   for _, name in ipairs(judged) do
     joined[name] = rooms.join_group(ctx, name, id)

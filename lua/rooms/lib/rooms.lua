@@ -12,8 +12,10 @@ local last_seen = require("rooms.lib.last_seen")
 local meta = require("lib.meta")
 local player_index = require("seats.lib.player_index")
 local record = require("rooms.lib.record")
+local removals = require("seats.lib.removals")
 local roster = require("rooms.lib.roster")
 local sessions = require("rooms.lib.sessions")
+local silent_rooms = require("rooms.lib.silent_rooms")
 local text = require("lib.text")
 local windows = require("rooms.lib.windows")
 local writes = require("lib.writes")
@@ -105,7 +107,7 @@ end
 function rooms.update(ctx, room, at)
   local players, held, was, was_due = room.players, room.held, room.availability, room.due
   if room.state and room.state.removed then
-    require("seats.lib.removals").settle(ctx, room)
+    removals.settle(ctx, room)
   end
   availability.judge(ctx, room, at or ctx.now)
   if room.players ~= players then
@@ -116,6 +118,9 @@ function rooms.update(ctx, room, at)
   end
   if room.due ~= was_due then
     ctx.sorted[keys.due][room.name] = room.due ~= "" and room.due
+    if room.due ~= "" and room.due < (ctx.meta.sweep_at or "") then
+      meta.set(ctx, "sweep_at", room.due)
+    end
   end
   if room.availability == "session_closing" and was ~= room.availability then
     events.room(ctx, "room.closing", room, "reason", room.state and room.state.closing or "server")
@@ -200,10 +205,10 @@ function rooms.remove(ctx, room, reason, result, at)
   elseif reason ~= "silent" then
     sessions.cut_short(ctx, room, reason, at)
   elseif room.state or holds.any(room) then
-    require("rooms.lib.silent_rooms").keep(ctx, room, at)
+    silent_rooms.keep(ctx, room, at)
   end
   if room.state then
-    require("seats.lib.removals").forget(ctx, room)
+    removals.forget(ctx, room)
   end
   events.room(ctx, "room.removed", room, "reason", reason, "result", result or "")
 end
