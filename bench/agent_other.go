@@ -13,3 +13,8 @@ func cpuMeasures() []measure {
 	const name = "CPU for a beat, and Idle fleets"
 	return []measure{{name, func(*rig) []row { return skipped(name, errors.New("reading another process's CPU time needs Linux")) }}}
 }
+
+func connectionMeasures() []measure {
+	const name = "Memory for a connection"
+	return []measure{{name, func(*rig) []row { return skipped(name, errors.New("reading another process's memory needs Linux")) }}}
+}

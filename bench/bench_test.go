@@ -129,8 +129,14 @@ func TestColyseusHoldsTheSeatsThatAreCounted(t *testing.T) {
 
 func TestOtherSizesAndShapesAreMeasured(t *testing.T) {
 	t.Parallel()
-	_, bench := build(t, "Cost of a beat|memory|rosters of 100$|^20 .*small fleets|Embedded store with most", "-rooms", "200")
-	expectRows(t, bench, map[string]int{"| baseline ": 5, "| at most 1.3×": 1, "| ceiling ": 2, "| on Redis ": 2, "2 fleets of 100": 1, " 0/s": 0})
+	_, bench := build(t, "Cost of a beat|^memory|kept replies|rosters of 100$|^20 .*small fleets|Embedded store with most", "-rooms", "200")
+	expectRows(t, bench, map[string]int{"| baseline ": 5, "| at most 1.3×": 1, "| ceiling ": 2, "| on Redis ": 2, "kept under an": 1, "2 fleets of 100": 1, " 0/s": 0})
+}
+
+func TestMemoryForAConnectionIsMeasured(t *testing.T) {
+	t.Parallel()
+	_, bench := build(t, "Memory for a connection", "-rooms", "200")
+	expectRows(t, bench, map[string]int{"| A front end's memory for a": 2})
 }
 
 func TestScheduledRowsComeFromUsherLoad(t *testing.T) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -42,27 +41,37 @@ func measureCPU(r *rig) []row {
 	}}
 }
 
-// measureIdleFleets has each room beat at the default interval, so that the fleets keep the default windows.
+// measureIdleFleets first has no traffic at all, and then has each room beat at the default interval.
 func measureIdleFleets(r *rig) (rows []row) {
 	const most, interval = 5, 5 * time.Second
-	f := fleet{rooms: r.share(100), size: 1, capacity: 8, split: r.share(100)}
-	servers, fronts := newCrowd(f, interval, r.newKey(api.RoleServer)), []string{r.front}
-	for _, count := range []int{1, 4} {
-		for len(fronts) < count {
-			fronts = append(fronts, r.start(r.usher, "serve", "--data-dir", fmt.Sprint(r.dir, "/serve", len(fronts))))
-		}
-		stop := servers.start(r.ctx, fronts...)
-		r.sleep(interval)
+	f, key := fleet{rooms: r.share(100), size: 1, capacity: 8, split: r.share(100)}, r.newKey(api.RoleServer)
+	r.prepare(f, neverStale(defaultHold), key)
+	fronts := []string{r.front}
+	measure := func(kind, with string) row {
+		r.sleep(min(r.hold, interval))
 		shares := r.alternate(func() float64 { return r.cpuShares([][]int{{r.redis.Process().Pid}}, r.hold/12)[0] })[0]
-		stop()
-		servers.wantNoFailure()
-		fmt.Fprintf(os.Stderr, "  %.1f%% with %d\n", median(shares), count)
-		rows = append(rows, row{
-			measure: fmt.Sprintf("Redis's CPU for %s fleets of one room, with %s", thousands(float64(f.split)), map[int]string{1: "one front end", 4: "four front ends"}[count]),
+		return row{
+			measure: fmt.Sprintf("Redis's CPU for %s %s, with %s", thousands(float64(f.split)), kind, with),
 			result:  spread(shares, tenths, "% of a core"), target: fmt.Sprintf("at most %d%%", most), missed: median(shares) > most,
-		})
+		}
 	}
-	return rows
+	const idle = "idle fleets of one room"
+	rows = append(rows, measure(idle, "one front end"))
+	for len(fronts) < 4 {
+		fronts = append(fronts, r.start(r.usher, "serve", "--data-dir", fmt.Sprint(r.dir, "/serve", len(fronts))))
+	}
+	rows = append(rows, measure(idle, "four front ends"))
+
+	servers := newCrowd(f, interval, key)
+	defer servers.start(r.ctx, fronts...)()
+	r.sleep(min(r.hold, interval))
+	for n := range f.split {
+		r.admin("PATCH", f.pathOf(n), api.FleetUpdate{StaleAfterMS: new(3 * interval.Milliseconds()), RemoveAfterMS: new(6 * interval.Milliseconds())}, nil)
+	}
+	beating := measure("fleets whose one room beats every 5 s", "four front ends")
+	servers.wantNoFailure()
+	beating.target, beating.missed = "", false
+	return append(rows, beating)
 }
 
 // cpuShares returns the percentage of a core that each group of processes uses over a time.

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command bench measures usher beside its yardsticks, all on loopback, and exits
-// with 1 when a figure misses its target. docs/figures.md gives the method.
+// with 1 when a figure misses its target. README.md gives the method.
 package main
 
 import (
@@ -40,20 +40,22 @@ type measure struct {
 type group struct {
 	heading  string
 	measures []measure
+	// folded, if set, is the line behind which the page folds the rows away.
+	folded string
 }
 
 func groups() []group {
 	return []group{
-		{"Beats and reservations", slices.Concat(beatMeasures(), seatMeasures(), cpuMeasures())},
-		{"Cost in a larger fleet or room", growthMeasures()},
-		{"Beside Colyseus", peerMeasures()},
-		{"By the number of rooms", scaleMeasures()},
-		{"On a schedule", scheduledMeasures()},
-		{"Storage", storageMeasures()},
-		{"Unflattering cases", slices.Concat(changeMeasures(), shapeMeasures(), embeddedMeasures())},
-		{"Dashboard", dashboardMeasures()},
-		{"Hosted rooms", slices.Concat(agentMeasures(), assignmentMeasures())},
-		{"Hathora's routes", hathoraMeasures()},
+		{heading: "Beats and reservations", measures: slices.Concat(beatMeasures(), seatMeasures(), cpuMeasures())},
+		{heading: "On a schedule", measures: scheduledMeasures()},
+		{heading: "Memory", measures: slices.Concat(storageMeasures(), connectionMeasures())},
+		{heading: "Beside Colyseus", measures: peerMeasures()},
+		{heading: "Unflattering cases", measures: slices.Concat(changeMeasures(), shapeMeasures(), embeddedMeasures())},
+		{"Hosted rooms", slices.Concat(agentMeasures(), assignmentMeasures()), "Time until a player is inside, and what an agent costs"},
+		{"Cost in a larger fleet or room", growthMeasures(), "Searches, drains and removals at ten times the size"},
+		{"By the number of rooms", scaleMeasures(), "From 100 rooms to 1,000,000"},
+		{"Dashboard", dashboardMeasures(), "The first page, search, and what open dashboards cost"},
+		{"Hathora's routes", hathoraMeasures(), "Connection info and lobby lists"},
 	}
 }
 

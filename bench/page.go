@@ -106,13 +106,18 @@ func (p *page) save(t table) error {
 	var rows []row
 	fmt.Fprintln(&text, p.setting)
 	for _, g := range groups() {
-		if len(t[g.heading]) > 0 {
-			fmt.Fprintf(&text, "\n### %s\n\n%s", g.heading, tableHead)
+		if len(t[g.heading]) == 0 {
+			continue
 		}
+		lines := pageHead
 		for _, r := range t[g.heading] {
-			fmt.Fprintln(&text, r)
+			lines += r.markdown() + "\n"
 			rows = append(rows, r)
 		}
+		if g.folded != "" {
+			lines = fmt.Sprintf("<details><summary>%s</summary>\n\n%s\n</details>\n", g.folded, lines)
+		}
+		fmt.Fprintf(&text, "\n### %s\n\n%s", g.heading, lines)
 	}
 	const plotFile = "rates.svg"
 	var plotErr error
@@ -132,9 +137,8 @@ func parseTable(text string) table {
 		}
 		if name, is := strings.CutPrefix(line, "### "); is {
 			heading = strings.TrimSpace(name)
-		} else if len(cells) == 7 && !strings.Contains(tableHead, line) {
-			target, missed := strings.CutSuffix(cells[5], missedMark)
-			t[heading] = append(t[heading], row{cells[1], cells[2], cells[3], cells[4], target, missed})
+		} else if len(cells) == 6 && !strings.Contains(pageHead, line) {
+			t[heading] = append(t[heading], row{measure: cells[1], usher: cells[2], yardstick: cells[3], result: cells[4]})
 		}
 	}
 	return t

@@ -64,7 +64,7 @@ func rated(name string, rate, least float64) row {
 	return rateRow(name, "other", []float64{rate - 1, rate, rate + 1}, []float64{100, 100, 100}, least)
 }
 
-func TestWriteGoesOnPastAFailureAndMarksAMiss(t *testing.T) {
+func TestWriteGoesOnPastAFailureAndPublishesNoTarget(t *testing.T) {
 	m := newManual(t)
 	err := m.write("sizes\nmachine", false,
 		row{measure: "first"}, rated(batchName, 900, 10), rated("Reservations at 10,000 rooms"+peerSuffix, 3000, 25))
@@ -72,7 +72,8 @@ func TestWriteGoesOnPastAFailureAndMarksAMiss(t *testing.T) {
 		t.Fatal(err)
 	}
 	m.expect("docs/figures.md", true, "Above.\n", "\nBelow.\n", "sizes\nmachine\n", "](rates.svg)",
-		"| 20 rooms a request | 900/s (899–901) | other 100/s (100–100) | 9.00× (8.99–9.01) | 10×: MISSED |\n")
+		"| 20 rooms a request | 900/s (899–901) | other 100/s (100–100) | 9.00× (8.99–9.01) |\n")
+	m.expect("docs/figures.md", false, "10×", "MISSED", "Must reach")
 	m.expect("README.md", true, "Above.\n", "\nBelow.\n", "| Reservations at 10,000 rooms | 3,000/s | 30.00× Colyseus")
 	m.expect("docs/rates.svg", true, "<svg", "Colyseus")
 }
@@ -83,7 +84,7 @@ func TestPartialRunRewritesOnlyItsRows(t *testing.T) {
 	if err := m.write("sizes\nnew machine", true, rated(singleName, 80, 0)); err != nil {
 		t.Fatal(err)
 	}
-	m.expect("docs/figures.md", true, "new machine", "| 80/s", "| 900/s", "10×: MISSED |")
+	m.expect("docs/figures.md", true, "new machine", "| 80/s", "| 900/s")
 	m.expect("docs/figures.md", false, "old machine", "| 70/s")
 	m.expect("README.md", true, "| 80/s", "| 900/s")
 

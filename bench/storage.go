@@ -3,6 +3,7 @@
 package main
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"time"
@@ -14,7 +15,7 @@ import (
 const memoryName = "Redis memory for a room"
 
 func storageMeasures() []measure {
-	return []measure{{"memory", measureMemory}, {"reaper", measureReaper}}
+	return []measure{{"memory", measureMemory}, {"kept replies", measureKeptReplies}, {"reaper", measureReaper}}
 }
 
 // growth empties Redis, and returns a function that gives the bytes which it has gained since, and a server's key.
@@ -45,6 +46,21 @@ func measureMemory(r *rig) []row {
 		measure: memoryName, yardstick: "baseline " + spread(theirs, thousands, " bytes"), result: spread(ours, thousands, " bytes"),
 		target: "at most " + thousands(most), missed: median(ours) > most,
 	}}
+}
+
+// measureKeptReplies has one player reserve again and again, so that only the replies add up.
+func measureKeptReplies(r *rig) []row {
+	f, count := fleet{rooms: 20, size: 20, capacity: 8}, r.share(50)
+	sizes := r.alternate(func() float64 {
+		gained, key := r.growth()
+		r.prepare(f, neverStale(defaultHold), key)
+		before := gained()
+		for range count {
+			check(r.call("POST", r.front+f.path()+"/reservations", r.adminKey, []byte(`{"players":["ada"]}`), nil, [2]string{"Idempotency-Key", rand.Text()}))
+		}
+		return (gained() - before) / float64(count)
+	})[0]
+	return []row{{measure: "Redis memory for a reservation's reply, kept under an Idempotency-Key", result: spread(sizes, thousands, " bytes")}}
 }
 
 // silence is what the runs of the reaper showed, in ms and MiB.

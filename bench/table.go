@@ -20,17 +20,22 @@ type row struct {
 }
 
 const (
-	tableHead  = "| Measure | usher | Yardstick | Result | Must reach |\n| --- | --- | --- | --- | --- |\n"
-	missedMark = ": MISSED"
+	// The published page has figures alone. Targets are for those who work on usher.
+	pageHead  = "| Measure | usher | Yardstick | Result |\n| --- | --- | --- | --- |\n"
+	tableHead = "| Measure | usher | Yardstick | Result | Must reach |\n| --- | --- | --- | --- | --- |\n"
 )
 
-// String is the row in Markdown.
+// String is the row in Markdown, with its target.
 func (r row) String() string {
 	if r.missed {
-		r.target += missedMark
+		r.target += ": MISSED"
 	}
+	return r.markdown(r.target)
+}
+
+func (r row) markdown(more ...string) string {
 	line := "|"
-	for _, cell := range []string{r.measure, r.usher, r.yardstick, r.result, r.target} {
+	for _, cell := range append([]string{r.measure, r.usher, r.yardstick, r.result}, more...) {
 		// The cause of a skip may be any text.
 		line += strings.Join(slices.Concat([]string{""}, strings.Fields(strings.ReplaceAll(cell, "|", "/")), []string{"|"}), " ")
 	}

@@ -18,7 +18,7 @@ const (
 
 var (
 	beatScript = store.NewListScript("rooms/beat", store.Batched)
-	beatLimits = store.BatchLimits{CallWeight: 125 * reportWeight, FleetWeight: 2 * reportWeight, WaitWeight: waitingRooms * reportWeight, Pace: time.Millisecond}
+	beatLimits = store.BatchLimits{CallWeight: 125 * reportWeight, FleetWeight: 2 * reportWeight, WaitWeight: waitingRooms * reportWeight, Pace: 4 * time.Millisecond}
 )
 
 // What beat.lua says of the fleet.

@@ -66,6 +66,7 @@ type shared struct {
 // sweeper is the reaper, or in tests one that leaves the sweeping to them.
 type sweeper interface {
 	Wake(store.Fleet)
+	Excuse()
 	WithWebhooks() []store.Fleet
 	Stop()
 }
@@ -85,6 +86,9 @@ func newRegistry(s *store.Store, reaper sweeper) *Registry {
 
 // FleetsWithWebhooks returns those that had one when the reaper last looked. It makes no call.
 func (r *Registry) FleetsWithWebhooks() []Fleet { return r.reaper.WithWebhooks() }
+
+// ExcuseSilence is for as long as servers have to wait for this front end. That time makes no room stale, up to a limit.
+func (r *Registry) ExcuseSilence() { r.reaper.Excuse() }
 
 // Ping returns an error while Redis is away, or is set up to lose data.
 func (r *Registry) Ping(ctx context.Context) error { return r.store.Ping(ctx) }

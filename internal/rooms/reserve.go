@@ -76,18 +76,18 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	if err != nil {
 		return api.Reservation{}, err
 	}
-	var now int64
-	var id, secrets, expires, room string
+	var text string
 	if reply, err = reply.Outcome(); err == nil {
-		err = reply.Scan(&now, &id, &secrets, &expires, &room)
+		err = reply.Scan(&text)
 	}
 	if err != nil {
 		return api.Reservation{}, err
 	}
 
-	deadline := record.Time(expires).UnixMilli()
-	reservation := api.Reservation{Room: record.Room(fleet.Name, room, now), ExpiresInMS: deadline - now}
-	reservation.ID = reservationID(id, reservation.Room.Name)
+	given := record.ReadSeats(fleet.Name, text)
+	deadline, secrets := given.Deadline, given.Secrets
+	reservation := api.Reservation{Room: given.Room, ExpiresInMS: deadline - given.Now}
+	reservation.ID = reservationID(given.ID, reservation.Room.Name)
 	for i, player := range request.Players {
 		t := ticket{player: player, secret: secrets[i*secretSize:][:secretSize], deadline: deadline, created: reservation.Room.CreatedAt.UnixMilli()}
 		reservation.Tickets = append(reservation.Tickets, api.Ticket{Player: player, Ticket: t.encode(fleet, reservation.Room.Name)})

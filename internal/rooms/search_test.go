@@ -37,9 +37,9 @@ func TestFreeRoomsFiltersAndOrders(t *testing.T) {
 
 func TestSearchThatRunsOutOfWorkGoesOn(t *testing.T) {
 	eachWorld(t, func(_ *testing.T, w *world) {
-		// Each attribute is common, and only the last room in the index has both.
+		// Each attribute is common, no two rooms share a bucket, and only the last in the index has both.
 		w.beatMany(3600, func(i int) api.Report {
-			return api.Report{Name: fmt.Sprint("m", i), Capacity: 4, Attributes: map[string]string{"a": fmt.Sprint(i % 2), "b": fmt.Sprint(i % 2)}}
+			return api.Report{Name: fmt.Sprint("m", i), Capacity: 4, Attributes: map[string]string{"a": fmt.Sprint(i % 2), "b": fmt.Sprint(i % 2), "own": fmt.Sprint(i)}}
 		})
 		both := map[string]string{"a": "0", "b": "1"}
 		w.beat(api.Report{Name: "needle", Capacity: 5, Attributes: both})
@@ -47,5 +47,18 @@ func TestSearchThatRunsOutOfWorkGoesOn(t *testing.T) {
 		rooms, err := w.FreeRooms(ctx, arena, api.FreeRoomsQuery{Limit: 1000})
 		w.must(err)
 		w.equal("a full page", len(rooms), 1000)
+	})
+}
+
+func TestSearchDoesNotWalkRoomsThatAreAlike(t *testing.T) {
+	eachWorld(t, func(_ *testing.T, w *world) {
+		w.beatMany(7000, func(i int) api.Report {
+			return api.Report{Name: fmt.Sprint("m", i), Capacity: 4, Attributes: map[string]string{"a": fmt.Sprint(i % 2), "b": fmt.Sprint(i % 2)}}
+		})
+		neither := api.FreeRoomsQuery{Attributes: map[string]string{"a": "0", "b": "1"}}
+		w.free(neither) // which loads the script
+		calls := w.countScripts()
+		w.equal("found", w.free(neither), "")
+		w.equal("script calls", calls.Load(), int64(1))
 	})
 }

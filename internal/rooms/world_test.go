@@ -43,6 +43,7 @@ type noReaper struct{}
 
 func (noReaper) Wake(store.Fleet)            {}
 func (noReaper) WithWebhooks() []store.Fleet { return nil }
+func (noReaper) Excuse()                     {}
 func (noReaper) Stop()                       {}
 
 func newWorld(t *testing.T, url string) *world {
@@ -281,6 +282,20 @@ func (w *world) addHook(h redis.Hook) {
 	for _, client := range w.store.Clients() {
 		client.AddHook(h)
 	}
+}
+
+// countScripts counts the calls from now on that are not in a pipeline.
+func (w *world) countScripts() *atomic.Int64 {
+	calls := new(atomic.Int64)
+	w.addHook(hook(func(next redis.ProcessHook) redis.ProcessHook {
+		return func(ctx context.Context, cmd redis.Cmder) error {
+			if cmd.Name() == "evalsha" {
+				calls.Add(1)
+			}
+			return next(ctx, cmd)
+		}
+	}))
+	return calls
 }
 
 // loseReplies has every script but the beat's run twice, as when its first reply is lost.

@@ -7,11 +7,17 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/usher-rooms/usher/internal/server/httpio"
 )
 
 // conn is a TCP connection with cheap deadlines, which can linger as it closes.
 type conn struct {
 	*net.TCPConn
+	work     httpio.Work
+	listener *listener
+	// turn is set while its handshake has one (see [takeTurns]).
+	turn atomic.Pointer[chan struct{}]
 	// count has the connection in it until it is closed.
 	count          *atomic.Int64
 	closed, linger atomic.Bool
@@ -21,6 +27,8 @@ type conn struct {
 	reading                      atomic.Bool
 	movingReadBy                 sync.Mutex
 }
+
+func (c *conn) Work() *httpio.Work { return &c.work }
 
 // deadlineSlack is how much earlier than asked a deadline may fall. fasthttp
 // moves both with every request, and moving a timer costs as much as routing one.
@@ -59,6 +67,7 @@ func (c *conn) moveReadBy() error {
 }
 
 func (c *conn) Read(p []byte) (int, error) {
+	c.endTurn()
 	c.reading.Store(true)
 	defer c.reading.Store(false)
 	if !nearEnough(c.readBy.Load(), c.askedReadBy.Load()) {
@@ -67,6 +76,11 @@ func (c *conn) Read(p []byte) (int, error) {
 		}
 	}
 	return c.TCPConn.Read(p)
+}
+
+func (c *conn) Write(p []byte) (int, error) {
+	c.endTurn()
+	return c.TCPConn.Write(p)
 }
 
 // WriteTo hides the socket's own, with which io.Copy would get around [conn.Read].
@@ -89,11 +103,13 @@ func (c *conn) SetDeadline(t time.Time) error {
 func (c *conn) LingerOnClose() { c.linger.Store(true) }
 
 func (c *conn) Close() error {
+	c.endTurn()
 	if c.linger.Swap(false) && c.CloseWrite() == nil && c.TCPConn.SetReadDeadline(time.Now().Add(2*time.Second)) == nil {
 		_, _ = io.Copy(io.Discard, c.TCPConn) // it ends with the client or the deadline
 	}
 	if !c.closed.Swap(true) {
 		c.count.Add(-1)
+		c.listener.conns.Delete(c)
 	}
 	return c.TCPConn.Close()
 }

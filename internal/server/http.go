@@ -26,6 +26,9 @@ func (s *Server) setUpHTTP(native *httpapi.API, compatible *hathora.API, within 
 	limitKeptBodies()
 	s.bodies = httpio.NewBodies(within.bodyBytes, 3*within.requestTime)
 	handle := func(ctx *fasthttp.RequestCtx) {
+		work := httpio.WorkOf(ctx)
+		work.Begin(within.workTime, ctx.IsGet())
+		defer work.End()
 		if hathora.Owns(ctx) {
 			compatible.Handle(ctx)
 		} else {

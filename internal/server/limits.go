@@ -28,6 +28,8 @@ type Limits struct {
 
 	// requestTime is how long a TLS handshake may take, and a request from its first byte to its last.
 	requestTime time.Duration
+	// workTime is how long a request may then take to be answered, beside what it asks to wait.
+	workTime time.Duration
 	// bodyBytes is the room for large request bodies.
 	bodyBytes int
 	spare     int
@@ -53,6 +55,7 @@ func (l Limits) withDefaults(files int, log zerolog.Logger) Limits {
 	l.Connections = cmp.Or(l.Connections, min(usualConnections, fits))
 	l.Streams = cmp.Or(l.Streams, min(usualStreams, max(1, l.Connections/4)))
 	l.requestTime = cmp.Or(l.requestTime, 10*time.Second)
+	l.workTime = cmp.Or(l.workTime, 15*time.Second)
 	l.bodyBytes = cmp.Or(l.bodyBytes, 128<<20)
 	return l
 }

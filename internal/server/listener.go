@@ -1,12 +1,16 @@
 package server
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"io"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/usher-rooms/usher/internal/server/httpio"
 )
 
 // listener hands out each TCP connection as a [conn], up to a limit.
@@ -17,6 +21,8 @@ type listener struct {
 	most, spare int
 	turnAway    func(net.Conn) error
 
+	// conns has each open *conn.
+	conns         sync.Map
 	open, leaving atomic.Int64
 	refused       atomic.Uint64
 }
@@ -47,7 +53,8 @@ func isShortage(err error) bool {
 
 func (l *listener) wrap(accepted net.Conn, count *atomic.Int64) net.Conn {
 	count.Add(1)
-	c := &conn{TCPConn: accepted.(*net.TCPConn), count: count}
+	c := &conn{TCPConn: accepted.(*net.TCPConn), listener: l, count: count}
+	l.conns.Store(c, nil)
 	if l.tls != nil {
 		return tls.Server(c, l.tls)
 	}
@@ -68,4 +75,19 @@ func (l *listener) refuse(accepted net.Conn) {
 		_, _ = io.WriteString(accepted, curtRefusal) // a new socket has room for it, so this does not block
 	}
 	_ = accepted.Close()
+}
+
+// watchWork looks at the requests under way until ctx ends.
+func (l *listener) watchWork(ctx context.Context) {
+	for tick := time.Tick(httpio.LookEvery); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		for c := range l.conns.Range {
+			c := c.(*conn)
+			c.work.Look(c.hasLeft)
+		}
+	}
 }

@@ -81,9 +81,9 @@ func TestMetricsCountBeatsSeatsAndRequests(t *testing.T) {
 		const reserve = "usher_http_requests_total{route=POST /v1/envs/{env}/fleets/{fleet}/reservations,status="
 		f.shows(map[string]float64{
 			"usher_beats_total": 3, "usher_room_beats_total": 6, "usher_digest_hits_total": 4,
-			"usher_batches_total{queue=digests}": 3, "usher_batched_jobs_total{queue=reservations}": 2,
-			"usher_script_duration_seconds_count{script=touch}": 3,
-			"usher_reservations_total{outcome=ok}":              1, "usher_reservations_total{outcome=room_full}": 1,
+			"usher_batches_total{queue=beats}": 4, "usher_batched_jobs_total{queue=reservations}": 2,
+			"usher_script_duration_seconds_count{script=beat}": 5,
+			"usher_reservations_total{outcome=ok}":             1, "usher_reservations_total{outcome=room_full}": 1,
 			reserve + "2xx}": 1, reserve + "4xx}": 1, reserve + "5xx}": 0,
 			"usher_http_requests_total{route=(other),status=4xx}": 1, "usher_http_requests_total{route=(hathora),status=4xx}": 1,
 			"usher_rooms{state=fresh}": 2, "usher_rooms{state=stale}": 0, "usher_players": 1, "usher_held_seats": 2,

@@ -120,6 +120,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	var running context.Context
 	running, s.stop = context.WithCancel(context.Background())
 	s.registry = rooms.New(st)
+	if tlsConfig != nil {
+		takeTurns(tlsConfig, s.registry.ExcuseSilence)
+	}
 	if config.KeysFile != "" {
 		s.background.Go(func() { keys.WatchFile(running, config.KeysFile) })
 	}
@@ -141,6 +144,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Builds: s.builds,
 		Streams: s.streams, Uploads: s.uploads, Answers: figures.Route("(hathora)"), Log: config.Log,
 	})
+	s.background.Go(func() { s.listener.watchWork(running) })
 	s.setUpHTTP(native, compatible, config.Limits)
 	failed := make(chan error, 1)
 	s.Failed = failed

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -32,14 +33,14 @@ type BatchLimits struct {
 	CallWeight, FleetWeight int
 	// WaitWeight is the most that waits for one fleet.
 	WaitWeight int
-	// Pace is the least time between two round trips of a busy lane that are not full. Waking Redis costs more than most jobs do.
+	// Pace is the longest pause after a round trip, in which a busy lane gathers jobs. Waking Redis costs more than most jobs do.
 	Pace time.Duration
 }
 
 const (
-	// mostInFlight is how many round trips a lane has under way when whole batches wait:
-	// Redis works on one while the other's reply is read and its successor written.
-	mostInFlight = 2
+	// mostInFlight is how many round trips a lane has under way when enough waits:
+	// Redis works on one while the replies of others are read and their successors written.
+	mostInFlight = 3
 	// longestQueued is how long a job may wait behind other calls. Its client has given up soon after, and
 	// a queue that held more would keep the fleet slow when the load has ended.
 	longestQueued = 2 * time.Second
@@ -47,11 +48,13 @@ const (
 
 // lane has the fleets that share round trips. They take turns, so a flood waits behind itself.
 type lane[J any] struct {
-	name   string
-	turns  []*queue[J]
-	weight int
-	drains int
-	queues int
+	name  string
+	turns []*queue[J]
+	// So many jobs of so much weight wait in its queues, for which so many goroutines make round trips.
+	jobs, weight, queues, drains int
+	// During a pause, gathered is signalled when so many jobs are wanted.
+	wanted   int
+	gathered chan struct{}
 }
 
 // queue exists while a fleet has jobs that wait or are under way.
@@ -78,6 +81,8 @@ type call[J any] struct {
 	queue   *queue[J]
 	waiters []*waiter[J]
 	jobs    []J
+	// behind is how many jobs waited in the lane when it was answered.
+	behind int
 }
 
 // Do returns when the job's call has. After an error the job may still be in
@@ -114,7 +119,7 @@ func (b *Batcher[J]) add(fleet Fleet, w *waiter[J]) error {
 	if q == nil {
 		name := b.laneOf(fleet)
 		if b.lanes[name] == nil {
-			b.lanes[name] = &lane[J]{name: name}
+			b.lanes[name] = &lane[J]{name: name, gathered: make(chan struct{}, 1)}
 		}
 		q = &queue[J]{fleet: fleet, lane: b.lanes[name]}
 		b.queues[fleet] = q
@@ -124,17 +129,22 @@ func (b *Batcher[J]) add(fleet Fleet, w *waiter[J]) error {
 		return errOverloaded(fleet)
 	}
 	q.waiting = append(q.waiting, w)
-	q.addWeight(w.weight)
+	q.count(1, w.weight)
+	if l := q.lane; l.wanted > 0 && (l.jobs >= l.wanted || b.hasEnough(l)) {
+		l.wanted = 0
+		wait.Wake(l.gathered)
+	}
 	b.schedule(q)
 	return nil
 }
 
-func (q *queue[J]) addWeight(weight int) {
+func (q *queue[J]) count(jobs, weight int) {
+	q.lane.jobs += jobs
 	q.weight += weight
 	q.lane.weight += weight
 }
 
-// schedule follows each change of a queue. A second call or round trip is worth its cost only when it is full.
+// schedule follows each change of a queue. A further call or round trip is worth its cost only when enough waits.
 func (b *Batcher[J]) schedule(q *queue[J]) {
 	l := q.lane
 	switch {
@@ -143,17 +153,17 @@ func (b *Batcher[J]) schedule(q *queue[J]) {
 		delete(b.queues, q.fleet)
 		l.queues--
 		b.dropIfIdle(l)
-	case len(q.waiting) > 0 && q.calls == 0, q.calls < mostInFlight && q.weight > b.CallWeight:
+	case len(q.waiting) > 0 && q.calls == 0, q.calls < mostInFlight && q.weight > b.CallWeight/mostInFlight:
 		l.turns, q.hasTurn = append(l.turns, q), true
 	}
-	if len(l.turns) > 0 && (l.drains == 0 || l.drains < mostInFlight && b.isFull(l)) {
+	if len(l.turns) > 0 && (l.drains == 0 || l.drains < mostInFlight && b.hasEnough(l)) {
 		l.drains++
 		go b.drain(l)
 	}
 }
 
-func (b *Batcher[J]) isFull(l *lane[J]) bool {
-	return l.weight+b.FleetWeight*(len(l.turns)-1) > b.CallWeight
+func (b *Batcher[J]) hasEnough(l *lane[J]) bool {
+	return l.weight+b.FleetWeight*(len(l.turns)-1) > b.CallWeight/mostInFlight
 }
 
 func (b *Batcher[J]) dropIfIdle(l *lane[J]) {
@@ -165,19 +175,29 @@ func (b *Batcher[J]) dropIfIdle(l *lane[J]) {
 func (b *Batcher[J]) drain(l *lane[J]) {
 	finish := b.finish
 	for calls := b.take(l); len(calls) > 0; calls = b.take(l) {
-		began := time.Now()
 		b.send(calls, finish)
-		if b.Pace > 0 && b.isBusy(l, len(calls) > 1 || len(calls[0].jobs) > 1) {
-			time.Sleep(b.Pace - time.Since(began))
+		if b.Pace > 0 {
+			b.pause(l, calls)
 		}
 	}
 }
 
-// isBusy reports whether a pause would gather more jobs. One caller who sends after each answer never waits so.
-func (b *Batcher[J]) isBusy(l *lane[J], wasShared bool) bool {
+// pause waits for as many new jobs as were just answered. Callers who each send again after their answer
+// are so not held up, while jobs that come at their own pace gather in ever larger batches.
+func (b *Batcher[J]) pause(l *lane[J], answered []*call[J]) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	return (wasShared || l.weight > 0) && !b.isFull(l)
+	// Those that waited before the first answer came at their own pace.
+	wanted := answered[0].behind
+	for _, c := range answered {
+		wanted += len(c.jobs)
+	}
+	if wanted <= max(1, l.jobs) || l.drains > 1 || b.hasEnough(l) {
+		b.mu.Unlock()
+		return
+	}
+	l.wanted = wanted
+	b.mu.Unlock()
+	wait.ForOr(context.Background(), b.Pace, l.gathered)
 }
 
 func (b *Batcher[J]) finish(c *call[J], err error) {
@@ -186,10 +206,11 @@ func (b *Batcher[J]) finish(c *call[J], err error) {
 	if errors.Is(err, api.ErrUnavailable) {
 		// Those behind have waited as long, and would each wait as long again.
 		b.stats.Refused += uint64(len(q.waiting))
+		q.count(-len(q.waiting), -q.weight)
 		answered, q.waiting = append(answered, q.waiting...), nil
-		q.addWeight(-q.weight)
 	}
 	q.calls--
+	c.behind = q.lane.jobs
 	b.schedule(q)
 	b.mu.Unlock()
 	for _, w := range answered {
@@ -202,13 +223,14 @@ func (b *Batcher[J]) take(l *lane[J]) (calls []*call[J]) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	// Goroutines that are ready to run go first, for as long as they add jobs. On an idle server there are none.
-	for before := -1; l.weight > before && !b.isFull(l); {
+	for before := -1; l.weight > before && !b.hasEnough(l); {
 		before = l.weight
 		b.mu.Unlock()
 		runtime.Gosched()
 		b.mu.Lock()
 	}
-	goesOn := l.drains == 1 || b.isFull(l)
+	l.wanted = 0
+	goesOn := l.drains == 1 || b.hasEnough(l)
 	for room := b.CallWeight; goesOn && len(l.turns) > 0 && room > 0; {
 		q := l.turns[0]
 		l.turns, q.hasTurn = l.turns[1:], false
@@ -239,7 +261,7 @@ func (b *Batcher[J]) takeCall(q *queue[J]) (c *call[J], weight int) {
 		c.jobs[i] = w.job
 	}
 	q.waiting = q.waiting[n:]
-	q.addWeight(-weight)
+	q.count(-n, -weight)
 	q.calls++
 	b.stats.Calls++
 	b.stats.Jobs += uint64(n)
@@ -268,7 +290,7 @@ func (b *Batcher[J]) shed(q *queue[J]) {
 			return
 		}
 		q.waiting = q.waiting[1:]
-		q.addWeight(-w.weight)
+		q.count(-1, -w.weight)
 		w.done <- err
 	}
 }

@@ -61,7 +61,7 @@ func TestJobsBatchOnlyWhileACallIsInFlight(t *testing.T) {
 
 func TestFullQueueRefusesOnlyItsOwnFleet(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := newGated(2, 2)
+		g := newGated(10, 2)
 		g.add("a", 1, 2, 3, 4)
 		if err := <-g.done; !errors.Is(err, api.ErrUnavailable) {
 			t.Fatalf("got %v", err)
@@ -90,7 +90,8 @@ func TestOutageAnswersThoseWhoWaitToo(t *testing.T) {
 func TestJobThatWaitedTooLongIsRefusedAndNeverSent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGated(1, 10)
-		g.add("a", 1, 2, 3, 4, 5)
+		g.add("a", 0, 1, 2, 3, 4, 5)
+		g.expect(t, 0)
 		g.expect(t, 1)
 		g.expect(t, 2)
 		g.results <- nil
@@ -100,12 +101,12 @@ func TestJobThatWaitedTooLongIsRefusedAndNeverSent(t *testing.T) {
 		close(g.results)
 		g.expect(t, 6)
 		refused := 0
-		for range 6 {
+		for range 7 {
 			if errors.Is(<-g.done, api.ErrUnavailable) {
 				refused++
 			}
 		}
-		if got, want := g.Stats(), (BatcherStats{Calls: 4, Jobs: 4, Weight: 4, Refused: 2}); refused != 2 || got != want {
+		if got, want := g.Stats(), (BatcherStats{Calls: 5, Jobs: 5, Weight: 5, Refused: 2}); refused != 2 || got != want {
 			t.Fatalf("%d were refused, with %+v", refused, got)
 		}
 	})
@@ -124,5 +125,60 @@ func TestJobWhoseCallerLeftIsNotSent(t *testing.T) {
 		close(g.results)
 		g.expect(t, 1)
 		g.expect(t, 3)
+	})
+}
+
+func TestBusyLanePausesUntilAsManyJobsWaitAsWereAnswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGated(100, 100)
+		g.Pace = time.Second
+		g.add("a", 1, 2, 3)
+		g.expect(t, 1)
+		g.results <- nil
+		if synctest.Wait(); len(g.calls) > 0 {
+			t.Fatal("the next call did not wait for the caller who was answered")
+		}
+		began := time.Now()
+		g.add("a", 4)
+		g.expect(t, 2, 3, 4)
+		g.results <- nil
+		synctest.Wait()
+		g.add("a", 5)
+		g.expect(t, 5)
+		g.results <- nil
+		synctest.Wait()
+		g.add("a", 6)
+		g.expect(t, 6)
+		if paused := time.Since(began); paused != g.Pace {
+			t.Fatalf("paused for %v, though only job 5 had to wait", paused)
+		}
+		close(g.results)
+	})
+}
+
+func TestFleetsOfOneLaneShareARoundTripAndTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGated(100, 100)
+		g.laneOf = func(Fleet) string { return "master" }
+		g.send = func(calls []*call[int], finish func(*call[int], error)) {
+			var jobs []int
+			for _, c := range calls {
+				jobs = append(jobs, c.jobs...)
+			}
+			g.calls <- jobs
+			err := <-g.results
+			for _, c := range calls {
+				finish(c, err)
+			}
+		}
+		g.add("a", 1, 2)
+		g.add("b", 3, 4)
+		g.add("c", 5)
+		g.expect(t, 1)
+		close(g.results)
+		g.expect(t, 3, 4, 5, 2)
+		if synctest.Wait(); len(g.queues)+len(g.lanes) > 0 {
+			t.Fatalf("%d queues and %d lanes are left", len(g.queues), len(g.lanes))
+		}
 	})
 }

@@ -25,7 +25,7 @@ func NewBatcher[J any](s *Store, limits BatchLimits, run func(context.Context, F
 	return b
 }
 
-// NewPipeline returns a batcher for a script, with a lane for each master. So it takes two connections
+// NewPipeline returns a batcher for a script, with a lane for each master. So it takes three connections
 // there at most, however many fleets use it.
 //
 // args gives a call's arguments, and whether the keys that the script's own file names are likely to do. Each key

@@ -11,7 +11,7 @@ local operation = require("lib.operation")
 -- Every field of the fleet's own hash is exported, but for those that an import works out anew, and
 -- those that only speak of this store.
 local LEFT_OUT = " format upgrade rooms players held suspended processes drains hosting event_bytes"
-  .. " alive_until resumed_at sweep_at review review_instance import import_until "
+  .. " alive_until resumed_at excused_at excused_ms sweep_at review review_instance import import_until "
 
 return operation.read(function(ctx)
   if not ctx.exists then

@@ -3,7 +3,7 @@
 local global = require("lib.global_keys")
 local memory = require("lib.memory")
 
-local format = { VERSION = 2 }
+local format = { VERSION = 2, DIGITS = "2" }
 
 -- Stops the script when a later usher wrote the data. Go knows the error by its first word.
 function format.check(stored)

@@ -6,7 +6,7 @@ local writes = require("lib.writes")
 -- UPGRADE_START is the first place in the walk of upgrade_fleet.lua.
 local meta = { UPGRADE_START = "1 0" }
 
-local VERSION = tostring(format.VERSION)
+local VERSION = format.DIGITS
 
 -- Returns a field as a number, 0 when it is not set.
 function meta.number(ctx, field)

@@ -2,9 +2,10 @@
 --
 -- Every front end asks for a pass when one is due, and the first makes it.
 --
--- Request  limit, how many rooms each step may change; and forced, for a pass even if none is due
--- Reply    wait_ms until the next pass, 0 when more is due now; exists; has_webhook; hosts, when it needs
---          reconcile.lua; and is_old, when it needs upgrade_fleet.lua
+-- Request  limit, how many rooms each step may change; forced, for a pass even if none is due; and
+--          excused, while servers have to wait for the front end
+-- Reply    wait_ms until the next pass, 0 when more is due now; exists; has_webhook; swept, if this was a
+--          pass; hosts, when it needs reconcile.lua; and is_old, when it needs upgrade_fleet.lua
 -- Twice    the second run is the next pass
 local deadlines = require("rooms.lib.deadlines")
 local events = require("lib.events")
@@ -79,12 +80,16 @@ return operation.write(function(ctx, request)
     wait = HOSTING_WAIT
   -- Redis's clock may have been set back.
   elseif request.forced or wait <= 0 or wait > LONGEST_WAIT then
+    if request.excused then
+      windows.excuse(ctx)
+    end
     wait, is_swept = sweep(ctx, request.limit), true
   end
   return {
     wait_ms = wait,
     exists = ctx.exists,
     has_webhook = ctx.meta.webhook ~= nil,
+    swept = is_swept,
     hosts = is_swept and ctx.meta.hosting ~= nil,
     is_old = is_swept and ctx.meta.upgrade ~= nil,
   }

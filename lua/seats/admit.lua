@@ -21,7 +21,10 @@ local function admitted(ctx, room)
   return { "ok", room.state and room.state.hosted and dormant.config(ctx, room.name) or "" }
 end
 
-local function admit(ctx, operation, name, player, secret, deadline, created, process)
+local SIZE = 7
+
+local function admit(ctx, ticket)
+  local operation, name, player, secret, deadline, created, process = unpack(ARGV, ticket.at, ticket.at + SIZE - 1)
   local room = deadlines.open(ctx, name)
   if not room then
     local suspended = ctx.meta.hosting and select(2, dormant.open(ctx, name)) == "suspended"
@@ -58,9 +61,10 @@ local function admit(ctx, operation, name, player, secret, deadline, created, pr
   return admitted(ctx, room)
 end
 
-local ctx, replies, SIZE = context.of_fleet(), {}, 7
+local ctx, tickets = context.of_fleet(), {}
 for at = context.FIRST_ARGUMENT, #ARGV, SIZE do
-  replies[#replies + 1] = expiring.once_if_keyed(ctx, ARGV[at], admit, unpack(ARGV, at, at + SIZE - 1))
+  tickets[#tickets + 1] = { operation = ARGV[at], at = at, outcome_id = false }
 end
+local replies = expiring.each_once(ctx, tickets, admit)
 meta.commit(ctx)
 return replies

@@ -10,7 +10,7 @@ local roster = require("rooms.lib.roster")
 
 return operation.read(function(ctx, request)
   local player, seats = request.player, {}
-  for _, name in ipairs(player_index.reader({ player }, request.most)(player) or {}) do
+  for _, name in ipairs(player_index.reader(ctx, { player }, request.most)(player) or {}) do
     local room = deadlines.open(ctx, name)
     seats[name] = room and roster.seat(ctx, room, player) or nil
   end

@@ -4,9 +4,10 @@
 --        its query. That has, each followed by FIELD: a room's name or "", attribute hashes, regions, "spread" or "",
 --        "" or JSON with a version and what hosting/lib/hosted_seats.lua takes, and from an earlier "again" the
 --        region's position (else 1) and the search's place (else ""). Lists have ITEM after each item
--- Reply  for each party: "ok", the time, id, secrets, the tickets' deadline and the room; or "again"
---        with position and place; "need" (hosting/lib/launch.lua); "upgrading"; or no_room, room_not_found,
---        room_full, room_closed, room_stale, removed_from_room, idempotency_mismatch or as create_room.lua
+-- Reply  for each party: "ok", and joined by FIELD the time, id, secrets, the tickets' deadline and the room; or
+--        "again" with position and place; "need" (hosting/lib/launch.lua); "upgrading"; or no_room,
+--        room_not_found, room_full, room_closed, room_stale, removed_from_room, idempotency_mismatch or as
+--        create_room.lua
 -- Twice  the second run finds the party's holds by their id, and answers as the first
 local availability = require("rooms.lib.availability")
 local choose = require("seats.lib.choose")
@@ -53,7 +54,15 @@ local ARGV, SIZE = ARGV, 5
 local parties, everyone = {}, {}
 for at = context.FIRST_ARGUMENT, #ARGV, SIZE do
   local players, query = text.split(ARGV[at + 2], text.ITEM), ARGV[at + 4]
-  local party = { operation = ARGV[at], id = ARGV[at + 1], players = players, secrets = ARGV[at + 3] }
+  local party = {
+    operation = ARGV[at],
+    id = ARGV[at + 1],
+    players = players,
+    secrets = ARGV[at + 3],
+    outcome_id = false,
+    request = false,
+    reply = false,
+  }
   parties[#parties + 1] = setmetatable(party, queries[query] or query_of(query))
   for i = 1, #players do
     everyone[#everyone + 1] = players[i]
@@ -61,7 +70,7 @@ for at = context.FIRST_ARGUMENT, #ARGV, SIZE do
 end
 
 local behind = deadlines.catch_up(ctx, 50)
-local rooms_of = player_index.reader(everyone, MOST_ROOMS)
+local rooms_of = player_index.reader(ctx, everyone, MOST_ROOMS)
 
 -- The room in which this call has last given a player a seat, which the index does not show yet.
 local seated = {}
@@ -84,11 +93,15 @@ end
 
 local function reserve(_, party)
   note_known_rooms(party)
+  local follows_last = choose.follows_last(ctx, party)
+  if not follows_last then
+    seats.settle(ctx)
+  end
   local reply = seats.given(ctx, party) or memory.refusal(ctx)
   if reply then
     return reply
   end
-  local room, refusal = choose.room(ctx, party)
+  local room, refusal = choose.room(ctx, party, follows_last)
   if not room and not refusal and behind then
     -- A hold that is due and not yet freed may be all that stands in the way.
     return { "again", "1", "" }
@@ -112,12 +125,12 @@ local function reserve(_, party)
   return seats.give(ctx, party, room)
 end
 
-local replies = {}
+local replies = expiring.each_once(ctx, parties, reserve, seats.settle)
 for i, party in ipairs(parties) do
-  replies[i] = expiring.once_if_keyed(ctx, party.operation, reserve, party)
-  if party.hosting and party.hosting.offer then
-    replies[i] = launch.reply(ctx, party.hosting, replies[i])
-  end
+  local reply = replies[i]
+  -- An outcome that layout 1 kept has its fields apart.
+  reply = reply[1] == "ok" and reply[3] and { "ok", table.concat(reply, text.FIELD, 2) } or reply
+  replies[i] = party.hosting and party.hosting.offer and launch.reply(ctx, party.hosting, reply) or reply
 end
 meta.commit(ctx)
 return replies

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"syscall"
@@ -25,6 +26,25 @@ func Build(packages ...string) (dir string) {
 		panic(fmt.Sprintf("go build: %v\n%s", err, out))
 	}
 	return dir
+}
+
+// released is the commit of the last release.
+const released = "ff8141c"
+
+// BuildReleased makes usher as it was released, from the repository's history, and returns its path.
+func BuildReleased(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	unpack := exec.Command("sh", "-c", `cd "$(git rev-parse --show-toplevel)" && git archive -o "$1/source.tar" "$2" && tar -xf "$1/source.tar" -C "$1"`, "sh", dir, released)
+	if out, err := unpack.CombinedOutput(); err != nil {
+		testenv.Missing(t, "git with the commit "+released, fmt.Errorf("%w: %s", err, out))
+	}
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", "usher-released", "./cmd/usher")
+	build.Dir, build.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("go build: %v\n%s", err, out)
+	}
+	return filepath.Join(dir, "usher-released")
 }
 
 // Programs are the processes of one test.

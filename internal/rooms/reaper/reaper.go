@@ -6,12 +6,12 @@ package reaper
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 
 	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/store"
@@ -19,8 +19,6 @@ import (
 )
 
 const (
-	// batch is how many rooms each step of a pass may change. It keeps a pass to a few ms.
-	batch = 100
 	// listEvery is how soon the reaper finds a fleet that another front end made.
 	listEvery = 2 * time.Second
 	// retryAfter is the pause after a failed pass.
@@ -28,59 +26,14 @@ const (
 	// signalDelay joins the signals of a burst, and lets the players who took a warm process get in
 	// before its replacement competes with them.
 	signalDelay = 25 * time.Millisecond
+	// standByGrace is how long after a pass is due a reaper looks whether another has made it. The
+	// longest pause between passes is longestPause, whatever a clock that was set back says.
+	standByGrace, longestPause = 100 * time.Millisecond, 10 * time.Second
 	// passesAtOnce keeps the passes of many fleets from taking every connection.
 	passesAtOnce = 4
+	// excuseEvery is well within the time that the first excuse gives (rooms/lib/windows.lua).
+	excuseEvery = 2 * time.Second
 )
-
-var (
-	sweep = store.NewScript[struct {
-		WaitMS                           int64
-		Exists, HasWebhook, Hosts, IsOld bool
-	}]("rooms/sweep")
-	reconcile = store.NewScript[struct{ WaitMS int64 }]("hosting/reconcile")
-)
-
-// Pass is the result of one [Sweep].
-type Pass struct {
-	// Wait is the time until the next pass is due, 0 when more is due now.
-	Wait               time.Duration
-	Exists, HasWebhook bool
-	// isOwn is set when the next pass is due sooner than the fleet says, so that only this reaper knows of it.
-	isOwn bool
-}
-
-// Sweep makes one bounded pass over a fleet.
-func Sweep(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store.Fleet) (Pass, error) {
-	return sweepIf(ctx, s, machines, fleet, true)
-}
-
-// sweepIf makes the pass if it is forced or due.
-func sweepIf(ctx context.Context, s *store.Store, machines *pool.Pool, fleet store.Fleet, forced bool) (Pass, error) {
-	reply, err := sweep.Run(ctx, s, fleet, store.Request{"limit": batch, "forced": forced})
-	if err != nil {
-		return Pass{}, err
-	}
-	waitMS := reply.WaitMS
-	if reply.IsOld {
-		state, err := upgradePage(ctx, s, fleet)
-		if err != nil {
-			return Pass{}, err
-		}
-		if state == upgradeMore {
-			waitMS = 0
-		}
-	}
-	if reply.Hosts {
-		reconciled, err := pool.Run(ctx, reconcile, machines, fleet, store.Request{})
-		// A pass starts one process at most. One that needs another is followed at once.
-		if err != nil && !errors.Is(err, pool.ErrNeedsAnother) {
-			return Pass{}, err
-		}
-		waitMS = min(waitMS, reconciled.WaitMS)
-		s.Relist(ctx, fleet)
-	}
-	return Pass{Wait: time.Duration(waitMS) * time.Millisecond, Exists: reply.Exists, HasWebhook: reply.HasWebhook, isOwn: waitMS < reply.WaitMS}, nil
-}
 
 // Reaper sweeps every fleet, each when it is due.
 type Reaper struct {
@@ -90,6 +43,8 @@ type Reaper struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	passes  *semaphore.Weighted
+	looks   *store.Batcher[*look]
+	excuses rate.Sometimes
 
 	mu     sync.Mutex
 	fleets map[store.Fleet]*loop
@@ -98,13 +53,15 @@ type Reaper struct {
 type loop struct {
 	wake       chan struct{}
 	hasWebhook atomic.Bool
+	excused    atomic.Bool
 	// signalled is set while a wake is on its way.
 	signalled atomic.Bool
 }
 
 // Start runs a reaper until [Reaper.Stop].
 func Start(s *store.Store) *Reaper {
-	r := &Reaper{store: s, pool: pool.New(s), passes: semaphore.NewWeighted(passesAtOnce), fleets: map[store.Fleet]*loop{}}
+	r := &Reaper{store: s, pool: pool.New(s), looks: newLooks(s), passes: semaphore.NewWeighted(passesAtOnce), fleets: map[store.Fleet]*loop{}}
+	r.excuses.Interval = excuseEvery
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	s.OnFleetSignal(r.wakeSoon)
 	r.running.Go(r.findFleets)
@@ -122,6 +79,18 @@ func (r *Reaper) Stop() {
 // Wake has a fleet swept now, because its deadlines have changed.
 func (r *Reaper) Wake(fleet store.Fleet) {
 	wait.Wake(r.loopOf(fleet).wake)
+}
+
+// Excuse keeps the present time from counting against silent rooms, since their servers cannot reach this front end.
+func (r *Reaper) Excuse() {
+	r.excuses.Do(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for _, l := range r.fleets {
+			l.excused.Store(true)
+			wait.Wake(l.wake)
+		}
+	})
 }
 
 func (r *Reaper) wakeSoon(fleet store.Fleet) {
@@ -175,16 +144,14 @@ func (r *Reaper) findFleets() {
 
 func (r *Reaper) sweepFleet(fleet store.Fleet, l *loop) {
 	var missingSince time.Time
-	for forced := false; r.passes.Acquire(r.ctx, 1) == nil; {
-		pass, err := sweepIf(r.ctx, r.store, r.pool, fleet, forced)
-		r.passes.Release(1)
+	for last := (Pass{}); r.ctx.Err() == nil; {
+		pass, err := r.step(fleet, last, l.excused.Swap(false))
 		if err == nil {
 			l.hasWebhook.Store(pass.HasWebhook)
 		}
-
 		switch {
 		case err != nil:
-			pass.Wait = retryAfter
+			pass.Wait, pass.isOwn = retryAfter, last.isOwn
 		case pass.Exists:
 			missingSince = time.Time{}
 		case missingSince.IsZero():
@@ -198,10 +165,31 @@ func (r *Reaper) sweepFleet(fleet store.Fleet, l *loop) {
 		}
 		select {
 		case <-l.wake:
-			forced = true
+			pass.isOwn = true
 		case <-time.After(pass.Wait):
-			forced = pass.isOwn || err != nil
 		case <-r.ctx.Done():
 		}
+		last = pass
 	}
+}
+
+// step makes the pass that follows the last, or only looks while another front end keeps up.
+func (r *Reaper) step(fleet store.Fleet, last Pass, excused bool) (Pass, error) {
+	if last.byAnother && !last.isOwn && !excused {
+		next := new(look)
+		if err := r.looks.Do(r.ctx, fleet, next, 1); err != nil {
+			return Pass{}, err
+		} else if wait := time.Duration(next.waitMS) * time.Millisecond; wait > 0 && wait <= longestPause {
+			return Pass{Wait: wait + standByGrace, Exists: true, HasWebhook: next.hasWebhook != 0, byAnother: true}, nil
+		}
+	}
+	if err := r.passes.Acquire(r.ctx, 1); err != nil {
+		return Pass{}, err
+	}
+	defer r.passes.Release(1)
+	pass, err := sweepIf(r.ctx, r.store, r.pool, fleet, last.isOwn, excused)
+	if pass.byAnother {
+		pass.Wait += standByGrace
+	}
+	return pass, err
 }

@@ -32,3 +32,18 @@ func Seats(text string) iter.Seq2[string, api.Seat] {
 		}
 	}
 }
+
+// GivenSeats is the reply of lua/seats/lib/seats.lua. Times are in ms.
+type GivenSeats struct {
+	Now, Deadline int64
+	ID, Secrets   string
+	Room          api.Room
+}
+
+// ReadSeats reads a party's seats in a fleet.
+func ReadSeats(fleet, text string) GivenSeats {
+	f := fields(text)
+	given := GivenSeats{Now: Time(f.next()).UnixMilli(), ID: f.next(), Secrets: f.next(), Deadline: Time(f.next()).UnixMilli()}
+	given.Room = Room(fleet, string(f), given.Now)
+	return given
+}

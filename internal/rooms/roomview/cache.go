@@ -1,6 +1,7 @@
 package roomview
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -72,21 +73,26 @@ func (c *cache[K, T]) entry(key K) *entry[T] {
 	return e
 }
 
-func (c *cache[K, T]) get(key K, accepted time.Duration, read func() ([][]T, error)) (*snapshot[T], error) {
+func (c *cache[K, T]) get(ctx context.Context, key K, accepted time.Duration, read func(context.Context) ([][]T, error)) (*snapshot[T], error) {
 	asked := time.Now()
 	e := c.entry(key)
 	// A caller whom the last reading serves does not wait for one that is under way.
 	if last := e.current.Load(); last != nil && last.usable(accepted) {
 		return last, nil
 	}
-	e.turn <- struct{}{}
+	select {
+	case e.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 	defer func() { <-e.turn }()
 	// A reading that ended while this caller waited is its answer too, also if it failed.
 	if !e.ended.Before(asked) {
 		return e.current.Load(), e.err
 	}
 	next := &snapshot[T]{began: time.Now()}
-	next.lists, e.err = read()
+	// Others share the reading, so it outlasts a caller who leaves.
+	next.lists, e.err = read(context.WithoutCancel(ctx))
 	for _, list := range next.lists {
 		next.count += len(list)
 	}

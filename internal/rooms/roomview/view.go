@@ -41,7 +41,7 @@ func eachFleet[T any](ctx context.Context, v *View, c *cache[store.Fleet, T], en
 ) (lists [][]T, ageMS int64, err error) {
 	fleets := []api.Fleet{{Name: only}}
 	if only == "" {
-		listed, err := v.fleets.get(env, 0, func() ([][]api.Fleet, error) {
+		listed, err := v.fleets.get(ctx, env, 0, func(ctx context.Context) ([][]api.Fleet, error) {
 			all, err := v.source.Fleets(ctx, env)
 			return [][]api.Fleet{all}, err
 		})
@@ -57,7 +57,7 @@ func eachFleet[T any](ctx context.Context, v *View, c *cache[store.Fleet, T], en
 		fleet := store.Fleet{Env: env, Name: fleets[i].Name}
 		group.Go(func() (err error) {
 			if failed.Err() == nil {
-				snapshots[i], err = c.get(fleet, accepted, func() ([][]T, error) { return collect(read(ctx, fleet)) })
+				snapshots[i], err = c.get(ctx, fleet, accepted, func(ctx context.Context) ([][]T, error) { return collect(read(ctx, fleet)) })
 			}
 			return err
 		})

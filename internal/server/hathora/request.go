@@ -44,8 +44,7 @@ func (r *request) bind(name, value string) {
 	}
 }
 
-// context never ends, and the store bounds every call.
-func (*request) context() context.Context { return context.Background() }
+func (r *request) context() context.Context { return httpio.WorkOf(r.http).Context() }
 
 // A handler calls these, which act for whoever asks.
 func (r *request) registry() *rooms.Registry { return r.parts.Registry.As(r.caller()) }

@@ -40,6 +40,7 @@ func (a *API) connection(r *request) (any, error) {
 	if waitMS == 0 {
 		return r.hosting().Connection(r.context(), a.open, r.fleet, r.room, 0)
 	}
+	r.mayWait()
 	patience, leave, admitted := a.waits.Enter(a.open, r.fleet.String())
 	defer leave()
 	connection, err := r.hosting().Connection(r.context(), patience, r.fleet, r.room, waitMS)

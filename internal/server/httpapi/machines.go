@@ -63,6 +63,7 @@ func (a *API) pollMachine(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.mayWait()
 	patience, leave, admitted := a.waits.Enter(a.open, "agents")
 	defer leave()
 	orders, err := r.hosting().Poll(r.context(), patience, agent, &poll)

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -35,8 +36,10 @@ type request struct {
 	answers  *metrics.Answers
 }
 
-// context never ends: fasthttp cannot tell that a client has left, and the store bounds every call.
-func (*request) context() context.Context { return context.Background() }
+func (r *request) context() context.Context { return httpio.WorkOf(r.http).Context() }
+
+// mayWait gives a request that waits for something, or reads a whole fleet, the time for that.
+func (r *request) mayWait() { httpio.WorkOf(r.http).Extend(limits.WaitMS * time.Millisecond) }
 
 func (r *request) caller() store.Caller {
 	caller := r.key.Caller()

@@ -54,6 +54,7 @@ func (a *API) rooms(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.mayWait()
 	return a.view.Rooms(r.context(), r.fleet.Env, q, acceptAgeMS)
 }
 
@@ -63,5 +64,6 @@ func (a *API) summary(r *request) (any, error) {
 	if err := r.scopedQuery(&fleet, params{"accept_age_ms": &acceptAgeMS}); err != nil {
 		return nil, err
 	}
+	r.mayWait()
 	return a.view.Summary(r.context(), r.fleet.Env, fleet, acceptAgeMS)
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 
+	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/wire/lenient"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
@@ -47,6 +48,7 @@ func (b *reservationBody) request() api.ReservationRequest {
 }
 
 func (a *API) reserve(r *request, body reservationBody) (any, error) {
+	httpio.WorkOf(r.http).NeedCaller()
 	request := body.request()
 	asSent, byValue := body.attributes()
 	// The number 1.50 means both 1.5 and the text "1.50", and a search asks for one value.
@@ -91,5 +93,6 @@ func (a *API) players(r *request) (any, error) {
 	if err := r.scopedQuery(&q.Fleet, params{"q": &q.Search, "limit": &q.Limit, "cursor": &q.Cursor}); err != nil {
 		return nil, err
 	}
+	r.mayWait()
 	return a.view.Players(r.context(), r.fleet.Env, q)
 }

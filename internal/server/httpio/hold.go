@@ -2,7 +2,6 @@ package httpio
 
 import (
 	"bytes"
-	"crypto/tls"
 	"strconv"
 	"strings"
 
@@ -72,11 +71,7 @@ func HeldLength(ctx *fasthttp.RequestCtx) int64 {
 
 // Linger lets a client that is still sending read its refusal, on a connection that knows how.
 func Linger(ctx *fasthttp.RequestCtx) {
-	conn := ctx.Conn()
-	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn()
-	}
-	if c, ok := conn.(interface{ LingerOnClose() }); ok {
+	if c, ok := Socket(ctx).(interface{ LingerOnClose() }); ok {
 		c.LingerOnClose()
 	}
 }

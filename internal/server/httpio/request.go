@@ -4,6 +4,7 @@ package httpio
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -83,7 +84,9 @@ func WriteJSON(ctx *fasthttp.RequestCtx, value any) error {
 // Refusal returns what a client is told of an error. One that is no refusal goes to the log instead.
 func Refusal(log zerolog.Logger, err error) *api.Error {
 	var refusal *api.Error
-	if !errors.As(err, &refusal) {
+	if errors.Is(err, context.Canceled) && !errors.As(err, &refusal) {
+		refusal = api.ErrUnavailable.Errorf("the request was given up; try again shortly")
+	} else if !errors.As(err, &refusal) {
 		log.Error().Err(err).Msg("a request failed")
 		refusal = api.ErrInternal.Errorf("the request failed; usher's log has the cause")
 	}

@@ -8,15 +8,15 @@ import (
 // ErrTwice is the error for a field or a map's key that comes again with another value.
 var ErrTwice = errors.New("is given twice, with two values; send one of the two")
 
-// Field returns an object's last value whose key means this name, as [Value.Match] sees it.
-func (v Value) Field(name string) (last Value) {
+// Field returns an object's first value whose key means this name, as [Value.Match] sees it.
+func (v Value) Field(name string) Value {
 	for key, value := range v.Fields() {
 		first := key.Raw()[1]
 		if (key.kind() == kindEscaped || first|0x20 == name[0] || startsDecoration(first)) && key.Match([]string{name}) == 0 {
-			last = value
+			return value
 		}
 	}
-	return last
+	return Value{}
 }
 
 // Match returns the position among names of the field that this key means, or -1. Letter case does not

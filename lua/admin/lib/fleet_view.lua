@@ -2,12 +2,18 @@
 local drains = require("rooms.lib.drains")
 local keys = require("lib.keys")
 local meta = require("lib.meta")
+local settings = require("lib.settings")
 local webhook = require("admin.lib.webhook")
 
 local fleet_view = {}
 
 function fleet_view.describe(ctx)
-  local view = { now = ctx.now, stale_rooms = redis.call("ZCARD", keys.stale), settings = ctx.settings, drains = {} }
+  local view = {
+    now = ctx.now,
+    stale_rooms = redis.call("ZCARD", keys.stale),
+    settings = settings.whole(ctx.settings),
+    drains = {},
+  }
   for _, name in ipairs({ "rooms", "players", "held", "suspended", "processes", "current" }) do
     view[name] = meta.total(ctx, name)
   end

@@ -48,18 +48,22 @@ end
 
 -- Reports whether every room that has no report is in the group as the update has it.
 local function is_complete(update, stored, list_at)
-  for at = update.runs_at or 1, update.runs_at and update.reports_at - 1 or 0 do
+  if not update.runs_at then
+    return false
+  end
+  for at = update.runs_at, update.reports_at - 1 do
     if not (list_at and find(stored, ARGV[at], list_at, true)) then
       return false
     end
   end
-  return update.runs_at ~= nil
+  return true
 end
 
 -- Stores a report that gives the rules nothing to judge, and reports whether it is one.
-local function store(ctx, records, id, name, profile, counts, roster, details)
+local function store(ctx, records, id, at)
+  local name, profile, counts, roster, details = ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3], ARGV[at + 4]
   local old = ctx.loaded[name] == nil and records[name]
-  local new, roster_at = record.with_report(old, ctx.now_text, id, profile, counts, roster, details)
+  local new, roster_at = record.with_report(old, id, profile, counts, roster, details)
   if not new or ctx.settings.reconnect_ms > 0 and string.sub(old, roster_at, -2) ~= roster then
     return false
   end
@@ -114,20 +118,20 @@ local function take(ctx, records, update, reply)
     reply[#reply + 1] = { update.position, 0, "again", list_at and beat_group.list(stored) or "" }
     return
   end
-  update.size_left = list_at and #stored - list_at + 1 or 0
+  local size = list_at and #stored - list_at + 1 or 0
   for at = update.reports_at, update.last, REPORT_SIZE do
-    if not (list_at and store(ctx, records, id, unpack(ARGV, at, at + REPORT_SIZE - 1))) then
+    if not (list_at and store(ctx, records, id, at)) then
       local function note(...)
         reply[#reply + 1] = { update.position, (at - update.reports_at) / REPORT_SIZE + 1, ... }
       end
-      judged = judged or {}
+      judged, update.size_left = judged or {}, update.size_left or size
       judged[#judged + 1] = ARGV[at]
       judge(ctx, records, update, note, unpack(ARGV, at, at + REPORT_SIZE - 1))
     end
   end
   if id == "" then
     return
-  elseif judged or update.size_left ~= #list then
+  elseif judged or size ~= #list then
     list = regroup(ctx, update, judged or {})
   end
   if list ~= update.list then

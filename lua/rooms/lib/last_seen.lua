@@ -5,18 +5,13 @@ local last_seen = { TIME_SIZE = 13 }
 local TIME_SIZE = last_seen.TIME_SIZE
 local find, sub = string.find, string.sub
 
--- tostring takes the long way of a float.
-function last_seen.digits(time)
-  return string.format("%d", time)
-end
-
 function last_seen.time(stored)
   return tonumber(sub(stored, 1, TIME_SIZE))
 end
 
 -- Returns a string that sorts at or before the last-seen value of every room that beat within the window.
 function last_seen.fresh_from(now, window)
-  return last_seen.digits(now - window + 1)
+  return tostring(now - window + 1)
 end
 
 -- Returns where the list of a group starts (rooms/lib/beat_group.lua), if a beat with this seq may move its clock.

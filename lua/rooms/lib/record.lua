@@ -137,28 +137,25 @@ function record.split_counts(counts)
   return match(counts, "^(%d*)\31(%d*)\31(1?)")
 end
 
--- A room in a group is not stale and has no mismatch. These are its counts from availability on.
-local CALM_COUNTS, CREATED_SIZE = "^%l+_?%l*\31%d+\31%d+\31%d+\31\31\31%d*\31(%d*)\31()", 14
+local CREATED_SIZE = 14
 local byte, PART_BYTE = string.byte, string.byte(PART)
 
 -- Returns a stored record with a report's roster and details, if no rule reads what differs: the group, the
--- profile and the counts are the same, and the room has no state, no holds and nothing due. Also returns
+-- profile and the counts are the same, and the room has no state and no holds. Also returns
 -- where the roster starts in the old record, which it fills but for the last byte.
-function record.with_report(stored, now, id, profile, counts, roster, details)
+function record.with_report(stored, id, profile, counts, roster, details)
   local counts_at = ID_SIZE + #profile + CREATED_SIZE + 1
   if
     not stored
-    or sub(stored, 1, ID_SIZE) ~= id
+    or find(stored, id, 1, true) ~= 1
     or find(stored, profile, ID_SIZE + 1, true) ~= ID_SIZE + 1
     or find(stored, counts, counts_at, true) ~= counts_at
     or byte(stored, -1) ~= PART_BYTE
   then
     return nil
   end
-  local due, from = match(stored, CALM_COUNTS, counts_at + #counts)
-  if not due or due ~= "" and due <= now then
-    return nil
-  end
+  -- A room in a group is not stale and has no mismatch. Only empty_at and due follow those two.
+  local _, from = find(stored, "^%d*\31%d*\31.", find(stored, "\31\31\31", counts_at + #counts, true) + 3)
   local state_at = find(stored, PART, from, true) + 1
   if byte(stored, state_at) ~= PART_BYTE then
     return nil

@@ -3,6 +3,8 @@ local meta = require("lib.meta")
 
 local windows = {}
 
+local FIRST_EXCUSED, MOST_EXCUSED = 5000, 30000
+
 -- Returns the times that hold for the whole call. Rooms whose windows started at or before stale_cut
 -- are stale, and those at or before remove_cut are gone.
 function windows.of(ctx)
@@ -21,6 +23,7 @@ function windows.of(ctx)
       -- gets the time that it needs to come back and hear the new one.
       retimed_at = meta.number(ctx, "retimed_at"),
       slack = math.max(0, old_interval + math.min(old_interval, settings.stale_after_ms) - settings.stale_after_ms),
+      excused_at = meta.number(ctx, "excused_at"),
     }
   end
   return ctx.windows
@@ -29,7 +32,21 @@ end
 -- Returns the time from which a room's windows count.
 function windows.start(ctx, beat_at)
   local times = ctx.windows or windows.of(ctx)
-  return beat_at <= times.retimed_at and beat_at + times.slack or beat_at
+  local start = beat_at <= times.retimed_at and beat_at + times.slack or beat_at
+  return beat_at <= times.excused_at and start + meta.number(ctx, "excused_ms") or start
+end
+
+-- Stops the windows, up to a limit, for as long as a front end keeps saying that it is too busy to let servers in.
+function windows.excuse(ctx)
+  local since_last = ctx.now - meta.number(ctx, "excused_at")
+  local goes_on = since_last >= 0 and since_last < MOST_EXCUSED
+  meta.set(
+    ctx,
+    "excused_ms",
+    goes_on and math.min(MOST_EXCUSED, meta.number(ctx, "excused_ms") + since_last) or FIRST_EXCUSED
+  )
+  meta.set(ctx, "excused_at", ctx.now)
+  ctx.windows = nil
 end
 
 -- Returns when a room goes whose windows started at a time.

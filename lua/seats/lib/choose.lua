@@ -44,33 +44,41 @@ local function own_room(ctx, party, region)
   return nil
 end
 
--- ctx.last_walk is the last party's walk through its regions. With pack, the room that it stands at only gets
--- fuller, so the next party that asks the same goes on from there, as long as no other room changes.
-local function walk_for(ctx, party)
-  local last = ctx.last_walk
-  local plain = not (party.spread or party.hosting)
+local function is_plain(party)
+  return not (party.spread or party.hosting)
+    and party.room == ""
     and #party.known == 0
     and party.after == ""
     and party.position == "1"
-  if
-    not (plain and last and last.hashes == party.hashes and last.asked == party.regions and last.size == #party.players)
-  then
-    rooms.commit_index(ctx)
-    last = {
-      hashes = party.hashes,
-      asked = party.regions,
-      size = #party.players,
-      regions = text.split(party.regions, text.ITEM),
-      position = tonumber(party.position),
-      after = party.after,
-    }
-  end
-  ctx.last_walk = plain and last
+end
+
+-- ctx.last_walk is the last party's walk through its regions. With pack, the room that it stands at only gets
+-- fuller, so the next party that asks the same goes on from there, as long as no other room changes.
+function choose.follows_last(ctx, party)
+  local last = ctx.last_walk
   return last
+    and last.hashes == party.hashes
+    and last.asked == party.regions
+    and last.size == #party.players
+    and is_plain(party)
+end
+
+local function new_walk(ctx, party)
+  rooms.commit_index(ctx)
+  local walk = {
+    hashes = party.hashes,
+    asked = party.regions,
+    size = #party.players,
+    regions = text.split(party.regions, text.ITEM),
+    position = tonumber(party.position),
+    after = party.after,
+  }
+  ctx.last_walk = is_plain(party) and walk
+  return walk
 end
 
 -- Returns the room; or nil and a refusal, "again" or "upgrading"; or nothing when no room fits.
-function choose.room(ctx, party)
+function choose.room(ctx, party, follows_last)
   if party.room ~= "" then
     ctx.last_walk = nil
     local room = deadlines.open(ctx, party.room)
@@ -78,7 +86,7 @@ function choose.room(ctx, party)
     return not refusal and room, refusal
   end
 
-  local walk = walk_for(ctx, party)
+  local walk = follows_last and ctx.last_walk or new_walk(ctx, party)
   while not takes(ctx, walk.room, party) do
     local region = walk.regions[walk.position]
     if not region then

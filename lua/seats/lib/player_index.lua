@@ -24,17 +24,18 @@ end
 -- Returns a function that gives a list of a player's rooms, for any of some players. The list is as
 -- the last commit left it, may have a room twice, and is cut off after about limit. The function adds
 -- one more room, if it is given one, and may give nothing in place of an empty list.
-function player_index.reader(wanted, limit)
+function player_index.reader(ctx, wanted, limit)
   local stored, room_of = writes.read_many(keys.players, wanted), {}
   for i, player in ipairs(wanted) do
-    room_of[player] = stored[i] or nil
+    room_of[player] = stored[i]
   end
+  ctx.first_rooms = room_of
   local has_others = redis.call("EXISTS", keys.more_players) == 1
   return function(player, more)
     if not (room_of[player] or has_others or more) then
       return nil
     end
-    local list = { room_of[player] }
+    local list = { room_of[player] or nil }
     if has_others then
       local from = player .. FIELD
       for _, member in
@@ -48,6 +49,19 @@ function player_index.reader(wanted, limit)
   end
 end
 
+-- Returns what the hash has for some players. What the reader has read holds until the first commit.
+local function first_rooms(ctx, players)
+  local known, stored = ctx.first_rooms, {}
+  ctx.first_rooms = nil
+  for i = 1, #players do
+    stored[i] = known and known[players[i]]
+    if stored[i] == nil then
+      return writes.read_many(keys.players, players)
+    end
+  end
+  return stored
+end
+
 -- Turns what was recorded into writes, with one read for all of it.
 function player_index.prepare(ctx)
   local notes = ctx.player_notes
@@ -56,7 +70,7 @@ function player_index.prepare(ctx)
   end
   local players, names, adds = notes.players, notes.names, notes.adds
   local first, others = ctx.hashes[keys.players], ctx.sorted[keys.more_players]
-  local stored = writes.read_many(keys.players, players)
+  local stored = first_rooms(ctx, players)
   local has_others = next(others) ~= nil or redis.call("EXISTS", keys.more_players) == 1
   for i = 1, #players do
     local player, name = players[i], names[i]

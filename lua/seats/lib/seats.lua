@@ -40,8 +40,22 @@ function seats.refusal(ctx, party, room)
   return nil
 end
 
-local function reply(ctx, party, room, expires)
-  return { "ok", ctx.now, party.id, party.secrets, expires, rooms.describe(ctx, room) }
+local function reply(ctx, party, expires, description)
+  local FIELD = text.FIELD
+  return ctx.now_text .. FIELD .. party.id .. FIELD .. party.secrets .. FIELD .. expires .. FIELD .. description
+end
+
+-- Judges the room in which parties were last seated, once for them all, and completes their replies.
+function seats.settle(ctx)
+  local seated = ctx.seated
+  if seated then
+    ctx.seated = nil
+    rooms.update(ctx, seated.room)
+    local description, expires = rooms.describe(ctx, seated.room), text.digits[ctx.now + ctx.settings.hold_ms]
+    for _, party in ipairs(seated) do
+      party.reply[2] = reply(ctx, party, expires, description)
+    end
+  end
 end
 
 -- Gives up the party's holds in other rooms.
@@ -59,8 +73,12 @@ local function give_up(ctx, party, chosen)
   end
 end
 
--- Gives every player a ticket, for the seat that they have or for a new one. Returns the reply.
+-- Gives every player a ticket, for the seat that they have or for a new one. Of the room's counts, only free follows
+-- at once. Returns the reply, which lacks its text until seats.settle.
 function seats.give(ctx, party, room)
+  if ctx.seated and ctx.seated.room ~= room then
+    seats.settle(ctx)
+  end
   local deadline = ctx.now + ctx.settings.hold_ms
   local new_seat, ends, deadline_text = "held", deadline, text.digits[deadline]
   local hosted = room.state and room.state.hosted
@@ -74,6 +92,7 @@ function seats.give(ctx, party, room)
   for i = 1, #party.players do
     local player = party.players[i]
     local seat, hold = seat_of(ctx, party, room, player)
+    room.free = seat and room.free or text.digits[text.numbers[room.free] - 1]
     holds.set(ctx, room, player, hold, {
       seat = seat == "connected" and "rejoining" or seat or new_seat,
       deadline = seat and hold and math.max(hold.deadline, ends) or ends,
@@ -82,9 +101,10 @@ function seats.give(ctx, party, room)
       reservation = party.id,
     })
   end
-  rooms.update(ctx, room)
   give_up(ctx, party, room)
-  return reply(ctx, party, room, deadline_text)
+  ctx.seated, party.reply = ctx.seated or { room = room }, { "ok", "" }
+  ctx.seated[#ctx.seated + 1] = party
+  return party.reply
 end
 
 -- Returns the reply again, if an earlier run of this very reservation gave the seats.
@@ -93,7 +113,7 @@ function seats.given(ctx, party)
     local room = deadlines.open(ctx, party.known[i])
     local hold = room and holds.get(room, party.players[1])
     if hold and hold.reservation == party.id then
-      return reply(ctx, party, room, string.sub(hold.token, seats.SECRET_SIZE + 1))
+      return { "ok", reply(ctx, party, string.sub(hold.token, seats.SECRET_SIZE + 1), rooms.describe(ctx, room)) }
     end
   end
   return nil
