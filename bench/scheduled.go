@@ -67,15 +67,15 @@ func fault(report *result.Report) string {
 
 // measureHeld steps down from ten times -rooms. A short trial spares a size that cannot hold the others.
 func measureHeld(r *rig) []row {
-	baseline := r.baselineRates()
-	for i := range baseline {
-		baseline[i] *= heldEvery.Seconds()
-	}
+	baseline, top := r.roomsAtTopRate(r.baseline), median(r.roomsAtTopRate(r.front))
 	held := row{measure: heldName, yardstick: "at the baseline's top rate " + spread(baseline, thousands, " rooms")}
 	var why string
 	for _, times := range []int{10, 8, 6, 5, 4, 3, 2, 1} {
 		rooms := times * r.rooms
-		bounds, failure := r.tryHolding(rooms)
+		bounds, failure := []float64(nil), "over four fifths of the top rate"
+		if float64(rooms) <= 0.8*top {
+			bounds, failure = r.tryHolding(rooms)
+		}
 		if failure != "" {
 			why = fmt.Sprintf("; %s: %s", atRooms(rooms), failure)
 			fmt.Fprintln(os.Stderr, " ", why[2:])
@@ -139,9 +139,12 @@ func p99s(series []result.Sample, runs int) (bounds []float64) {
 	return bounds
 }
 
-// baselineRates runs the load of 20 rooms a request against the baseline, and leaves Redis empty.
-func (r *rig) baselineRates() []float64 {
-	rates := r.alternate(r.frozen(beating{size: 20, period: 10}.prepare(r, r.baseline).at(r.baseline)))
-	r.reset(api.RoleServer)
-	return rates[0]
+// roomsAtTopRate gives what each run of 20 rooms a request would carry at the interval, and leaves Redis empty.
+func (r *rig) roomsAtTopRate(address string) []float64 {
+	run := beating{size: 20, period: 10}.prepare(r, address).at(address)
+	if address == r.baseline {
+		run = r.frozen(run)
+	}
+	defer r.reset(api.RoleServer)
+	return r.alternate(func() float64 { return run() * heldEvery.Seconds() })[0]
 }
