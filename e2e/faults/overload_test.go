@@ -20,10 +20,10 @@ const (
 	// floodServers have more rooms between them than a fleet's queue holds.
 	floodServers, roomsPerServer = 1200, 100
 
-	// A proxy holds back each of Redis's replies by roundTrip. A fleet has two calls under way, each with
+	// A proxy holds back each of Redis's replies by roundTrip. A fleet has three calls under way, each with
 	// room for one such beat, so the proxy decides how much usher takes, and a faster machine takes no more.
 	roundTrip         = 100 * time.Millisecond
-	beatsPerRoundTrip = 2
+	beatsPerRoundTrip = 3
 )
 
 // flood is game servers that beat to the first front end, and change all of their rooms each time.

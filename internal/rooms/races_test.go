@@ -3,6 +3,7 @@ package rooms
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -127,5 +128,29 @@ func TestRushFillsEveryRoomExactly(t *testing.T) {
 		fleet, err := w.Fleet(ctx, arena)
 		w.must(err)
 		w.equal("held", fleet.Held, 300)
+	})
+}
+
+func TestEachPartyOfARushSeesTheRoomAsOfItsOwnSeats(t *testing.T) {
+	eachWorld(t, func(t *testing.T, w *world) {
+		const parties = 100
+		w.beat(api.Report{Name: "m", Capacity: 2 * parties})
+		seen := make([]api.Room, parties)
+		var runs []func()
+		for i := range parties {
+			runs = append(runs, func() {
+				got, err := w.Reserve(ctx, arena, party(fmt.Sprint("a", i), fmt.Sprint("b", i)))
+				if seen[i] = got.Room; err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		together(runs...)
+		slices.SortFunc(seen, func(a, b api.Room) int { return a.Held - b.Held })
+		for i, room := range seen {
+			if held := 2 * (i + 1); room.Held != held || room.Free != 2*parties-held || (room.Placement == api.PlacementFull) != (room.Free == 0) {
+				t.Fatalf("party %d was told of %d held and %d free seats, in a room that is %s", i+1, room.Held, room.Free, room.Placement)
+			}
+		}
 	})
 }

@@ -201,20 +201,36 @@ func (b *Batcher[J]) pause(l *lane[J], answered []*call[J]) {
 }
 
 func (b *Batcher[J]) finish(c *call[J], err error) {
-	q, answered := c.queue, c.waiters
+	q := c.queue
 	b.mu.Lock()
 	if errors.Is(err, api.ErrUnavailable) {
-		// Those behind have waited as long, and would each wait as long again.
-		b.stats.Refused += uint64(len(q.waiting))
-		q.count(-len(q.waiting), -q.weight)
-		answered, q.waiting = append(answered, q.waiting...), nil
+		b.refuse(q, err)
 	}
 	q.calls--
 	c.behind = q.lane.jobs
 	b.schedule(q)
 	b.mu.Unlock()
-	for _, w := range answered {
+	for _, w := range c.waiters {
 		w.done <- err
+	}
+}
+
+// refuse answers the jobs behind a call that found no Redis. They have waited as long, and would each wait as long again.
+func (b *Batcher[J]) refuse(q *queue[J], err error) {
+	b.stats.Refused += uint64(len(q.waiting))
+	q.count(-len(q.waiting), -q.weight)
+	for _, w := range q.waiting {
+		w.done <- err
+	}
+	q.waiting = nil
+}
+
+// refuseLane does so for all the fleets behind a round trip.
+func (b *Batcher[J]) refuseLane(l *lane[J], err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, q := range l.turns {
+		b.refuse(q, err)
 	}
 }
 

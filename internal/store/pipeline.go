@@ -47,7 +47,9 @@ func NewPipeline[J any](s *Store, limits BatchLimits, script *ListScript, args f
 				runs[i].scope = ownKeys
 			}
 		}
-		s.tryAll(deadline, script, runs)
+		if s.tryAll(deadline, script, runs); runs[0].err != nil && !time.Now().Before(deadline) {
+			b.refuseLane(calls[0].queue.lane, errNoAnswer)
+		}
 		for i, c := range calls {
 			if runs[i].err == nil {
 				finish(c, s.guard(func() error { return read(c.jobs, runs[i].reply) }))

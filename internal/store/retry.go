@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/usher-rooms/usher/internal/support/wait"
+	"github.com/usher-rooms/usher/registry/api"
 )
 
 // errorKind is what an error says about another attempt.
@@ -46,7 +47,10 @@ func isMoving(err error) bool {
 	return moved || ask || redis.IsTryAgainError(err)
 }
 
-var errDown = errors.New("the master is down")
+var (
+	errDown     = errors.New("the master is down")
+	errNoAnswer = api.ErrUnavailable.Errorf("Redis does not answer; usher's log has the cause")
+)
 
 // onMaster calls attempt with the master of a fleet until that gives an answer or ctx ends, which it must.
 // A master that stays unreachable so long is down: one call at a time tries it, and the others fail at once.

@@ -214,5 +214,5 @@ func (s *Store) judge(operation string, err error) error {
 	case !absent || errors.As(err, &said):
 		return api.ErrUnavailable.Errorf("Redis cannot be used just now: %v", err)
 	}
-	return api.ErrUnavailable.Errorf("Redis does not answer; usher's log has the cause")
+	return errNoAnswer
 }

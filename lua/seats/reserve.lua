@@ -4,10 +4,10 @@
 --        its query. That has, each followed by FIELD: a room's name or "", attribute hashes, regions, "spread" or "",
 --        "" or JSON with a version and what hosting/lib/hosted_seats.lua takes, and from an earlier "again" the
 --        region's position (else 1) and the search's place (else ""). Lists have ITEM after each item
--- Reply  for each party: "ok", and joined by FIELD the time, id, secrets, the tickets' deadline and the room; or
---        "again" with position and place; "need" (hosting/lib/launch.lua); "upgrading"; or no_room,
---        room_not_found, room_full, room_closed, room_stale, removed_from_room, idempotency_mismatch or as
---        create_room.lua
+-- Reply  for each party: "ok", and joined by FIELD the holds that later parties added to the room, the id, secrets,
+--        the time, the tickets' deadline and the room; or "again" with position and place; "need"
+--        (hosting/lib/launch.lua); "upgrading"; or no_room, room_not_found, room_full, room_closed, room_stale,
+--        removed_from_room, idempotency_mismatch or as create_room.lua
 -- Twice  the second run finds the party's holds by their id, and answers as the first
 local availability = require("rooms.lib.availability")
 local choose = require("seats.lib.choose")
@@ -128,8 +128,10 @@ end
 local replies = expiring.each_once(ctx, parties, reserve, seats.settle)
 for i, party in ipairs(parties) do
   local reply = replies[i]
-  -- An outcome that layout 1 kept has its fields apart.
-  reply = reply[1] == "ok" and reply[3] and { "ok", table.concat(reply, text.FIELD, 2) } or reply
+  if reply[1] == "ok" and reply[3] then
+    -- An outcome that layout 1 kept has its fields apart.
+    reply = { "ok", table.concat({ "0", reply[3], reply[4], reply[2], reply[5], reply[6] }, text.FIELD) }
+  end
   replies[i] = party.hosting and party.hosting.offer and launch.reply(ctx, party.hosting, reply) or reply
 end
 meta.commit(ctx)

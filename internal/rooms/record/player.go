@@ -43,7 +43,12 @@ type GivenSeats struct {
 // ReadSeats reads a party's seats in a fleet.
 func ReadSeats(fleet, text string) GivenSeats {
 	f := fields(text)
-	given := GivenSeats{Now: Time(f.next()).UnixMilli(), ID: f.next(), Secrets: f.next(), Deadline: Time(f.next()).UnixMilli()}
+	later := f.number()
+	given := GivenSeats{ID: f.next(), Secrets: f.next(), Now: Time(f.next()).UnixMilli(), Deadline: Time(f.next()).UnixMilli()}
 	given.Room = Room(fleet, string(f), given.Now)
+	if room := &given.Room; later > 0 {
+		// The script describes a room once, after the last party that it took.
+		room.Held, room.Free, room.Placement = room.Held-later, room.Free+later, api.PlacementOpen
+	}
 	return given
 }

@@ -40,20 +40,24 @@ function seats.refusal(ctx, party, room)
   return nil
 end
 
-local function reply(ctx, party, expires, description)
+local function reply(party, later, times, description)
   local FIELD = text.FIELD
-  return ctx.now_text .. FIELD .. party.id .. FIELD .. party.secrets .. FIELD .. expires .. FIELD .. description
+  return later .. FIELD .. party.id .. FIELD .. party.secrets .. FIELD .. times .. FIELD .. description
 end
 
 -- Judges the room in which parties were last seated, once for them all, and completes their replies.
+-- Each says how many of the room's holds came after its own.
 function seats.settle(ctx)
   local seated = ctx.seated
   if seated then
     ctx.seated = nil
     rooms.update(ctx, seated.room)
-    local description, expires = rooms.describe(ctx, seated.room), text.digits[ctx.now + ctx.settings.hold_ms]
-    for _, party in ipairs(seated) do
-      party.reply[2] = reply(ctx, party, expires, description)
+    local description, later = rooms.describe(ctx, seated.room), 0
+    local times = ctx.now_text .. text.FIELD .. text.digits[ctx.now + ctx.settings.hold_ms]
+    for i = #seated, 1, -1 do
+      local party = seated[i]
+      party.reply[2] = reply(party, text.digits[later], times, description)
+      later = later + #party.players
     end
   end
 end
@@ -76,7 +80,8 @@ end
 -- Gives every player a ticket, for the seat that they have or for a new one. Of the room's counts, only free follows
 -- at once. Returns the reply, which lacks its text until seats.settle.
 function seats.give(ctx, party, room)
-  if ctx.seated and ctx.seated.room ~= room then
+  -- In a room with state, a new seat need not be a hold.
+  if ctx.seated and (ctx.seated.room ~= room or room.state) then
     seats.settle(ctx)
   end
   local deadline = ctx.now + ctx.settings.hold_ms
@@ -113,7 +118,8 @@ function seats.given(ctx, party)
     local room = deadlines.open(ctx, party.known[i])
     local hold = room and holds.get(room, party.players[1])
     if hold and hold.reservation == party.id then
-      return { "ok", reply(ctx, party, string.sub(hold.token, seats.SECRET_SIZE + 1), rooms.describe(ctx, room)) }
+      local times = ctx.now_text .. text.FIELD .. string.sub(hold.token, seats.SECRET_SIZE + 1)
+      return { "ok", reply(party, "0", times, rooms.describe(ctx, room)) }
     end
   end
   return nil
