@@ -392,6 +392,20 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/Build" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/saves:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    post:
+      operationId: uploadSave
+      summary: Stores an archive of a room's persisted paths, as a build is stored (agent)
+      requestBody:
+        required: true
+        content: { application/octet-stream: { schema: { type: string, format: binary } } }
+      responses:
+        "201":
+          description: The archive, which the agent names in its next report.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Build" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
   /v1/envs/{env}/fleets/{fleet}/builds/{id}:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/id" }]
     get:
@@ -484,6 +498,24 @@ paths:
         "200":
           description: The status, with the address if that is active.
           content: { application/json: { schema: { $ref: "#/components/schemas/Connection" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}/console:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }]
+    post:
+      operationId: sendToConsole
+      summary: Writes a line to the input of a hosted room's server, and to the audit log (admin)
+      description: The process's log has the output. 409 not_hosted or room_closed, or 410 room_destroyed.
+      parameters:
+        - { $ref: "#/components/parameters/idempotencyKey" }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, properties: { line: { type: string, maxLength: 1000 } } }
+      responses:
+        "204":
+          description: The line is written.
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
   /v1/envs/{env}/fleets/{fleet}/rooms/{name}/suspend:
@@ -867,6 +899,7 @@ components:
         - room_exists
         - fleet_exists
         - build_missing
+        - folder_not_shared
         - no_deployment
         - no_capacity
         - room_destroyed
@@ -1090,6 +1123,7 @@ components:
         attributes: { $ref: "#/components/schemas/Attributes" }
         strategy: { type: string, default: pack, enum: [pack, spread] }
         create: { type: boolean, description: "Makes a hosted room when none fits, in the first region that has space." }
+        private: { type: boolean, nullable: true, description: "Whether a room that create makes is private. By default, one that room names is." }
         version: { type: integer, minimum: 1, description: "Hosted rooms of this deployment, in place of the current one." }
     Reservation:
       type: object
@@ -1171,7 +1205,7 @@ components:
       type: object
       required:
         [env, name, rooms, stale_rooms, players, held, suspended_rooms, processes, version, beat_interval_ms,
-         stale_after_ms, remove_after_ms, hold_ms, admit_ms, reconnect_ms, room_lifetime_ms, drain_ms, empty_timeout_ms,
+         stale_after_ms, remove_after_ms, lost_after_ms, hold_ms, admit_ms, reconnect_ms, room_lifetime_ms, drain_ms, empty_timeout_ms,
          suspended_ttl_ms, max_rooms, webhook, webhook_failure, drains]
       properties:
         env: { type: string }
@@ -1186,6 +1220,7 @@ components:
         beat_interval_ms: { type: integer }
         stale_after_ms: { type: integer }
         remove_after_ms: { type: integer }
+        lost_after_ms: { type: integer }
         hold_ms: { type: integer }
         admit_ms: { type: integer }
         reconnect_ms: { type: integer }
@@ -1238,6 +1273,7 @@ components:
         beat_interval_ms: { type: integer, nullable: true, minimum: 100 }
         stale_after_ms: { type: integer, nullable: true, minimum: 100 }
         remove_after_ms: { type: integer, nullable: true, minimum: 100 }
+        lost_after_ms: { type: integer, nullable: true, minimum: 100 }
         hold_ms: { type: integer, nullable: true, minimum: 100 }
         admit_ms: { type: integer, nullable: true, minimum: 100 }
         reconnect_ms: { type: integer, nullable: true, minimum: 0 }
@@ -1294,12 +1330,12 @@ components:
       type: object
       description: It needs a command, an image or a build.
       properties:
-        command: { type: array, maxItems: 256, items: { type: string }, description: "{port} and {port.NAME} become the ports to bind." }
+        command: { type: array, maxItems: 256, items: { type: string }, description: "It, env and templates may hold {port}, {port.NAME}, {room}, {dir}, {config.KEY} and {config.KEY:-default}." }
         image: { type: string }
         build: { type: string }
         base_image: { type: string }
         runtime: { $ref: "#/components/schemas/Runtime" }
-        activate: { type: string, default: when_ready, enum: [when_ready, now, manual] }
+        activate: { type: string, default: when_ready, enum: [when_ready, after_trial, now, manual] }
         port: { type: integer, minimum: 0, maximum: 65535, description: The fixed port inside a container. }
         transport: { $ref: "#/components/schemas/Transport" }
         extra_ports: { type: array, maxItems: 16, items: { $ref: "#/components/schemas/NamedPort" } }
@@ -1308,13 +1344,21 @@ components:
         start_timeout_ms: { type: integer, minimum: 100, default: 100000 }
         idle_timeout_ms: { type: integer, minimum: 0, default: 300000 }
         stop_grace_ms: { type: integer, minimum: 0, default: 10000 }
-        on_crash: { type: string, default: destroy, enum: [destroy, suspend] }
+        on_crash: { type: string, enum: [destroy, suspend], description: "The default is destroy, or with persist suspend." }
         env: { type: object, maxProperties: 256, additionalProperties: { type: string } }
         cpu: { type: number, minimum: 0 }
         memory_mb: { type: integer, minimum: 0 }
         warm: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
         max_processes: { type: integer, minimum: 1, default: 100 }
         labels: { type: object, maxProperties: 32, additionalProperties: { type: string }, description: "Your own notes on the version, which viewers see. 8 KiB together." }
+        templates: { type: array, maxItems: 32, items: { type: string }, description: Files of the build in which placeholders are filled. }
+        persist: { type: array, maxItems: 32, items: { type: string }, description: Paths in the working folder that a room keeps while it is suspended. }
+        stop_signal: { type: string, description: "SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1 or SIGUSR2." }
+        stop_input: { type: string, description: The console line that asks the server to stop. }
+        kick_input: { type: string, description: "The console line, with {player}, that removes a player." }
+        query: { type: string, enum: [a2s, quake3] }
+        ready_log: { type: string, description: A regular expression for the line of output that says the server is ready. }
+        follows_rooms_file: { type: boolean, description: A server with no SDK learns later rooms from USHER_ROOMS_FILE. }
     Deployment:
       type: object
       required:
@@ -1350,6 +1394,14 @@ components:
         warm: { $ref: "#/components/schemas/DeploymentRequest/properties/warm" }
         max_processes: { $ref: "#/components/schemas/DeploymentRequest/properties/max_processes" }
         labels: { $ref: "#/components/schemas/DeploymentRequest/properties/labels" }
+        templates: { $ref: "#/components/schemas/DeploymentRequest/properties/templates" }
+        persist: { $ref: "#/components/schemas/DeploymentRequest/properties/persist" }
+        stop_signal: { $ref: "#/components/schemas/DeploymentRequest/properties/stop_signal" }
+        stop_input: { $ref: "#/components/schemas/DeploymentRequest/properties/stop_input" }
+        kick_input: { $ref: "#/components/schemas/DeploymentRequest/properties/kick_input" }
+        query: { $ref: "#/components/schemas/DeploymentRequest/properties/query" }
+        ready_log: { $ref: "#/components/schemas/DeploymentRequest/properties/ready_log" }
+        follows_rooms_file: { $ref: "#/components/schemas/DeploymentRequest/properties/follows_rooms_file" }
     StartFailure:
       type: object
       nullable: true
@@ -1437,7 +1489,7 @@ components:
         stopping_at: { type: string, format: date-time, nullable: true, description: When it was told to stop. }
         stopped_at: { type: string, format: date-time, nullable: true }
         exit_code: { type: integer, nullable: true }
-        stop_reason: { type: string, nullable: true, enum: [exited, crashed, start_failed, start_timeout, idle, empty, operator, lost, null] }
+        stop_reason: { type: string, nullable: true, enum: [exited, crashed, hung, start_failed, start_timeout, idle, empty, operator, lost, null] }
         error: { type: string }
         log_tail: { type: string }
     ProcessPage:

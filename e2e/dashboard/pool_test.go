@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"sync"
 	"time"
 
@@ -30,6 +32,7 @@ func (s *studio) startAgent() {
 	}
 	a, err := agent.Start(s.ctx, agent.Config{
 		URL: s.url, Key: s.key(api.RoleAgent).Key, Ports: s.claimPorts(), DataDir: s.t.TempDir(), PingListen: "off", Log: zerolog.Nop(),
+		RunAs: strconv.Itoa(os.Geteuid()), // no other user can reach the game
 	})
 	must.Do(s.t, err)
 	s.t.Cleanup(func() {

@@ -104,7 +104,7 @@ func TestSettingsSendOnlyWhatChanged(t *testing.T) {
 	s.fleets["arena"] = true
 	p := s.open(adminKey, "#/servers?fleet=arena&section=settings")
 	// The page's defaults are those of a new fleet.
-	p.css(".standing").awaitTexts(strings.Fields(strings.Repeat("Default ", 11))...)
+	p.css(".standing").awaitTexts(strings.Fields(strings.Repeat("Default ", 12))...)
 
 	hold := p.role("textbox", "Hold")
 	hold.fill("1.5")

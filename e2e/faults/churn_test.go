@@ -31,7 +31,7 @@ type churn struct {
 func (s *studio) startChurn() *churn {
 	s.t.Helper()
 	_, err := s.admin.UpdateFleet(s.ctx, churnFleet, api.FleetUpdate{
-		BeatIntervalMS: ms(time.Second), StaleAfterMS: ms(churnWindow), RemoveAfterMS: ms(churnWindow + time.Second),
+		BeatIntervalMS: ms(time.Second), StaleAfterMS: ms(churnWindow), RemoveAfterMS: ms(churnWindow + time.Second), LostAfterMS: ms(churnWindow),
 		HoldMS: ms(3 * time.Second), AdmitMS: ms(3 * time.Second), ReconnectMS: ms(time.Second),
 	})
 	must.Do(s.t, err)

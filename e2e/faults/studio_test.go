@@ -106,7 +106,7 @@ func (s *studio) client(front int) *client.Client {
 func (s *studio) setWindows(fleet string, window time.Duration) {
 	s.t.Helper()
 	_, err := s.admin.UpdateFleet(s.ctx, fleet, api.FleetUpdate{
-		BeatIntervalMS: ms(beatInterval), StaleAfterMS: ms(window), RemoveAfterMS: ms(window), HoldMS: ms(never), AdmitMS: ms(never),
+		BeatIntervalMS: ms(beatInterval), StaleAfterMS: ms(window), RemoveAfterMS: ms(window), LostAfterMS: ms(window), HoldMS: ms(never), AdmitMS: ms(never),
 	})
 	must.Do(s.t, err)
 }

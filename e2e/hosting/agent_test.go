@@ -3,6 +3,7 @@
 package hosting
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -24,14 +25,23 @@ type agent struct {
 	id, dir   string
 	low, high int
 	flags     []string
+	// command is what runs usher.
+	command []string
 }
 
 // startAgent returns once usher knows the machine. The flags come last, and so override the harness's.
 func (s *studio) startAgent(flags ...string) *agent {
 	s.t.Helper()
+	a := s.newAgent(flags...)
+	a.restart()
+	return a
+}
+
+func (s *studio) newAgent(flags ...string) *agent {
+	s.t.Helper()
 	dir, err := os.MkdirTemp(s.dir, "agent")
-	must.Do(s.t, err)
-	a := &agent{s: s, dir: dir}
+	must.Do(s.t, errors.Join(err, os.Chmod(dir, 0o711)))
+	a := &agent{s: s, dir: dir, command: []string{binary("usher")}}
 	ports := harness.ClaimPorts(s.t)
 	if i := slices.Index(flags, "--ports"); i >= 0 {
 		ports = flags[i+1]
@@ -41,7 +51,6 @@ func (s *studio) startAgent(flags ...string) *agent {
 	a.flags = append([]string{"agent", "--url", s.url, "--data-dir", dir, "--ports", ports, "--ping-listen", "127.0.0.1:0"}, flags...)
 	s.agents = append(s.agents, a)
 	s.t.Cleanup(s.clearMachines)
-	a.restart()
 	return a
 }
 
@@ -51,7 +60,7 @@ func (a *agent) restart() {
 	if a.Program != nil {
 		a.Kill()
 	}
-	a.Program = a.s.Start([]string{"USHER_KEY=" + agentKey, "PATH=" + os.Getenv("PATH"), "CLOUD_SECRET=" + agentSecret}, binary("usher"), a.flags...)
+	a.Program = a.s.Start([]string{"USHER_KEY=" + agentKey, "PATH=" + os.Getenv("PATH"), "CLOUD_SECRET=" + agentSecret}, a.command[0], slices.Concat(a.command[1:], a.flags)...)
 	a.id = a.Await(`"machine":"([^"]+)".*the agent is running`)
 	a.awaitMachine("the machine to be heard", func(m api.Machine) bool { return m.Heartbeat == api.HeartbeatFresh })
 }

@@ -98,5 +98,5 @@ func (e *engine) containerOf(process string) container.InspectResponse {
 // deployGame uploads the example game as a bare binary.
 func (s *studio) deployGame(flags ...string) {
 	s.t.Helper()
-	s.cli(append([]string{"deploy", "--fleet", fleet, binary("examplegame")}, flags...)...)
+	s.cli(append([]string{"deploy", "--fleet", fleet, "--activate", "now", binary("examplegame")}, flags...)...)
 }

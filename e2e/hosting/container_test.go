@@ -111,7 +111,7 @@ func TestFailedImageBuildNamesItsCause(t *testing.T) {
 	e.startAgent(e.host)
 	source := t.TempDir()
 	must.Do(t, os.WriteFile(filepath.Join(source, "Dockerfile"), []byte("FROM scratch\nCOPY forgotten.pak /\n"), 0o600))
-	s.cli("deploy", "--fleet", fleet, source)
+	s.cli("deploy", "--fleet", fleet, "--activate", "now", source)
 	namesCause := func(text string) bool {
 		return strings.Contains(text, "the image build failed") && strings.Contains(text, "forgotten.pak")
 	}

@@ -207,7 +207,7 @@ func TestEveryAnsweredChangeOutlastsKillsUnderLoad(t *testing.T) {
 func TestUnchangedBeatsWriteNothingAndAKillRemovesNoRoom(t *testing.T) {
 	const window = 3 * time.Second
 	s := newEmbeddedStudio(t)
-	s.set(api.FleetUpdate{BeatIntervalMS: ms(200), StaleAfterMS: ms(window.Milliseconds()), RemoveAfterMS: ms(window.Milliseconds() + 200)})
+	s.set(api.FleetUpdate{BeatIntervalMS: ms(200), StaleAfterMS: ms(window.Milliseconds()), RemoveAfterMS: ms(window.Milliseconds() + 200), LostAfterMS: ms(200)})
 	// The file must stay as it is until the last beat in it is too old to keep the room.
 	var last []byte
 	var since time.Time

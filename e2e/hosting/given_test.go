@@ -54,7 +54,8 @@ func TestProcessGetsItsSettingsAsDataAndNothingOfTheAgent(t *testing.T) {
 		"MOTD": awkward, "EMPTY": "", "USHER_ROOM_CONFIG": config, "USHER_ROOM": "table", "PATH": os.Getenv("PATH"),
 		"PORT": port, "USHER_PUBLIC_PORT": port, "USHER_PUBLIC_HOST": "127.0.0.1", "USHER_TRANSPORT": "tcp", "USHER_REGION": region,
 		"USHER_URL": s.url, "USHER_ENV": "dev", "USHER_FLEET": fleet, "USHER_INSTANCE": room.Instance,
-		"USHER_KEY": env["USHER_KEY"], "USHER_ROOMS_FILE": env["USHER_ROOMS_FILE"],
+		"USHER_KEY": env["USHER_KEY"], "USHER_ROOMS_FILE": env["USHER_ROOMS_FILE"], "TERM": "dumb",
+		"HOME": a.dir + "/processes/" + room.Instance + "/work", "TMPDIR": a.dir + "/processes/" + room.Instance + "/tmp",
 	}
 	if show(env) != show(want) || strings.Contains(show(env), agentKey) || strings.Contains(show(env), agentSecret) {
 		t.Errorf("the variables are %q\nwant %q", env, want)

@@ -51,9 +51,16 @@ type frontEnd struct {
 func newStudio(t *testing.T) *studio {
 	t.Helper()
 	t.Parallel()
+	return newStudioBeside(t)
+}
+
+// newStudioBeside is for a test that has one already.
+func newStudioBeside(t *testing.T) *studio {
+	t.Helper()
 	// The test's own context ends before the clean-up, which calls the API.
 	s := &studio{t: t, ctx: context.WithoutCancel(t.Context()), dir: t.TempDir(), redis: testenv.Redis(t)}
 	s.Programs = harness.NewPrograms(t)
+	must.Do(t, os.Chmod(filepath.Dir(s.dir), 0o755)) // for root's game servers
 	s.writeKeysFile()
 	s.frontEnd = s.startFrontEnd()
 	s.set(api.FleetUpdate{

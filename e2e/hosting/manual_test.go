@@ -131,7 +131,8 @@ func TestManualLeadsFromNothingToAPlayerAndAnIdleStop(t *testing.T) {
 			must.Do(t, err)
 			page, err := r.admin.ProcessPage(r.ctx, name, api.ProcessesQuery{})
 			must.Do(t, err)
-			if room.Status != api.StatusSuspended || len(page.Processes) != 1 || page.Processes[0].Transport != transport {
+			// One was the trial.
+			if room.Status != api.StatusSuspended || len(page.Processes) != 2 || page.Processes[0].Transport != transport {
 				t.Errorf("the room is %s, and the processes are %s", show(room), show(page))
 			}
 		}

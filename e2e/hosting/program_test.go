@@ -14,18 +14,19 @@ import (
 	_ "github.com/usher-rooms/usher/registry/gameserver"
 )
 
-// binaries is the folder of usher and examplegame.
+// binaries is the folder of usher, examplegame and stock.
 var binaries string
 
 func TestMain(m *testing.M) {
 	// These tests mostly wait, so more of them fit than there are cores. The command line still wins.
 	flag.Set("test.parallel", "6")
-	binaries = harness.Build("../../cmd/usher", "../../cmd/examplegame")
+	binaries = harness.Build("../../cmd/usher", "../../cmd/examplegame", "./testdata/stock")
 	defer os.RemoveAll(binaries)
 	m.Run()
 }
 
 func binary(name string) string {
 	os.ReadDir("../../cmd/" + name) // so that a change there voids a cached result
+	os.ReadDir("testdata/" + name)
 	return filepath.Join(binaries, name)
 }

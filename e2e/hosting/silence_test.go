@@ -28,7 +28,7 @@ func TestMachineThatReturnsCountsEachRoomOnce(t *testing.T) {
 
 		a.Freeze()
 		signalAll(a.servers(""), syscall.SIGSTOP)
-		s.set(api.FleetUpdate{StaleAfterMS: ms(3000), RemoveAfterMS: ms(4000)})
+		s.set(api.FleetUpdate{StaleAfterMS: ms(3000), RemoveAfterMS: ms(4000), LostAfterMS: ms(4000)})
 		for _, room := range rooms {
 			s.awaitEnd(room.Name, "lost")
 			_, err := s.admin.Connection(s.ctx, fleet, room.Name, 0)

@@ -36,7 +36,7 @@ type gate struct {
 
 func (s *studio) newGate() gate {
 	dir, err := os.MkdirTemp(s.dir, "gate")
-	must.Do(s.t, err)
+	must.Do(s.t, errors.Join(err, os.Chmod(dir, 0o755)))
 	return gate{s.t, dir}
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-func TestPlainGameIsPlayedOverTLSAlsoAfterItsAgentIsKilled(t *testing.T) {
+func TestPlayersOverTLSStayWhenTheirAgentIsKilled(t *testing.T) {
 	s := newStudio(t)
 	c := testenv.SelfSigned(t)
 	a := s.startAgent("--tls-cert", c.CertFile, "--tls-key", c.KeyFile)
@@ -32,7 +32,8 @@ func TestPlainGameIsPlayedOverTLSAlsoAfterItsAgentIsKilled(t *testing.T) {
 		p.await("welcome")
 		return p
 	}
-	join("ann").ping()
+	ann := join("ann")
+	ann.ping()
 	testenv.Eventually(t, "a player and a sample", func() bool {
 		p := s.process(room.Instance)
 		return p.Connections == 1 && p.MemoryMB > 0
@@ -41,7 +42,11 @@ func TestPlainGameIsPlayedOverTLSAlsoAfterItsAgentIsKilled(t *testing.T) {
 		t.Errorf("the regions are %s (%v)", show(regions), err)
 	}
 
+	a.Kill()
+	ann.ping()
+	join("cy").ping()
 	a.restart()
+	ann.ping()
 	s.wantUntouched(room)
 	join("bob").win()
 }

@@ -15,11 +15,11 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/usher-rooms/usher/internal/agent/buildcache"
-	"github.com/usher-rooms/usher/internal/agent/relay"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/watch"
 	"github.com/usher-rooms/usher/internal/support/wait"
@@ -40,9 +40,8 @@ type Agent struct {
 	builds  *buildcache.Cache
 	// pingPort is 0 without an echo.
 	pingPort int
-	// tls and relay are nil without a certificate.
-	tls   *tls.Config
-	relay *relay.Relay
+	// tls is nil without a certificate.
+	tls *tls.Config
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -58,6 +57,7 @@ type Agent struct {
 	// logOrders holds the IDs of the orders for logs that are being answered.
 	logOrders map[string]bool
 	logSlots  *semaphore.Weighted
+	inputs    *lru.Cache[string, struct{}]
 	// savingPorts keeps the writes of the ports file in order.
 	savingPorts sync.Mutex
 
@@ -89,6 +89,7 @@ func start(ctx context.Context, config Config, makeRuntime runtimeMaker) (*Agent
 		Failed: failed, config: config, log: config.Log, reportDue: newSignal(), newlyWatched: newSignal(), welcome: make(chan struct{}),
 		logOrders: map[string]bool{}, logSlots: semaphore.NewWeighted(logsAtOnce), processes: map[string]*process{},
 	}
+	a.inputs, _ = lru.New[string, struct{}](inputsRemembered) // it fails only for a size below 1
 	a.ctx, a.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	err := a.open(ctx, makeRuntime)
 	if err == nil {

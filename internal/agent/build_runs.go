@@ -118,7 +118,7 @@ func (b *buildRuns) build(order agentapi.Order, log io.Writer) (size int64, err 
 		return 0, errors.New("other builds kept the machine busy")
 	}
 	defer b.slots.Release(1)
-	spec := runner.Spec{Build: order.Source.Build, Image: order.Source.Image}
+	spec := runner.Spec{Build: order.Source.Build, Image: order.Source.Image, Release: order.Process}
 	for retry := (wait.Backoff{}); spec.Build != "" && spec.BuildDir == ""; {
 		spec.BuildDir, err = b.agent.builds.Get(ctx, order.Env, order.Fleet, spec.Build)
 		if err != nil && (!transient(err) || !retry.Pause(ctx)) {

@@ -21,9 +21,10 @@ type retention struct {
 
 var keepStopped = retention{age: 24 * time.Hour, count: 1000, bytes: 1 << 30}
 
-// imageRemover is a runtime that makes something of its own from a build.
+// imageRemover is a runtime that keeps images.
 type imageRemover interface {
 	RemoveBuild(ctx context.Context, build string) error
+	PruneImages(ctx context.Context, unusedFor time.Duration, spare int) error
 }
 
 func (a *Agent) cleanupLoop() {
@@ -31,6 +32,7 @@ func (a *Agent) cleanupLoop() {
 	for n := 0; ; n++ {
 		if n%sweepEvery == 0 {
 			a.sweep(keepStopped)
+			a.sweepUnsaved()
 		}
 		if n%pruneEvery == 0 {
 			a.pruneBuilds()
@@ -81,7 +83,12 @@ func (a *Agent) pruneBuilds() {
 	removed, err := a.builds.Prune(func(id string) bool {
 		return len(a.find(func(p *process) bool { return p.Holding && p.Deployment.Build == id })) > 0
 	})
+	removed = append(removed, a.dropSharedBuilds()...)
 	if remover, ok := a.runtime.(imageRemover); ok {
+		const unusedFor, spare = time.Hour, 3
+		ctx, cancel := context.WithTimeout(a.ctx, time.Minute)
+		defer cancel()
+		err = errors.Join(err, remover.PruneImages(ctx, unusedFor, spare))
 		for _, build := range removed {
 			ctx, cancel := context.WithTimeout(a.ctx, time.Minute)
 			err = errors.Join(err, remover.RemoveBuild(ctx, build))
@@ -89,6 +96,22 @@ func (a *Agent) pruneBuilds() {
 		}
 	}
 	if err != nil && a.ctx.Err() == nil {
-		a.log.Warn().Err(err).Msg("an old build cannot be removed")
+		a.log.Warn().Err(err).Msg("an old build or image cannot be removed")
 	}
+}
+
+// dropSharedBuilds removes the builds of version 1, which matches may have changed, once no process works in one.
+func (a *Agent) dropSharedBuilds() (removed []string) {
+	dir := a.folder.path(sharedBuildsDir)
+	if len(a.find(func(p *process) bool { return p.Spec != nil && filepath.Dir(p.Spec.BuildDir) == dir })) > 0 {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir) // most often there is none
+	for _, entry := range entries {
+		if _, err := os.Stat(a.folder.path(buildsDir, entry.Name())); err != nil {
+			removed = append(removed, entry.Name())
+		}
+	}
+	_ = os.RemoveAll(dir) // the next pass tries again
+	return removed
 }

@@ -44,6 +44,8 @@ type Config struct {
 	CPU             float64
 	MemoryMB        int
 	RunAs           string
+	// ShowsFolder, which has no flag, lets plain processes open the data folder.
+	ShowsFolder bool
 	// ProcessURL is where game servers reach usher.
 	ProcessURL string
 	Log        zerolog.Logger

@@ -15,7 +15,7 @@ const processBytes = limits.Body - 512<<10
 
 // describe returns the whole state of a process. It needs the agent's lock.
 func (p *process) describe() agentapi.ProcessReport {
-	r := agentapi.ProcessReport{Env: p.Env, Fleet: p.Fleet, ID: p.ID, Status: p.status(), Bound: p.Bound}
+	r := agentapi.ProcessReport{Env: p.Env, Fleet: p.Fleet, ID: p.ID, Status: p.status(), Bound: p.Bound, Unready: p.unready()}
 	for i, port := range p.Ports {
 		if i == 0 {
 			r.Port, r.KeyHash = port.Public, agentapi.Hash(p.Key)
@@ -30,8 +30,13 @@ func (p *process) describe() agentapi.ProcessReport {
 	until := time.Now()
 	if end := p.End; end != nil {
 		until, r.ExitCode, r.Failure, r.Error, r.LogTail = end.At, end.ExitCode, end.Failure, end.Error, end.LogTail
+		r.Saved = end.Saved
 	} else if p.running != nil && p.Bound {
 		r.Connections, r.IdleMS = p.use.connections, p.use.idle().Milliseconds()
+		r.Players, r.ImageDigest = p.signs.players, p.running.Origin().ImageDigest
+		if since := p.signs.silentSince; !since.IsZero() {
+			r.SilentMS = time.Since(since).Milliseconds()
+		}
 	}
 	if p.End == nil {
 		r.CPU, r.MemoryMB = p.sample.cores, p.sample.memoryMB

@@ -1,8 +1,11 @@
 package agent
 
 import (
+	"archive/tar"
 	"context"
+	"io"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -57,6 +60,8 @@ func (r *fakeRuntime) Adopt(_ context.Context, spec runner.Spec) (runner.Process
 	return nil, runner.ErrGone
 }
 
+func (r *fakeRuntime) WorkDir(context.Context, runner.Spec) (string, error) { return "/work", nil }
+
 func (r *fakeRuntime) find(id string) *fakeProcess {
 	all := r.started.get()
 	if i := slices.IndexFunc(all, func(p *fakeProcess) bool { return p.spec.ID == id }); i >= 0 {
@@ -73,6 +78,8 @@ type fakeProcess struct {
 	gone               guarded[bool]
 	code               int
 	ended              chan struct{}
+	// world is the one file that it has under any path.
+	world guarded[string]
 }
 
 func (p *fakeProcess) exit(code int) {
@@ -83,6 +90,15 @@ func (p *fakeProcess) exit(code int) {
 func (p *fakeProcess) Look() (runner.PortStatus, error) { return p.status.get(), p.lookErr.get() }
 
 func (p *fakeProcess) Root() runner.Root { return runner.Root{} }
+
+func (p *fakeProcess) Origin() runner.Origin { return runner.Origin{} }
+
+func (p *fakeProcess) Input(context.Context, string) error { return runner.ErrNoInput }
+
+func (p *fakeProcess) Files(_ context.Context, path string, each func(*tar.Header, io.Reader) error) error {
+	world := p.world.get()
+	return each(&tar.Header{Typeflag: tar.TypeReg, Name: path, Size: int64(len(world))}, strings.NewReader(world))
+}
 
 func (p *fakeProcess) Stop(grace time.Duration) {
 	p.graces.update(func(all *[]time.Duration) { *all = append(*all, grace) })

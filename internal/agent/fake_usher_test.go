@@ -28,6 +28,7 @@ type fakeUsher struct {
 	chunks  guarded[[]agentapi.LogChunk]
 	rule    guarded[func(agentapi.ProcessReport) agentapi.Verdict]
 	builds  guarded[http.HandlerFunc]
+	saves   guarded[http.HandlerFunc]
 }
 
 func refuse(w http.ResponseWriter, status int, code api.Code) {
@@ -44,6 +45,7 @@ func (u *fakeUsher) handler() http.Handler {
 		return nil
 	})
 	mux.HandleFunc("GET /v1/envs/dev/fleets/arena/builds/{id}", func(w http.ResponseWriter, r *http.Request) { u.builds.get()(w, r) })
+	mux.HandleFunc("POST /v1/envs/dev/fleets/arena/saves", func(w http.ResponseWriter, r *http.Request) { u.saves.get()(w, r) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case u.away.Load():

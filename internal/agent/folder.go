@@ -24,15 +24,18 @@ const (
 	recordsDir   = "records"
 	processesDir = "processes"
 	roomsDir     = "rooms"
-	buildsDir    = "builds"
+	// No process can change a build in buildsDir. In sharedBuildsDir, those of version 1 worked.
+	buildsDir, sharedBuildsDir = "unpacked", "builds"
+	// imagesDir is the container runtime's, and unsavedDir has the saves that usher did not take.
+	imagesDir, unsavedDir = "images", "unsaved"
 	// draftsDir has the files that are being written.
 	draftsDir = "drafts"
 )
 
 // formatVersion is that of every file in which the agent keeps its own state.
-const formatVersion = 1
+const formatVersion = 2
 
-// Other users may pass through to a rooms file or a build, but list nothing and read no secret.
+// Other users may pass through to a rooms file or a working folder, but list nothing and read no secret.
 const (
 	passable fs.FileMode = 0o711
 	closed   fs.FileMode = 0o700
@@ -76,7 +79,7 @@ func openFolder(dir string) (*folder, error) {
 		return nil, errors.Join(err, f.Close())
 	}
 	err = errors.Join(os.RemoveAll(f.path(draftsDir)), makeDir(f.path(draftsDir), closed), makeDir(f.path(recordsDir), closed),
-		makeDir(f.path(processesDir), passable), makeDir(f.path(roomsDir), closed))
+		makeDir(f.path(processesDir), passable), makeDir(f.path(roomsDir), closed), makeDir(f.path(imagesDir), closed), makeDir(f.path(unsavedDir), closed))
 	if err == nil {
 		err = f.identify()
 	}
@@ -105,6 +108,11 @@ func (f *folder) identify() error {
 	err := readState(f.path(machineFile), &f.machine)
 	if err == nil && !agentapi.OwnsMachine(f.machine.ID, f.machine.Token) {
 		return fmt.Errorf("%s is damaged: its token is not that of its id; remove it to join as a new machine", f.path(machineFile))
+	}
+	// An earlier agent would not save the files of this one's processes.
+	if err == nil && f.machine.Version < formatVersion {
+		f.machine.Version = formatVersion
+		return f.saveIdentity()
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -9,7 +9,7 @@ import (
 )
 
 func TestEachFileOfANewerFormatIsRefusedAndKept(t *testing.T) {
-	const newer = `{"version":2,"id":{},"free":"new"}`
+	const newer = `{"version":3,"id":{},"free":"new"}`
 	for _, name := range []string{machineFile, portsFile, recordsDir + "/p1.json"} {
 		r := newRig(t).start()
 		r.agent.Stop()

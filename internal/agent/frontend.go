@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -73,12 +74,36 @@ func (f *frontEnd) sendLogs(ctx context.Context, chunk agentapi.LogChunk) error 
 
 // build opens the archive of a build.
 func (f *frontEnd) build(ctx context.Context, env, fleet, id string) (io.ReadCloser, error) {
-	path := "/v1/envs/" + url.PathEscape(env) + "/fleets/" + url.PathEscape(fleet) + "/builds/" + url.PathEscape(id)
-	body, err := f.send(ctx, http.MethodGet, path, nil)
+	body, err := f.send(ctx, http.MethodGet, fleetPath(env, fleet)+"/builds/"+url.PathEscape(id), nil)
 	if err != nil {
 		return nil, err
 	}
 	return download{body}, nil
+}
+
+func fleetPath(env, fleet string) string {
+	return "/v1/envs/" + url.PathEscape(env) + "/fleets/" + url.PathEscape(fleet)
+}
+
+// upload sends the archive of a room's files, and returns its id.
+func (f *frontEnd) upload(ctx context.Context, env, fleet, name string) (id string, err error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	ctx, cancel := context.WithTimeout(ctx, launchLimit)
+	defer cancel()
+	body, err := f.send(ctx, http.MethodPost, fleetPath(env, fleet)+"/saves", file)
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	var stored api.Build
+	if err := json.NewDecoder(body).Decode(&stored); err != nil {
+		return "", api.ErrUnavailable.Errorf("the answer cannot be read: %v", err)
+	}
+	return stored.ID, nil
 }
 
 // download tells a connection that broke from an archive that is cut short.
@@ -96,7 +121,7 @@ func (f *frontEnd) post(ctx context.Context, limit time.Duration, verb string, r
 	sent := encode(request)
 	ctx, cancel := context.WithTimeout(ctx, limit+time.Duration(len(sent)/slowestLink)*time.Second)
 	defer cancel()
-	body, err := f.send(ctx, http.MethodPost, "/v1/machines/"+f.machine.ID+"/"+verb, sent)
+	body, err := f.send(ctx, http.MethodPost, "/v1/machines/"+f.machine.ID+"/"+verb, bytes.NewReader(sent))
 	if err != nil {
 		return err
 	}
@@ -111,14 +136,14 @@ func (f *frontEnd) post(ctx context.Context, limit time.Duration, verb string, r
 	return nil
 }
 
-func (f *frontEnd) send(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, f.url+path, bytes.NewReader(body))
+func (f *frontEnd) send(ctx context.Context, method, path string, body io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, f.url+path, body)
 	if err != nil {
 		return nil, api.ErrInvalidRequest.Errorf("%v", err)
 	}
 	request.Header.Set("Authorization", "Bearer "+f.key)
 	request.Header.Set(agentapi.TokenHeader, f.machine.Token)
-	if body != nil {
+	if _, isJSON := body.(*bytes.Reader); isJSON {
 		request.Header.Set("Content-Type", "application/json")
 	}
 	response, err := f.client.Do(request)

@@ -19,7 +19,10 @@ func (a *Agent) accept(order agentapi.Order) {
 	p := a.newProcess(a.newRecord(order))
 	p.Deployment, p.Rooms, p.Warm = order.Start.Deployment, order.Start.Rooms, len(order.Start.Rooms) == 0
 	p.Key = agentapi.ProcessKey(p.Env, p.Fleet, p.ID, rand.Text())
-	p.AppSecret = order.Start.AppSecret
+	p.AppSecret, p.Saved, p.ImageDigest = order.Start.AppSecret, order.Start.Saved, order.Start.ImageDigest
+	if first, found := p.firstRoom(); found {
+		p.Room = first.Name
+	}
 	err := a.grant(p)
 	if err == nil {
 		if err = errors.Join(makeDir(p.dir, passable), a.writeRooms(p, p.Rooms), a.save(p)); err != nil {
@@ -65,7 +68,7 @@ func (a *Agent) grant(p *process) error {
 		return fmt.Errorf("it needs %d MB of memory, and the machine has %.0f of %d free (--memory-mb)", d.MemoryMB, has.MemoryMB.Free, a.config.MemoryMB)
 	}
 	wanted := append([]api.NamedPort{{Port: d.Port, Transport: d.Transport}}, d.ExtraPorts...)
-	public := a.ports.take(len(wanted))
+	public := a.ports.grant(wanted)
 	if public == nil {
 		return fmt.Errorf("too few ports: it needs %d, and %s has %d free, with %d held by other programs (--ports)",
 			len(wanted), a.config.Ports, len(a.ports.free), len(a.ports.strangers))
@@ -82,6 +85,7 @@ func (a *Agent) grant(p *process) error {
 		a.releasePorts(ports)
 		return err
 	}
+	ports[0].Outside = ports[0].Behind == 0 && !isLoopback(a.config.PublicHost)
 	p.Ports, p.Holding = ports, true
 	return nil
 }
@@ -108,7 +112,7 @@ func (a *Agent) release(p *process) {
 // machine is what the agent says of itself. It needs the lock.
 func (a *Agent) machine() agentapi.Machine {
 	m := agentapi.Machine{
-		Region: a.config.Region, Runtime: a.config.Runtime, Host: a.config.PublicHost,
+		Region: a.config.Region, Runtime: a.config.Runtime, Host: a.config.PublicHost, Protocol: agentapi.Protocol,
 		PingPort: a.pingPort, PingURL: a.pingURL(), Fleets: []string{}, Ports: a.ports.usage(),
 	}
 	var cpu, memory float64

@@ -58,7 +58,7 @@ func newRig(t *testing.T) *rig {
 func freePorts() int {
 	for {
 		low := 12000 + rand.N(1000)*portsInRig
-		if newPortPool(low, low+portsInRig-1, nil, nil).take(portsInRig) != nil {
+		if newPortPool(low, low+portsInRig-1, nil, nil).take(0, 1, 2, 3) != nil {
 			return low
 		}
 	}

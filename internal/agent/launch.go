@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -56,11 +58,18 @@ func (a *Agent) run(ctx context.Context, p *process) (_ runner.Process, err erro
 	}
 	buildDir := ""
 	if p.Deployment.Build != "" {
-		if buildDir, err = a.fetch(ctx, p); err != nil {
+		if err = a.outlast(ctx, func() (err error) {
+			buildDir, err = a.builds.Get(ctx, p.Env, p.Fleet, p.Deployment.Build)
+			return err
+		}); err != nil {
 			return nil, err
 		}
 	}
-	spec := a.specOf(a.recordOf(p), buildDir)
+	defer os.RemoveAll(filepath.Join(p.dir, seedFolder))
+	spec, err := a.specOf(ctx, a.recordOf(p), buildDir)
+	if err != nil {
+		return nil, err
+	}
 	a.locked(func() { p.Spec = &spec })
 	if err := a.save(p); err != nil {
 		return nil, runner.MachineFault(err)
@@ -68,15 +77,15 @@ func (a *Agent) run(ctx context.Context, p *process) (_ runner.Process, err erro
 	return a.runtime.Start(ctx, spec)
 }
 
-// fetch returns the folder of a process's build. An outage or a full disk is not the deployment's fault.
-func (a *Agent) fetch(ctx context.Context, p *process) (string, error) {
+// outlast repeats a download through an outage. Neither that nor a full disk is the deployment's fault.
+func (a *Agent) outlast(ctx context.Context, download func() error) error {
 	for retry := (wait.Backoff{}); ; {
-		dir, err := a.builds.Get(ctx, p.Env, p.Fleet, p.Deployment.Build)
+		err := download()
 		if errors.Is(err, syscall.ENOSPC) || errors.Is(err, api.ErrUnauthorized) {
-			return "", runner.MachineFault(err)
+			return runner.MachineFault(err)
 		}
 		if !transient(err) || !retry.Pause(ctx) {
-			return dir, err
+			return err
 		}
 	}
 }

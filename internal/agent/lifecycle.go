@@ -38,8 +38,14 @@ func (a *Agent) runToEnd(p *process, known func()) {
 			return
 		}
 	}
+	a.endRelay(p)
 	// If the last agent saw the end, it knew best.
 	if saved.End == nil {
+		if running != nil {
+			if end.Saved = a.saveFiles(p, running); end.Saved == nil && a.ctx.Err() != nil {
+				return
+			}
+		}
 		a.finish(p, end)
 	}
 	if running == nil || a.remove(p, running) {
@@ -65,7 +71,6 @@ func (a *Agent) supervise(p *process, running runner.Process, known func()) *end
 	if p.lookInterval() < lookEvery {
 		a.newlyWatched.raise()
 	}
-	defer p.shutRelays()
 	defer a.locked(func() { p.running = nil })
 
 	var helpers sync.WaitGroup
@@ -73,6 +78,8 @@ func (a *Agent) supervise(p *process, running runner.Process, known func()) *end
 	ctx, cancel := context.WithCancel(a.ctx)
 	defer cancel()
 	helpers.Go(func() { a.awaitBind(ctx, p) })
+	helpers.Go(func() { a.awaitReadyLog(ctx, p, running.Origin().LogFrom) })
+	helpers.Go(func() { a.keepQuerying(ctx, p) })
 	helpers.Go(func() { a.stopWhenDue(ctx, p, running) })
 	a.trySave(p)
 

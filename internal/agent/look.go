@@ -61,15 +61,22 @@ func (a *Agent) look(p *process) (news bool) {
 	began := time.Now()
 	status, err := running.Look()
 	// Its TLS ports open once there is a server behind them, and before usher hears of that.
-	if a.relay != nil && (bound || err == nil && status.Bound) {
-		err = errors.Join(err, a.openRelays(p))
+	if a.tls != nil && (bound || err == nil && status.Bound) {
+		err = errors.Join(err, a.keepRelay(p, running.Root().PID))
 	}
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	before := p.use
+	before, wasUnready := p.use, p.unready()
+	// A server that says how many players it has is not kept awake by other packets, the agent's own among them.
+	if players := p.signs.players; players != nil {
+		status.Connections, status.LastPacket = *players, time.Time{}
+	} else if p.Deployment.Query != "" {
+		status.LastPacket = began
+	}
 	p.use.note(began, status, err)
-	if err == nil && status.Bound && !p.Bound {
+	p.signs.listens, p.signs.misbound = p.signs.listens || err == nil && status.Bound, status.Misbound
+	if news = p.unready() != wasUnready; p.signs.listens && !p.Bound && p.unready() == "" {
 		p.Bound, p.use.activeAt, news = true, time.Now(), true
 	}
 	// A short failure is common: the process has just ended.

@@ -87,6 +87,10 @@ func (a *Agent) do(order agentapi.Order) error {
 		a.reportUnknown(order)
 	case order.Do == agentapi.DoStop:
 		a.stop(p, milliseconds(order.DelayMS))
+	case order.Do == agentapi.DoKick && !ended:
+		a.tasks.Go(func() { a.kick(p, order.Player) })
+	case order.Do == agentapi.DoInput:
+		a.tasks.Go(func() { a.answerInput(p, order) })
 	case order.Do == agentapi.DoLogs && order.Logs != nil:
 		a.answerLogs(p, order)
 	}

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"net"
 	"slices"
 	"strconv"
@@ -55,32 +57,73 @@ func newPortPool(low, high int, order []int, held []runner.Port) *portPool {
 	return pool
 }
 
-// take returns n ports, or none.
-func (pool *portPool) take(n int) []int {
-	if len(pool.free) < n {
-		pool.reclaim()
+// nearPorts is how far apart a deployment's ports may be and still keep their distance.
+const nearPorts = 16
+
+// grant returns a port for each that is wanted, or none. Those with one fixed number get one, for TCP and UDP.
+// Those whose numbers are near keep their distance, since a game may work one out from another.
+func (pool *portPool) grant(wanted []api.NamedPort) []int {
+	granted, order := make([]int, len(wanted)), make([]int, len(wanted))
+	for i := range order {
+		order[i] = i
 	}
+	slices.SortStableFunc(order, func(i, j int) int {
+		return cmp.Or(wanted[i].Port, math.MaxInt32) - cmp.Or(wanted[j].Port, math.MaxInt32)
+	})
 	var taken []int
-	for len(taken) < n && len(pool.free) > 0 {
-		port := pool.free[0]
-		pool.free = pool.free[1:]
-		if bindable(port) {
-			taken = append(taken, port)
-		} else {
-			pool.strangers = append(pool.strangers, port)
+	for len(order) > 0 {
+		lowest, offsets := wanted[order[0]].Port, []int{0}
+		for _, next := range order[1:] {
+			if port := wanted[next].Port; port != 0 && port-lowest <= nearPorts {
+				offsets = append(offsets, port-lowest)
+			}
+		}
+		ports := pool.take(offsets...)
+		if ports == nil {
+			pool.free = append(slices.Compact(taken), pool.free...)
+			return nil
+		}
+		for i, port := range ports {
+			granted[order[i]] = port
+		}
+		order, taken = order[len(ports):], append(taken, ports...)
+	}
+	return granted
+}
+
+// take returns ports that lie at some offsets from the first, or none.
+func (pool *portPool) take(offsets ...int) []int {
+	if ports := pool.takeFree(offsets); ports != nil {
+		return ports
+	}
+	pool.reclaim()
+	return pool.takeFree(offsets)
+}
+
+func (pool *portPool) takeFree(offsets []int) []int {
+	for _, first := range slices.Clone(pool.free) {
+		var ports []int
+		for _, offset := range offsets {
+			if at := slices.Index(pool.free, first+offset); at < 0 {
+				break
+			} else if !bindable(first + offset) {
+				pool.free, pool.strangers = slices.Delete(pool.free, at, at+1), append(pool.strangers, first+offset)
+				break
+			}
+			ports = append(ports, first+offset)
+		}
+		if len(ports) == len(offsets) {
+			pool.free = slices.DeleteFunc(pool.free, func(port int) bool { return slices.Contains(ports, port) })
+			return ports
 		}
 	}
-	if len(taken) < n {
-		pool.free = taken
-		return nil
-	}
-	return taken
+	return nil
 }
 
 func (pool *portPool) release(ports []runner.Port) {
 	for _, port := range ports {
 		// An adopted process may have a port of an earlier range.
-		if port.Public >= pool.low && port.Public <= pool.high {
+		if port.Public >= pool.low && port.Public <= pool.high && !slices.Contains(pool.free, port.Public) {
 			pool.free = append(pool.free, port.Public)
 		}
 	}

@@ -33,9 +33,8 @@ type process struct {
 	looking sync.Mutex
 	use     usage
 	warned  bool
-	// relays shut the TLS ports that are open. looking guards them.
-	relays []func()
-	sample sample
+	signs   signs
+	sample  sample
 
 	// changed asks for a report at once. Otherwise one may go from reportFrom, and must by reportBy.
 	changed              bool
@@ -104,7 +103,7 @@ func (a *Agent) announce(p *process, change func()) {
 	a.reportDue.raise()
 }
 
-// stop has a process sent SIGTERM after a delay, unless that is due sooner.
+// stop has a process asked to stop after a delay, unless that is due sooner.
 func (a *Agent) stop(p *process, delay time.Duration) {
 	at := time.Now().Add(delay)
 	a.mu.Lock()

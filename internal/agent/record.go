@@ -28,14 +28,19 @@ type record struct {
 	Ports []runner.Port    `json:"ports"`
 	// AppSecret is set for a process of a Hathora app.
 	AppSecret string `json:"app_secret,omitempty"`
+	// Room is the one that it was started for, and Saved the archive of that room's files.
+	Room        string `json:"room,omitempty"`
+	Saved       string `json:"saved,omitempty"`
+	ImageDigest string `json:"image_digest,omitempty"`
 	// Holding lasts from the grant of its ports, CPU and memory until nothing is left of the process.
 	Holding bool `json:"holding"`
 
 	// Spec is saved before the runtime is asked to start it, so that no process runs unrecorded.
 	Spec      *runner.Spec `json:"spec,omitempty"`
 	StartedAt time.Time    `json:"started_at,omitzero"`
-	Bound     bool         `json:"bound,omitempty"`
-	// StopAt is when SIGTERM is due, and SignalledAt when it was sent.
+	// Bound is set once it is ready.
+	Bound bool `json:"bound,omitempty"`
+	// StopAt is when it is to be asked to stop, and SignalledAt when it was.
 	StopAt      time.Time `json:"stop_at,omitzero"`
 	SignalledAt time.Time `json:"signalled_at,omitzero"`
 	End         *ending   `json:"end,omitempty"`
@@ -50,6 +55,7 @@ type ending struct {
 	Failure  agentapi.Failure `json:"failure,omitempty"`
 	Error    string           `json:"error,omitempty"`
 	LogTail  string           `json:"log_tail,omitempty"`
+	Saved    *agentapi.Saved  `json:"saved,omitempty"`
 }
 
 func failure(kind agentapi.Failure, cause string) *ending {

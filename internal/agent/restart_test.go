@@ -84,7 +84,7 @@ func TestDataFolderThatTheAgentCannotKeepIsRefused(t *testing.T) {
 	r.config.Runtime = api.RuntimeContainer
 	refuses("keep --runtime process")
 	r.config.Runtime = api.RuntimeProcess
-	os.WriteFile(r.agent.folder.recordPath("p2"), []byte(`{"version":2,"ports":"new"}`), secret)
+	os.WriteFile(r.agent.folder.recordPath("p2"), []byte(`{"version":3,"ports":"new"}`), secret)
 	refuses("newer usher")
 
 	os.WriteFile(r.agent.folder.recordPath("p2"), nil, secret)

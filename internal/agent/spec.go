@@ -2,41 +2,63 @@ package agent
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// specOf says how to run a process.
-func (a *Agent) specOf(r record, buildDir string) runner.Spec {
+// specOf says how to run a process, and gathers its own files.
+func (a *Agent) specOf(ctx context.Context, r record, buildDir string) (spec runner.Spec, err error) {
 	d := r.Deployment
-	return runner.Spec{
+	spec = runner.Spec{
 		ID: r.ID, Dir: a.folder.path(processesDir, r.ID), RoomsDir: a.folder.path(roomsDir, r.ID),
-		Command: fillPorts(d.Command, r.Ports), Image: d.Image, BaseImage: d.BaseImage, Build: d.Build, BuildDir: buildDir,
-		Env: a.variables(r), Ports: r.Ports, CPU: d.CPU, MemoryMB: d.MemoryMB,
+		Command: d.Command, Image: d.Image, BaseImage: d.BaseImage, Build: d.Build, BuildDir: buildDir,
+		Release: fmt.Sprint(r.Env, "/", r.Fleet, "/", d.Version, "/", d.CreatedAt.UnixMilli()), ImageDigest: r.ImageDigest,
+		Persist: d.Persist, StopSignal: d.StopSignal, StopInput: d.StopInput, Ports: r.Ports, CPU: d.CPU, MemoryMB: d.MemoryMB,
 	}
+	values, err := a.valuesOf(ctx, r, spec)
+	if err != nil {
+		return spec, err
+	}
+	fill := func(text string) string {
+		filled, fillErr := values.Fill(text)
+		err = cmp.Or(err, fillErr)
+		return filled
+	}
+	env := map[string]string{}
+	for name, value := range d.Env {
+		env[name] = fill(value)
+	}
+	spec.Command, spec.Env = nil, a.variables(r, env)
+	for _, word := range d.Command {
+		spec.Command = append(spec.Command, fill(word))
+	}
+	if err == nil {
+		err = a.seed(ctx, r, values, &spec)
+	}
+	return spec, err
 }
 
-func fillPorts(command []string, ports []runner.Port) (filled []string) {
-	pairs := []string{"{port}", strconv.Itoa(ports[0].Inside)}
-	for _, port := range ports[1:] {
-		pairs = append(pairs, "{port."+port.Name+"}", strconv.Itoa(port.Inside))
+// valuesOf returns what a process's placeholders stand for. One with no room, as on trial, goes by its own id.
+func (a *Agent) valuesOf(ctx context.Context, r record, spec runner.Spec) (placeholder.Values, error) {
+	room, _ := r.firstRoom()
+	dir, err := a.runtime.WorkDir(ctx, spec)
+	values := placeholder.NewValues(r.Ports[0].Inside, cmp.Or(room.Name, r.ID), dir, room.Config)
+	for _, port := range r.Ports[1:] {
+		values.Named["port."+port.Name] = strconv.Itoa(port.Inside)
 	}
-	replacer := strings.NewReplacer(pairs...)
-	for _, word := range command {
-		filled = append(filled, replacer.Replace(word))
-	}
-	return filled
+	return values, err
 }
 
 // variables returns the deployment's, overridden by usher's.
-func (a *Agent) variables(r record) (list []string) {
-	env := map[string]string{}
-	maps.Copy(env, r.Deployment.Env)
+func (a *Agent) variables(r record, env map[string]string) (list []string) {
 	maps.Copy(env, map[string]string{
 		"USHER_PUBLIC_HOST": a.config.PublicHost,
 		"USHER_TRANSPORT":   string(r.Ports[0].Transport),

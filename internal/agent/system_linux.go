@@ -2,7 +2,6 @@ package agent
 
 import (
 	"errors"
-	"math"
 	"syscall"
 	"time"
 
@@ -23,12 +22,6 @@ func bindAhead(_, _ string, conn syscall.RawConn) error {
 	var setErr error
 	err := conn.Control(func(fd uintptr) { setErr = unix.SetsockoptInt(int(fd), unix.SOL_IP, unix.IP_FREEBIND, 1) })
 	return errors.Join(err, setErr)
-}
-
-func mostDescriptors() int {
-	var limit unix.Rlimit
-	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // it fails only for a bad pointer
-	return int(min(limit.Cur, math.MaxInt32))
 }
 
 // takeSnapshot returns what tells a tree's processor time and resident bytes as they are now.

@@ -16,8 +16,6 @@ func machineMemoryMB() int { return 0 }
 
 func bindAhead(_, _ string, _ syscall.RawConn) error { return nil }
 
-func mostDescriptors() int { return 0 }
-
 func takeSnapshot() (func(runner.Root) (time.Duration, int64), error) {
 	return nil, errors.ErrUnsupported
 }

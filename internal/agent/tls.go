@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
-	"slices"
 	"strconv"
 
 	"github.com/usher-rooms/usher/internal/agent/relay"
@@ -49,12 +48,6 @@ func (a *Agent) loadCertificate() (err error) {
 			a.log.Warn().Err(err).Msg("players will refuse the certificate; give --public-host a name that it covers")
 		}
 	}
-	limits := relay.DefaultLimits
-	// Each takes two descriptors, and half of all are kept for the agent's other work.
-	limits.Connections = min(limits.Connections, mostDescriptors()/4)
-	a.relay = relay.New(a.tls, limits)
-	a.closers = append(a.closers, a.relay)
-
 	a.behind = newPortPool(lowBehind, highBehind, nil, held)
 	// All agents of a machine share the range, and a port looks free until its server binds it.
 	free := a.behind.free
@@ -75,10 +68,10 @@ func portsBehind(ports []runner.Port) (behind []runner.Port) {
 // grantBehind gives a plain port to each port whose TLS the agent ends. It needs the lock.
 func (a *Agent) grantBehind(ports []runner.Port) error {
 	for i, port := range ports {
-		if a.relay == nil || port.Transport != api.TransportTLS && port.Transport != api.TransportWSS {
+		if a.tls == nil || port.Transport != api.TransportTLS && port.Transport != api.TransportWSS {
 			continue
 		}
-		taken := a.behind.take(1)
+		taken := a.behind.take(0)
 		if taken == nil {
 			return fmt.Errorf("too few ports: none of %d-%d is free to stand behind TLS", lowBehind, highBehind)
 		}
@@ -97,25 +90,30 @@ func (a *Agent) releasePorts(ports []runner.Port) {
 	}
 }
 
-// openRelays listens on those of a process's TLS ports that are not open yet. It needs p.looking.
-func (a *Agent) openRelays(p *process) error {
-	relayed := slices.DeleteFunc(slices.Clone(p.Ports), func(port runner.Port) bool { return port.Behind == 0 })
-	for _, port := range relayed[len(p.relays):] {
-		shut, err := a.relay.Open(net.JoinHostPort(a.config.listenHost(), strconv.Itoa(port.Public)), port.Behind)
-		if err != nil {
-			return fmt.Errorf("the agent cannot listen for TLS: %w", err)
+// keepRelay starts the relay of a process's TLS ports, unless it runs. It needs p.looking.
+func (a *Agent) keepRelay(p *process, server int) error {
+	var ports []relay.Port
+	for _, port := range p.Ports {
+		if port.Behind != 0 {
+			ports = append(ports, relay.Port{Address: net.JoinHostPort(a.config.listenHost(), strconv.Itoa(port.Public)), Behind: port.Behind})
 		}
-		p.relays = append(p.relays, shut)
+	}
+	if len(ports) == 0 || relay.Runs(p.dir) {
+		return nil
+	}
+	served, err := a.tls.GetCertificate(nil)
+	if err == nil {
+		err = relay.Start(p.dir, relay.Job{CertFile: a.config.TLSCert, KeyFile: a.config.TLSKey, Ports: ports, Server: server}, served)
+	}
+	if err != nil {
+		return fmt.Errorf("the agent cannot listen for TLS: %w", err)
 	}
 	return nil
 }
 
-// shutRelays follows the end of p.running, after which no look opens them again.
-func (p *process) shutRelays() {
+// endRelay follows the end of p.running, after which no look starts it again.
+func (a *Agent) endRelay(p *process) {
 	p.looking.Lock()
 	defer p.looking.Unlock()
-	for _, shut := range p.relays {
-		shut()
-	}
-	p.relays = nil
+	relay.End(p.dir)
 }

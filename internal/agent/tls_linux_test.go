@@ -118,12 +118,14 @@ func (r *rig) playBehindTLS(d api.Deployment, whileRunning func()) {
 		return p.MemoryMB > echoMemoryMB && p.MemoryMB < 10*echoMemoryMB && p.CPU < 0.02
 	})
 
-	dropped := r.echoes(url, trust, "cat")
+	cat := r.echoes(url, trust, "cat")
 	r.restart(func() {
-		if _, _, err := dropped.Read(r.Context()); err == nil {
-			r.Error("a connection outlived its agent")
+		cat.Write(r.Context(), websocket.MessageText, []byte("still here"))
+		if _, _, err := cat.Read(r.Context()); err != nil {
+			r.Errorf("a connection ended with its agent: %v", err)
 		}
 	})
+	cat.CloseNow()
 	chat := must.Get(tls.Dial("tcp", local(got.ExtraPorts[0].Port), trust))
 	defer chat.Close()
 	fmt.Fprint(chat, "hello")
@@ -145,7 +147,7 @@ func (r *rig) playBehindTLS(d api.Deployment, whileRunning func()) {
 func TestPlainProcessIsServedOverTLSAndMeasuredWithItsChildren(t *testing.T) {
 	// The shell stays, so all that is used is its child's.
 	command := []string{"/bin/sh", "-c", `"$@"; exit`, "sh", must.Get(os.Executable()), echoArgument, "127.0.0.1:{port}", "127.0.0.1:{port.chat}"}
-	newRig(t).playBehindTLS(api.Deployment{Command: command}, func() {})
+	newRig(t).asOwnUser().playBehindTLS(api.Deployment{Command: command}, func() {})
 }
 
 func TestContainerIsServedOverTLSAndPublishedOnLoopbackAlone(t *testing.T) {

@@ -3,6 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
+	"strings"
+	"unsafe"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +25,7 @@ func agentCommand() *cobra.Command {
 			if err := config.Check(); err != nil {
 				return usagef("%v", err)
 			}
-			config.Log = newLogger(cmd.ErrOrStderr())
+			config.Key, config.Log = hideFromArguments(config.Key), newLogger(cmd.ErrOrStderr())
 			return runAgent(cmd.Context(), config)
 		},
 	}
@@ -41,9 +44,21 @@ func agentCommand() *cobra.Command {
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with the key of --tls-cert")
 	flags.Float64Var(&config.CPU, "cpu", 0, "the `CORES` that game servers may be granted (default: the machine's)")
 	flags.IntVar(&config.MemoryMB, "memory-mb", 0, "the `MB` of memory that game servers may be granted (default: the machine's)")
-	flags.StringVar(&config.RunAs, "run-as", "", "run plain processes as this `USER`, who cannot read the agent's key; the agent must be root")
+	flags.StringVar(&config.RunAs, "run-as", "", "run plain processes as this `USER`; the agent must be root (default: nobody for root, or else the agent's user)")
 	flags.StringVar(&config.ProcessURL, "process-url", "", "the `URL` at which game servers reach usher (default: --url, to which the agent forwards for containers if it is loopback)")
 	return cmd
+}
+
+// hideFromArguments blanks a secret where the kernel shows a command line to every user, and returns a copy.
+func hideFromArguments(secret string) string {
+	secret = strings.Clone(secret)
+	for _, arg := range os.Args {
+		if value := strings.TrimPrefix(arg, "--key="); value == secret {
+			// These strings lie in that very memory.
+			copy(unsafe.Slice(unsafe.StringData(value), len(value)), strings.Repeat("x", len(value)))
+		}
+	}
+	return secret
 }
 
 func runAgent(ctx context.Context, config agent.Config) error {

@@ -38,8 +38,8 @@ func rootCommand() *cobra.Command {
 	root.Flags().Bool("version", false, "print the version")
 	root.SetVersionTemplate("usher {{.Version}}\n")
 	root.AddCommand(
-		agentCommand(), demoCommand(), demoGameCommand(), deployCommand(), deploymentsCommand(), exportCommand(), fleetsCommand(),
-		healthCommand(), importCommand(), keysCommand(), loadCommand(), logsCommand(), machinesCommand(), processesCommand(),
+		agentCommand(), consoleCommand(), demoCommand(), demoGameCommand(), deployCommand(), deploymentsCommand(), exportCommand(),
+		fleetsCommand(), healthCommand(), importCommand(), keysCommand(), loadCommand(), logsCommand(), machinesCommand(), processesCommand(),
 		regionsCommand(), roomsCommand(), runCommand(), serveCommand(), versionCommand(),
 	)
 	return root

@@ -15,17 +15,17 @@ import (
 
 var transports = []api.Transport{api.TransportTCP, api.TransportUDP, api.TransportTLS, api.TransportWS, api.TransportWSS}
 
-// deploymentFlags has a flag for each field but the command. A flag that is left out leaves its default to the front end.
+// deploymentFlags has a flag for each field but the command. A flag that is left out leaves its field empty.
 func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	filterFlag(flags, &d.Image, "image", "run this container `IMAGE`")
 	filterFlag(flags, &d.Build, "build", "run the build with this `ID`, which was uploaded before")
 	filterFlag(flags, &d.BaseImage, "base-image", "in a container, put files that have no Dockerfile on this `IMAGE` (default: an empty one)")
 	choiceFlag(flags, &d.Runtime, "runtime", "run a build only on machines of this `KIND`: process or container", api.RuntimeProcess, api.RuntimeContainer)
-	choiceFlag(flags, &d.Activate, "activate", "`WHEN` the version becomes current: when_ready (the default), now or manual",
-		api.ActivateWhenReady, api.ActivateNow, api.ActivateManual)
+	choiceFlag(flags, &d.Activate, "activate", "`WHEN` the version becomes current: when_ready (the default), after_trial, now or manual",
+		api.ActivateWhenReady, api.ActivateAfterTrial, api.ActivateNow, api.ActivateManual)
 	choiceFlag(flags, &d.Transport, "transport", "the `PROTOCOL` of the players: tcp (the default), udp, tls, ws or wss", transports...)
-	choiceFlag(flags, &d.OnCrash, "on-crash", "`WHAT` a crash does to rooms: destroy (the default) or suspend", api.CrashDestroy, api.CrashSuspend)
+	choiceFlag(flags, &d.OnCrash, "on-crash", "`WHAT` a crash does to rooms: destroy (the default without --persist) or suspend", api.CrashDestroy, api.CrashSuspend)
 
 	parsedFlag(flags, &d.Port, "port", "the fixed `PORT` inside a container (default: the one in $PORT)", parsePortNumber)
 	flags.Func("extra-port", "a further port, as `NAME[=PORT][/PROTOCOL]`; may be repeated", func(text string) error {
@@ -36,9 +36,9 @@ func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 	optionalFlag(flags, &d.RoomsPerProcess, "rooms-per-process", "a process holds `N` rooms (default 1)", parseCount)
 	optionalFlag(flags, &d.Capacity, "capacity", "a room has `N` seats (default 16)", parseCount)
 	optionalFlag(flags, &d.MaxProcesses, "max-processes", "the fleet has at most `N` processes (default 100)", parseCount)
-	optionalFlag(flags, &d.StartTimeoutMS, "start-timeout", "a process has this `DURATION` to bind its port (default 100s)", parseMS)
+	optionalFlag(flags, &d.StartTimeoutMS, "start-timeout", "a process has this `DURATION` to become ready (default 100s)", parseMS)
 	optionalFlag(flags, &d.IdleTimeoutMS, "idle-timeout", "a process that is unused for this `DURATION` stops; 0 is never (default 5m)", parseMS)
-	optionalFlag(flags, &d.StopGraceMS, "stop-grace", "the `DURATION` from SIGTERM to SIGKILL (default 10s)", parseMS)
+	optionalFlag(flags, &d.StopGraceMS, "stop-grace", "a process that is asked to stop is killed after this `DURATION` (default 10s)", parseMS)
 
 	positiveFlag(flags, &d.MemoryMB, "memory-mb", "a process takes `N` MB of memory")
 	flags.Func("cpu", "a process takes this many `CORES`, such as 0.5", func(text string) (err error) {
@@ -65,11 +65,32 @@ func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 		}
 		return limits.CheckName(region)
 	})
+	listFlag(flags, &d.Templates, "template", "fill the placeholders in this `FILE` of the build; may be repeated")
+	listFlag(flags, &d.Persist, "persist", "keep this `PATH` of the working folder while a room is suspended; may be repeated")
+	flags.BoolVar(&d.FollowsRoomsFile, "follows-rooms-file", false, "the server learns later rooms from USHER_ROOMS_FILE, so a warm one may take a room with a config")
+	controlFlags{&d.StopSignal, &d.StopInput, &d.KickInput, &d.ReadyLog, &d.Query}.define(flags)
 	d.Labels = pairsFlag(flags, "label", "note `KEY=VALUE` on the version, such as its commit; may be repeated")
 	return flags
 }
 
+// controlFlags are the ways to steer a server with no SDK, in a deployment and under `usher run`.
+type controlFlags struct {
+	stopSignal, stopInput, kickInput, readyLog *string
+	query                                      *api.QueryProtocol
+}
+
+func (c controlFlags) define(flags *pflag.FlagSet) {
+	filterFlag(flags, c.stopSignal, "stop-signal", "ask the server to stop with this `SIGNAL` (default: an image's own, or SIGTERM)")
+	filterFlag(flags, c.stopInput, "stop-input", "ask the server to stop with this `LINE` on its console, such as quit")
+	filterFlag(flags, c.kickInput, "kick-input", "remove a player with this `LINE` on the console, such as 'kick {player}'")
+	filterFlag(flags, c.readyLog, "ready-log", "the server is ready once a line of its output matches this `REGEXP`")
+	choiceFlag(flags, c.query, "query", "ask the server for its players in this `PROTOCOL`: a2s or quake3", api.QueryA2S, api.QueryQuake3)
+}
+
 func parsePortNumber(text string) (int, error) {
+	if text == "{port}" {
+		return 0, errors.New("the server's own arguments go after --")
+	}
 	port, err := strconv.ParseUint(text, 10, 16)
 	if err != nil || port == 0 {
 		return 0, errors.New("a port is a number from 1 to 65535")

@@ -40,6 +40,10 @@ func newDeployRig(t *testing.T) *deployRig {
 			json.NewEncoder(w).Encode(api.Build{ID: "b1", SHA256: fmt.Sprintf("%x", sha256.Sum256(rig.build))})
 			return
 		}
+		if r.Method == "GET" {
+			io.WriteString(w, "{}") // no version, and no machine
+			return
+		}
 		rig.request = api.DeploymentRequest{}
 		json.NewDecoder(r.Body).Decode(&rig.request)
 		json.NewEncoder(w).Encode(api.Deployment{Version: 1, Status: api.DeploymentCurrent})
@@ -97,7 +101,7 @@ func TestDeployFindsTheCommand(t *testing.T) {
 	} {
 		s.has(s.ok("deploy --fleet arena "+c.line), "Version 1 of arena is current (environment dev)")
 		build, request := s.sent()
-		if !slices.Equal(request.Command, strings.Fields(c.command)) || request.Build != "b1" || !must.Get(archive.TopFiles(bytes.NewReader(build)))[c.executable] {
+		if !slices.Equal(request.Command, strings.Fields(c.command)) || request.Build != "b1" || !must.Get(archive.Files(bytes.NewReader(build)))[c.executable].Marked {
 			t.Errorf("%s: %+v", c.line, request)
 		}
 	}
@@ -121,12 +125,14 @@ func TestDeployHasAFlagForEveryFieldAndTakesNoStrayVariable(t *testing.T) {
 	t.Setenv("TOKEN", "secret")
 	s.ok(`deploy --fleet arena --image i --base-image b --runtime container --activate manual --port 7777 --extra-port rcon
 		--extra-port query=27015/udp --rooms-per-process 4 --capacity 0 --start-timeout 2m --idle-timeout 0 --stop-grace 500ms
-		--on-crash suspend --var A=b=c,d --var TOKEN --cpu 0.5 --memory-mb 256 --warm eu=2 --warm us=0 --max-processes 9 --label commit=a=b`)
+		--on-crash suspend --var A=b=c,d --var TOKEN --cpu 0.5 --memory-mb 256 --warm eu=2 --warm us=0 --max-processes 9 --label commit=a=b
+		--template a.cfg --template b.cfg --persist world --stop-signal int --stop-input quit --kick-input kick:{player} --query a2s --ready-log ^Up --follows-rooms-file`)
 	_, got := s.sent()
 	s.has(string(must.Get(json.Marshal(got))), `{"image":"i","base_image":"b","runtime":"container","activate":"manual","port":7777,"transport":"udp",`+
 		`"extra_ports":[{"name":"rcon"},{"name":"query","port":27015,"transport":"udp"}],"rooms_per_process":4,"capacity":0,`+
 		`"start_timeout_ms":120000,"idle_timeout_ms":0,"stop_grace_ms":500,"on_crash":"suspend","env":{"A":"b=c,d","TOKEN":"secret"},`+
-		`"cpu":0.5,"memory_mb":256,"warm":{"eu":2,"us":0},"max_processes":9,"labels":{"commit":"a=b"}}`)
+		`"cpu":0.5,"memory_mb":256,"warm":{"eu":2,"us":0},"max_processes":9,"labels":{"commit":"a=b"},"templates":["a.cfg","b.cfg"],"persist":["world"],`+
+		`"stop_signal":"int","stop_input":"quit","kick_input":"kick:{player}","query":"a2s","ready_log":"^Up","follows_rooms_file":true}`)
 	for field, value := range reflect.ValueOf(got).Fields() {
 		if value.IsZero() && field.Name != "Command" && field.Name != "Build" {
 			t.Errorf("no flag set %s", field.Name)
@@ -135,26 +141,26 @@ func TestDeployHasAFlagForEveryFieldAndTakesNoStrayVariable(t *testing.T) {
 }
 
 func TestDeploySaysWhatIsWrongBeforeItSendsAnything(t *testing.T) {
-	s, asked := routedShell(t, map[string]any{})
-	inFolderOf(t, map[string]string{"two/a*": aScript, "two/b*": aScript, "none/a": aScript, "x.zip": "PK\x03\x04", "linked/a*": aScript})
+	s, asked := routedShell(t, map[string]any{"GET F/deployments": api.DeploymentList{}})
+	inFolderOf(t, map[string]string{"two/a*": aScript, "two/b*": aScript, "none/a*": "data", "x.zip": "PK\x03\x04", "linked/a*": aScript})
 	os.Symlink("../two/a", "linked/out")
 	for line, want := range map[string]string{
-		"": "give a folder", "two none": "after --", "two --image i": "only one of", "two": "-- ./a", "none": "chmod +x",
+		"": "give a folder", "two none": "after --", "two --image i": "only one of", "two": "-- ./a", "none": "no program at its top",
 		"--image i -- --port 1": "start with its program", "--rollback two": "no files", "--rollback --cpu 1": "--cpu is for a new version",
 		"--rollback --activate-version 1": "not both", "--activate-version 0": "above 0", "--transport quic": "not one of",
 		"--idle-timeout 5": "500ms", "--warm eu": "REGION=N", "--var NEVER_SET_HERE": "NAME=VALUE", "--extra-port q=70000": "65535",
-		"--cpu NaN": "cores", "--label commit": "KEY=VALUE", "--fleet a/b two": "--fleet",
+		"--cpu NaN": "cores", "two --port {port}": "go after --", "--label commit": "KEY=VALUE", "--fleet a/b two": "--fleet",
 	} {
 		_, stderr := s.exits(exitUsage, "deploy --fleet arena "+line)
 		s.has(stderr, want)
 	}
 	for line, want := range map[string]string{
-		"arena:7": "--image", "x.zip": "unpack it", "two -- ./c": "has no program", "none -- ./a": "chmod +x", "linked": "leads outside",
+		"arena:7": "--image", "x.zip": "unpack it", "two -- ./c": "has no program", "linked": "leads outside",
 	} {
 		_, stderr := s.exits(exitFailed, "deploy --fleet arena "+line)
 		s.has(stderr, want)
 	}
-	if asked.String() != "" {
+	if strings.Contains(asked.String(), "POST") {
 		t.Error(asked)
 	}
 }
@@ -166,16 +172,16 @@ func TestDeployWarnsOfAProgramForAnotherSystem(t *testing.T) {
 		_, stderr := s.exits(0, "deploy --fleet arena "+line)
 		s.has(stderr, "Warning: ", want)
 	}
-	if _, stderr := s.exits(0, "deploy --fleet arena script"); stderr != "Uploaded build b1 (0.0 MiB).\n" {
+	if _, stderr := s.exits(0, "deploy --fleet arena script"); stderr != "Uploaded build b1 (0.0 MiB).\nIt has not been tried, since there is no machine.\n" {
 		t.Errorf("%q", stderr)
 	}
 }
 
 func TestDeployStopsAtAWrongChecksumOrARefusedUpload(t *testing.T) {
 	inFolderOf(t, map[string]string{"server": aScript})
-	s, asked := routedShell(t, map[string]any{"POST F/builds": api.Build{ID: "b1", SHA256: "other"}})
+	s, asked := routedShell(t, map[string]any{"GET F/deployments": api.DeploymentList{}, "POST F/builds": api.Build{ID: "b1", SHA256: "other"}})
 	_, stderr := s.exits(exitFailed, "deploy --fleet arena server")
-	if s.has(stderr, "checksum"); strings.Contains(asked.String(), "/deployments") {
+	if s.has(stderr, "checksum"); strings.Count(asked.String(), "POST") != 1 {
 		t.Error("it was deployed")
 	}
 	_, stderr = realShell(t).exits(exitFailed, "deploy --fleet arena server --key wrong")
@@ -204,7 +210,7 @@ func TestDeployFollowsAPendingVersionToItsEnd(t *testing.T) {
 	}
 	through := func(states ...api.Deployment) shell {
 		s, _ := routedShell(t, map[string]any{
-			"POST F/deployments": state("pending", 0), "GET F/deployments": inTurn(states...),
+			"POST F/deployments": state("pending", 0), "GET F/deployments": inTurn(append(states[:1:1], states...)...),
 			"GET F/processes/p1": api.Process{ID: "p1", LogTail: "\x1b[2Jno map\n"},
 		})
 		return s

@@ -19,16 +19,12 @@ import (
 )
 
 // upload sends a build, and checks that it arrived as it was sent.
-func upload(ctx context.Context, r *remote, fleet, source string, wanted *api.DeploymentRequest) (build api.Build, err error) {
-	contents, err := prepareBuild(r.output, source, wanted)
-	if err != nil {
-		return build, err
-	}
+func upload(ctx context.Context, r *remote, fleet string, s *source) (build api.Build, err error) {
 	sum := sha256.New()
-	if contents != nil {
-		build, err = sendPacked(ctx, r, fleet, contents, sum)
+	if s.contents != nil {
+		build, err = sendPacked(ctx, r, fleet, s.contents, sum)
 	} else {
-		build, err = sendArchive(ctx, r, fleet, source, sum)
+		build, err = sendArchive(ctx, r, fleet, s.name, sum)
 	}
 	if sent := hex.EncodeToString(sum.Sum(nil)); err == nil && build.SHA256 != sent {
 		err = fmt.Errorf("the build changed on its way: its checksum was %s here and %s at usher; nothing was deployed, so try again", sent, build.SHA256)

@@ -15,9 +15,59 @@ const (
 	untakenAfter = 5 * time.Second
 )
 
+// release makes a version, and follows its trial. current may be nil.
+func (d *deploy) release(ctx context.Context, r *remote, current *api.Deployment, wanted api.DeploymentRequest) error {
+	wantsTrial := wanted.Activate != api.ActivateNow && wanted.Activate != api.ActivateManual
+	untried := "a trial has no room, and a {config.KEY} has no default"
+	if current == nil && wantsTrial {
+		if hasMachine(ctx, r) {
+			wanted.Activate = api.ActivateAfterTrial
+		} else {
+			untried = "there is no machine"
+		}
+	}
+	made, err := r.Deploy(ctx, d.fleet, wanted)
+	if err != nil {
+		return err
+	}
+	if current != nil {
+		showChanges(r, current, &made)
+	}
+	if made.Status == api.DeploymentCurrent && wantsTrial {
+		r.notef("It has not been tried, since %s.", untried)
+	}
+	if made.Status == api.DeploymentPending && !d.noWait {
+		made, err = awaitDeployment(ctx, r, d.fleet, made, current == nil)
+	}
+	if err != nil {
+		r.json(made)
+		return err
+	}
+	d.show(r, made)
+	return nil
+}
+
+// hasMachine says yes for a key that may not look, since a trial then tells.
+func hasMachine(ctx context.Context, r *remote) bool {
+	machines, err := r.Machines(ctx)
+	return err != nil || slices.ContainsFunc(machines, func(m api.Machine) bool { return m.Heartbeat == api.HeartbeatFresh })
+}
+
+func showChanges(r *remote, before, after *api.Deployment) {
+	changes, but := describeChanges(settingsOf(before), settingsOf(after)), "."
+	if len(changes) > 0 {
+		but = ", but for:"
+	}
+	r.notef("Version %d has the settings of version %d%s", after.Version, before.Version, but)
+	for _, line := range changes {
+		r.notef("  %s", line)
+	}
+}
+
 // awaitDeployment returns a pending deployment as it was last seen, with an error unless it became current.
-func awaitDeployment(ctx context.Context, r *remote, fleet string, d api.Deployment) (api.Deployment, error) {
-	r.notef("Waiting for a trial process of version %d to bind its port.", d.Version)
+// A fleet's first does not wait for a machine, since none of the fleet's processes will make space.
+func awaitDeployment(ctx context.Context, r *remote, fleet string, d api.Deployment, isFirst bool) (api.Deployment, error) {
+	r.notef("Waiting for a trial of version %d.", d.Version)
 	shown, untaken := api.StartFailure{}, time.After(untakenAfter)
 	for d.Status == api.DeploymentPending {
 		select {
@@ -38,7 +88,10 @@ func awaitDeployment(ctx context.Context, r *remote, fleet string, d api.Deploym
 		case at < 0:
 			return d, fmt.Errorf("version %d of %s no longer exists", d.Version, fleet)
 		}
-		if d = all[at]; d.Failure != nil && (d.Failure.Process != shown.Process || d.Failure.Count != shown.Count) {
+		if d = all[at]; isFirst && d.Failure != nil && d.Failure.Count == 0 {
+			return d, fmt.Errorf("version %d of %s stays pending until a machine can run it: %s", d.Version, fleet, d.Failure.Error)
+		}
+		if d.Failure != nil && (d.Failure.Process != shown.Process || d.Failure.Count != shown.Count) {
 			shown = *d.Failure
 			showStartFailure(ctx, r, fleet, shown)
 		}

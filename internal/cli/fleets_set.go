@@ -26,6 +26,7 @@ func settings(f api.Fleet, u *api.FleetUpdate) []setting {
 		{"beat_interval_ms", f.BeatIntervalMS, &u.BeatIntervalMS, "servers beat once in this `DURATION`"},
 		{"stale_after_ms", f.StaleAfterMS, &u.StaleAfterMS, "a room is stale this `DURATION` after its last beat"},
 		{"remove_after_ms", f.RemoveAfterMS, &u.RemoveAfterMS, "a room is removed this `DURATION` after its last beat"},
+		{"lost_after_ms", f.LostAfterMS, &u.LostAfterMS, "a hosted process is lost when its machine has been silent for this `DURATION`"},
 		{"hold_ms", f.HoldMS, &u.HoldMS, "a seat stays held for this `DURATION`"},
 		{"admit_ms", f.AdmitMS, &u.AdmitMS, "a seat stays admitted for this `DURATION`"},
 		{"reconnect_ms", f.ReconnectMS, &u.ReconnectMS, "a dropped player's seat is held for this `DURATION`"},

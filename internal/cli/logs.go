@@ -49,10 +49,14 @@ func writeLogs(ctx context.Context, r *remote, fleet, name string, q api.LogsQue
 		return err
 	}
 	defer log.Close()
-	if file, ok := r.stdout.(*os.File); ok && (isatty.IsTerminal(file.Fd()) || isatty.IsCygwinTerminal(file.Fd())) {
-		return copyPrintable(r.stdout, log)
+	return copyLog(r.stdout, log)
+}
+
+func copyLog(to io.Writer, log io.Reader) error {
+	if file, ok := to.(*os.File); ok && (isatty.IsTerminal(file.Fd()) || isatty.IsCygwinTerminal(file.Fd())) {
+		return copyPrintable(to, log)
 	}
-	_, err = io.Copy(r.stdout, log)
+	_, err := io.Copy(to, log)
 	return err
 }
 

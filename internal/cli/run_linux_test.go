@@ -141,7 +141,7 @@ func TestRunPassesOnSignals(t *testing.T) {
 func TestRunStopsAWrappedServerOnClose(t *testing.T) {
 	s := realShell(t)
 	s.beatsOften()
-	r := s.runScript(puppet.Port(t), "", `"$@"; :`, "serve tcp 127.0.0.1:{port}")
+	r := s.runScript(puppet.Port(t), "", `"$@"; exit $?`, "serve tcp 127.0.0.1:{port}")
 	r.hasPlayers(0)
 	must.Get(0, s.api.DeleteRoom(t.Context(), "arena", "one"))
 	r.endsWith(143)
@@ -216,4 +216,45 @@ func TestRunOverUDPKeepsASeatUntilItIsFreed(t *testing.T) {
 	if free := s.room("one").Free; free != 8 {
 		t.Fatalf("%d seats are free", free)
 	}
+}
+
+func TestRunWaitsForTheLogAndSteersThroughTheConsole(t *testing.T) {
+	s := realShell(t)
+	s.beatsOften()
+	r := s.runScript(puppet.Port(t), "--transport udp --ready-log ^heard.go$ --kick-input kick:{player} --stop-input quit",
+		`echo "{room} in {dir}"; "$@" </dev/null & while read -r line && [ "$line" != quit ]; do echo "heard $line"; done; kill $!; exit 5`, "serve udp 127.0.0.1:{port}")
+	r.says(&r.stdout, "one in "+must.Get(os.Getwd())+"\ndone\n")
+	fmt.Fprintln(r.stdin, "wait")
+	r.says(&r.stdout, "heard wait")
+	r.hasNoRoom()
+	fmt.Fprintln(r.stdin, "go")
+	r.hasPlayers(0)
+
+	for _, player := range []string{"x;quit", "mallory"} {
+		must.Do(t, s.api.RemovePlayer(t.Context(), "arena", "one", player))
+	}
+	r.says(&r.stdout, "heard kick:mallory")
+	must.Do(t, s.api.DeleteRoom(t.Context(), "arena", "one"))
+	if r.endsWith(5); strings.Count(r.stdout.String(), "heard") != 3 {
+		t.Errorf("it said:\n%s", &r.stdout)
+	}
+}
+
+func TestRunCountsPlayersByAQuery(t *testing.T) {
+	status := must.Get(net.ListenPacket("udp", "127.0.0.1:0"))
+	defer status.Close()
+	go func() {
+		for packet := make([]byte, 100); ; {
+			_, from, err := status.ReadFrom(packet)
+			if err != nil {
+				return
+			}
+			status.WriteTo([]byte("\xff\xff\xff\xffinfoResponse\n\\clients\\5\\g_humanplayers\\3"), from)
+		}
+	}()
+	flags := fmt.Sprint("--query quake3 --stop-signal int --query-port ", status.LocalAddr().(*net.UDPAddr).Port)
+	r := realShell(t).runScript(puppet.Port(t), flags, `trap 'kill $!; exit 4' INT; "$@" & wait`, "serve tcp 127.0.0.1:{port}")
+	r.hasPlayers(3)
+	r.cmd.Process.Signal(syscall.SIGTERM)
+	r.endsWith(4)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
+var errEmpty = errors.New("it is empty; give a value or leave the flag out")
+
 // parsedFlag defines a flag that leaves its target alone unless it is given.
 func parsedFlag[T any](flags *pflag.FlagSet, target *T, name, usage string, parse func(string) (T, error)) {
 	flags.Func(name, usage, func(text string) (err error) {
@@ -37,7 +39,7 @@ func choiceFlag[T ~string](flags *pflag.FlagSet, target *T, name, usage string, 
 func filterFlag[T ~string](flags *pflag.FlagSet, target *T, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
 		if isBlank(text) {
-			return errors.New("it is empty; give a value or leave the flag out")
+			return errEmpty
 		}
 		*target = T(text)
 		return nil
@@ -54,6 +56,16 @@ func positiveFlag(flags *pflag.FlagSet, target *int, name, usage string) {
 		return nil
 	})
 	narrows(flags, name)
+}
+
+// listFlag defines a flag that may be repeated.
+func listFlag(flags *pflag.FlagSet, target *[]string, name, usage string) {
+	parsedFlag(flags, target, name, usage, func(text string) ([]string, error) {
+		if isBlank(text) {
+			return nil, errEmpty
+		}
+		return append(*target, text), nil
+	})
 }
 
 // pairsFlag defines a flag for any number of KEY=VALUE, which fill the map that is returned.

@@ -1,6 +1,7 @@
 package hosting
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,14 +13,15 @@ import (
 
 const pruneEvery = 10 * time.Minute
 
-// PruneBuilds removes the builds that no deployment names, but for those uploaded lately.
+// PruneBuilds removes the builds that no deployment names and the saves that no room has, but for those uploaded lately.
 func (h *Hosting) PruneBuilds(ctx context.Context) error {
 	fleets, failures := h.builds.Fleets()
 	for _, fleet := range fleets {
 		deployments, err := h.Deployments(ctx, store.Fleet(fleet))
-		if err == nil {
+		saves, savesErr := h.savesInUse(ctx, store.Fleet(fleet))
+		if err = cmp.Or(err, savesErr); err == nil {
 			err = h.builds.Prune(fleet.Env, fleet.Name, func(id string) bool {
-				return slices.ContainsFunc(deployments, func(d api.Deployment) bool { return d.Build == id })
+				return saves[id] || slices.ContainsFunc(deployments, func(d api.Deployment) bool { return d.Build == id })
 			})
 		}
 		failures = errors.Join(failures, err)

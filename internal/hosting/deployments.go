@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -30,26 +32,36 @@ type policy struct {
 	GraceMS   int64           `json:"grace_ms"`
 	OnCrash   api.CrashPolicy `json:"on_crash"`
 	Transport api.Transport   `json:"transport"`
+	Persists  bool            `json:"persists,omitempty"`
+	Counts    bool            `json:"counts,omitempty"`
+	Kicks     bool            `json:"kicks,omitempty"`
+	Follows   bool            `json:"follows,omitempty"`
 }
 
 func policyOf(d *api.Deployment) policy {
-	return policy{d.RoomsPerProcess, d.StartTimeoutMS, d.IdleTimeoutMS, d.StopGraceMS, d.OnCrash, d.Transport}
+	return policy{
+		Rooms: d.RoomsPerProcess, StartMS: d.StartTimeoutMS, IdleMS: d.IdleTimeoutMS, GraceMS: d.StopGraceMS, OnCrash: d.OnCrash, Transport: d.Transport,
+		Persists: len(d.Persist) > 0, Counts: d.Query != "", Kicks: d.KickInput != "", Follows: d.FollowsRoomsFile,
+	}
 }
 
 // takes is what a process needs of a machine (lua/hosting/lib/fit.lua).
 type takes struct {
 	pool.Amounts
 	store.Reach
-	Runtime api.Runtime `json:"runtime,omitempty"`
+	Runtime  api.Runtime `json:"runtime,omitempty"`
+	Protocol int         `json:"protocol,omitempty"`
 }
 
 // newRecord is what the scripts need of a deployment (lua/hosting/lib/deployments.lua).
 type newRecord struct {
-	Policy       policy         `json:"policy"`
-	Takes        takes          `json:"takes"`
-	Capacity     int            `json:"capacity"`
-	Warm         map[string]int `json:"warm,omitempty"`
-	MaxProcesses int            `json:"max_processes"`
+	Policy       policy                     `json:"policy"`
+	Takes        takes                      `json:"takes"`
+	Capacity     int                        `json:"capacity"`
+	Warm         map[string]int             `json:"warm,omitempty"`
+	MaxProcesses int                        `json:"max_processes"`
+	Fills        map[string]placeholder.Key `json:"fills,omitempty"`
+	OwnRoom      string                     `json:"own_room,omitempty"`
 }
 
 // Deploy adds a version to a fleet. maker is the reach of the key that asks, which decides on which
@@ -63,12 +75,24 @@ func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.Dep
 		return api.Deployment{}, limits.Field("build", fmt.Errorf(
 			"%s is not a build of this fleet; upload it first, and have all front ends share one --data-dir", limits.Quote(d.Build)))
 	}
-	needs := takes{pool.AmountsOf(d.CPU, float64(d.MemoryMB), float64(1+len(d.ExtraPorts))), maker, cmp.Or(d.Runtime, onlyRuntime(&d))}
+	uses, err := h.usesOf(fleet, &d)
+	if err := cmp.Or(err, checkUses(&d, uses)); err != nil {
+		return api.Deployment{}, err
+	}
+	needs := takes{Amounts: pool.AmountsOf(d.CPU, float64(d.MemoryMB), float64(1+len(d.ExtraPorts))), Reach: maker, Runtime: cmp.Or(d.Runtime, onlyRuntime(&d))}
+	if needsProtocol(&d, uses) {
+		needs.Protocol = agentapi.Protocol
+	}
+	activate := d.Activate
+	// A trial has no room, and so no config.
+	if uses.RequiredKey() != "" && activate != api.ActivateManual {
+		activate = api.ActivateNow
+	}
 	asked := d
 	d.CreatedBy = h.store.Caller.Actor
 	return h.release(ctx, deploy, fleet, store.Request{
-		"record": newRecord{policyOf(&d), needs, d.Capacity, d.Warm, d.MaxProcesses}, "spec": store.JSON(&d),
-		"activate": d.Activate, "most": deploymentsKept,
+		"record": newRecord{policyOf(&d), needs, d.Capacity, d.Warm, d.MaxProcesses, uses.Keys, madeForItsRoom(&d, uses)}, "spec": store.JSON(&d),
+		"activate": activate, "most": deploymentsKept,
 	}.For(&asked))
 }
 
@@ -115,6 +139,7 @@ type storedDeployment struct {
 	Record    struct {
 		Version            int
 		Created, Activated int64
+		Digest             string
 		Failure            *struct {
 			At             int64
 			Count          int

@@ -98,7 +98,7 @@ func (h *Hosting) CreateLobby(ctx context.Context, app store.Fleet, lobby Lobby,
 	}
 	plan := record.NewPlan(lobby.Room, nil, lobby.Visibility != LobbyPublic)
 	lobby.Room, lobby.Code = plan.Name, cmp.Or(lobby.Code, plan.Name)
-	plan.Config = string(lobby.Config)
+	plan.SetConfig(lobby.Config)
 	return readLobby(pool.Run(ctx, createLobby, h.pool, app, store.Request{"lobby": &lobby, "caps": caps, "plan": plan}))
 }
 

@@ -105,8 +105,11 @@ func (l *Log) read(ctx context.Context) ([]byte, error) {
 }
 
 // relay gives a machine an order that is answered with a chunk, and waits for that.
-func (h *Hosting) relay(ctx context.Context, machine string, order agentapi.Order) (chunk agentapi.LogChunk, err error) {
-	id := store.RandomID(12)
+func (h *Hosting) relay(ctx context.Context, machine string, order agentapi.Order) (agentapi.LogChunk, error) {
+	return h.relayAs(ctx, machine, store.RandomID(12), order)
+}
+
+func (h *Hosting) relayAs(ctx context.Context, machine, id string, order agentapi.Order) (chunk agentapi.LogChunk, err error) {
 	order.ID = logsOrder + " " + id
 	if _, err := h.relayStep(ctx, machine, id, "ask", order); err != nil {
 		return chunk, err
@@ -120,7 +123,7 @@ func (h *Hosting) relay(ctx context.Context, machine string, order agentapi.Orde
 		return answer != nil, err
 	})
 	if answer == nil {
-		return chunk, cmp.Or[error](err, api.ErrUnavailable.Errorf("machine %s, which keeps this log, did not answer", machine))
+		return chunk, cmp.Or[error](err, api.ErrUnavailable.Errorf("machine %s, which has this process, did not answer", machine))
 	}
 	return *answer, nil
 }

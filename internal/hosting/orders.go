@@ -2,6 +2,7 @@ package hosting
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
@@ -106,13 +107,14 @@ func (r *orderReader) readFleets(ctx context.Context, names []string) error {
 type storedOrder struct {
 	ID, Process string
 	Start       *struct {
-		Deployment storedDeployment
-		Secret     string
-		Rooms      []record.Hosted
+		Deployment    storedDeployment
+		Secret, Saved string
+		Rooms         []record.Hosted
 	}
 	Open   *record.Hosted
 	Remove *struct{ Name, Session string }
 	Stop   *struct{ DelayMS int64 }
+	Kick   *struct{ Player string }
 }
 
 func (o *storedOrder) shown(fleet store.Fleet) agentapi.Order {
@@ -120,6 +122,7 @@ func (o *storedOrder) shown(fleet store.Fleet) agentapi.Order {
 	switch {
 	case o.Start != nil:
 		order.Do, order.Start = agentapi.DoStart, &agentapi.Start{Deployment: o.Start.Deployment.shown(), Rooms: []api.HostedRoom{}, AppSecret: o.Start.Secret}
+		order.Start.Saved, order.Start.ImageDigest = o.Start.Saved, o.Start.Deployment.Record.Digest
 		for _, room := range o.Start.Rooms {
 			order.Start.Rooms = append(order.Start.Rooms, room.Shown())
 		}
@@ -127,6 +130,9 @@ func (o *storedOrder) shown(fleet store.Fleet) agentapi.Order {
 		order.Do, order.Room = agentapi.DoOpen, new(o.Open.Shown())
 	case o.Remove != nil:
 		order.Do, order.Room = agentapi.DoRemove, &api.HostedRoom{Name: o.Remove.Name, Session: o.Remove.Session, Attributes: map[string]string{}}
+	case o.Kick != nil:
+		player, _ := hex.DecodeString(o.Kick.Player) // the script wrote it
+		order.Do, order.Player = agentapi.DoKick, string(player)
 	case o.Stop != nil:
 		order.Do, order.DelayMS = agentapi.DoStop, o.Stop.DelayMS
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting/archive"
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -56,6 +57,11 @@ type (
 		Failure     agentapi.Failure  `json:"failure,omitempty"`
 		Error       string            `json:"error,omitempty"`
 		LogTail     string            `json:"log_tail,omitempty"`
+		Unready     string            `json:"unready,omitempty"`
+		Players     *int              `json:"players,omitempty"`
+		SilentMS    int64             `json:"silent_ms,omitempty"`
+		Digest      string            `json:"digest,omitempty"`
+		Saved       *agentapi.Saved   `json:"saved,omitempty"`
 		Restore     *restoration      `json:"restore,omitempty"`
 	}
 	restoration struct {
@@ -81,6 +87,7 @@ func (h *Hosting) Report(ctx context.Context, agent Agent, report *agentapi.Repo
 		if err := cmp.Or(fleet.Check(), checkReport(p)); err != nil {
 			h.store.Log().Warn().Err(err).Str("machine", agent.Machine).Msg("the report of a process was refused")
 		} else if agent.Reach.Has(fleet) {
+			h.checkSaved(fleet, p.Saved)
 			byFleet[fleet] = append(byFleet[fleet], i)
 		}
 	}
@@ -127,6 +134,7 @@ func checkReport(p *agentapi.ProcessReport) error {
 		limits.Field("connections", limits.CheckRange(int64(p.Connections), 0, 1<<30)),
 		limits.Field("exit_code", limits.CheckRange(int64(or(p.ExitCode, 0)), -1<<31, 1<<32)),
 		limits.Field("key_hash", limits.CheckText(p.KeyHash)),
+		limits.Field("players", limits.CheckRange(int64(or(p.Players, 0)), 0, limits.Capacity)),
 		checkExtraPorts(p.ExtraPorts),
 		checkRestore(p.Restore),
 	)
@@ -168,6 +176,11 @@ func reportOf(p *agentapi.ProcessReport) processReport {
 		CPU: measured(p.CPU, mostCPU), MemoryMB: measured(p.MemoryMB, mostMemoryMB),
 		Bound: p.Bound, ExitCode: p.ExitCode, Failure: p.Failure,
 		Error: clip(p.Error, agentapi.ErrorBytes), LogTail: clip(p.LogTail, agentapi.LogTailBytes),
+		Unready: clip(p.Unready, agentapi.ErrorBytes), Players: p.Players, SilentMS: p.SilentMS, Saved: p.Saved,
+	}
+	// Other machines will run it, so an agent may say no more than which of the image's versions.
+	if sum, isDigest := strings.CutPrefix(p.ImageDigest, "sha256:"); isDigest && archive.IsID(sum) {
+		report.Digest = p.ImageDigest
 	}
 	if len(p.ExtraPorts) > 0 {
 		report.Extra = store.JSON(p.ExtraPorts)

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
@@ -64,7 +65,8 @@ func (h *Hosting) CreateRoom(ctx context.Context, fleet store.Fleet, request api
 		return api.Room{}, err
 	}
 	plan := record.NewPlan(request.Name, attributes, request.Private)
-	plan.Capacity, plan.Version, plan.Config = request.Capacity, request.Version, string(request.Config)
+	plan.Capacity, plan.Version = request.Capacity, request.Version
+	plan.SetConfig(request.Config)
 	reply, err := pool.Run(ctx, createRoom, h.pool, fleet, store.Request{"region": request.Region, "plan": plan}.For(&request))
 	if err != nil {
 		return api.Room{}, err
@@ -83,7 +85,7 @@ func (h *Hosting) UpdateRoom(ctx context.Context, fleet store.Fleet, name string
 	if err := cmp.Or(fleet.CheckRoom(name), checkConfig(update.Config)); err != nil {
 		return err
 	}
-	return updateRoom.Do(ctx, h.store, fleet, store.Request{"room": name, "config": config})
+	return updateRoom.Do(ctx, h.store, fleet, store.Request{"room": name, "config": config, "kinds": placeholder.ReadConfig(update.Config).Kinds()})
 }
 
 // Connection says how to reach a room, and wakes it if it is suspended. It waits for the room to be

@@ -29,9 +29,9 @@ var readSecrets = store.NewScript[struct {
 	Specs     []api.Deployment
 }]("hosting/read_secrets")
 
-// HideSecrets takes from a deployment what only admins may read: its env, and its command's arguments.
+// HideSecrets takes from a deployment what only admins may read: its env, its command's arguments, and its console lines.
 func HideSecrets(d *api.Deployment) {
-	d.Env, d.Command = nil, d.Command[:min(1, len(d.Command))]
+	d.Env, d.Command, d.StopInput, d.KickInput = nil, d.Command[:min(1, len(d.Command))], "", ""
 }
 
 // secrets are the texts that a mask hides.

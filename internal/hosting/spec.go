@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/usher-rooms/usher/internal/hosting/console"
+	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -30,10 +32,9 @@ const (
 )
 
 var (
-	imageName   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:/@\[\]-]{0,511}$`)
-	portName    = regexp.MustCompile(`^[a-z][a-z0-9-]{0,99}$`)
-	placeholder = regexp.MustCompile(`\{port\.([^{}]*)\}`)
-	transports  = []api.Transport{api.TransportTCP, api.TransportUDP, api.TransportTLS, api.TransportWS, api.TransportWSS}
+	imageName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:/@\[\]-]{0,511}$`)
+	portName   = regexp.MustCompile(`^[a-z][a-z0-9-]{0,99}$`)
+	transports = []api.Transport{api.TransportTCP, api.TransportUDP, api.TransportTLS, api.TransportWS, api.TransportWSS}
 )
 
 func or[T any](given *T, otherwise T) T {
@@ -75,7 +76,12 @@ func complete(r *api.DeploymentRequest) (api.Deployment, error) {
 		StartTimeoutMS: or(r.StartTimeoutMS, 100_000), IdleTimeoutMS: or(r.IdleTimeoutMS, 300_000), StopGraceMS: or(r.StopGraceMS, 10_000),
 		OnCrash: lower(r.OnCrash, api.CrashDestroy),
 		Env:     r.Env, CPU: r.CPU, MemoryMB: r.MemoryMB, Warm: r.Warm, MaxProcesses: or(r.MaxProcesses, 100),
-		Labels: map[string]string{},
+		Labels:    map[string]string{},
+		StopInput: r.StopInput, KickInput: r.KickInput, Query: lower(r.Query, ""), ReadyLog: r.ReadyLog, FollowsRoomsFile: r.FollowsRoomsFile,
+		Templates: cleanPaths(r.Templates), Persist: cleanPaths(r.Persist), StopSignal: console.SignalName(r.StopSignal),
+	}
+	if len(d.Persist) > 0 {
+		d.OnCrash = lower(r.OnCrash, api.CrashSuspend)
 	}
 	for _, port := range r.ExtraPorts {
 		port.Transport = lower(port.Transport, api.TransportTCP)
@@ -88,7 +94,7 @@ func complete(r *api.DeploymentRequest) (api.Deployment, error) {
 	if d.Warm == nil {
 		d.Warm = map[string]int{}
 	}
-	return d, cmp.Or(checkProgram(&d), checkPorts(&d), checkNumbers(&d),
+	return d, cmp.Or(checkProgram(&d), checkPorts(&d), checkNumbers(&d), checkControl(&d), checkFiles(&d),
 		limits.Field("env", checkVariables(d.Env)), limits.Field("warm", checkWarm(&d)), limits.Field("labels", checkLabels(d.Labels)))
 }
 
@@ -130,7 +136,7 @@ func checkProgram(d *api.Deployment) error {
 		limits.Field("image", limits.Optional(image, d.Image)),
 		limits.Field("base_image", limits.Optional(image, d.BaseImage)),
 		limits.Field("runtime", limits.OneOf(d.Runtime, api.RuntimeProcess, api.RuntimeContainer)),
-		limits.Field("activate", limits.OneOf(d.Activate, api.ActivateWhenReady, api.ActivateNow, api.ActivateManual)),
+		limits.Field("activate", limits.OneOf(d.Activate, api.ActivateWhenReady, api.ActivateAfterTrial, api.ActivateNow, api.ActivateManual)),
 		limits.Field("on_crash", limits.OneOf(d.OnCrash, api.CrashDestroy, api.CrashSuspend)),
 	)
 }
@@ -151,9 +157,9 @@ func checkPorts(d *api.Deployment) error {
 			}
 		}
 	}
-	for _, found := range placeholder.FindAllStringSubmatch(strings.Join(d.Command, "\x00"), -1) {
-		if !slices.ContainsFunc(d.ExtraPorts, func(p api.NamedPort) bool { return p.Name == found[1] }) {
-			return limits.Field("command", fmt.Errorf("%s names none of extra_ports", limits.Quote(found[0])))
+	for name := range placeholder.NewUses(d.Command...).Names {
+		if port, isExtra := strings.CutPrefix(name, "port."); isExtra && !slices.ContainsFunc(d.ExtraPorts, func(p api.NamedPort) bool { return p.Name == port }) {
+			return limits.Field("command", fmt.Errorf("%s names none of extra_ports", limits.Quote("{"+name+"}")))
 		}
 	}
 	return nil

@@ -80,6 +80,8 @@ func TestImportedRoomsGetAFullWindowAndMatchesGoOnIfTheirAgentComes(t *testing.T
 		f.is(process, "running")
 		f.agents[0].away = !agentComes
 		f.settle()
+		f.run(lostAfter - 30*time.Second)
+		f.is("a", "active")
 		f.run(10 * time.Second)
 		f.is("a", fate)
 		f.is("c", "suspended")

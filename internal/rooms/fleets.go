@@ -40,6 +40,7 @@ func settingsOf(f *api.Fleet, u *api.FleetUpdate) []setting {
 		{"beat_interval_ms", &f.BeatIntervalMS, u.BeatIntervalMS, duration},
 		{"stale_after_ms", &f.StaleAfterMS, u.StaleAfterMS, duration},
 		{"remove_after_ms", &f.RemoveAfterMS, u.RemoveAfterMS, duration},
+		{"lost_after_ms", &f.LostAfterMS, u.LostAfterMS, duration},
 		{"hold_ms", &f.HoldMS, u.HoldMS, duration},
 		{"admit_ms", &f.AdmitMS, u.AdmitMS, duration},
 		{"reconnect_ms", &f.ReconnectMS, u.ReconnectMS, durationOrOff},

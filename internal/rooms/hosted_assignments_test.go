@@ -105,7 +105,7 @@ func TestRoomThatReturnsWithItsMachineGoesOnWithItsPlacement(t *testing.T) {
 		f.deploy(api.DeploymentRequest{})
 		process, before := f.openRoom("m").Instance, f.placements("m")
 		a.away = true
-		f.run(30 * time.Second)
+		f.run(lostAfter)
 		f.equal("past, while it is lost", f.roomsOf(process, false), []string{"m"})
 		a.away = false
 		f.settle()

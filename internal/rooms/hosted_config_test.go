@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -85,7 +84,7 @@ func TestSuspendedRoomComesBackWithItsNewConfig(t *testing.T) {
 		f.must(f.host.SuspendRoom(ctx, hostedArena, "woken"))
 		f.settle()
 		a.away = true
-		f.run(30 * time.Second)
+		f.run(lostAfter)
 		for _, name := range []string{"woken", "lost"} {
 			f.must(f.configure(name, `"new"`))
 			f.is(name, "suspended")

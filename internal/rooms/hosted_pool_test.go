@@ -110,7 +110,9 @@ func TestLostMachineComesBackWithTheRoomsThatAreStillItsOwn(t *testing.T) {
 		cut.away = true
 		f.run(15 * time.Second)
 		f.equal("offered after the window", f.free(anyRoom), "")
-		f.run(15 * time.Second)
+		f.run(lostAfter - 20*time.Second)
+		f.is("kept", "active")
+		f.run(5 * time.Second)
 		f.equal("lost", []string{f.fate("kept"), f.fate("woken"), f.fate(kept.Instance)}, []string{"destroyed lost", "suspended", "stopped lost"})
 		f.must(f.DeleteRoom(ctx, arena, "deleted"))
 		_, err := f.connection("woken")
@@ -188,6 +190,8 @@ func TestNewVersionReplacesWarmProcessesOnlyAsItStarts(t *testing.T) {
 		f.run(5 * time.Second)
 		f.equal("on trial", []any{f.deployment(2).Status, f.warm(), f.reserve(party("p1")).Room.Name}, []any{api.DeploymentPending, "1boxr 1boxr", "match"})
 		bindOne()
+		f.equal("bound", f.deployment(2).Status, api.DeploymentPending)
+		f.run(trial)
 		f.equal("started", []any{f.deployment(2).Status, f.warm()}, []any{api.DeploymentCurrent, "1boxr 2boxr 2boxs"})
 		bindOne()
 		f.equal("replaced", f.warm(), "2boxr 2boxr")
@@ -209,6 +213,7 @@ func TestTrialRunsWhereTheFleetDoes(t *testing.T) {
 		f.openRoom("m")
 		f.deploy(api.DeploymentRequest{})
 		f.settle()
+		f.run(trial)
 		f.equal("the trial", []any{f.deployment(2).Status, f.processes("stopped")[0].Machine}, []any{api.DeploymentCurrent, "home"})
 	})
 }
@@ -224,7 +229,10 @@ func TestWarmProcessThatKeepsDyingBacksOff(t *testing.T) {
 			}
 		}
 		f.equal("starts in 20 s", []any{len(f.processes("")), f.deployment(1).Failure.Error}, []any{5, "it exited with code 1"})
-		f.equal("a room is still tried", f.openRoom("m").Status, api.StatusActive)
+		f.settle()
+		f.refused(f.tryCreate(api.RoomRequest{Region: "eu"}), api.ErrNoCapacity)
+		f.run(time.Minute)
+		f.equal("after one that has lasted", []any{f.openRoom("m").Status, f.deployment(1).Failure == nil}, []any{api.StatusActive, true})
 	})
 }
 

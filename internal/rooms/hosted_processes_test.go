@@ -36,7 +36,7 @@ func TestEmptyProcessTakesRoomsAndStopsOnlyWhenIdle(t *testing.T) {
 		f.deploy(api.DeploymentRequest{RoomsPerProcess: new(3), IdleTimeoutMS: ms(2 * time.Minute)})
 		id := f.startProcess()
 		a.away = true
-		f.run(30 * time.Second)
+		f.run(lostAfter)
 		f.is(id, "stopped lost")
 		a.away = false
 		f.settle()
@@ -162,19 +162,21 @@ func TestAppSecretGoesToItsProcessesAndIsMasked(t *testing.T) {
 
 func TestMatchReturnsWithAMachineThatWasCutOffJustAfterItsServerBeat(t *testing.T) {
 	eachFarm(t, func(_ *testing.T, f *farm) {
-		f.set(api.FleetUpdate{StaleAfterMS: ms(30 * time.Second), RemoveAfterMS: ms(30 * time.Second)})
+		f.set(api.FleetUpdate{StaleAfterMS: ms(30 * time.Second), RemoveAfterMS: ms(30 * time.Second), LostAfterMS: ms(30 * time.Second)})
 		a := f.addAgent("box", "eu", 1)
 		f.deploy(api.DeploymentRequest{})
 		room := f.openRoom("m")
 		f.serve(room, api.Report{Name: "m", Session: room.Session, Capacity: 8})
-		// The agent is heard once more, so the room runs out before its process does.
+		// The agent is heard once more, so the room's window ends before its process's.
 		f.pass(2 * time.Second)
 		a.report()
 		a.away = true
 		f.run(29 * time.Second)
+		f.is("m", "active")
+		f.run(time.Second)
 		f.is("m", "destroyed lost")
 		a.away = false
 		f.settle()
-		f.equal("the match", []any{f.room("m").Status, f.room("m").Instance}, []any{api.StatusActive, room.Instance})
+		f.equal("the match", []any{f.fate("m"), f.room("m").Instance}, []any{"active", room.Instance})
 	})
 }

@@ -81,7 +81,7 @@ func TestHowAProcessEndsDecidesWhatBecomesOfItsRooms(t *testing.T) {
 			{"destroy", func(string) { f.run(time.Minute) }, "stopped idle", "suspended"},
 			{"suspend", func(id string) { a.processes[id].exit(0) }, "stopped exited", "destroyed exited"},
 			{"suspend", func(id string) { a.processes[id].exit(139) }, "stopped crashed", "suspended"},
-			{"suspend", func(id string) { delete(a.processes, id); f.run(30 * time.Second) }, "stopped lost", "suspended"},
+			{"suspend", func(id string) { delete(a.processes, id); f.run(lostAfter) }, "stopped lost", "suspended"},
 		} {
 			f.deploy(api.DeploymentRequest{OnCrash: c.policy, Activate: "now", IdleTimeoutMS: ms(time.Minute)})
 			id := f.openRoom("m").Instance
@@ -155,7 +155,7 @@ func TestBeatsOfAHostedProcessCountInPlaceOfItsAgent(t *testing.T) {
 
 		// The agent still reports, but no longer for this room.
 		f.run(30 * time.Second)
-		f.is("public", "destroyed silent")
+		f.is("public", "destroyed hung")
 	})
 }
 

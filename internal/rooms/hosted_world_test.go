@@ -57,7 +57,7 @@ type simAgent struct {
 func (f *farm) addAgent(name, region string, ports int, adjust ...func(*simAgent)) *simAgent {
 	a := &simAgent{
 		Agent: hosting.Agent{Machine: name}, f: f, ports: float64(ports), cpu: 64, processes: map[string]*simProcess{}, nextPort: 7000,
-		machine: agentapi.Machine{Region: region, Runtime: api.RuntimeProcess, Host: name + ".test", PingPort: 8471},
+		machine: agentapi.Machine{Region: region, Runtime: api.RuntimeProcess, Host: name + ".test", PingPort: 8471, Protocol: agentapi.Protocol},
 	}
 	for _, change := range adjust {
 		change(a)
@@ -200,6 +200,9 @@ func (f *farm) run(d time.Duration) {
 		f.settle()
 	}
 }
+
+// lostAfter is the default of lost_after_ms, and trial how long one lasts.
+const lostAfter, trial = 5 * time.Minute, 3 * time.Second
 
 func (f *farm) deploy(request api.DeploymentRequest) api.Deployment {
 	f.t.Helper()

@@ -64,7 +64,7 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	}
 	hosted := hostedSeats{Version: request.Version}
 	if request.Create {
-		hosted.Plan = new(record.NewPlan(request.Room, attributes, false))
+		hosted.Plan = new(record.NewPlan(request.Room, attributes, isPrivate(&request)))
 		hosted.Plan.Version = request.Version
 	}
 	reply, err := r.seatParty(ctx, fleet, p, hosted)
@@ -93,6 +93,14 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 		reservation.Tickets = append(reservation.Tickets, api.Ticket{Player: player, Ticket: t.encode(fleet, reservation.Room.Name)})
 	}
 	return reservation, nil
+}
+
+// isPrivate takes a room's name for a join code, which is no invitation to strangers.
+func isPrivate(request *api.ReservationRequest) bool {
+	if request.Private != nil {
+		return *request.Private
+	}
+	return request.Room != ""
 }
 
 // hostedSeats is what a reservation asks of hosting (lua/hosting/lib/hosted_seats.lua).

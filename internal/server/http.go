@@ -35,7 +35,7 @@ func (s *Server) setUpHTTP(native *httpapi.API, compatible *hathora.API, within 
 			native.Handle(ctx)
 		}
 	}
-	hold := httpio.Hold(append(hathora.Uploads(), httpapi.Upload, httpapi.Import)...)
+	hold := httpio.Hold(append(hathora.Uploads(), httpapi.Upload, httpapi.Save, httpapi.Import)...)
 
 	s.http = newHTTPServer(within)
 	s.http.HeaderReceived = func(h *fasthttp.RequestHeader) fasthttp.RequestConfig {

@@ -38,9 +38,11 @@ var calls = []struct{ route, body, roles string }{
 	{"GET E/players/{player}", "", "viewer matchmaker"},
 	{"GET E/audit", "", ""},
 	{"DELETE R/seats/{player}", "", "matchmaker"},
+	{"POST R/console", `{"line":"status"}`, ""},
 	{"DELETE R/drain", "", ""},
 	{"DELETE F/drain", "", ""},
 	{"DELETE R", "", "matchmaker"},
+	{"POST F/saves", oneBuild, "agent"},
 	{"POST F/builds", oneBuild, ""},
 	{"GET F/builds/{id}", "", "agent"},
 	{"POST F/builds/{id}/run", "", ""},
@@ -151,6 +153,11 @@ func TestEveryRouteSucceedsAsDocumented(t *testing.T) {
 			if call.route == "POST F/builds/{id}/run" {
 				// Its success takes a container machine, as in e2e/hosting.
 				f.do(fillIn(call.route, id), "").is(503, "no_capacity", "--runtime container")
+				continue
+			}
+			if call.route == "POST R/console" {
+				// Its success takes an agent, as in e2e/hosting.
+				f.do(fillIn(call.route, id), call.body).is(409, "not_hosted")
 				continue
 			}
 			if call.route == "GET R" {

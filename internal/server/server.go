@@ -131,6 +131,10 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	figures.Watch(st, machines, s.load(keys, config.Limits))
 	hosts := hosting.New(st, machines, s.builds)
 	keys.SetProcessKeys(hosts.ProcessKey)
+	if !st.Embedded() {
+		keepAnnouncing := hosts.GuardFolder()
+		s.background.Go(func() { keepAnnouncing(running) })
+	}
 	// Redis does not know which builds an embedded store's deployments need.
 	if st.Embedded() || !store.HasEmbeddedData(config.DataDir) {
 		s.background.Go(func() { hosts.KeepPruningBuilds(running) })

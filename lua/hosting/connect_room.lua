@@ -17,6 +17,11 @@ return operation.read(function(ctx, request)
     return dormant.refusal(room)
   elseif status and not request.peek and room.state.hosted.reason == "no_capacity" then
     return { "no_capacity", room.state.hosted.error }
+  elseif status and not request.peek and room.state.hosted.error and not ctx.meta.app then
+    return {
+      "no_capacity",
+      "room " .. room.name .. " did not wake, and is suspended again: " .. room.state.hosted.error,
+    }
   end
   local p = not status and room.state and room.state.hosted and processes.get(ctx, room.instance)
   return {

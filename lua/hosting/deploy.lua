@@ -41,9 +41,9 @@ return operation.once(function(ctx, request)
   meta.set(ctx, "last_version", deployment.version)
   meta.set(ctx, "hosting", 1)
   deployments.add(ctx, deployment, request.spec)
-  if request.activate == "now" or not ctx.meta.current then
+  if request.activate == "now" or not ctx.meta.current and request.activate ~= "after_trial" then
     releases.activate(ctx, deployment)
-  elseif request.activate == "when_ready" then
+  elseif request.activate ~= "manual" then
     meta.set(ctx, "pending", deployment.version)
     signals.fleet(ctx)
   end

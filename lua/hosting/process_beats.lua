@@ -17,6 +17,7 @@ local function take_beat(ctx, p)
   if p.status ~= "starting" then
     p.heard, p.stale = ctx.now, nil
   end
+  p.alive, p.quiet = ctx.now, nil
   if not p.beats then
     p.beats = true
     for _, room in ipairs(lifecycle.rooms(ctx, p)) do

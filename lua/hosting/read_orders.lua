@@ -2,8 +2,8 @@
 --
 -- Request  machine, and done: the ids of the orders that are done
 -- Reply    orders; or "again". Each has its id, its process and one of: start, with the deployment, the app's
---          secret and the first rooms; open, a room (hosting/lib/hosted.lua); remove, with name and session;
---          and stop, with delay_ms
+--          secret, the first rooms and the save; open, a room (hosting/lib/hosted.lua); remove, with name and
+--          session; kick, with the player; and stop, with delay_ms
 -- Twice    it answers the same
 local deadlines = require("rooms.lib.deadlines")
 local deployments = require("hosting.lib.deployments")
@@ -13,6 +13,7 @@ local hosting = require("hosting.lib.hosting")
 local operation = require("lib.operation")
 local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
+local saves = require("hosting.lib.saves")
 
 local MOST_ORDERS = 50
 
@@ -36,12 +37,15 @@ local function describe(ctx, p, kind, name, session)
       and {
         deployment = deployments.describe(ctx, deployment),
         secret = hosting.text(ctx, "app secret") or "",
+        saved = first and saves.file(ctx, first.name) or "",
         rooms = first and { hosted.describe(ctx, first) } or {},
       }
     return start and { start = start }
   elseif kind == orders.OPEN then
     local room = room_in(ctx, p, name, session)
     return room and { open = hosted.describe(ctx, room) }
+  elseif kind == orders.KICK then
+    return room_in(ctx, p, name) and { kick = { player = session } }
   elseif kind == orders.REMOVE then
     return not room_in(ctx, p, name, session) and { remove = { name = name, session = session } }
   end

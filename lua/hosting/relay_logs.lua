@@ -21,7 +21,7 @@ return operation.write_global(function(ctx, request)
   elseif step == "ask" then
     local machine = machines.get(ctx, id)
     if not machine or machines.is_silent(ctx, machine) then
-      return { "unavailable", "machine " .. id .. ", which keeps this log, is silent" }
+      return { "unavailable", "machine " .. id .. ", which has this process, is silent" }
     end
     expiring.put(ctx, ask, request.body, KEPT_MS)
     machines.records.file(ctx, ask, true)

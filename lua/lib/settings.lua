@@ -5,6 +5,7 @@ settings.DEFAULTS = {
   beat_interval_ms = settings.BEAT_INTERVAL_MS,
   stale_after_ms = settings.STALE_AFTER_MS,
   remove_after_ms = 30000,
+  lost_after_ms = 300000,
   hold_ms = 15000,
   admit_ms = 30000,
   reconnect_ms = 0,

@@ -27,6 +27,9 @@ return on_room.change(function(ctx, request, room)
   return remove(ctx, request, room, function()
     roster.remove(ctx, room, request.player)
     rooms.update(ctx, room)
+    if room.state.hosted then
+      require("hosting.lib.hosted").kick(ctx, room, request.player)
+    end
   end)
 end, function(ctx, request, room, status)
   if status == "destroyed" then

@@ -4,7 +4,7 @@ package api
 // Command, Image and Build. A field that is left out takes its default.
 type DeploymentRequest struct {
 	// Command is a program on the pool machines, or one in the Image or the Build.
-	// "{port}" in an argument becomes the port to bind, and "{port.NAME}" that of an extra port.
+	// It, Env and Templates may hold {port}, {port.NAME}, {room}, {dir}, {config.KEY} and {config.KEY:-default}.
 	Command []string `json:"command,omitempty"`
 	Image   string   `json:"image,omitempty"`
 	// Build is the ID of a [Build].
@@ -37,6 +37,22 @@ type DeploymentRequest struct {
 	MaxProcesses *int           `json:"max_processes,omitempty"`
 	// Labels are the studio's own notes on a version, such as its commit. Viewers see them.
 	Labels map[string]string `json:"labels,omitempty"`
+
+	// Templates are files of the build in which placeholders are filled.
+	Templates []string `json:"templates,omitempty"`
+	// Persist has paths in the working folder, which a room keeps while it is suspended.
+	Persist []string `json:"persist,omitempty"`
+	// StopSignal, such as SIGINT, or else the console line StopInput asks the server to stop.
+	StopSignal string `json:"stop_signal,omitempty"`
+	StopInput  string `json:"stop_input,omitempty"`
+	// KickInput is the console line, with {player}, that removes a player.
+	KickInput string `json:"kick_input,omitempty"`
+	// Query is asked at the extra port named "query", or else at the main one.
+	Query QueryProtocol `json:"query,omitempty"`
+	// ReadyLog is a regular expression for the line of output that says the server is ready.
+	ReadyLog string `json:"ready_log,omitempty"`
+	// FollowsRoomsFile says that a server with no SDK learns later rooms from USHER_ROOMS_FILE.
+	FollowsRoomsFile bool `json:"follows_rooms_file,omitempty"`
 }
 
 // Deployment is a version of a fleet: a [DeploymentRequest] with its defaults filled in.
@@ -75,6 +91,15 @@ type Deployment struct {
 	Warm         map[string]int    `json:"warm"`
 	MaxProcesses int               `json:"max_processes"`
 	Labels       map[string]string `json:"labels"`
+
+	Templates        []string      `json:"templates,omitempty"`
+	Persist          []string      `json:"persist,omitempty"`
+	StopSignal       string        `json:"stop_signal,omitempty"`
+	StopInput        string        `json:"stop_input,omitempty"`
+	KickInput        string        `json:"kick_input,omitempty"`
+	Query            QueryProtocol `json:"query,omitempty"`
+	ReadyLog         string        `json:"ready_log,omitempty"`
+	FollowsRoomsFile bool          `json:"follows_rooms_file,omitempty"`
 }
 
 // DeploymentList holds a fleet's deployments, newest first.
@@ -98,7 +123,7 @@ type DeploymentStatus string
 // The statuses of a deployment.
 const (
 	DeploymentCurrent DeploymentStatus = "current"
-	// DeploymentPending becomes current when its trial process has bound its port.
+	// DeploymentPending becomes current when its trial process has been ready for a few seconds.
 	DeploymentPending DeploymentStatus = "pending"
 	// DeploymentFailed was pending, and its trial processes did not start.
 	DeploymentFailed   DeploymentStatus = "failed"
@@ -113,15 +138,26 @@ const (
 	ActivateWhenReady Activation = "when_ready"
 	ActivateNow       Activation = "now"
 	ActivateManual    Activation = "manual"
+	// ActivateAfterTrial is when_ready that also tries a fleet's first version.
+	ActivateAfterTrial Activation = "after_trial"
 )
 
 // CrashPolicy says what becomes of the rooms of a process that crashed or was lost.
 type CrashPolicy string
 
-// The policies. An empty one means destroy.
+// The policies. An empty one means destroy, or with Persist suspend.
 const (
 	CrashDestroy CrashPolicy = "destroy"
 	CrashSuspend CrashPolicy = "suspend"
+)
+
+// QueryProtocol is how an agent asks a server whether it is ready, and how many players it has.
+type QueryProtocol string
+
+// The protocols: Valve's A2S_INFO, and Quake 3's getinfo.
+const (
+	QueryA2S    QueryProtocol = "a2s"
+	QueryQuake3 QueryProtocol = "quake3"
 )
 
 // Runtime is how a machine runs processes.

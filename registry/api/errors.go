@@ -38,6 +38,8 @@ const (
 	ErrOutOfOrder Code = "out_of_order"
 	// ErrBuildMissing refuses an export from a front end that lacks the file of a build.
 	ErrBuildMissing Code = "build_missing"
+	// ErrFolderNotShared refuses an upload while front ends have different folders of builds.
+	ErrFolderNotShared Code = "folder_not_shared"
 	// ErrFleetExists refuses an import into a store that has one of the backup's fleets.
 	ErrFleetExists Code = "fleet_exists"
 )

@@ -19,6 +19,7 @@ type Fleet struct {
 	BeatIntervalMS int64 `json:"beat_interval_ms"`
 	StaleAfterMS   int64 `json:"stale_after_ms"`
 	RemoveAfterMS  int64 `json:"remove_after_ms"`
+	LostAfterMS    int64 `json:"lost_after_ms"`
 	HoldMS         int64 `json:"hold_ms"`
 	AdmitMS        int64 `json:"admit_ms"`
 	DrainMS        int64 `json:"drain_ms"`
@@ -68,6 +69,7 @@ type FleetUpdate struct {
 	BeatIntervalMS *int64   `json:"beat_interval_ms,omitempty"`
 	StaleAfterMS   *int64   `json:"stale_after_ms,omitempty"`
 	RemoveAfterMS  *int64   `json:"remove_after_ms,omitempty"`
+	LostAfterMS    *int64   `json:"lost_after_ms,omitempty"`
 	MaxRooms       *int64   `json:"max_rooms,omitempty"`
 	HoldMS         *int64   `json:"hold_ms,omitempty"`
 	AdmitMS        *int64   `json:"admit_ms,omitempty"`

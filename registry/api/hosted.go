@@ -23,6 +23,11 @@ type RoomUpdate struct {
 	Config json.RawMessage `json:"config"`
 }
 
+// ConsoleInput is for the standard input of a hosted room's server.
+type ConsoleInput struct {
+	Line string `json:"line"`
+}
+
 // RoomPlacement is a room's stay in one process.
 type RoomPlacement struct {
 	Room     string `json:"room"`

@@ -85,6 +85,8 @@ const (
 	// StopEmpty is for a process whose only room has left, or a warm one that is no longer needed.
 	StopEmpty    StopReason = "empty"
 	StopOperator StopReason = "operator"
+	// StopHung is for a server that stopped beating, or answering its query, while its agent was heard.
+	StopHung StopReason = "hung"
 	// StopLost is for a process whose machine went silent, or no longer finds it.
 	StopLost StopReason = "lost"
 )

@@ -18,6 +18,8 @@ type ReservationRequest struct {
 	Strategy     Strategy          `json:"strategy,omitempty"`
 	// Create makes a hosted room when none fits, in the first region that has space.
 	Create bool `json:"create,omitempty"`
+	// Private says whether a room that Create makes is. By default, one that Room names is.
+	Private *bool `json:"private,omitempty"`
 	// Version asks for hosted rooms of this deployment, in place of the current one.
 	Version int `json:"version,omitempty"`
 }

@@ -29,6 +29,11 @@ func (c *Client) SuspendRoom(ctx context.Context, fleet, name string) error {
 	return c.do(ctx, request{method: "POST", path: c.roomPath(fleet, name, "suspend")}, nil)
 }
 
+// Console writes a line to the standard input of a hosted room's server. [Client.Logs] has its output.
+func (c *Client) Console(ctx context.Context, fleet, name, line string) error {
+	return c.do(ctx, request{method: "POST", path: c.roomPath(fleet, name, "console"), body: api.ConsoleInput{Line: line}, retry: keyed}, nil)
+}
+
 // Connection says how to reach a room, and wakes it if it is suspended. It waits
 // up to wait, which may be of any length, for the room to be active. A room that
 // is not active by then is no error: check the Status. One that could not start

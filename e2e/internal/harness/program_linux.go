@@ -16,6 +16,9 @@ import (
 // Build makes programs in a new folder, and is for TestMain. They are static, so that they run in an empty image.
 func Build(packages ...string) (dir string) {
 	dir, err := os.MkdirTemp("", "usher-e2e")
+	if err == nil {
+		err = os.Chmod(dir, 0o755) // root's agent runs them as another user
+	}
 	if err != nil {
 		panic(err)
 	}

@@ -34,12 +34,9 @@ func New(dir string, fetch func(ctx context.Context, env, fleet, id string) (io.
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	// A server reaches a build only through its own working folder.
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("the folder for builds cannot be made: %w", err)
-	}
-	// Whatever the umask, a server that runs as another user must get through.
-	if err := os.Chmod(dir, 0o755); err != nil {
-		return nil, err
 	}
 	found, err := os.ReadDir(dir)
 	if err != nil {

@@ -26,16 +26,16 @@ func (r *Runtime) built(ctx context.Context, spec runner.Spec, log io.Writer) (l
 	if err := checkBuild(spec); err != nil {
 		return localImage{}, err
 	}
-	from := "scratch"
+	from, pinned := "scratch", ""
 	if !onEmptyImage(spec) {
-		base, err := r.pulled(ctx, spec.BaseImage, log)
+		base, err := r.pulled(ctx, spec, spec.BaseImage, log)
 		if err != nil {
 			return localImage{}, fmt.Errorf("base_image: %w", err)
 		}
-		from = base.id
+		from, pinned = base.id, base.digest
 	}
-	image, err := r.build(ctx, spec.Build, digest(from), log, func(w io.Writer) error { return packFiles(w, spec.BuildDir, from) })
-	image.holdsBuild = true
+	image, err := r.build(ctx, spec.Build, digest(from, buildMount), log, func(w io.Writer) error { return packFiles(w, spec.BuildDir, from) })
+	image.holdsBuild, image.digest = true, pinned
 	return image, err
 }
 

@@ -75,7 +75,7 @@ func sharedHost(t *testing.T) string {
 
 func open(t *testing.T, host string) *Runtime {
 	t.Helper()
-	r, err := New(t.Context(), Options{Engine: host, Machine: "m1", PublicHost: "127.0.0.1"})
+	r, err := New(t.Context(), Options{Engine: host, Machine: "m1", PublicHost: "127.0.0.1", Dir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,9 +11,7 @@ import (
 	"strings"
 
 	"github.com/containerd/errdefs"
-	"github.com/distribution/reference"
 	"github.com/moby/moby/api/types/jsonstream"
-	"github.com/moby/moby/client"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
 )
@@ -23,7 +21,11 @@ type localImage struct {
 	id, platform string
 	size         int64
 	// command is the image's own.
-	command []string
+	command             []string
+	workDir, stopSignal string
+	// sources are its names in registries, and digest its own in that of the deployment.
+	sources []string
+	digest  string
 	// holdsBuild says that a build's files lie in buildMount.
 	holdsBuild bool
 }
@@ -34,7 +36,7 @@ func (r *Runtime) image(ctx context.Context, spec runner.Spec, log io.Writer) (l
 	case spec.Build != "":
 		return r.built(ctx, spec, log)
 	case spec.Image != "":
-		return r.pulled(ctx, spec.Image, log)
+		return r.pulled(ctx, spec, spec.Image, log)
 	}
 	return localImage{}, errors.New("a container needs an image or a build, and the deployment has only a command")
 }
@@ -59,8 +61,9 @@ func (r *Runtime) lookUp(ctx context.Context, name string) (image localImage, fo
 	if err != nil {
 		return localImage{}, false, runner.MachineFault(fmt.Errorf("the container engine at %s: %w", r.host, err))
 	}
-	image = localImage{id: got.ID, platform: got.Os + "/" + got.Architecture, size: got.Size}
+	image = localImage{id: got.ID, platform: got.Os + "/" + got.Architecture, size: got.Size, workDir: "/", sources: got.RepoDigests}
 	if got.Config != nil {
+		image.workDir, image.stopSignal = cmp.Or(got.Config.WorkingDir, "/"), got.Config.StopSignal
 		image.command = append(image.command, got.Config.Entrypoint...)
 		image.command = append(image.command, got.Config.Cmd...)
 	}
@@ -78,41 +81,13 @@ func (r *Runtime) obtain(ctx context.Context, name string, log io.Writer, produc
 		if _, found, err := r.lookUp(ctx, name); err != nil || found {
 			return err
 		}
-		return produce(ctx, log)
+		return outlastRegistry(ctx, log, func() error { return produce(ctx, log) })
 	})
 	if err != nil {
 		return localImage{}, err
 	}
 	if image, found, err = r.lookUp(ctx, name); err == nil && !found {
 		err = runner.MachineFault(fmt.Errorf("the container engine made the image %q, and then did not have it", name))
-	}
-	return image, err
-}
-
-// pulled never asks a registry about a tag that the engine has. So a version's image does
-// not change under it, and a start does not depend on the registry.
-func (r *Runtime) pulled(ctx context.Context, name string, log io.Writer) (localImage, error) {
-	ref, err := reference.ParseDockerRef(name)
-	if err != nil {
-		return localImage{}, fmt.Errorf("%q is not an image's name, such as registry.example.com/arena:1.4: %w", name, err)
-	}
-	// The short name also finds an image that was built on this machine with podman.
-	image, err := r.obtain(ctx, name, log, func(ctx context.Context, log io.Writer) error {
-		fmt.Fprintf(log, "usher: pulling %s\n", ref)
-		answer, err := r.engine.ImagePull(ctx, ref.String(), client.ImagePullOptions{RegistryAuth: r.login(ctx, reference.Domain(ref), log)})
-		if err == nil {
-			defer answer.Close()
-			err = relay(answer, log)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot pull the image %q; check its name and, if it is private, run `docker login %s` as the agent's user: %w",
-				name, reference.Domain(ref), err)
-		}
-		return nil
-	})
-	if err == nil && !runsHere(image.platform) {
-		err = fmt.Errorf("the image %q is built for the %s architecture, and this machine is linux/%s; build it with --platform linux/%[3]s",
-			name, image.platform, runtime.GOARCH)
 	}
 	return image, err
 }

@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"strconv"
-	"time"
 
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/client"
@@ -17,39 +14,8 @@ import (
 	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
-// saveEvery is how many bytes are copied between saves of the cursor.
-const saveEvery = 64 << 10
-
-// cursor is a place in the engine's log of a container, and the same place in the process's log.
-// What the process's log holds beyond Offset was copied after the last save, and is not copied again.
-type cursor struct {
-	Offset int64 `json:"offset"`
-	// Streams are stdout and stderr. Times rise within each, but not across them.
-	Streams [2]mark `json:"streams"`
-}
-
-// mark is the last entry copied: the Count-th to bear its time, which podman gives in whole seconds.
-type mark struct {
-	At    time.Time `json:"at"`
-	Count int       `json:"count"`
-}
-
-func (m mark) next(at time.Time) mark {
-	if at.Equal(m.At) {
-		return mark{m.At, m.Count + 1}
-	}
-	return mark{at, 1}
-}
-
-func (m mark) after(o mark) bool { return m.At.After(o.At) || m.At.Equal(o.At) && m.Count > o.Count }
-
-// since spares the engine sending what is long copied.
-func (c cursor) since() string {
-	if newest := max(c.Streams[0].At.Unix(), c.Streams[1].At.Unix()); newest > 0 {
-		return strconv.FormatInt(newest-60, 10)
-	}
-	return ""
-}
+// tailBytes is how much of the log's end finds its place in the engine's.
+const tailBytes = 4 << 10
 
 func logEnd(dir string) (int64, error) {
 	end, err := logfile.TailOffset(dir, 0)
@@ -89,73 +55,86 @@ func (p *process) finishOutput(ctx context.Context) (err error) {
 	return nil
 }
 
+// copyOutput appends what the engine's log has beyond the process's.
 func (p *process) copyOutput(ctx context.Context, follow bool) error {
-	from := p.record().Copied
-	output, err := p.engine.ContainerLogs(ctx, p.id, client.ContainerLogsOptions{
-		ShowStdout: true, ShowStderr: true, Timestamps: true, Follow: follow, Since: from.since(),
-	})
+	end, err := logEnd(p.spec.Dir)
 	if err != nil {
 		return err
 	}
-	defer output.Close()
 	log, err := logfile.Open(p.spec.Dir)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	end, err := logEnd(p.spec.Dir)
+	from, known := p.record().LogFrom, 0
+	if end > from {
+		var all bytes.Buffer
+		tail, _, _, err := logfile.Read(p.spec.Dir, max(from, end-tailBytes), tailBytes)
+		if err := errors.Join(err, p.readOutput(ctx, false, &all)); err != nil {
+			return err
+		}
+		if known = placeOf(tail, all.Bytes(), int(end-from)); !follow {
+			_, err = log.Write(all.Bytes()[known:])
+			return err
+		}
+	}
+	return p.readOutput(ctx, follow, &skipper{log, known})
+}
+
+// placeOf returns how much of the engine's log was copied: all bytes so far, unless the engine has dropped its oldest.
+func placeOf(tail, all []byte, copied int) int {
+	if copied <= len(all) && bytes.HasSuffix(all[:copied], tail) {
+		return copied
+	}
+	for ; len(tail) > 0; _, tail, _ = bytes.Cut(tail, []byte("\n")) {
+		if at := bytes.LastIndex(all, tail); at >= 0 {
+			return at + len(tail)
+		}
+	}
+	return 0
+}
+
+// readOutput gives the engine's log from its start, as the server wrote it.
+func (p *process) readOutput(ctx context.Context, follow bool, to io.Writer) error {
+	output, err := p.engine.ContainerLogs(ctx, p.id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Follow: follow})
 	if err != nil {
 		return err
 	}
-	from.Offset = min(from.Offset, end) // a power cut can take the log's end
-	c := &copier{log: log, at: from, saved: from.Offset, end: end, save: func(at cursor) {
-		p.update(func(rec *record) { rec.Copied = at })
-	}}
-	_, err = stdcopy.StdCopy(&stream{copier: c, mark: &c.at.Streams[0]}, &stream{copier: c, mark: &c.at.Streams[1]}, output)
-	if c.at.Offset != c.saved {
-		c.save(c.at)
+	defer output.Close()
+	if p.record().Terminal {
+		_, err = io.Copy(&fromTerminal{to: to}, output)
+	} else {
+		_, err = stdcopy.StdCopy(to, to, output)
 	}
 	return err
 }
 
-// copier appends one reading of the engine's log to the process's.
-type copier struct {
-	log io.Writer
-	at  cursor
-	// saved is the offset of the last save, and end is where the log ended before this reading.
-	saved, end int64
-	save       func(cursor)
+// skipper drops the first bytes.
+type skipper struct {
+	to   io.Writer
+	left int
 }
 
-// stream takes the entries of stdout or stderr, one to a Write.
-type stream struct {
-	*copier
-	mark *mark
-	seen mark
-	// fresh is set from the first new entry on, so that a clock that is set back loses nothing.
-	fresh bool
+func (s *skipper) Write(text []byte) (int, error) {
+	skipped := min(s.left, len(text))
+	s.left -= skipped
+	n, err := s.to.Write(text[skipped:])
+	return skipped + n, err
 }
 
-func (s *stream) Write(entry []byte) (int, error) {
-	stamp, text, _ := bytes.Cut(entry, []byte(" "))
-	at, err := time.Parse(time.RFC3339Nano, string(stamp))
-	if err != nil {
-		return 0, fmt.Errorf("an entry in the engine's log has no time: %w", err)
+// fromTerminal takes out the carriage return that a terminal puts before each line feed.
+type fromTerminal struct {
+	to io.Writer
+	// held is a carriage return at the end of the last write.
+	held []byte
+}
+
+func (t *fromTerminal) Write(text []byte) (int, error) {
+	plain := bytes.ReplaceAll(append(t.held, text...), []byte("\r\n"), []byte("\n"))
+	plain, ends := bytes.CutSuffix(plain, []byte("\r"))
+	if t.held = nil; ends {
+		t.held = []byte("\r")
 	}
-	s.seen = s.seen.next(at)
-	if s.fresh = s.fresh || s.seen.after(*s.mark); !s.fresh {
-		return len(entry), nil
-	}
-	if held := max(s.end-s.at.Offset, 0); held < int64(len(text)) {
-		if _, err := s.log.Write(text[held:]); err != nil {
-			return 0, err
-		}
-	}
-	*s.mark = s.seen
-	s.at.Offset += int64(len(text))
-	if s.at.Offset-s.saved >= saveEvery {
-		s.saved = s.at.Offset
-		s.save(s.at)
-	}
-	return len(entry), nil
+	_, err := t.to.Write(plain)
+	return len(text), err
 }

@@ -29,7 +29,7 @@ func packContext(w io.Writer, dir string) error {
 		return fmt.Errorf(".dockerignore: %w", err)
 	}
 	archive := tar.NewWriter(w)
-	if err := addTree(archive, dir, "", ignored); err != nil {
+	if err := addTree(archive, dir, "", ignored, 0); err != nil {
 		return err
 	}
 	return archive.Close()
@@ -37,7 +37,7 @@ func packContext(w io.Writer, dir string) error {
 
 // packFiles sends a build with a Dockerfile that puts it on an image.
 func packFiles(w io.Writer, dir, from string) error {
-	dockerfile := fmt.Sprintf("FROM %s\nCOPY root/ /\nWORKDIR %s\n", from, buildMount)
+	dockerfile := fmt.Sprintf("FROM %s\nCOPY root/ /\nWORKDIR %s\nENV HOME=%[2]s TMPDIR=/tmp\n", from, buildMount)
 	archive := tar.NewWriter(w)
 	if err := archive.WriteHeader(&tar.Header{Name: "Dockerfile", Mode: 0o644, Size: int64(len(dockerfile))}); err != nil {
 		return err
@@ -51,14 +51,17 @@ func packFiles(w io.Writer, dir, from string) error {
 			return err
 		}
 	}
-	if err := addTree(archive, dir, "root"+buildMount, new(patternmatcher.PatternMatcher)); err != nil {
+	if err := addTree(archive, dir, "root"+buildMount, new(patternmatcher.PatternMatcher), writableByAll); err != nil {
 		return err
 	}
 	return archive.Close()
 }
 
-// addTree adds a folder under a prefix. Links stay links, and all is root's and readable, for any user of the image.
-func addTree(archive *tar.Writer, dir, prefix string, ignored *patternmatcher.PatternMatcher) error {
+// writableByAll lets any user of the image change a file.
+const writableByAll = 0o222
+
+// addTree adds a folder under a prefix. Links stay links, and all is root's and readable, with more bits of its mode.
+func addTree(archive *tar.Writer, dir, prefix string, ignored *patternmatcher.PatternMatcher, more int64) error {
 	files := os.DirFS(dir)
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." && prefix == "" {
@@ -71,7 +74,7 @@ func addTree(archive *tar.Writer, dir, prefix string, ignored *patternmatcher.Pa
 		if err != nil {
 			return err
 		}
-		header := &tar.Header{Name: path.Join(prefix, name), Mode: 0o755, ModTime: info.ModTime()}
+		header := &tar.Header{Name: path.Join(prefix, name), Mode: 0o755 | more, ModTime: info.ModTime()}
 		switch {
 		case info.IsDir():
 			header.Typeflag, header.Name = tar.TypeDir, header.Name+"/"
@@ -83,7 +86,7 @@ func addTree(archive *tar.Writer, dir, prefix string, ignored *patternmatcher.Pa
 			}
 			return archive.WriteHeader(header)
 		case info.Mode()&0o111 == 0:
-			header.Mode = 0o644
+			header.Mode = 0o644 | more
 		}
 		header.Size = info.Size()
 		if err := archive.WriteHeader(header); err != nil {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
+	"github.com/usher-rooms/usher/internal/hosting/console"
 	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
@@ -81,4 +82,24 @@ func awaitEnd(ctx context.Context, pid int, alive func() bool) {
 			return
 		}
 	}
+}
+
+// stopTree begins to stop a container's processes. An image names a signal in any case, or by its number.
+func stopTree(rec record, signal string, grace time.Duration) error {
+	if number, err := strconv.Atoi(signal); err == nil {
+		signal = unix.SignalName(unix.Signal(number))
+	}
+	if signal = console.SignalName(signal); unix.SignalNum(signal) == 0 {
+		return errors.ErrUnsupported
+	}
+	stopper := proctree.NewStopper(rec.PID, signal, grace)
+	if err := stopper.Step(); err != nil {
+		return err
+	}
+	go func() {
+		for time.Sleep(proctree.StepEvery); rec.alive(); time.Sleep(proctree.StepEvery) {
+			_ = stopper.Step() // what is missed is found by SIGKILL
+		}
+	}()
+	return nil
 }

@@ -5,6 +5,7 @@ package container
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // New refuses to run outside Linux, so these only let the package build.
@@ -16,3 +17,5 @@ func hidden(context.Context, string) bool { return true }
 func startTime(int, string) (string, error) { return "", errors.ErrUnsupported }
 
 func awaitEnd(context.Context, int, func() bool) {}
+
+func stopTree(record, string, time.Duration) error { return errors.ErrUnsupported }

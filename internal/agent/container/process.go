@@ -1,8 +1,10 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -86,7 +88,7 @@ func (p *process) Stop(grace time.Duration) {
 	p.grace = &grace
 	go func() {
 		// The grace starts when the server has heard, however long the engine was away.
-		p.term.Do(func() { p.signal("SIGTERM") })
+		p.term.Do(func() { p.askToStop(grace) })
 		ctx, cancel := context.WithTimeout(context.Background(), grace)
 		defer cancel()
 		rec := p.record()
@@ -100,6 +102,43 @@ func (p *process) Stop(grace time.Duration) {
 		defer p.mu.Unlock()
 		p.grace = nil
 	}()
+}
+
+// askToStop returns when the server has heard. Where the agent may not signal the container's
+// processes itself, the engine signals the first.
+func (p *process) askToStop(grace time.Duration) {
+	if p.spec.StopInput != "" && p.Input(context.Background(), p.spec.StopInput) == nil {
+		return
+	}
+	rec := p.record()
+	name := cmp.Or(p.spec.StopSignal, rec.StopSignal, "SIGTERM")
+	if rec.alive() && stopTree(rec, name, grace) != nil {
+		p.signal(name)
+	}
+}
+
+func (p *process) Origin() runner.Origin {
+	rec := p.record()
+	return runner.Origin{LogFrom: rec.LogFrom, ImageDigest: rec.ImageDigest}
+}
+
+func (p *process) Input(ctx context.Context, line string) error {
+	if !p.record().Terminal {
+		return runner.ErrNoInput
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	attached, err := p.engine.ContainerAttach(ctx, p.id, client.ContainerAttachOptions{Stream: true, Stdin: true})
+	if err != nil {
+		return err
+	}
+	defer attached.Close()
+	if _, err = io.WriteString(attached.Conn, line+"\n"); err == nil {
+		// An engine may drop what it has not read when the connection closes.
+		_, _ = attached.CloseWrite(), attached.Conn.SetReadDeadline(time.Now().Add(time.Second))
+		_, _ = io.Copy(io.Discard, attached.Reader)
+	}
+	return err
 }
 
 // signal returns when the engine has sent a signal, or the container has ended.

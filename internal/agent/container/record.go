@@ -17,7 +17,13 @@ type record struct {
 	Started string `json:"started,omitempty"`
 	// OOMKills is the machine's count when the container was made.
 	OOMKills string `json:"oom_kills,omitempty"`
-	Copied   cursor `json:"copied"`
+	// LogFrom is where its own output begins in the process's log. Terminal says that it has one, for its input too.
+	LogFrom  int64 `json:"log_from,omitempty"`
+	Terminal bool  `json:"terminal,omitempty"`
+	// WorkDir, StopSignal and ImageDigest are its image's.
+	WorkDir     string `json:"work_dir,omitempty"`
+	StopSignal  string `json:"stop_signal,omitempty"`
+	ImageDigest string `json:"image_digest,omitempty"`
 	// Exit is set once the log is complete, and outlasts the container.
 	Exit *runner.Exit `json:"exit,omitempty"`
 }

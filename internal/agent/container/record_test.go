@@ -1,9 +1,10 @@
 package container
 
 import (
-	"os"
-	"path/filepath"
+	"reflect"
 	"testing"
+
+	"github.com/usher-rooms/usher/internal/agent/runner"
 )
 
 // The other formats have their samples in promises/testdata.
@@ -12,10 +13,8 @@ func TestStoredRecordOpens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir := t.TempDir()
-	rec.save(dir)
-	want, _ := os.ReadFile(filepath.Join("testdata/record-1", recordFile))
-	if got, _ := os.ReadFile(filepath.Join(dir, recordFile)); string(got) != string(want) {
-		t.Errorf("got %s, want %s", got, want)
+	want := record{Version: 1, Container: "5f0c7d2be1a9", PID: 4242, Started: "81234567", OOMKills: "3", Exit: &runner.Exit{Code: 137, Cause: "it ran out of memory"}}
+	if !reflect.DeepEqual(rec, want) {
+		t.Errorf("got %+v, want %+v", rec, want)
 	}
 }

@@ -99,7 +99,7 @@ func TestServerThatIgnoresSIGTERMIsKilledAtTheShortestGrace(t *testing.T) {
 	p.Stop(time.Hour)
 	p.Stop(100 * time.Millisecond)
 	p.ends(t, 137)
-	if p.exit.Cause != "" {
+	if p.exit.Cause != runner.CauseKilled {
 		t.Errorf("the cause is %q", p.exit.Cause)
 	}
 }

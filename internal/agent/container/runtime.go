@@ -18,6 +18,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/watch"
+	"github.com/usher-rooms/usher/internal/support/limiter"
 )
 
 // The labels on what the runtime makes.
@@ -35,14 +36,17 @@ type Options struct {
 	Machine string
 	// PublicHost is where players connect. If it is loopback, ports are published there only.
 	PublicHost string
-	Log        zerolog.Logger
+	// Dir is a folder for the runtime's notes on the images that it has pulled.
+	Dir string
+	Log zerolog.Logger
 }
 
 // Runtime is a [runner.Runtime] of containers.
 type Runtime struct {
-	engine        *client.Client
-	host, machine string
-	log           zerolog.Logger
+	engine             *client.Client
+	host, machine, dir string
+	pulling            limiter.ByKey[string]
+	log                zerolog.Logger
 	// publishOn is zero for every address.
 	publishOn netip.Addr
 	// noInit is set once the engine has said that it lacks an init.
@@ -70,7 +74,7 @@ func New(ctx context.Context, o Options) (*Runtime, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the container engine's address %q: %w", host, err)
 	}
-	r := &Runtime{engine: engine, host: host, machine: o.Machine, log: o.Log, publishOn: loopback(o.PublicHost)}
+	r := &Runtime{engine: engine, host: host, machine: o.Machine, dir: o.Dir, log: o.Log, publishOn: loopback(o.PublicHost)}
 	r.passed, _ = lru.New[[2]string, struct{}](mostPrograms) // it fails only for a size below 1
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()

@@ -29,9 +29,11 @@ func (r *Runtime) settings(spec runner.Spec, image localImage, withInit bool) (c
 	config := &container.Config{
 		Image:        image.id,
 		Entrypoint:   command(spec, image),
-		Env:          append(slices.Clone(spec.Env), "USHER_ROOMS_FILE="+path.Join(roomsMount, runner.RoomsFile)),
+		Env:          append(withTerm(spec.Env), "USHER_ROOMS_FILE="+path.Join(roomsMount, runner.RoomsFile)),
 		Labels:       map[string]string{machineLabel: r.machine, processLabel: spec.ID},
 		ExposedPorts: network.PortSet{},
+		// With a pipe, C and Python would hold the server's output back.
+		Tty: true, OpenStdin: true,
 		// Only a removal that must kill uses this, and podman would wait 10 s first.
 		StopTimeout: new(0),
 	}
@@ -77,6 +79,14 @@ func (r *Runtime) settings(spec runner.Spec, image localImage, withInit bool) (c
 		host.Binds = []string{rooms + ":" + roomsMount + ":ro,z"}
 	}
 	return client.ContainerCreateOptions{Name: r.name(spec), Config: config, HostConfig: host}, nil
+}
+
+// withTerm keeps a server from drawing on its terminal.
+func withTerm(env []string) []string {
+	if slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "TERM=") }) {
+		return slices.Clone(env)
+	}
+	return append([]string{"TERM=dumb"}, env...)
 }
 
 // command returns what replaces the image's entrypoint and arguments, if anything does.

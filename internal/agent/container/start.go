@@ -16,22 +16,15 @@ import (
 
 // Start implements [runner.Runtime].
 func (r *Runtime) Start(ctx context.Context, spec runner.Spec) (runner.Process, error) {
-	log, err := logfile.Open(spec.Dir)
+	image, err := r.imageFor(ctx, spec)
 	if err != nil {
-		return nil, runner.MachineFault(err)
-	}
-	image, err := r.image(ctx, spec, log)
-	if closed := log.Close(); err == nil && closed != nil {
-		return nil, runner.MachineFault(closed)
-	}
-	if err != nil {
-		return nil, r.classify(ctx, err)
+		return nil, err
 	}
 	withInit := !r.noInit.Load()
 	rec, err := r.launch(ctx, spec, image, withInit)
 	if err != nil && withInit && errorContains(err, "container-init", "docker-init", "catatonit") {
 		if rec, err = r.launch(ctx, spec, image, false); err == nil && !r.noInit.Swap(true) {
-			r.log.Warn().Msg("the container engine has no init, so a server without a SIGTERM handler stops only " +
+			r.log.Warn().Msg("the container engine has no init, so a server without a signal handler stops only " +
 				"at the end of its grace; install catatonit for podman, or docker-init for Docker")
 		}
 	}
@@ -39,6 +32,27 @@ func (r *Runtime) Start(ctx context.Context, spec runner.Spec) (runner.Process, 
 		return nil, r.classify(ctx, err)
 	}
 	return r.process(spec, rec), nil
+}
+
+// imageFor puts the output of a pull or a build into the process's log.
+func (r *Runtime) imageFor(ctx context.Context, spec runner.Spec) (localImage, error) {
+	log, err := logfile.Open(spec.Dir)
+	if err != nil {
+		return localImage{}, runner.MachineFault(err)
+	}
+	image, err := r.image(ctx, spec, log)
+	if closed := log.Close(); err == nil && closed != nil {
+		return image, runner.MachineFault(closed)
+	} else if err != nil {
+		return image, r.classify(ctx, err)
+	}
+	return image, nil
+}
+
+// WorkDir implements [runner.Runtime].
+func (r *Runtime) WorkDir(ctx context.Context, spec runner.Spec) (string, error) {
+	image, err := r.imageFor(ctx, spec)
+	return image.workDir, err
 }
 
 // launch makes and starts a container, or leaves none.
@@ -51,8 +65,8 @@ func (r *Runtime) launch(ctx context.Context, spec runner.Spec, image localImage
 	if err := os.Chmod(spec.RoomsDir, 0o755); err != nil {
 		return rec, runner.MachineFault(err)
 	}
-	rec.OOMKills = oomKills()
-	if rec.Copied.Offset, err = logEnd(spec.Dir); err == nil {
+	rec = record{OOMKills: oomKills(), Terminal: true, WorkDir: image.workDir, StopSignal: image.stopSignal, ImageDigest: image.digest}
+	if rec.LogFrom, err = logEnd(spec.Dir); err == nil {
 		err = rec.save(spec.Dir)
 	}
 	if err != nil {
@@ -77,6 +91,9 @@ func (r *Runtime) launch(ctx context.Context, spec runner.Spec, image localImage
 		}
 	}()
 	rec.Container = made.ID
+	if err := r.seed(ctx, spec, rec); err != nil {
+		return rec, fmt.Errorf("putting its templates and saved files into the container: %w", err)
+	}
 	if err := cmp.Or(r.checkProgram(ctx, spec, image, made.ID, options.Config.Entrypoint), ctx.Err()); err != nil {
 		return rec, err
 	}

@@ -21,7 +21,7 @@ var errUnseen = errors.New("the engine runs the container, but its process is no
 
 // with returns the record of a container as the engine describes it.
 func (rec record) with(found container.InspectResponse) (record, error) {
-	rec.Container = found.ID
+	rec.Container, rec.Terminal = found.ID, found.Config.Tty
 	if ended(found) {
 		return rec, nil
 	}
@@ -65,6 +65,8 @@ func (p *process) exitOf(found container.InspectResponse) (runner.Exit, error) {
 	// Podman 4 does not report it, but the kernel's count tells it from most other kills.
 	case exit.Code == killedCode && !p.killed.Load() && before != "" && before != oomKills():
 		exit.Cause = "it was killed, and most likely ran out of memory"
+	case exit.Code == killedCode && p.killed.Load():
+		return runner.Exit{Code: killedCode, Cause: runner.CauseKilled}, nil
 	default:
 		return exit, nil
 	}

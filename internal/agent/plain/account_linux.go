@@ -22,9 +22,21 @@ type account struct {
 	syscall.Credential
 }
 
+// canWatchOthers reports whether the agent is a root that may start and watch the processes of another
+// user. One in a container may lack the right to watch them.
+func canWatchOthers() bool {
+	var sets [2]unix.CapUserData
+	const needed = 1<<unix.CAP_SYS_PTRACE | 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID | 1<<unix.CAP_CHOWN | 1<<unix.CAP_KILL
+	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
+	return err == nil && os.Geteuid() == 0 && sets[0].Effective&needed == needed
+}
+
 // findAccount returns nil for the agent's own user.
 func findAccount(name string) (*account, error) {
-	if name == "" {
+	const nobody = 65534
+	if name == "" && canWatchOthers() {
+		return &account{"nobody", syscall.Credential{Uid: nobody, Gid: nobody}}, nil
+	} else if name == "" || name == strconv.Itoa(os.Geteuid()) {
 		return nil, nil
 	}
 	u, err := user.Lookup(name)
@@ -55,8 +67,8 @@ func findAccount(name string) (*account, error) {
 	return &account{name, syscall.Credential{Uid: ids[0], Gid: ids[1], Groups: ids[2:]}}, nil
 }
 
-// admit lets the user work in its folder and read its rooms, and see nothing else of the agent's.
-func (a *account) admit(spec runner.Spec, workDir string) error {
+// admit lets the user reach its folders and read its rooms.
+func (a *account) admit(spec runner.Spec) error {
 	err := errors.Join(
 		os.Chmod(spec.Dir, 0o711),
 		os.Chown(spec.RoomsDir, -1, int(a.Gid)),
@@ -66,24 +78,15 @@ func (a *account) admit(spec runner.Spec, workDir string) error {
 	if rooms := os.Chown(filepath.Join(spec.RoomsDir, runner.RoomsFile), -1, int(a.Gid)); !errors.Is(rooms, fs.ErrNotExist) {
 		err = errors.Join(err, rooms)
 	}
-	if spec.BuildDir == "" {
-		err = errors.Join(err, os.Chown(workDir, int(a.Uid), int(a.Gid)))
-	}
-	if err == nil {
-		err = a.checkWayTo(workDir)
-	}
-	if err == nil {
-		err = a.checkWayTo(absolute(spec.RoomsDir))
-	}
 	return err
 }
 
-// checkWayTo names a folder that shuts the user out, where the kernel would only say "denied".
-func (a *account) checkWayTo(dir string) error {
+// blockedAt returns the highest folder that shuts the user out on the way to one, or "".
+func (a *account) blockedAt(dir string) (blocked string) {
 	for ; dir != "/"; dir = filepath.Dir(dir) {
 		var stat unix.Stat_t
-		if err := unix.Stat(dir, &stat); err != nil {
-			return &fs.PathError{Op: "stat", Path: dir, Err: err}
+		if unix.Stat(dir, &stat) != nil {
+			continue
 		}
 		var enter uint32 = unix.S_IXOTH
 		if stat.Uid == a.Uid {
@@ -93,8 +96,8 @@ func (a *account) checkWayTo(dir string) error {
 		}
 		// An access list may let the user in all the same.
 		if _, noList := unix.Getxattr(dir, "system.posix_acl_access", nil); stat.Mode&enter == 0 && noList != nil {
-			return fmt.Errorf("user %q cannot enter %s; run chmod a+x on it, or move the agent's data folder", a.name, dir)
+			blocked = dir
 		}
 	}
-	return nil
+	return blocked
 }

@@ -34,7 +34,8 @@ type game struct {
 
 func newGame(t *testing.T, command ...string) *game {
 	root, port := t.TempDir(), puppet.Port(t)
-	g := &game{T: t, spec: runner.Spec{
+	// No other user can reach this program, which is the puppet.
+	g := &game{T: t, options: Options{RunAs: strconv.Itoa(os.Geteuid())}, spec: runner.Spec{
 		ID: "p1", Dir: filepath.Join(root, "p1"), RoomsDir: filepath.Join(root, "rooms"),
 		Command: command, Ports: []runner.Port{{Public: port, Inside: port}},
 	}}

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// workFolder is where a process without a build works, inside its own folder.
-	workFolder  = "work"
-	defaultPath = "/usr/local/bin:/usr/bin:/bin"
+	// These three lie in a process's own folder. Over a build, workFolder has only what differs from it.
+	workFolder, tempFolder, scratchFolder = "work", "tmp", "overlay"
+	defaultPath                           = "/usr/local/bin:/usr/bin:/bin"
 )
 
 // orderFor works out what the shim is to run.
@@ -29,9 +29,15 @@ func orderFor(spec runner.Spec) (order shim.Order, err error) {
 		return order, errors.New("the command or env holds a NUL character, which no process can be given; remove it")
 	}
 	// The shim and the server work in other folders than the agent.
-	order = shim.Order{Dir: absolute(spec.Dir), Args: spec.Command}
-	order.WorkDir = cmp.Or(absolute(spec.BuildDir), filepath.Join(order.Dir, workFolder))
-
+	order = shim.Order{
+		Dir: absolute(spec.Dir), WorkDir: workDir(spec), TempDir: filepath.Join(absolute(spec.Dir), tempFolder), RoomsDir: absolute(spec.RoomsDir),
+		Args: spec.Command, StopSignal: spec.StopSignal, StopInput: spec.StopInput,
+	}
+	for _, pair := range []string{"HOME=" + order.WorkDir, "TMPDIR=" + order.TempDir, "TERM=dumb"} {
+		if name, _, _ := strings.Cut(pair, "="); !slices.ContainsFunc(spec.Env, func(given string) bool { return strings.HasPrefix(given, name+"=") }) {
+			order.Env = append(order.Env, pair)
+		}
+	}
 	path := cmp.Or(os.Getenv("PATH"), defaultPath)
 	for _, pair := range spec.Env {
 		if value, isPath := strings.CutPrefix(pair, "PATH="); isPath {
@@ -42,11 +48,23 @@ func orderFor(spec runner.Spec) (order shim.Order, err error) {
 	}
 	order.Env = append(order.Env, "PATH="+path, roomsSetting(spec))
 
-	if order.Program, err = findProgram(spec.Command[0], absolute(spec.BuildDir), path); err != nil {
+	build := absolute(spec.BuildDir)
+	name := spec.Command[0]
+	if within, isOwn := strings.CutPrefix(name, order.WorkDir+"/"); isOwn {
+		name = "./" + within
+	}
+	if order.Program, err = findProgram(name, build, path); err != nil {
 		return order, err
 	}
-	return order, program.Check(order.Program)
+	err = program.Check(order.Program)
+	// An engine looks for its data beside its program.
+	if within, inBuild := strings.CutPrefix(order.Program, build+"/"); inBuild && build != "" {
+		order.Program = filepath.Join(order.WorkDir, within)
+	}
+	return order, err
 }
+
+func workDir(spec runner.Spec) string { return filepath.Join(absolute(spec.Dir), workFolder) }
 
 const roomsVariable = "USHER_ROOMS_FILE="
 

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sys/unix"
 
+	"github.com/usher-rooms/usher/internal/agent/pipe"
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/shim"
@@ -56,6 +56,19 @@ func (p *process) Root() runner.Root {
 	return runner.Root{PID: p.shim.PID, Shim: true}
 }
 
+func (p *process) Origin() runner.Origin { return runner.Origin{} }
+
+func (p *process) Input(_ context.Context, line string) error {
+	switch err := pipe.Write(filepath.Join(p.spec.Dir, shim.InputPipe), line+"\n"); {
+	case errors.Is(err, unix.ENOENT):
+		return runner.ErrNoInput
+	case errors.Is(err, unix.EAGAIN):
+		return errors.New("the server does not read its input")
+	default:
+		return err
+	}
+}
+
 // Stop is called once, so it keeps asking until the shim has heard or is gone.
 func (p *process) Stop(grace time.Duration) {
 	err := p.askToStop(grace)
@@ -71,14 +84,9 @@ func (p *process) Stop(grace time.Duration) {
 }
 
 func (p *process) askToStop(grace time.Duration) error {
-	path := filepath.Join(p.spec.Dir, shim.StopPipe)
-	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-	if err == nil {
-		_, err = unix.Write(fd, fmt.Appendf(nil, "%d\n", max(grace, 0).Milliseconds()))
-		unix.Close(fd)
-	}
-	if err == nil || errors.Is(err, unix.ENXIO) || errors.Is(err, unix.EPIPE) {
-		return nil // the last two say that the shim has ended
+	err := pipe.Write(filepath.Join(p.spec.Dir, shim.StopPipe), fmt.Sprintln(max(grace, 0).Milliseconds()))
+	if err == nil || errors.Is(err, pipe.ErrNoReader) {
+		return nil
 	}
 	// Without the pipe, a signal stops it too, with the shim's own grace.
 	pidfd, err := p.openShim()
@@ -138,11 +146,4 @@ func (p *process) outcome(ctx context.Context, justNow bool) (runner.Exit, error
 func (p *process) Remove(context.Context) error {
 	p.unwatch()
 	return clearFolder(p.spec.Dir)
-}
-
-func clearFolder(dir string) (err error) {
-	for _, name := range []string{workFolder, shim.StopPipe, recordFile, shim.ExitFile} {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, name)))
-	}
-	return err
 }

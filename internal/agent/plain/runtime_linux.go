@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sys/unix"
@@ -24,9 +25,12 @@ func ShimMain() { shim.Main() }
 // Runtime is a [runner.Runtime]. All that it knows of a process is in that process's folder.
 type Runtime struct {
 	// user is nil for the agent's own.
-	user *account
-	boot string
-	log  zerolog.Logger
+	user   *account
+	boot   string
+	hidden []string
+	log    zerolog.Logger
+	// noMounts is set once the machine has refused a process its own mounts.
+	noMounts atomic.Bool
 }
 
 // recordFile holds a record. It is written before the shim is told what to run, so that no
@@ -58,7 +62,11 @@ func New(o Options) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Runtime{user: user, boot: string(bytes.TrimSpace(boot)), log: o.Log}, nil
+	if !shim.CanConfine() {
+		o.Log.Warn().Msg("this kernel lacks Landlock, so a game server can read the variables and files of all that runs as its user; " +
+			"use Linux 5.19 or later with Landlock on, or --runtime container")
+	}
+	return &Runtime{hidden: o.Hidden, user: user, boot: string(bytes.TrimSpace(boot)), log: o.Log}, nil
 }
 
 // Adopt finds a process by the records in its folder.
@@ -78,11 +86,18 @@ func (r *Runtime) Adopt(ctx context.Context, spec runner.Spec) (runner.Process, 
 	case proctree.Gone(err):
 		_, err = p.outcome(ctx, false)
 	}
-	if errors.Is(err, runner.ErrGone) {
+	if errors.Is(err, runner.ErrGone) && len(spec.Persist) > 0 {
+		return p, nil // its files are still to be saved
+	} else if errors.Is(err, runner.ErrGone) {
 		err = errors.Join(err, p.Remove(ctx)) // the caller gets nothing to call it on
 	}
 	if err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// WorkDir implements [runner.Runtime].
+func (r *Runtime) WorkDir(_ context.Context, spec runner.Spec) (string, error) {
+	return workDir(spec), nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/usher-rooms/usher/internal/agent/pipe"
 	"github.com/usher-rooms/usher/internal/agent/proctree"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/shim"
@@ -34,7 +35,7 @@ func (r *Runtime) Start(ctx context.Context, spec runner.Spec) (runner.Process, 
 	if err = r.prepare(spec, &order); err != nil {
 		err = runner.MachineFault(err)
 	} else {
-		err = p.launch(ctx, order)
+		err = r.launchIn(ctx, p, order)
 	}
 	if err != nil {
 		return nil, errors.Join(err, p.Remove(ctx))
@@ -43,25 +44,31 @@ func (r *Runtime) Start(ctx context.Context, spec runner.Spec) (runner.Process, 
 	return p, nil
 }
 
-// prepare makes the process's folders, and lets its user in.
-func (r *Runtime) prepare(spec runner.Spec, order *shim.Order) error {
-	// What an attempt left that the agent did not live through.
-	if err := clearFolder(spec.Dir); err != nil {
-		return err
+var errNoMounts = errors.New("the machine allows a process no mounts of its own")
+
+// launchIn lays the working folder over the build, or where the machine allows no such thing, copies that.
+func (r *Runtime) launchIn(ctx context.Context, p *process, order shim.Order) error {
+	mounted := order
+	mounted.Build, mounted.Scratch, mounted.Volatile = absolute(p.spec.BuildDir), filepath.Join(order.Dir, scratchFolder), len(p.spec.Persist) == 0
+	if r.user != nil {
+		mounted.Blocked = r.user.blockedAt(order.Dir)
 	}
-	if err := os.MkdirAll(spec.Dir, 0o700); err != nil {
-		return err
-	}
-	if spec.BuildDir == "" {
-		if err := os.Mkdir(order.WorkDir, 0o700); err != nil {
+	if !r.noMounts.Load() {
+		err := p.launch(ctx, mounted)
+		if !errors.Is(err, errNoMounts) {
 			return err
 		}
+		if !r.noMounts.Swap(true) {
+			r.log.Warn().Err(err).Msg("each process gets a copy of its build, which is slow for a large one; allow the agent mount namespaces and overlayfs")
+		}
 	}
-	if r.user == nil {
-		return nil
+	if mounted.Blocked != "" {
+		return runner.MachineFault(fmt.Errorf("user %q cannot enter %s; run chmod a+x on it, or move the agent's data folder", r.user.name, mounted.Blocked))
 	}
-	order.User = &r.user.Credential
-	return r.user.admit(spec, order.WorkDir)
+	if err := errors.Join(copyMissing(p.spec, "."), r.giveAway(order.WorkDir)); err != nil {
+		return runner.MachineFault(err)
+	}
+	return p.launch(ctx, order)
 }
 
 // launch starts the shim and has it start the server. After an error neither runs.
@@ -93,6 +100,8 @@ func (p *process) launch(ctx context.Context, order shim.Order) error {
 	pidfd.Close()
 	_, _ = cmd.Process.Kill(), cmd.Wait()
 	switch {
+	case answer.NoMounts:
+		return fmt.Errorf("%w: %s", errNoMounts, answer.Error)
 	case answer.Machine:
 		return runner.MachineFault(errors.New(answer.Error))
 	case answer.Error != "":
@@ -120,15 +129,16 @@ func (p *process) recordShim(pid int) (pidfd *os.File, err error) {
 
 // spawnShim starts a shim that waits for its order on the socket, and exits if that closes first.
 func spawnShim(spec runner.Spec) (cmd *exec.Cmd, socket *os.File, err error) {
-	path := filepath.Join(spec.Dir, shim.StopPipe)
-	if err := unix.Mkfifo(path, 0o600); err != nil {
-		return nil, nil, &os.PathError{Op: "mkfifo", Path: path, Err: err}
-	}
-	stops, err := os.OpenFile(path, os.O_RDWR, 0)
+	stops, err := pipe.Make(filepath.Join(spec.Dir, shim.StopPipe))
 	if err != nil {
 		return nil, nil, err
 	}
 	defer stops.Close()
+	input, err := pipe.Make(filepath.Join(spec.Dir, shim.InputPipe))
+	if err != nil {
+		return nil, nil, err
+	}
+	defer input.Close()
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err != nil {
 		return nil, nil, os.NewSyscallError("socketpair", err)
@@ -139,7 +149,7 @@ func spawnShim(spec runner.Spec) (cmd *exec.Cmd, socket *os.File, err error) {
 		// This is the agent's own binary even after an upgrade has replaced the file.
 		Path: "/proc/self/exe", Args: []string{shim.Name, spec.ID}, Dir: "/",
 		Env:         []string{"GOMAXPROCS=1"},
-		ExtraFiles:  []*os.File{theirs, stops},
+		ExtraFiles:  []*os.File{theirs, stops, input},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := cmd.Start(); err != nil {

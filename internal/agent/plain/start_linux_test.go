@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,11 +28,12 @@ func TestAProcessAndItsShimGetNothingOfTheAgents(t *testing.T) {
 	g := newGame(t, "cat", "/proc/self/environ")
 	g.spec.Env = []string{"MOTD=$(id) `id`\n"}
 	g.start().exits(0, "")
-	if want := fmt.Sprintf("%s\x00PATH=%s\x00USHER_ROOMS_FILE=%s/rooms.json\x00", g.spec.Env[0], os.Getenv("PATH"), g.spec.RoomsDir); g.log() != want {
+	if want := fmt.Sprintf("HOME=%s/work\x00TMPDIR=%[1]s/tmp\x00TERM=dumb\x00%s\x00PATH=%s\x00USHER_ROOMS_FILE=%s/rooms.json\x00",
+		g.spec.Dir, g.spec.Env[0], os.Getenv("PATH"), g.spec.RoomsDir); g.log() != want {
 		t.Errorf("its variables are %q", g.log())
 	}
 
-	g = script(t, `ls /proc/$$/fd; echo main=$$; exec sleep 600`)
+	g = script(t, `ls -1 /proc/$$/fd; echo main=$$; exec sleep 600`)
 	g.spec.Env = []string{"TOKEN=the-games-key"}
 	if g.start().said("main"); !strings.HasPrefix(g.log(), "0\n1\n2\nmain") {
 		t.Errorf("its descriptors are %q", g.log())
@@ -52,10 +54,10 @@ func TestAProgramIsFoundInTheBuildAndThenOnPath(t *testing.T) {
 	for _, file := range []string{build + "/both", bin + "/both", bin + "/outside"} {
 		os.WriteFile(file, []byte("#!/bin/sh\necho $0; pwd\n"), 0o755)
 	}
-	for name, want := range map[string]string{"both": build + "/both", "./both": build + "/both", "outside": bin + "/outside"} {
+	for name, want := range map[string]string{"both": "WORK/both", "./both": "WORK/both", "outside": bin + "/outside"} {
 		g := newGame(t, name)
 		g.spec.BuildDir, g.spec.Env = build, []string{"PATH=" + bin}
-		if g.start().exits(0, ""); g.log() != want+"\n"+build+"\n" {
+		if g.start().exits(0, ""); strings.ReplaceAll(g.log(), workDir(g.spec), "WORK") != want+"\nWORK\n" {
 			t.Errorf("%s printed %q", name, g.log())
 		}
 	}
@@ -92,15 +94,24 @@ func TestRunAsGivesTheUserItsGroupsAFolderAndTheRooms(t *testing.T) {
 	g := script(t, `id; touch save && cat "$USHER_ROOMS_FILE" >/dev/stdout; cat ../shim.json 2>/dev/null; exit 0`)
 	g.options.RunAs = "nobody"
 	os.WriteFile(filepath.Join(g.spec.RoomsDir, runner.RoomsFile), []byte("rooms"), 0o640)
-	root := filepath.Dir(g.spec.Dir)
-	os.Chmod(root, 0o700)
-	if _, err := must.Get(New(g.options)).Start(t.Context(), g.spec); !errors.Is(err, runner.ErrMachine) || !strings.Contains(err.Error(), "cannot enter "+root) {
-		t.Fatal(err)
-	}
-	os.Chmod(root, 0o711)
-	os.Chmod(filepath.Dir(root), 0o711)
+	os.Chmod(filepath.Dir(g.spec.Dir), 0o700)
 	if g.start().exits(0, ""); g.log() != string(must.Get(exec.Command("id", "nobody").Output()))+"rooms" {
 		t.Fatalf("it printed %q", g.log())
+	}
+}
+
+func TestAMachineThatAllowsNoMountsCopiesTheBuild(t *testing.T) {
+	build := t.TempDir()
+	os.WriteFile(build+"/map", []byte("new\n"), 0o644)
+	r := must.Get(New(Options{RunAs: strconv.Itoa(os.Geteuid())}))
+	r.noMounts.Store(true)
+	for range 2 {
+		g := script(t, `cat map; echo played >map`)
+		g.spec.BuildDir = build
+		g.Process = must.Get(r.Start(t.Context(), g.spec))
+		if g.exits(0, ""); g.log() != "new\n" {
+			t.Errorf("it printed %q", g.log())
+		}
 	}
 }
 

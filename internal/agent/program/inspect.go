@@ -32,8 +32,8 @@ type File struct {
 	argument    string
 }
 
-// headSize is as much of a script's first line as Linux reads.
-const headSize = 256
+// HeadSize is as much of a script's first line as Linux reads.
+const HeadSize = 256
 
 // Inspect reads a file's headers.
 func Inspect(file string) (File, error) {
@@ -46,20 +46,20 @@ func Inspect(file string) (File, error) {
 		return File{}, err
 	}
 	defer opened.Close()
-	head := make([]byte, headSize)
+	head := make([]byte, HeadSize)
 	n, err := opened.ReadAt(head, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return File{}, err
 	}
-	f := sniff(head[:n])
+	f := Sniff(head[:n])
 	if f.OS == "linux" {
 		return inspectELF(opened), nil
 	}
 	return f, nil
 }
 
-// sniff tells what it can from a file's first bytes alone.
-func sniff(head []byte) File {
+// Sniff tells what it can from a file's first bytes alone.
+func Sniff(head []byte) File {
 	if line, ok := bytes.CutPrefix(head, []byte("#!")); ok {
 		line, _, _ = bytes.Cut(line, []byte("\n"))
 		interpreter, argument, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(string(line), "\t", " ")), " ")

@@ -51,6 +51,9 @@ func CheckPlatform(file, arch string) error {
 	return f.runsOn(file, "linux", arch)
 }
 
+// CheckLinux is [CheckPlatform] for a file that has been looked at, on any processor.
+func (f File) CheckLinux(name string) error { return f.runsOn(name, "linux", "") }
+
 // NeedsBase reports whether a program needs files that an empty image lacks.
 // The reason completes a sentence that starts with the program's name.
 func NeedsBase(file string) (why string, needs bool) {

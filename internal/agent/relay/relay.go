@@ -1,5 +1,7 @@
 // Package relay ends TLS on public ports, and carries the plain bytes to game servers on loopback.
 //
+// Each server has a relay that is a process of its own, so that its players outlast the agent.
+//
 // A player gets one connection to the server, and only after the handshake. So what is counted at
 // the server's own port is players, and a stranger who only connects keeps no server from idling.
 package relay
@@ -57,19 +59,15 @@ func (r *Relay) Close() error {
 	return nil
 }
 
-// Open carries what comes to an address to a port on loopback. When shut returns, the address is free.
-func (r *Relay) Open(address string, behind int) (shut func(), err error) {
-	listener, err := new(net.ListenConfig).Listen(r.ctx, "tcp", address)
-	if err != nil {
-		return nil, err
-	}
+// Serve carries what comes to a listener to a port on loopback. When shut returns, its address is free.
+func (r *Relay) Serve(listener net.Listener, behind int) (shut func()) {
 	ctx, drop := context.WithCancel(r.ctx)
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	r.tasks.Go(func() { r.accept(ctx, listener.(*net.TCPListener), behind) })
 	return func() {
 		_ = listener.Close()
 		time.AfterFunc(r.limits.Drain, drop)
-	}, nil
+	}
 }
 
 func (r *Relay) accept(ctx context.Context, listener *net.TCPListener, behind int) {

@@ -33,10 +33,8 @@ func newRig(t *testing.T, change func(*Limits)) *rig {
 	relay := New(must.Get(certs.Load(c.CertFile, c.KeyFile, zerolog.Nop())), limits)
 	r := &rig{trust: c.Client(), server: must.Get(net.ListenTCP("tcp", anyPort))}
 	t.Cleanup(func() { relay.Close(); r.server.Close() })
-	free := must.Get(net.ListenTCP("tcp", anyPort))
-	r.address = free.Addr().String()
-	free.Close()
-	r.shut = must.Get(relay.Open(r.address, r.server.Addr().(*net.TCPAddr).Port))
+	public := must.Get(net.ListenTCP("tcp", anyPort))
+	r.address, r.shut = public.Addr().String(), relay.Serve(public, r.server.Addr().(*net.TCPAddr).Port)
 	return r
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/hosting/console"
 	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -53,10 +54,30 @@ func (r *room) beat(ctx context.Context, now state) error {
 	for _, command := range reply.Commands {
 		r.obey(command)
 	}
+	if err == nil && r.KickInput != "" {
+		r.kick(reply.Commands)
+	}
 	return err
 }
 
-// obey does what can be done from outside a server. A kick or a roster cannot.
+func (r *room) kick(commands []api.Command) {
+	kicked := map[string]bool{}
+	for _, command := range commands {
+		if kicked[command.Player] = command.Do == api.DoKick; command.Do != api.DoKick || r.kicked[command.Player] {
+			continue
+		}
+		line, err := console.KickLine(r.KickInput, command.Player)
+		if err == nil {
+			err = r.console.say(line)
+		}
+		if err != nil {
+			r.Log.Warn().Err(err).Msg("a player who was removed is not kicked")
+		}
+	}
+	r.kicked = kicked
+}
+
+// obey does what can be done from outside a server.
 func (r *room) obey(command api.Command) {
 	switch command.Do {
 	case api.DoClose:

@@ -1,12 +1,14 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/agent/query"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/watch"
 	"github.com/usher-rooms/usher/internal/support/wait"
@@ -22,17 +24,22 @@ const (
 	slowBind = 30 * time.Second
 	// blindFor is how long the watching may fail before the room is reported without it.
 	blindFor = 2 * time.Second
+	// hangsAfter is how long a query may go unanswered before the beats pause.
+	hangsAfter = 5 * time.Second
 )
 
-// room is the server as usher is told of it. Other goroutines use only closed and leaving.
+// room is the server as usher is told of it. Other goroutines use only closed, leaving and console.
 type room struct {
 	Options
 	instance, session string
 	// closed is closed when usher asks for the server to stop.
 	closed chan struct{}
-	// leaving is set once the server has been passed a SIGTERM.
+	// leaving is set once this process has had a SIGTERM.
 	leaving atomic.Bool
+	console *serverConsole
 
+	// kicked has the players of the last reply's commands, which repeat.
+	kicked            map[string]bool
 	closing, draining bool
 	seq               uint64
 	interval          time.Duration
@@ -44,7 +51,7 @@ type room struct {
 type state struct {
 	phase   api.Phase
 	players int
-	// counted is false where players cannot be seen: over UDP, and where the port cannot be watched.
+	// counted is false where players cannot be seen: over UDP with no query, and where the port cannot be watched.
 	counted bool
 }
 
@@ -55,20 +62,34 @@ func newRoom(o Options, host string) *room {
 	}
 }
 
-// run beats from the bind until ctx ends, and then reports the room's end.
+// run beats from when the server is ready until ctx ends, and then reports the room's end.
 func (r *room) run(ctx context.Context, pid int) {
 	watcher := watch.Tree(pid, []runner.Port{{Public: r.Port, Inside: r.Port, Transport: r.Transport}})
 	defer watcher.Close()
 	if !r.awaitBind(ctx, watcher) {
 		return
 	}
+	if !r.console.saysReady() {
+		r.Log.Info().Msg("the server has bound its port; the room is reported once a line of its output matches --ready-log")
+	}
+	for !r.console.saysReady() {
+		if !wait.For(ctx, bindPoll) {
+			return
+		}
+	}
 	var now, sent state
+	var countedAt time.Time
 	for due := time.Now(); ctx.Err() == nil; {
 		// When it cannot tell, the last count stands.
-		if status, err := watcher.Look(); err == nil && r.Transport != api.TransportUDP {
-			now.players, now.counted = min(status.Connections, limits.Capacity), true
+		if r.Query == "" || time.Since(countedAt) >= query.Every {
+			if players, counted := r.count(ctx, watcher); counted {
+				now.players, now.counted, countedAt = players, true, time.Now()
+			}
 		}
-		if now.phase = r.phase(); now != sent || !time.Now().Before(due) {
+		// The room of a server that hangs goes stale.
+		if r.Query != "" && time.Since(countedAt) > hangsAfter {
+			sent, due = state{}, time.Now().Add(lookEvery)
+		} else if now.phase = r.phase(); now != sent || !time.Now().Before(due) {
 			began := time.Now()
 			err := r.beat(ctx, now)
 			if sent, due = now, began.Add(r.interval); isOutage(err) {
@@ -78,6 +99,15 @@ func (r *room) run(ctx context.Context, pid int) {
 		wait.For(ctx, min(lookEvery, time.Until(due)))
 	}
 	r.end(context.WithoutCancel(ctx))
+}
+
+func (r *room) count(ctx context.Context, watcher *watch.Watcher) (players int, counted bool) {
+	if r.Query != "" {
+		players, err := query.Players(ctx, r.Query, fmt.Sprint("127.0.0.1:", cmp.Or(r.QueryPort, r.Port)))
+		return players, err == nil
+	}
+	status, err := watcher.Look()
+	return min(status.Connections, limits.Capacity), err == nil && r.Transport != api.TransportUDP
 }
 
 func (r *room) phase() api.Phase {

@@ -17,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/usher-rooms/usher/internal/agent/program"
+	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/registry/api"
 	"github.com/usher-rooms/usher/registry/client"
 )
@@ -29,9 +30,13 @@ type Options struct {
 	// PublicHost is the machine's host name if it is empty.
 	PublicHost string
 	Transport  api.Transport
-	// Command may hold {port}.
+	// Command may hold placeholders, and has no config for them.
 	Command []string
-	// StopGrace is the time from SIGTERM to SIGKILL, when it is usher that stops the server.
+	// These are a deployment's fields of the same names. QueryPort is Port if it is 0.
+	StopSignal, StopInput, KickInput, ReadyLog string
+	Query                                      api.QueryProtocol
+	QueryPort                                  int
+	// StopGrace is the time until SIGKILL, when it is usher that stops the server.
 	StopGrace time.Duration
 	Log       zerolog.Logger
 }
@@ -58,6 +63,10 @@ func Game(ctx context.Context, o Options) (code int, err error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
+	if room.console, err = attach(cmd, o); err != nil {
+		return 0, err
+	}
+	defer room.console.finish()
 	exited, err := start(cmd)
 	if err != nil {
 		return 0, fmt.Errorf("the server did not start: %w", err)
@@ -69,9 +78,9 @@ func Game(ctx context.Context, o Options) (code int, err error) {
 		defer close(told)
 		room.run(beating, cmd.Process.Pid)
 	}()
-	termed := supervise(cmd.Process, room, signals, exited)
+	asked := supervise(cmd.Process, room, signals, exited)
 	endRoom()
-	endRest(cmd.Process, o.StopGrace, termed)
+	endRest(cmd.Process, o.StopGrace, asked)
 	select {
 	case <-told:
 	case <-signals: // whoever sent it does not want to wait out an outage
@@ -79,33 +88,43 @@ func Game(ctx context.Context, o Options) (code int, err error) {
 	return exitCode(cmd.ProcessState), nil
 }
 
-// supervise returns when the main program has exited, and reports whether it was sent SIGTERM.
-func supervise(server *os.Process, room *room, signals <-chan os.Signal, exited <-chan struct{}) (termed bool) {
+// supervise returns when the main program has exited, and reports whether it was asked to stop.
+func supervise(server *os.Process, room *room, signals <-chan os.Signal, exited <-chan struct{}) (asked bool) {
 	var kill <-chan time.Time
+	askToStop := func() {
+		if !asked && (room.StopInput == "" || room.console.say(room.StopInput) != nil) {
+			stopTree(server, cmp.Or(room.StopSignal, "SIGTERM"), room.StopGrace)
+		}
+		asked = true
+	}
 	for closed := room.closed; ; {
 		select {
 		case <-exited:
-			return closed == nil || room.leaving.Load()
+			return asked
 		case received := <-signals:
-			if received == syscall.SIGTERM {
-				room.leaving.Store(true)
+			if received == syscall.SIGTERM && !room.leaving.Swap(true) {
+				askToStop()
+			} else {
+				send(server, received)
 			}
-			send(server, received)
 		case <-closed:
 			closed, kill = nil, time.After(room.StopGrace)
-			send(server, syscall.SIGTERM)
+			askToStop()
 		case <-kill:
-			room.Log.Warn().Msgf("the server still runs %v after SIGTERM; killing it", room.StopGrace)
+			room.Log.Warn().Msgf("the server still runs %v after it was asked to stop; killing it", room.StopGrace)
 			send(server, syscall.SIGKILL)
 		}
 	}
 }
 
 func command(o Options) (*exec.Cmd, error) {
-	port := strconv.Itoa(o.Port)
-	words := slices.Clone(o.Command)
-	for i := range words {
-		words[i] = strings.ReplaceAll(words[i], "{port}", port)
+	dir, err := os.Getwd()
+	port, values, words := strconv.Itoa(o.Port), placeholder.NewValues(o.Port, o.Room, dir, nil), slices.Clone(o.Command)
+	for i := 0; i < len(words) && err == nil; i++ {
+		words[i], err = values.Fill(words[i])
+	}
+	if err != nil {
+		return nil, err
 	}
 	cmd := exec.Command(words[0], words[1:]...)
 	if cmd.Err != nil {

@@ -26,14 +26,14 @@ func send(server *os.Process, s os.Signal) {
 
 // endRest ends what is left of the process group after its leader. It sends no second SIGTERM,
 // which many servers take as an order to give up their clean exit.
-func endRest(server *os.Process, grace time.Duration, termed bool) {
+func endRest(server *os.Process, grace time.Duration, asked bool) {
 	group := -server.Pid
 	remains := func() bool {
 		// As a container's first process, this one has inherited them.
 		_, _ = syscall.Wait4(group, nil, syscall.WNOHANG, nil)
 		return syscall.Kill(group, 0) == nil
 	}
-	if !termed && remains() {
+	if !asked && remains() {
 		send(server, syscall.SIGTERM)
 	}
 	for deadline := time.Now().Add(grace); remains(); time.Sleep(20 * time.Millisecond) {

@@ -19,3 +19,5 @@ func send(server *os.Process, s os.Signal) {
 }
 
 func endRest(*os.Process, time.Duration, bool) {}
+
+func stopTree(server *os.Process, _ string, _ time.Duration) { send(server, syscall.SIGTERM) }

@@ -2,9 +2,11 @@
 package runner
 
 import (
+	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -18,11 +20,15 @@ type Runtime interface {
 	// Adopt finds what Start made for a spec before the agent restarted, running or ended. It
 	// returns [ErrGone] only when it is sure. After any other error the agent tries again.
 	Adopt(ctx context.Context, spec Spec) (Process, error)
+	// WorkDir returns the working folder as the process will see it. It may take as long as Start, and fails as that does.
+	WorkDir(ctx context.Context, spec Spec) (string, error)
 }
 
 var (
 	// ErrGone says that a process no longer exists, and left no exit code.
 	ErrGone = errors.New("the process is gone, and left no exit code")
+	// ErrNoInput is for a process that was adopted from an agent which gave servers none.
+	ErrNoInput = errors.New("an earlier agent started it, with no input")
 	// ErrMachine is wrapped by an error of Start that is the machine's fault, not the deployment's.
 	ErrMachine = errors.New("this machine cannot start it")
 )
@@ -40,11 +46,19 @@ type Spec struct {
 	// and names the file in USHER_ROOMS_FILE.
 	RoomsDir string
 
-	// Command has its ports filled in. Where there is a build, its program is looked for there first.
+	// Command has its placeholders filled. Where there is a build, its program is looked for there first.
 	Command          []string
 	Image, BaseImage string
-	// Build is the ID of the build that lies unpacked in BuildDir. Other processes share that folder.
+	// Build is the ID of the build that lies unpacked in BuildDir. No process may change that folder.
 	Build, BuildDir string
+	// Release names the version, and ImageDigest what its image was for other machines, if that is known.
+	Release, ImageDigest string `json:",omitempty"`
+	// SeedDir, if set, has files to lay over the working folder. Start may use it up.
+	SeedDir string `json:",omitempty"`
+	// Persist has the paths that [Process.Files] will be asked for, and Restored those of them that SeedDir has whole.
+	Persist, Restored []string `json:",omitempty"`
+	// StopInput, or else StopSignal, asks it to stop. Both may be empty.
+	StopSignal, StopInput string `json:",omitempty"`
 
 	// Env holds every variable as NAME=value, but for PATH and USHER_ROOMS_FILE.
 	Env []string
@@ -64,6 +78,8 @@ type Port struct {
 	Transport      api.Transport
 	// Behind is set when the agent itself listens on Public, to end TLS. It reaches the server at this port of loopback.
 	Behind int `json:",omitempty"`
+	// Outside says that players come from other machines, so that a bind on loopback does not count.
+	Outside bool `json:",omitempty"`
 }
 
 // Process is a game server with all its children. Its methods are safe for concurrent use.
@@ -72,13 +88,27 @@ type Process interface {
 	Look() (PortStatus, error)
 	// Root tells where its processes are to be measured.
 	Root() Root
-	// Stop sends SIGTERM, and SIGKILL after grace. It does not wait, and may be called again.
+	// Origin tells what its start has left to know.
+	Origin() Origin
+	// Input writes a line to its standard input.
+	Input(ctx context.Context, line string) error
+	// Files gives what lies at and below a path of its working folder, after Wait. The names are within that folder.
+	Files(ctx context.Context, path string, each func(*tar.Header, io.Reader) error) error
+	// Stop asks it to stop, and kills it after grace. It does not wait, and may be called again.
 	Stop(grace time.Duration)
 	// Wait returns when nothing of it runs and its log is complete; or [ErrGone]; or the
 	// context's error, after which the process runs on and the runtime lets go of it.
 	Wait(ctx context.Context) (Exit, error)
 	// Remove clears away what is left after Wait, except the log.
 	Remove(ctx context.Context) error
+}
+
+// Origin is what a start has left to know.
+type Origin struct {
+	// LogFrom is where the server's own output begins in its log.
+	LogFrom int64
+	// ImageDigest is set for an image from a registry.
+	ImageDigest string
 }
 
 // Root is the top of a game server's process tree.
@@ -93,11 +123,16 @@ type Root struct {
 type PortStatus struct {
 	// Bound says that the process itself has bound its main port.
 	Bound bool
+	// Misbound says what it has bound instead, if that is near the mark.
+	Misbound string
 	// Connections counts the open TCP connections to any of its ports.
 	Connections int
 	// LastPacket is a time at or after its last incoming UDP packet, or zero if it has had none.
 	LastPacket time.Time
 }
+
+// CauseKilled is the [Exit.Cause] of a server that did not stop when it was asked to.
+const CauseKilled = "it was killed, because it still ran when its grace was over"
 
 // Exit is how a process ended.
 type Exit struct {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -21,11 +22,14 @@ func init() { Main() }
 
 // Main returns at once, unless this process is a shim. Then it never does.
 func Main() {
-	if len(os.Args) == 0 || os.Args[0] != Name {
+	if len(os.Args) == 0 || os.Args[0] != Name && os.Args[0] != launcherName {
 		return
 	}
 	// The kernel kills the server when the thread that started it ends.
 	runtime.LockOSThread()
+	if os.Args[0] == launcherName {
+		launch()
+	}
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, Name+":", err)
 		os.Exit(1)
@@ -44,14 +48,14 @@ func run() error {
 	if err := json.NewDecoder(agent).Decode(&order); err != nil {
 		return fmt.Errorf("only usher agent can start this: %w", err)
 	}
-	pid, out, answer := start(order)
+	pid, out, input, answer := start(order)
 	_ = json.NewEncoder(agent).Encode(answer) // an agent that has died adopts the server later
 	agent.Close()
 	if answer.Error != "" {
 		return errors.New(answer.Error)
 	}
 
-	exit := supervise(pid, signals)
+	exit := supervise(pid, order, input, signals)
 	out.finish()
 	// A full disk may clear, and the exit code is known nowhere else.
 	for tries := 1; ; tries++ {
@@ -62,40 +66,40 @@ func run() error {
 	}
 }
 
-func start(order Order) (pid int, out *output, answer Answer) {
+func start(order Order) (pid int, out *output, input *os.File, answer Answer) {
 	// As a subreaper, the shim becomes the parent of every orphan, so nothing leaves its tree.
 	err := errors.Join(hideDescriptors(), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 	if err == nil {
 		out, err = openOutput(order)
 	}
-	if err != nil {
-		return 0, nil, Answer{Error: err.Error(), Machine: true}
+	var stdin *os.File
+	if err == nil {
+		stdin, input, err = openInput(order)
 	}
-	defer out.inlet.Close()
-	pid, err = syscall.ForkExec(order.Program, order.Args, &syscall.ProcAttr{
-		Dir: order.WorkDir, Env: order.Env,
-		Files: []uintptr{os.Stdin.Fd(), out.inlet.Fd(), out.inlet.Fd()},
-		// In a group of its own, a script's "kill 0" misses the shim.
-		Sys: &syscall.SysProcAttr{Credential: order.User, Setpgid: true, Pdeathsig: unix.SIGKILL},
-	})
 	if err != nil {
-		return 0, nil, refusal(order.Program, err)
+		return 0, nil, nil, Answer{Error: err.Error(), Machine: true}
 	}
-	return pid, out, Answer{}
+	defer stdin.Close()
+	pid, answer = startLauncher(order, stdin, out.terminal)
+	return pid, out, input, answer
 }
 
-func refusal(program string, err error) Answer {
-	answer := Answer{Error: fmt.Sprintf("the program %q did not start: %v", program, err)}
-	errno, _ := errors.AsType[unix.Errno](err)
-	switch errno {
-	case unix.EACCES:
-		answer.Error += "; the user it runs as must be able to reach and execute it, on a file system without noexec"
-	case unix.E2BIG:
-		answer.Error += "; shorten the command or env"
-	case unix.EAGAIN, unix.ENOMEM, unix.EMFILE, unix.ENFILE, unix.EPERM:
-		answer.Machine = true
+// openInput returns the server's input, which never ends, and the way into it.
+func openInput(order Order) (stdin, input *os.File, err error) {
+	if stdin, input, err = os.Pipe(); err != nil {
+		return nil, nil, err
 	}
-	return answer
+	_ = unix.SetNonblock(inputFD, true)                                   // which only saves a thread
+	go func() { _, _ = io.Copy(input, os.NewFile(inputFD, InputPipe)) }() // it ends if the server closes its input
+	return stdin, input, giveTo(order.User, stdin)
+}
+
+// giveTo lets the server open /dev/stdin or /dev/stdout.
+func giveTo(user *syscall.Credential, file *os.File) error {
+	if user == nil {
+		return nil
+	}
+	return file.Chown(int(user.Uid), int(user.Gid))
 }
 
 // hideDescriptors keeps all but the standard three from the server. Those that the agent itself
@@ -104,9 +108,9 @@ func hideDescriptors() error {
 	names, err := proctree.Names("/proc/self/fd")
 	for _, name := range names {
 		switch fd, _ := strconv.Atoi(name); {
-		case fd == orderFD, fd == stopFD:
+		case fd == orderFD, fd == stopFD, fd == inputFD:
 			unix.CloseOnExec(fd)
-		case fd > stopFD:
+		case fd > inputFD:
 			if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
 				unix.Close(fd)
 			}

@@ -1,38 +1,35 @@
 package shim
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/usher-rooms/usher/internal/agent/logfile"
+	"github.com/usher-rooms/usher/internal/agent/terminal"
 )
 
 // output carries what the server writes into its log.
 type output struct {
-	inlet, outlet *os.File
-	log           io.WriteCloser
-	copied        chan struct{}
+	terminal, outlet *os.File
+	log              io.WriteCloser
+	copied           chan struct{}
 }
 
 func openOutput(order Order) (*output, error) {
-	outlet, inlet, err := os.Pipe()
-	if err != nil {
-		return nil, err
+	server, outlet, err := terminal.Open()
+	if err == nil {
+		err = giveTo(order.User, server)
 	}
-	if order.User != nil {
-		// Or else the server could not open /dev/stdout.
-		if err := inlet.Chown(int(order.User.Uid), int(order.User.Gid)); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, fmt.Errorf("opening a terminal for its output: %w", err)
 	}
 	log, err := logfile.Open(order.Dir)
 	if err != nil {
 		return nil, err
 	}
-	o := &output{inlet: inlet, outlet: outlet, log: log, copied: make(chan struct{})}
+	o := &output{terminal: server, outlet: outlet, log: log, copied: make(chan struct{})}
 	go func() {
 		defer close(o.copied)
 		o.copy(outlet)
@@ -52,14 +49,11 @@ func (o *output) copy(from io.Reader) {
 	}
 }
 
-// finish completes the log after the tree has ended. It takes what is in the pipe and waits for
-// no more, since the server may have handed the pipe to a process outside.
+// finish completes the log after the tree has ended. The output ends with the terminal's last user, unless
+// the server has handed that to a process outside.
 func (o *output) finish() {
-	_ = o.outlet.SetReadDeadline(time.Now()) // a pipe takes deadlines
+	o.terminal.Close()
+	_ = o.outlet.SetReadDeadline(time.Now().Add(time.Second)) // it takes deadlines
 	<-o.copied
-	_ = o.outlet.SetReadDeadline(time.Time{})
-	if left, err := unix.IoctlGetUint32(int(o.outlet.Fd()), unix.TIOCINQ); err == nil {
-		o.copy(io.LimitReader(o.outlet, int64(left)))
-	}
 	o.log.Close()
 }

@@ -11,6 +11,8 @@ const (
 	orderFD = 3
 	// stopFD is the [StopPipe], open for reading and writing.
 	stopFD = 4
+	// inputFD is the [InputPipe], likewise.
+	inputFD = 5
 )
 
 // The shim's files in the process's folder.
@@ -18,6 +20,8 @@ const (
 	// StopPipe is a named pipe. A line with a number asks for a stop with so many milliseconds
 	// of grace. Unlike a signal, that cannot reach the wrong process.
 	StopPipe = "stop.v1"
+	// InputPipe is a named pipe to the server's standard input.
+	InputPipe = "input.v1"
 	// ExitFile holds an [Exit], once nothing of the server runs and its log is complete.
 	ExitFile = "exit.json"
 )
@@ -28,6 +32,18 @@ type Order struct {
 	Args, Env             []string
 	// User is nil for the shim's own.
 	User *syscall.Credential
+	// StopInput, or else StopSignal, asks the server to stop.
+	StopSignal, StopInput string
+
+	// Build, if set, shows through WorkDir, which takes the changes. Scratch is an empty folder for that.
+	// Volatile says that nobody needs them after a power cut.
+	Build, Scratch string
+	Volatile       bool
+	// Blocked, if set, is a folder above Dir that User cannot enter. The server finds only its own files there.
+	Blocked string
+	// The server can open nothing in Hidden, but for WorkDir and TempDir, and RoomsDir to read.
+	Hidden            []string
+	TempDir, RoomsDir string
 }
 
 // Answer says that the program runs, or why it does not.
@@ -35,6 +51,8 @@ type Answer struct {
 	Error string
 	// Machine is set when the error is no fault of the program's.
 	Machine bool
+	// NoMounts is set when the machine does not allow what Build or Blocked takes.
+	NoMounts bool
 }
 
 // Exit is how a server ended.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/internal/agent/proctree"
+	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/statefile"
 )
 
@@ -25,6 +26,11 @@ const (
 
 // supervisor ends the tree when it must, and remembers why.
 type supervisor struct {
+	order Order
+	input *os.File
+	// stopper is set, and steps, once a stop by signal has begun.
+	stopper *proctree.Stopper
+	step    <-chan time.Time
 	// killAt is zero until a stop begins.
 	killAt time.Time
 	kill   <-chan time.Time
@@ -35,8 +41,8 @@ type supervisor struct {
 }
 
 // supervise returns when the main program and all below the shim have ended.
-func supervise(main int, signals <-chan os.Signal) Exit {
-	var s supervisor
+func supervise(main int, order Order, input *os.File, signals <-chan os.Signal) Exit {
+	s := supervisor{order: order, input: input}
 	var status unix.WaitStatus
 	var lingered <-chan time.Time
 	ended, stops := reap(main), stopRequests()
@@ -49,7 +55,8 @@ func supervise(main int, signals <-chan os.Signal) Exit {
 			status, lingered = mains, time.After(linger)
 		case <-lingered:
 			if s.killAt.IsZero() {
-				s.left = s.stop(ownGrace)
+				s.left = signalTree(0)
+				s.stop(ownGrace)
 			}
 		case grace := <-stops:
 			s.stop(grace)
@@ -58,6 +65,8 @@ func supervise(main int, signals <-chan os.Signal) Exit {
 				s.signalled = true
 				s.stop(ownGrace)
 			}
+		case <-s.step:
+			_ = s.stopper.Step() // what is missed is found by SIGKILL
 		case <-s.kill:
 			s.killed = signalTree(unix.SIGKILL) != "" || s.killed
 			s.kill = time.After(killAgain)
@@ -65,18 +74,27 @@ func supervise(main int, signals <-chan os.Signal) Exit {
 	}
 }
 
-// stop sends SIGTERM the first time, and names a process that got it. Later calls can only
-// bring the SIGKILL nearer.
-func (s *supervisor) stop(grace time.Duration) (name string) {
+// stop asks the server to stop the first time. Later calls can only bring the SIGKILL nearer.
+func (s *supervisor) stop(grace time.Duration) {
 	first := s.killAt.IsZero()
 	if at := time.Now().Add(grace); first || at.Before(s.killAt) {
 		s.killAt, s.kill = at, time.After(grace)
 	}
-	if !first {
-		return ""
+	if first && !s.tellToStop() {
+		s.stopper, s.step = proctree.NewStopper(os.Getpid(), s.order.StopSignal, grace), time.Tick(proctree.StepEvery)
+		_ = s.stopper.Step() // likewise
 	}
-	// A frozen process must wake to hear it.
-	return signalTree(unix.SIGTERM, unix.SIGCONT)
+}
+
+// tellToStop reports whether the server has a console line for that, and takes it.
+func (s *supervisor) tellToStop() bool {
+	if s.order.StopInput == "" {
+		return false
+	}
+	signalTree(unix.SIGCONT)
+	_ = s.input.SetWriteDeadline(time.Now().Add(killAgain)) // a pipe takes deadlines
+	_, err := s.input.WriteString(s.order.StopInput + "\n")
+	return err == nil
 }
 
 func (s *supervisor) exit(status unix.WaitStatus) Exit {
@@ -96,19 +114,17 @@ func (s *supervisor) exit(status unix.WaitStatus) Exit {
 	case status.Signaled() && unasked:
 		exit.Cause = fmt.Sprintf("signal %d ended it (%v)", status.Signal(), status.Signal())
 	case s.killed && !unasked:
-		exit.Cause = "it was killed, because it still ran when the grace after SIGTERM was over"
+		exit.Cause = runner.CauseKilled
 	}
 	return exit
 }
 
 // signalTree names the first process that it found running.
-func signalTree(signals ...unix.Signal) (name string) {
+func signalTree(signal unix.Signal) (name string) {
 	// What is missed here is found by the next SIGKILL.
 	tree, _ := proctree.Descendants(os.Getpid())
 	for _, p := range tree {
-		for _, signal := range signals {
-			_ = p.Signal(signal)
-		}
+		_ = p.Signal(signal)
 		if name == "" && !p.Ended {
 			name = p.Name
 		}

@@ -17,11 +17,14 @@ type namespace struct {
 	ports []runner.Port
 	// packets is the count of UDP packets at the last look.
 	packets float64
+	owner   owner
+	// unread is what waited in each UDP socket then, and nil before the first.
+	unread map[uint32]uint32
 }
 
 func openNamespace(pid int, ports []runner.Port) (subject, error) {
 	dir, err := openProcDir(pid)
-	return &namespace{procDir: dir, ports: ports}, err
+	return &namespace{procDir: dir, ports: ports, owner: owner{root: pid}}, err
 }
 
 func (n *namespace) look(status *runner.PortStatus) (err error) {
@@ -47,8 +50,15 @@ func (n *namespace) look(status *runner.PortStatus) (err error) {
 			return err
 		}
 		packets := orZero(counters.Udp.InDatagrams) + orZero(ipv6.Udp6.InDatagrams)
-		if counters.Udp.InDatagrams == nil || packets != n.packets {
-			n.packets, status.LastPacket = packets, time.Now()
+		// The first look has the kernel keep the sockets' timestamps.
+		if came := counters.Udp.InDatagrams == nil || packets != n.packets; came || n.unread == nil {
+			last, err := n.lastPacket()
+			if err != nil {
+				return err
+			}
+			if n.packets = packets; came && last.After(status.LastPacket) {
+				status.LastPacket = last
+			}
 		}
 	}
 	if counters.CurrEstab != nil && *counters.CurrEstab == 0 {
@@ -57,6 +67,25 @@ func (n *namespace) look(status *runner.PortStatus) (err error) {
 	}
 	status.Connections, err = n.countConnections()
 	return err
+}
+
+// lastPacket passes over other sockets, such as those for DNS or a master server.
+func (n *namespace) lastPacket() (last time.Time, err error) {
+	found, err := procTable(n.pid, datagrams)
+	unread := map[uint32]uint32{}
+	n.owner.expire()
+	for _, port := range n.ports {
+		if isUDP(port) {
+			n.owner.notePackets(found[port.Inside], &last, n.unread, unread)
+		}
+	}
+	n.unread = unread
+	return last, err
+}
+
+func (n *namespace) bindings(port runner.Port) []socket {
+	found, _ := procTable(n.pid, boundKind(port)) // the next look says why there is none
+	return found[port.Inside]
 }
 
 func orZero(counter *float64) float64 {
@@ -76,7 +105,7 @@ func (n *namespace) bound() (bool, error) {
 	}
 	found, err := procTable(n.pid, boundKind(main))
 	// No player can reach a container's loopback.
-	return slices.ContainsFunc(found[main.Inside], func(s socket) bool { return !s.loopback }), err
+	return slices.ContainsFunc(found[main.Inside], isReachable), err
 }
 
 func unused(read func() (*procfs.NetSockstat, error), protocol string) bool {

@@ -8,18 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
-	"github.com/usher-rooms/usher/registry/api"
 )
-
-// socket is a row of one of the kernel's tables.
-type socket struct {
-	// inode is 0 for a connection that waits to be accepted.
-	inode uint32
-	// unread grows with each packet that waits in a UDP socket.
-	unread uint32
-	// loopback says that its own address is one.
-	loopback bool
-}
 
 // table holds sockets of IPv4 and IPv6 by their local port.
 type table map[int][]socket
@@ -82,5 +71,3 @@ func ownTable(k kind) (table, error) {
 	// A sandbox, or a kernel without the module, leaves the slow way.
 	return procTable(os.Getpid(), k)
 }
-
-func isUDP(port runner.Port) bool { return port.Transport == api.TransportUDP }

@@ -13,6 +13,20 @@ var (
 	errOwnTimestamps = errors.New("the server takes the timestamps of its packets itself")
 )
 
+// notePackets moves last on to the latest packet that came to some sockets. before and unread have what waits in each.
+func (o *owner) notePackets(sockets []socket, last *time.Time, before, unread map[uint32]uint32) {
+	for _, s := range sockets {
+		at, err := o.lastPacket(s.inode)
+		// The kernel's timestamp moves only when the server reads a packet.
+		if unread[s.inode] = s.unread; err != nil || s.unread > before[s.inode] {
+			at = time.Now()
+		}
+		if at.After(*last) {
+			*last = at
+		}
+	}
+}
+
 // lastPacket returns when the last packet that was read from a socket came, or zero.
 func (o *owner) lastPacket(inode uint32) (time.Time, error) {
 	at, err := o.held[inode].timestamp(inode)

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"slices"
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
@@ -28,7 +29,7 @@ func (t *tree) look(status *runner.PortStatus) error {
 	if !status.Bound {
 		main := t.ports[0]
 		own, _, err := t.own(boundKind(main), main.Inside, fresh)
-		if status.Bound = len(own) > 0; !status.Bound {
+		if status.Bound = len(own) > 0 && (!main.Outside || slices.ContainsFunc(own, isReachable)); !status.Bound {
 			return err
 		}
 	}
@@ -48,6 +49,11 @@ func (t *tree) look(status *runner.PortStatus) error {
 	}
 	status.Connections, t.unread = open, unread
 	return nil
+}
+
+func (t *tree) bindings(port runner.Port) []socket {
+	own, _, _ := t.own(boundKind(port), port.Inside, fresh) // the next look says why some may be missing
+	return own
 }
 
 // own returns the tree's sockets on a port, and counts those that nobody has accepted yet.
@@ -81,15 +87,6 @@ func (t *tree) countConnections(port int) (int, error) {
 // notePackets moves last on to the latest packet that came to a port.
 func (t *tree) notePackets(port int, last *time.Time, unread map[uint32]uint32) error {
 	own, _, err := t.own(datagrams, port, recent)
-	for _, s := range own {
-		at, err := t.owner.lastPacket(s.inode)
-		// The kernel's timestamp moves only when the server reads a packet.
-		if unread[s.inode] = s.unread; err != nil || s.unread > t.unread[s.inode] {
-			at = time.Now()
-		}
-		if at.After(*last) {
-			*last = at
-		}
-	}
+	t.owner.notePackets(own, last, t.unread, unread)
 	return err
 }

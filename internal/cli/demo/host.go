@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -65,5 +66,7 @@ func startAgent(ctx context.Context, s *server.Server, folder string) (*agent.Ag
 	return agent.Start(ctx, agent.Config{
 		URL: s.URL, Key: key.Key, DataDir: folder + "/agent", PublicHost: loopback,
 		Ports: fmt.Sprintf("%d-%d", low, low+ports-1), PingListen: loopback + ":0", Log: zerolog.Nop(),
+		// Its games are this very program, which another user may be unable to reach. They clear up if it is killed.
+		RunAs: strconv.Itoa(os.Geteuid()), ShowsFolder: true,
 	})
 }

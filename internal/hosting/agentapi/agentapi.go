@@ -15,6 +15,10 @@ import (
 // TokenHeader carries the secret that shows a machine's id to be the caller's own.
 const TokenHeader = "Usher-Machine-Token"
 
+// Protocol is what this agent can run. An agent that says none knows only {port} and none of a deployment's
+// fields from templates on, and would run such a deployment wrongly.
+const Protocol = 2
+
 // ReportEvery is the longest time between two reports of a machine.
 const ReportEvery = time.Second
 

@@ -34,6 +34,8 @@ type Order struct {
 	DelayMS int64           `json:"delay_ms,omitempty"`
 	Logs    *LogAsk         `json:"logs,omitempty"`
 	Source  *Source         `json:"source,omitempty"`
+	Player  string          `json:"player,omitempty"`
+	Line    string          `json:"line,omitempty"`
 }
 
 // Action is the kind of an [Order]. An agent takes one that it does not know as done.
@@ -47,11 +49,15 @@ const (
 	DoOpen Action = "open"
 	// DoRemove takes the room with the name and session of Room out of the file.
 	DoRemove Action = "remove"
-	// DoStop sends SIGTERM after DelayMS, and SIGKILL stop_grace_ms later. A
+	// DoStop asks the server to stop after DelayMS, and kills it stop_grace_ms later. A
 	// second one can only bring that forward. The delay lets a server save its suspended rooms.
 	DoStop Action = "stop"
 	// DoLogs has Logs, and is answered with a [LogChunk].
 	DoLogs Action = "logs"
+	// DoKick has the server's console remove Player.
+	DoKick Action = "kick"
+	// DoInput writes Line to the server's console, once for the order's ID, and is answered with a [LogChunk].
+	DoInput Action = "input"
 	// DoBuild has Source and Logs, and in Process the id of a run. The first of a run begins to make
 	// the image, and each is answered with a [LogChunk] of the run's output.
 	DoBuild Action = "build"
@@ -69,6 +75,10 @@ type Start struct {
 	Rooms      []api.HostedRoom `json:"rooms"`
 	// AppSecret is set when the fleet is a Hathora app, whose processes get Hathora's variables.
 	AppSecret string `json:"app_secret,omitempty"`
+	// Saved is the archive of its room's persisted paths, which is fetched as a build is.
+	Saved string `json:"saved,omitempty"`
+	// ImageDigest is what the version's image or base image was when a machine first pulled it.
+	ImageDigest string `json:"image_digest,omitempty"`
 }
 
 // LogAsk asks for a process's output. An offset counts the bytes since the process began.
@@ -94,4 +104,6 @@ type LogChunk struct {
 	Missing bool `json:"missing"`
 	// Built comes with the last output of a build.
 	Built *api.BuildResult `json:"built,omitempty"`
+	// Refusal says why a line was not written.
+	Refusal string `json:"refusal,omitempty"`
 }

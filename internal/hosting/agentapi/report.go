@@ -18,9 +18,10 @@ type Report struct {
 
 // Machine is what an agent says of itself.
 type Machine struct {
-	Region  string      `json:"region"`
-	Runtime api.Runtime `json:"runtime"`
-	Host    string      `json:"host"`
+	Region   string      `json:"region"`
+	Runtime  api.Runtime `json:"runtime"`
+	Host     string      `json:"host"`
+	Protocol int         `json:"protocol,omitempty"`
 	// PingPort and PingURL are those of [api.Region], and empty without an echo.
 	PingPort int    `json:"ping_port,omitempty"`
 	PingURL  string `json:"ping_url,omitempty"`
@@ -42,7 +43,7 @@ type ProcessReport struct {
 	Env   string `json:"env"`
 	Fleet string `json:"fleet"`
 	ID    string `json:"id"`
-	// Status is running from the moment that the main port is bound.
+	// Status is running from the moment that the main port is bound, and its query or ready_log says so too.
 	Status api.ProcessStatus `json:"status"`
 
 	// Port and ExtraPorts are the public ones.
@@ -62,6 +63,13 @@ type ProcessReport struct {
 	// IdleMS is how long the agent knows the process to have had no connection
 	// and no packet. It is 0 whenever the agent cannot tell.
 	IdleMS int64 `json:"idle_ms,omitempty"`
+	// Unready says why one that is starting is not ready, if the agent knows more than that it has not bound its port.
+	Unready string `json:"unready,omitempty"`
+	// Players is the last answer to its query, and SilentMS how long that has gone unanswered.
+	Players  *int  `json:"players,omitempty"`
+	SilentMS int64 `json:"silent_ms,omitempty"`
+	// ImageDigest is that of the image which was pulled for it.
+	ImageDigest string `json:"image_digest,omitempty"`
 
 	// The rest is for a process that has stopped. It has an ExitCode or a Failure.
 	// Bound says whether its main port was ever seen bound.
@@ -71,9 +79,18 @@ type ProcessReport struct {
 	// Error names the cause of the failure, or says more about the exit code.
 	Error   string `json:"error,omitempty"`
 	LogTail string `json:"log_tail,omitempty"`
+	Saved   *Saved `json:"saved,omitempty"`
 
 	// Restore answers [VerdictUnknown]. It is the order that started the process, with its present rooms.
 	Restore *Start `json:"restore,omitempty"`
+}
+
+// Saved is what became of a room's persisted paths. With no File and no Error, none of them exists.
+type Saved struct {
+	Room string `json:"room"`
+	// File is the id that POST F/saves gave their archive.
+	File  string `json:"file,omitempty"`
+	Error string `json:"error,omitempty"`
 }
 
 // Failure says why a process has stopped with no exit code.

@@ -29,18 +29,6 @@ func Check(r io.Reader) error {
 	return err
 }
 
-// TopFiles is [Check] that returns the files outside any folder, and whether each is executable.
-func TopFiles(r io.Reader) (map[string]bool, error) {
-	files := map[string]bool{}
-	_, err := walk(r, func(e entry, _ io.Reader) error {
-		if e.isFile() && !strings.Contains(e.path, "/") {
-			files[e.path] = e.executable
-		}
-		return nil
-	})
-	return files, err
-}
-
 // walk visits each entry that keeps the rules. Where links lead is sure only once it has returned.
 func walk(r io.Reader, visit func(entry, io.Reader) error) (*tree, error) {
 	in := &source{Reader: r}

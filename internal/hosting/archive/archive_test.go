@@ -196,10 +196,10 @@ func TestSameFilesPackToTheSameBytes(t *testing.T) {
 	if !bytes.Equal(pack(again), first) {
 		t.Error("the bytes differ")
 	}
-	if top, err := TopFiles(bytes.NewReader(first)); err != nil || len(top) != 1 || !top["z"] {
+	if top, err := Files(bytes.NewReader(first)); err != nil || len(top) != 3 || !top["z"].Marked || !top["link"].Link {
 		t.Error(top, err)
 	}
-	if top, err := TopFiles(bytes.NewReader(pack(filepath.Join(dir, "link")))); err != nil || len(top) != 1 || !top["link"] {
+	if top, err := Files(bytes.NewReader(pack(filepath.Join(dir, "link")))); err != nil || len(top) != 1 || !top["link"].Marked {
 		t.Error(top, err)
 	}
 }

@@ -9,18 +9,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/klauspost/compress/gzip"
-
-	"github.com/usher-rooms/usher/internal/agent/program"
 )
 
 // Contents lists what is to be packed.
 type Contents struct {
 	// Size is that of the files together.
-	Size  int64
-	items []item
+	Size int64
+	// LeftOut has the files and folders that were ignored.
+	LeftOut []string
+	items   []item
 }
 
 type item struct {
@@ -28,9 +27,13 @@ type item struct {
 	header *tar.Header
 }
 
-// List lists a folder's contents, or one program, and refuses what [Check] would.
+// List lists a folder's contents, less what is ignored, or one program. It refuses what [Check] would.
 func List(source string) (*Contents, error) {
 	top, err := filepath.EvalSymlinks(source)
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := readIgnored(top)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +48,8 @@ func List(source string) (*Contents, error) {
 		}
 		if file == top {
 			header.Name, header.Mode = filepath.Base(source), executableMode
+		} else if leaves, err := ignored.leaves(header.Name, c); leaves || err != nil {
+			return err
 		}
 		c.items = append(c.items, item{file, header})
 		_, err = t.add(header)
@@ -67,7 +72,7 @@ func headerOf(top, file string, found fs.DirEntry) (*tar.Header, error) {
 	h := &tar.Header{Name: filepath.ToSlash(name), Mode: executableMode}
 	switch info.Mode().Type() {
 	case 0:
-		h.Typeflag, h.Size, h.Mode = tar.TypeReg, info.Size(), int64(modeOf(IsExecutable(file, info)))
+		h.Typeflag, h.Size, h.Mode = tar.TypeReg, info.Size(), int64(modeOf(info.Mode()&0o111 != 0))
 	case fs.ModeDir:
 		h.Typeflag, h.Name = tar.TypeDir, h.Name+"/"
 	case fs.ModeSymlink:
@@ -77,16 +82,6 @@ func headerOf(top, file string, found fs.DirEntry) (*tar.Header, error) {
 		h.Typeflag = tar.TypeFifo // which the rules refuse
 	}
 	return h, err
-}
-
-// IsExecutable reports whether a file of a folder is packed as executable.
-// Windows keeps no such bit, so there it goes by what the file holds.
-func IsExecutable(file string, info fs.FileInfo) bool {
-	if runtime.GOOS != "windows" {
-		return info.Mode()&0o111 != 0
-	}
-	f, _ := program.Inspect(file) // a file that cannot be read fails when it is packed
-	return f.Kind == program.Script || f.OS == "linux"
 }
 
 // Pack writes a tar.gz to w. It copies the files' bytes to progress as it reads them.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
@@ -33,6 +34,7 @@ type entry struct {
 	kind         byte
 	path, target string
 	executable   bool
+	modified     time.Time
 }
 
 func (e entry) isFile() bool { return e.kind == tar.TypeReg || e.kind == tar.TypeLink }
@@ -60,7 +62,7 @@ func (t *tree) add(h *tar.Header) (e entry, err error) {
 	if e.path, err = t.place(h.Name); err != nil {
 		return e, err
 	}
-	e.kind, e.executable = h.Typeflag, h.Mode&0o111 != 0
+	e.kind, e.executable, e.modified = h.Typeflag, h.Mode&0o111 != 0, h.ModTime
 	kind := h.Typeflag
 	switch kind {
 	case tar.TypeDir:

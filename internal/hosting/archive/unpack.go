@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
+
+	"github.com/usher-rooms/usher/internal/agent/program"
 )
 
 // Every user can read what is unpacked, since a server may run as another. No other bit of a mode is kept.
@@ -63,8 +65,16 @@ func unpackFile(root *os.Root, e entry, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Chmod(modeOf(e.executable)), file.Close())
+	// An archive from Windows has no executable bits.
+	buffered := buffer(content)
+	f := sniff(buffered)
+	mode := modeOf(e.executable || f.Kind == program.Script || f.OS == "linux")
+	_, err = io.Copy(file, buffered)
+	// A game may pick its newest save by that time.
+	if err = errors.Join(err, file.Chmod(mode), file.Close()); err == nil && e.modified.Unix() > 0 {
+		err = root.Chtimes(e.path, e.modified, e.modified)
+	}
+	return err
 }
 
 func modeOf(executable bool) fs.FileMode {

@@ -25,6 +25,8 @@ type Store struct {
 	temporary bool
 	// most is the size of the largest upload.
 	most int64
+	// CheckShared, if set, says why other front ends would not find an upload.
+	CheckShared func() error
 }
 
 // Open returns the builds under a data folder. With "", they are kept until Close.

@@ -30,6 +30,11 @@ func (s *Store) Put(env, fleet string, body io.Reader) (api.Build, error) {
 }
 
 func (s *Store) put(dir string, body io.Reader) (api.Build, error) {
+	if s.CheckShared != nil {
+		if err := s.CheckShared(); err != nil {
+			return api.Build{}, err
+		}
+	}
 	file, err := s.createPartial(dir)
 	if err != nil {
 		return api.Build{}, err

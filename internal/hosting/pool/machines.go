@@ -54,6 +54,7 @@ type machine struct {
 	Region    string      `json:"region"`
 	Runtime   api.Runtime `json:"runtime"`
 	Host      string      `json:"host"`
+	Protocol  int         `json:"protocol,omitempty"`
 	PingPort  int         `json:"ping_port"`
 	PingURL   string      `json:"ping_url"`
 	Processes int         `json:"processes"`
@@ -97,7 +98,7 @@ func (p *Pool) Report(ctx context.Context, id string, reach store.Reach, report 
 	}
 	fleets := slices.DeleteFunc(slices.Clone(m.Fleets), func(name string) bool { return !reach.Has(store.ParseFleet(name)) })
 	reported, processes := machine{
-		ID: id, Reach: reach, Region: m.Region, Runtime: m.Runtime, Host: m.Host, PingPort: m.PingPort, PingURL: m.PingURL,
+		ID: id, Reach: reach, Region: m.Region, Runtime: m.Runtime, Host: m.Host, Protocol: m.Protocol, PingPort: m.PingPort, PingURL: m.PingURL,
 		Processes: m.Processes, Fleets: record.List(fleets),
 		Used: AmountsOf(m.CPU.Used, m.MemoryMB.Used, m.Ports.Used), Free: AmountsOf(m.CPU.Free, m.MemoryMB.Free, m.Ports.Free),
 	}, make([]string, len(report.Processes))

@@ -18,6 +18,7 @@ func (p *Pool) As(caller store.Caller) *Pool { return &Pool{p.store.As(caller), 
 type shared struct {
 	// starting lets one start of a fleet at a time claim machines.
 	starting limiter.ByKey[store.Fleet]
+	asking   limiter.ByKey[store.Fleet]
 	regions  regionCache
 }
 

@@ -14,8 +14,10 @@ import (
 )
 
 const (
-	// longestWait bounds the wait behind other starts of the same fleet.
-	longestWait = 3 * time.Second
+	// longestWait bounds the wait behind the fleet's other requests, within a request's own deadline.
+	longestWait = 12 * time.Second
+	// askingAtOnce keeps a burst waiting here, since the store's own queue is for shorter work.
+	askingAtOnce = 8
 	// Another front end may hold a claim that it is about to release.
 	unsurePause, mostUnsurePauses = 15 * time.Millisecond, 10
 	// mostRounds is above the two that each region of a request can take.
@@ -78,15 +80,19 @@ func (p *Pool) Schedule(ctx context.Context, fleet store.Fleet, run func(*Offer)
 	plain := func() *Offer {
 		return &Offer{Process: record.NewProcessID(), Session: session, Full: full, HasMachines: hasMachines}
 	}
+	until := time.Now().Add(longestWait)
+	leave, _, err := enter(ctx, &p.asking, fleet, askingAtOnce, until)
+	if err != nil {
+		return nil, err
+	}
 	reply, err := run(plain())
+	leave()
 	if err != nil || !Needs(reply) {
 		return reply, err
 	}
 	// In a burst, one process serves many requests. One at a time keeps them from each claiming a machine.
-	done, waited, err := p.starting.Acquire(ctx, fleet, limiter.Limit{AtOnce: 1, Waiting: math.MaxInt, Until: time.Now().Add(longestWait)})
-	if errors.Is(err, limiter.ErrBusy) {
-		return nil, api.ErrUnavailable.Errorf("too many new processes wait for fleet %s; try again shortly", fleet.Name)
-	} else if err != nil {
+	done, waited, err := enter(ctx, &p.starting, fleet, 1, until)
+	if err != nil {
 		return nil, err
 	}
 	defer done()
@@ -118,6 +124,14 @@ func (p *Pool) Schedule(ctx context.Context, fleet store.Fleet, run func(*Offer)
 		}
 	}
 	return reply, err
+}
+
+func enter(ctx context.Context, queue *limiter.ByKey[store.Fleet], fleet store.Fleet, atOnce int, until time.Time) (leave func(), waited bool, err error) {
+	leave, waited, err = queue.Acquire(ctx, fleet, limiter.Limit{AtOnce: atOnce, Waiting: math.MaxInt, Until: until})
+	if errors.Is(err, limiter.ErrBusy) {
+		err = api.ErrUnavailable.Errorf("too many new processes wait for fleet %s; try again shortly", fleet.Name)
+	}
+	return leave, waited, err
 }
 
 // claim answers a script's need in an offer, with a machine or with the cause why there is none.

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -44,6 +45,8 @@ type Plan struct {
 	Hashes     string `json:"hashes"`
 	Version    int    `json:"version,omitempty"`
 	Config     string `json:"config,omitempty"`
+	// Kinds has the kind of each value of the config (lua/hosting/lib/configs.lua).
+	Kinds map[string]string `json:"kinds,omitempty"`
 	// Session is for a room that an agent restores.
 	Session string `json:"session,omitempty"`
 }
@@ -54,6 +57,11 @@ func NewPlan(name string, attributes []Attribute, private bool) Plan {
 		name = newRoomName()
 	}
 	return Plan{Name: name, Private: flag(private), Attributes: string(appendAttributes(nil, attributes)), Hashes: Hashes(attributes)}
+}
+
+// SetConfig gives the room a config.
+func (p *Plan) SetConfig(config []byte) {
+	p.Config, p.Kinds = string(config), placeholder.ReadConfig(config).Kinds()
 }
 
 // hostedState is state.hosted of lua/hosting/lib/hosted.lua.

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,8 +11,10 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/usher-rooms/usher/internal/hosting"
+	"github.com/usher-rooms/usher/internal/hosting/archive"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -23,22 +26,28 @@ type buildFile struct {
 	open           func() (*os.File, error)
 }
 
-// uploadsOf returns the files that a fleet's deployments use, given what lua/admin/export_fleet.lua found.
+// uploadsOf returns the files that a fleet's deployments and rooms use, given some of its entries.
 func (s section) uploadsOf(entries []entry) (files []buildFile) {
-	ids := map[string]bool{}
+	ids := map[string]string{}
 	for _, e := range entries {
 		var d struct{ Build string }
 		if e[0] == "deployment" && json.Unmarshal([]byte(e[2]), &d) == nil && d.Build != "" {
-			ids[d.Build] = true
+			ids[d.Build] = "build " + d.Build
+		} else if isSave(e) {
+			ids[e[2]] = "the save of room " + strings.TrimPrefix(e[1], hosting.SavePrefix)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
-		files = append(files, buildFile{s.fleet.Env, s.fleet.Name, id, "build " + id + " of fleet " + s.fleet.String(), func() (*os.File, error) {
+		files = append(files, buildFile{s.fleet.Env, s.fleet.Name, id, ids[id] + " of fleet " + s.fleet.String(), func() (*os.File, error) {
 			file, _, err := s.builds.Read(s.fleet.Env, s.fleet.Name, id)
 			return file, err
 		}})
 	}
 	return files
+}
+
+func isSave(e entry) bool {
+	return e[0] == "text" && strings.HasPrefix(e[1], hosting.SavePrefix) && archive.IsID(e[2])
 }
 
 // namedBuilds returns the records of the named builds, and the files of those that have one.
@@ -76,7 +85,14 @@ func (b *Backups) CheckBuilds(ctx context.Context) error {
 	for i := 0; i < len(fleets) && err == nil; i++ {
 		var head fleetHead
 		head, err = exportFleet.Run(ctx, b.store, fleets[i], nil)
-		files = append(files, section{Backups: b, fleet: fleets[i]}.uploadsOf(head.Entries)...)
+		s := section{Backups: b, ctx: ctx, fleet: fleets[i]}
+		err = cmp.Or(err, s.scan("hosting", hosting.SavePrefix, func(page []string) error {
+			for pair := range slices.Chunk(page, 2) {
+				head.Entries = append(head.Entries, entry{"text", pair[0], pair[1]})
+			}
+			return nil
+		}))
+		files = append(files, s.uploadsOf(head.Entries)...)
 	}
 	if err != nil {
 		return err

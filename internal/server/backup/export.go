@@ -48,6 +48,8 @@ type section struct {
 	out           *writer
 	fleet         store.Fleet
 	allowsMissing bool
+	// uses has the entries written so far that may name a file.
+	uses *[]entry
 }
 
 // Export writes a file while the store goes on serving. After an error, what it wrote has no trailer.
@@ -93,8 +95,9 @@ func (s section) exportFleet() error {
 	for _, e := range head.Entries {
 		_ = s.out.entry(e...)
 	}
+	s.uses = &head.Entries
 	return inOrder(
-		s.records("text", "hosting", ""), s.files(s.uploadsOf(head.Entries)),
+		s.records("text", "hosting", ""), func() error { return s.files(s.uploadsOf(*s.uses))() },
 		s.stream("audit", "audit"), s.stream("event", "events"),
 		// A hosted room moves between two hashes as it is suspended and woken, so scans of those could both
 		// miss it. Its assignments lie in one place for all its life.
@@ -190,7 +193,9 @@ func (s section) records(what, key, prefix string) func() error {
 			for len(names) > 0 {
 				page, err := exportRecords.Run(s.ctx, s.store, s.fleet, store.Request{"what": what, "names": names[:min(len(names), pageRecords)], "most_bytes": pageBytes})
 				for i := 0; i < len(page.Entries) && err == nil; i++ {
-					err = s.out.entry(page.Entries[i]...)
+					if err = s.out.entry(page.Entries[i]...); isSave(page.Entries[i]) {
+						*s.uses = append(*s.uses, page.Entries[i])
+					}
 				}
 				if err != nil {
 					return err

@@ -90,7 +90,7 @@ func processAsV3(app string, p *api.Process) any {
 func processStatus(p *api.Process) string {
 	if p.Status == api.ProcessStopped && p.StopReason != nil {
 		switch *p.StopReason {
-		case api.StopCrashed, api.StopStartFailed, api.StopStartTimeout, api.StopLost:
+		case api.StopCrashed, api.StopHung, api.StopStartFailed, api.StopStartTimeout, api.StopLost:
 			return processFailed
 		}
 	}

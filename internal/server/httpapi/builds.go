@@ -16,8 +16,11 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// Upload is the route whose body the server must hold.
-var Upload = httpio.Upload{Method: "POST", Path: buildsPath}
+// Upload and Save are routes whose bodies the server must hold. A room's save is stored as a build is.
+var (
+	Upload = httpio.Upload{Method: "POST", Path: buildsPath}
+	Save   = httpio.Upload{Method: "POST", Path: savesPath}
+)
 
 func (a *API) uploadBuild(r *request) (any, error) {
 	fleet := r.fleet

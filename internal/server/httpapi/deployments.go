@@ -9,6 +9,7 @@ import (
 )
 
 func (a *API) deploy(r *request, request api.DeploymentRequest) (any, error) {
+	r.mayWait() // for the templates to be found in a large build
 	return r.hosting().Deploy(r.context(), r.fleet, request, r.key.Reach())
 }
 

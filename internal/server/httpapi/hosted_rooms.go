@@ -27,6 +27,10 @@ func (a *API) updateRoom(r *request) (any, error) {
 	return nil, r.hosting().UpdateRoom(r.context(), r.fleet, r.room, body.RoomUpdate)
 }
 
+func (a *API) console(r *request, input api.ConsoleInput) (any, error) {
+	return nil, r.hosting().Console(r.context(), r.fleet, r.room, input)
+}
+
 func (a *API) roomPlacements(r *request) (any, error) {
 	placements, err := r.hosting().RoomPlacements(r.context(), r.fleet, r.room)
 	return api.RoomPlacementList{Placements: placements}, err

@@ -13,6 +13,7 @@ const (
 	fleetPath   = envPath + "/fleets/{fleet}"
 	roomPath    = fleetPath + "/rooms/{name}"
 	buildsPath  = fleetPath + "/builds"
+	savesPath   = fleetPath + "/saves"
 	machinePath = "/v1/machines/{id}"
 )
 
@@ -67,6 +68,7 @@ func Routes() []Route {
 		{"GET", roomPath + "/placements", viewers, http.StatusOK, (*API).roomPlacements},
 		{"DELETE", roomPath, matchmakers, http.StatusAccepted, (*API).deleteRoom},
 		{"DELETE", roomPath + "/players/{player}", admins, http.StatusNoContent, (*API).removePlayer},
+		{"POST", roomPath + "/console", admins, http.StatusNoContent, withBody((*API).console)},
 		{"POST", roomPath + "/drain", admins, http.StatusAccepted, withBody((*API).drainRoom)},
 		{"DELETE", roomPath + "/drain", admins, http.StatusNoContent, (*API).undrainRoom},
 		{"POST", fleetPath + "/drain", admins, http.StatusAccepted, (*API).drainFleet},
@@ -80,6 +82,7 @@ func Routes() []Route {
 		{"DELETE", fleetPath, admins, http.StatusNoContent, (*API).deleteFleet},
 
 		{"POST", buildsPath, admins, http.StatusCreated, (*API).uploadBuild},
+		{"POST", savesPath, agents, http.StatusCreated, (*API).uploadBuild},
 		{"GET", buildsPath + "/{id}", agents, http.StatusOK, (*API).downloadBuild},
 		{"POST", buildsPath + "/{id}/run", admins, http.StatusOK, (*API).runBuild},
 		{"POST", fleetPath + "/deployments", admins, http.StatusCreated, withBody((*API).deploy)},

@@ -130,7 +130,7 @@ func (v view) showRegions(f store.Fleet, warm map[string]float64, counts map[str
 			v.add(missingWarm, missing, f.Env, f.Name, label)
 		}
 		v.add(noCapacity, counts[region]["no_capacity"], f.Env, f.Name, label)
-		for _, reason := range []string{"crashed", "lost", "start_failed", "start_timeout"} {
+		for _, reason := range []string{"crashed", "hung", "lost", "save_failed", "start_failed", "start_timeout"} {
 			// Every process has a region, so most fleets need no series for the two that are none.
 			if count := counts[region][reason]; count > 0 || label != anyRegion && label != Other {
 				v.add(crashes, count, f.Env, f.Name, label, reason)

@@ -23,11 +23,20 @@ func Load(certFile, keyFile string, log zerolog.Logger) (*tls.Config, error) {
 	if _, err := p.read(); err != nil {
 		return nil, err
 	}
+	return p.config(), nil
+}
+
+// Renew is [Load] for one who has a pair already, which serves until the files hold a valid one.
+func Renew(serving *tls.Certificate, certFile, keyFile string, log zerolog.Logger) *tls.Config {
+	return (&pair{certFile: certFile, keyFile: keyFile, log: log, serving: serving}).config()
+}
+
+func (p *pair) config() *tls.Config {
 	return &tls.Config{
 		MinVersion:           tls.VersionTLS12,
 		GetCertificate:       func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.current(time.Now()), nil },
 		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return p.current(time.Now()), nil },
-	}, nil
+	}
 }
 
 type pair struct {

@@ -30,6 +30,9 @@ const (
 	Config         = 40 << 10
 	Build          = 8 << 30
 	Unpacked       = 32 << 30
+	// Persisted is the size of the files that a room keeps, and Template that of one template.
+	Persisted      = 4 << 30
+	Template       = 1 << 20
 	Body           = 4 << 20
 	Nesting        = 32
 	Head           = 16 << 10

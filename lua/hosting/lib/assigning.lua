@@ -1,9 +1,11 @@
 -- Finds a process for a hosted room: one that has space, else a new one.
+local configs = require("hosting.lib.configs")
 local deadlines = require("rooms.lib.deadlines")
 local deployments = require("hosting.lib.deployments")
 local details = require("hosting.lib.details")
 local dormant = require("hosting.lib.dormant")
 local drains = require("rooms.lib.drains")
+local hangs = require("hosting.lib.hangs")
 local hosted = require("hosting.lib.hosted")
 local hosting = require("hosting.lib.hosting")
 local launch = require("hosting.lib.launch")
@@ -11,6 +13,7 @@ local orders = require("hosting.lib.orders")
 local process_counts = require("hosting.lib.process_counts")
 local processes = require("hosting.lib.processes")
 local rooms = require("rooms.lib.rooms")
+local saves = require("hosting.lib.saves")
 local sessions = require("rooms.lib.sessions")
 local signals = require("lib.signals")
 
@@ -20,7 +23,7 @@ local assigning = {}
 local FAILURES_BEFORE_BACKOFF = 3
 local MOST_TRIES, MOST_CANDIDATES, MOST_WAITING = 5, 64, 500
 
-local function with_space(ctx, deployment, region)
+local function with_space(ctx, deployment, region, has_config)
   local prefix = "space " .. deployment.version .. " " .. (region ~= "" and region .. " " or "")
   for _, limit in ipairs({ 1, MOST_CANDIDATES }) do
     local entries = hosting.range(ctx, prefix, limit)
@@ -28,7 +31,10 @@ local function with_space(ctx, deployment, region)
       local p = processes.of_entry(ctx, entry)
       if processes.is_stale(ctx, p) then
         processes.judge_silence(ctx, p)
-      elseif not drains.cover(ctx, p.id, p.region, p.version) then
+      elseif
+        not (hangs.is_late(ctx, p) or drains.cover(ctx, p.id, p.region, p.version))
+        and (p.used or not has_config or configs.reach(ctx, deployment, p))
+      then
         return p
       end
     end
@@ -71,10 +77,10 @@ function assigning.new_process(ctx, deployment, region, offer)
 end
 
 -- Returns a process in the first region that has space, where "" is any; or nil and a reply.
-local function find(ctx, deployment, regions, offer, avoid)
+local function find(ctx, deployment, regions, offer, has_config, avoid)
   local causes, said = {}, {}
   for _, region in ipairs(regions) do
-    local p = with_space(ctx, deployment, region)
+    local p = with_space(ctx, deployment, region, has_config)
     if p then
       return p
     end
@@ -104,7 +110,7 @@ end
 -- the room; or nil and a reply.
 function assigning.create(ctx, plan, regions, offer)
   local deployment, refusal = deployments.choose(ctx, plan.version)
-  refusal = refusal or deadlines.refusal_of_new_room(ctx)
+  refusal = refusal or configs.refusal(deployment, plan.kinds) or deadlines.refusal_of_new_room(ctx)
   if refusal then
     return nil, refusal
   end
@@ -113,7 +119,7 @@ function assigning.create(ctx, plan, regions, offer)
     return nil,
       { "no_room", "a party of " .. plan.seats .. " does not fit a new room, which has " .. plan.capacity .. " seats" }
   end
-  local p, reply = find(ctx, deployment, regions, offer)
+  local p, reply = find(ctx, deployment, regions, offer, plan.config ~= nil)
   if not p then
     return nil, reply
   end
@@ -123,12 +129,12 @@ function assigning.create(ctx, plan, regions, offer)
 end
 
 local function process_for(ctx, room, offer)
-  local state = room.state.hosted
-  local deployment, refusal = deployments.choose(ctx, deployments.get(ctx, state.pinned) and state.pinned or nil)
-  if not deployment then
+  local deployment, refusal = deployments.next_for(ctx, room)
+  refusal = refusal or saves.refusal(ctx, room, deployment)
+  if refusal then
     return nil, refusal
   end
-  return find(ctx, deployment, { room.region }, offer, state.avoid)
+  return find(ctx, deployment, { room.region }, offer, dormant.config(ctx, room.name) ~= "", room.state.hosted.avoid)
 end
 
 -- Has a live room with no process wait for one.

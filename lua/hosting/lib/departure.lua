@@ -4,21 +4,28 @@ local dormant = require("hosting.lib.dormant")
 local holds = require("seats.lib.holds")
 local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
+local releases = require("hosting.lib.releases")
 local sessions = require("rooms.lib.sessions")
 
 local departure = {}
 
 local ALWAYS_SUSPENDS = { suspended = true, idle = true }
-local AS_ON_CRASH = { crashed = true, lost = true, silent = true, operator = true }
--- Anyone can wake an app's room, so a broken release must not destroy it.
-local FAILED_START = { start_failed = true, start_timeout = true }
+local AS_ON_CRASH = { crashed = true, hung = true, lost = true, silent = true, operator = true }
+local FAILED_START = { no_capacity = true, start_failed = true, start_timeout = true }
+
+-- A broken release must not destroy a room that has only just woken.
+local function failed_to_wake(ctx, room, p, reason)
+  local hosted = room.state.hosted
+  return FAILED_START[reason] and hosted.woken or reason == "crashed" and hosted.paused and releases.is_young(ctx, p)
+end
 
 local function suspends(ctx, room, p, reason)
+  local as_on_crash = p and (AS_ON_CRASH[reason] or reason == "exited" and p.policy.persists)
   return not room.state.closing
     and (
       ALWAYS_SUSPENDS[reason]
-      or AS_ON_CRASH[reason] and p and p.policy.on_crash == "suspend"
-      or (reason == "no_capacity" or FAILED_START[reason] and ctx.meta.app) and room.state.hosted.woken
+      or as_on_crash and p.policy.on_crash == "suspend"
+      or failed_to_wake(ctx, room, p, reason)
     )
 end
 
@@ -43,7 +50,7 @@ local function empty(room, reason)
   holds.save(room)
   hosted.seats = reason == "lost" and { session = room.session, roster = room.roster, holds = room.holds } or nil
   hosted.ready, hosted.sdk, hosted.reported, hosted.woken, hosted.tries, hosted.avoid = nil, nil, nil, nil, nil, nil
-  hosted.host, hosted.port, hosted.transport = nil, nil, nil
+  hosted.host, hosted.port, hosted.transport, hosted.counted = nil, nil, nil, nil
   for player in pairs(state.removed or {}) do
     state.removed[player] = "gone"
   end
@@ -58,12 +65,6 @@ end
 
 function departure.take(ctx, room, reason, result, at)
   local p = processes.get(ctx, room.instance)
-  -- Where the two windows are close, a room can run out just before its cut-off process is stale.
-  local quiet_ms = math.max(ctx.settings.remove_after_ms / 2, 2 * ctx.settings.beat_interval_ms)
-  if reason == "silent" and p and (processes.is_stale(ctx, p) or ctx.now - p.heard > quiet_ms) then
-    reason = "lost"
-    room.state.hosted.error = "machine " .. p.machine .. " went silent"
-  end
   local suspended = suspends(ctx, room, p, reason)
   if reason ~= "lost" then
     sessions.finish(ctx, room.name, room.session, suspended and "suspended" or reason, at)

@@ -4,7 +4,10 @@
 --
 -- version, created, activated, failed  failed is set when its trials did not start
 -- failure   the last failed start: at, count, process, error
--- backoff   by region: how many starts in a row have failed, the time of the next, and brief
+-- backoff   by region: how many starts in a row have failed, the time of the next, and brief or early
+-- fills     the keys of a room's config that its placeholders name (hosting/lib/configs.lua)
+-- own_room  what keeps a process from starting before its room is known
+-- digest    of its image or base image, as the first machine pulled it
 --
 -- The deployment as users and agents get it lies beside the record, as text that only Go reads.
 local hosting = require("hosting.lib.hosting")
@@ -59,28 +62,36 @@ function deployments.choose(ctx, version)
   return nil, { "no_deployment", "the fleet has " .. lacks }
 end
 
+-- Returns the deployment on which a room would start next; or nil and a refusal.
+function deployments.next_for(ctx, room)
+  local pinned = room.state.hosted.pinned
+  return deployments.choose(ctx, deployments.get(ctx, pinned) and pinned or nil)
+end
+
 -- Returns how many starts in a row have failed in a region, and the ms until the next may be tried.
 function deployments.backoff(ctx, deployment, region)
   local backoff = deployment.backoff and deployment.backoff[region]
   return backoff and backoff.count or 0, backoff and math.max(0, backoff.next - ctx.now) or 0
 end
 
--- Notes a start that "failed", was "brief", or was "unplaced" and so does not count against the deployment.
+-- Notes a start that "failed"; that crashed "early"; that was "brief", which holds back no room; or that was
+-- "unplaced", and so does not count against the deployment.
 function deployments.note_failure(ctx, deployment, region, process, cause, how)
   local step = how == "unplaced" and 0 or 1
   local count = deployments.backoff(ctx, deployment, region) + step
   local wait = math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ^ math.min(10, math.max(0, count - 1)))
   deployment.backoff = deployment.backoff or {}
-  deployment.backoff[region] = { count = count, next = ctx.now + wait, brief = how == "brief" or nil }
+  deployment.backoff[region] =
+    { count = count, next = ctx.now + wait, brief = how == "brief" or nil, early = how == "early" or nil }
   local before = deployment.failure and deployment.failure.count or 0
   deployment.failure = { at = ctx.now, count = before + step, process = process, error = cause }
   deployments.save(ctx, deployment)
 end
 
--- Ends a back-off. After processes that were brief, a start proves nothing for a while.
-function deployments.note_start(ctx, deployment, region)
+-- Ends a back-off. After processes that started and then failed, only one that has lasted does.
+function deployments.note_start(ctx, deployment, region, has_lasted)
   local backoff = deployment.backoff and deployment.backoff[region]
-  if backoff and backoff.brief and ctx.now < backoff.next + LONGEST_WAIT_MS then
+  if backoff and (backoff.brief or backoff.early) and not has_lasted then
     return
   elseif deployment.failure or backoff then
     deployment.failure, deployment.backoff[region] = nil, nil

@@ -8,6 +8,7 @@ local hosting = require("hosting.lib.hosting")
 local meta = require("lib.meta")
 local record = require("rooms.lib.record")
 local removals = require("seats.lib.removals")
+local saves = require("hosting.lib.saves")
 local signals = require("lib.signals")
 local text = require("lib.text")
 
@@ -69,6 +70,7 @@ function dormant.put(ctx, room, status, reason, at, result)
   hosted.status, hosted.reason, hosted.at = status, reason, at
   if status == "destroyed" then
     room.availability, room.free = "session_closing", "0"
+    saves.set(ctx, room.name, nil)
     events.room(ctx, "room.removed", room, "reason", reason, "result", result or "")
   else
     events.room(ctx, "room.suspended", room, "reason", reason)

@@ -1,7 +1,7 @@
 -- Which machine takes a new process, and why none does.
 --
 -- A need has region ("" for any), avoid, runtime, env and fleet; and takes, from the deployment: cpu,
--- memory, ports, and the env and fleet to which its maker's key was confined.
+-- memory, ports, protocol, and the env and fleet to which its maker's key was confined.
 local machines = require("hosting.lib.machines")
 local text = require("lib.text")
 
@@ -27,6 +27,8 @@ local function obstacle(ctx, machine, need, until_time)
     return "its runtime is not " .. need.runtime
   elseif machine.runtime == "process" and not covers(takes, machine) then
     return "a plain process needs to be deployed with a key as wide as the agent's"
+  elseif (takes.protocol or 0) > (machine.protocol or 0) then
+    return "its agent is too old for this deployment"
   elseif machines.is_silent(ctx, machine) then
     return "its agent is silent"
   elseif machine.drained then

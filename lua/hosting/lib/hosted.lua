@@ -5,6 +5,7 @@
 -- version, runtime  of its process. pinned is the version that it was asked to keep to
 -- ready             when it became active
 -- sdk, reported     its process takes commands; and has reported this room, so its agent no longer does
+-- counted           its agent counts its players, by a query
 -- wanted            until when a seat that nobody can see counts as a waiting hold
 -- shelf             its version prefix, while its version is not current (seats/lib/free_index.lua)
 -- paused            the ms for which its timers stood still
@@ -20,21 +21,22 @@ local processes = require("hosting.lib.processes")
 local record = require("rooms.lib.record")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
+local saves = require("hosting.lib.saves")
 local signals = require("lib.signals")
 
 local hosted = {}
 
 -- Starts the clock of the seats that were given without one. With no server to say who has come,
--- they count as admitted instead, and have none.
+-- they count as admitted instead, and have one only if players are counted.
 local function start_clocks(ctx, room)
-  local sdk = room.state.hosted.sdk
+  local sdk, counted = room.state.hosted.sdk, room.state.hosted.counted
   for player, hold in pairs(holds.all(room)) do
     if hold.deadline == holds.NEVER then
       local seat = hold.seat
       if seat == "held" or seat == "admitted" then
         seat = sdk and hold.used == "" and "held" or "admitted"
       end
-      local deadline = not sdk and holds.NEVER
+      local deadline = not (sdk or counted) and holds.NEVER
         or ctx.now + (seat == "admitted" and ctx.settings.admit_ms or ctx.settings.hold_ms)
       holds.set(ctx, room, player, hold, holds.changed(hold, seat, deadline))
     end
@@ -50,12 +52,45 @@ function hosted.ready(ctx, room, p)
   state.ready, state.wanted, state.woken, state.tries, state.avoid =
     ctx.now, ctx.now + ctx.settings.hold_ms, nil, nil, nil
   state.host, state.port, state.transport = p.host, tostring(p.port or 0), p.policy.transport
-  room.empty_at = ""
+  state.counted, state.played = p.policy.counts, p.policy.persists and p.id or state.played
+  room.empty_at, room.count = "", state.counted and not state.reported and "0" or room.count
   details.fill_address(room)
   start_clocks(ctx, room)
   rooms.update(ctx, room)
   events.room(ctx, "room.ready", room, "connect", room.details)
   signals.room(ctx, room.name)
+end
+
+-- Takes the number of players that a room's server has told its agent. Each newcomer has come for the oldest seat.
+function hosted.count(ctx, room, players)
+  local state = room.state.hosted
+  if not (players and state.counted) or state.reported or tostring(players) == room.count then
+    return
+  end
+  local waiting = {}
+  for player, hold in pairs(holds.all(room)) do
+    waiting[#waiting + 1] = hold.seat == "admitted" and { player = player, hold = hold } or nil
+  end
+  table.sort(waiting, function(a, b)
+    return a.hold.deadline < b.hold.deadline or a.hold.deadline == b.hold.deadline and a.player < b.player
+  end)
+  for i = 1, math.min(#waiting, players - (tonumber(room.count) or 0)) do
+    holds.set(ctx, room, waiting[i].player, waiting[i].hold, nil)
+  end
+  room.count = tostring(players)
+  rooms.update(ctx, room)
+end
+
+-- Has the console of a room's server remove a player, if it can.
+function hosted.kick(ctx, room, player)
+  local p = processes.get(ctx, room.instance)
+  if p and p.policy.kicks and room.state.hosted.ready then
+    local hex = {}
+    for i = 1, #player do
+      hex[i] = string.format("%02x", string.byte(player, i))
+    end
+    orders.add(ctx, p, orders.KICK, room.name, table.concat(hex))
+  end
 end
 
 -- Notes that a room's server takes commands.
@@ -96,6 +131,7 @@ function hosted.create(ctx, plan, p)
   }
   room.details = details.NONE .. plan.attributes
   dormant.set_config(ctx, plan.name, plan.config or "")
+  saves.set(ctx, plan.name, nil)
   hosted.assign(ctx, room, p, plan.session)
   return room
 end

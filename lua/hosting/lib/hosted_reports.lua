@@ -19,12 +19,14 @@ function hosted_reports.stray(ctx, note, room, name, instance, session, is_over)
   local revived = not room and p.status == "running" and hosted.revive(ctx, p, name, session)
   if revived then
     return revived
-  elseif is_over then
-    processes.confirm(ctx, p, name)
-    return nil
   end
   local over = sessions.ending(ctx, name, session)
-  if
+  if not over and room and room.instance == instance then
+    local advice = "send the one that usher gave it, " .. room.session .. ", or leave session out"
+    note("error", "invalid_request", "session: a hosted room has none of its server's own; " .. advice)
+  elseif is_over then
+    processes.confirm(ctx, p, name)
+  elseif
     over == "suspended"
     or not over and (p.leaving and p.leaving[name] or select(2, dormant.open(ctx, name)) == "suspended")
   then

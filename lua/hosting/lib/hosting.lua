@@ -5,6 +5,7 @@
 -- hosting/lib/releases.lua     "home"
 -- hosting/lib/orders.lua       order
 -- hosting/lib/dormant.lua      "r ROOM", "c ROOM"; suspended, destroyed
+-- hosting/lib/saves.lua        "s ROOM"
 -- hosting/lib/assignments.lua  "h ROOM", "l ID N"
 -- hosting/lib/usage.lua        "u ID"
 -- hosting/lib/process_counts.lua  "tally"

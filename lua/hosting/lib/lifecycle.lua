@@ -25,7 +25,7 @@ function lifecycle.rooms(ctx, p)
   return list
 end
 
--- Takes the news that a process has bound its port. A room is active once the agent has it too.
+-- Takes the news that a process is ready. A room is active once the agent has it too.
 function lifecycle.start(ctx, p)
   -- One that is registered again was created just now, and one that is revived has started before.
   if not p.started and p.created < ctx.now then
@@ -34,8 +34,7 @@ function lifecycle.start(ctx, p)
   p.status, p.started, p.wanted = "running", p.started or ctx.now, ctx.now
   events.add(ctx, "process.started", { "instance", p.id })
   releases.note_start(ctx, p)
-  if p.trial or p.warm then
-    p.trial, p.warm = nil, true
+  if p.warm then
     signals.fleet(ctx)
   end
   processes.save(ctx, p)
@@ -65,7 +64,7 @@ function lifecycle.stop(ctx, p, reason, cause)
     end
   end
   processes.order_stop(ctx, p, reason, cause)
-  if reason == "start_timeout" then
+  if reason == "start_timeout" or reason == "hung" then
     process_counts.crash(ctx, p, reason)
     releases.note_end(ctx, p)
   end
@@ -123,7 +122,7 @@ end
 -- Takes back a process that was given up as lost, and is running after all.
 function lifecycle.revive(ctx, p)
   p.stopped, p.reason, p.error, p.revivable, p.stale = nil, nil, nil, nil, nil
-  p.warm = not (p.used or p.asked) or nil
+  p.warm, p.back = not (p.used or p.asked or p.trial) or nil, ctx.now
   processes.count_in(ctx, p)
   lifecycle.start(ctx, p)
 end

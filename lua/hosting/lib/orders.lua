@@ -3,11 +3,12 @@
 --
 --   order MACHINE PROCESS KIND ROOM SESSION
 --
+-- A kick has its player, in hex, in place of the session.
 -- The kinds sort in the order in which an agent must carry them out.
 local hosting = require("hosting.lib.hosting")
 local signals = require("lib.signals")
 
-local orders = { START = "1", REMOVE = "2", OPEN = "3", STOP_SOON = "4", STOP = "5" }
+local orders = { START = "1", REMOVE = "2", OPEN = "3", STOP_SOON = "4", STOP = "5", KICK = "6" }
 
 local function entry(process, kind, name, session)
   return "order "

@@ -1,15 +1,20 @@
 -- What an agent's report does to a process (internal/hosting/reports.go has its fields). Deadlines
 -- that depend on what the agent sees are judged only here, so old news never stops a process.
+local assigning = require("hosting.lib.assigning")
 local deadlines = require("rooms.lib.deadlines")
 local deployments = require("hosting.lib.deployments")
 local dormant = require("hosting.lib.dormant")
+local hangs = require("hosting.lib.hangs")
 local holds = require("seats.lib.holds")
 local hosted = require("hosting.lib.hosted")
 local lifecycle = require("hosting.lib.lifecycle")
 local meta = require("lib.meta")
 local orders = require("hosting.lib.orders")
+local process_counts = require("hosting.lib.process_counts")
 local processes = require("hosting.lib.processes")
+local releases = require("hosting.lib.releases")
 local rooms = require("rooms.lib.rooms")
+local saves = require("hosting.lib.saves")
 local sessions = require("rooms.lib.sessions")
 local timers = require("rooms.lib.timers")
 local usage = require("hosting.lib.usage")
@@ -41,8 +46,36 @@ local function restore(ctx, machine, report)
   return p
 end
 
+-- Takes what became of a room's persisted paths, unless the room has since gone on without them.
+local function take_save(ctx, p, saved)
+  if not saved then
+    return
+  end
+  local room, status = assigning.open(ctx, saved.room)
+  local state = room and status ~= "destroyed" and room.state and room.state.hosted
+  if not (state and state.played == p.id and (status or room.instance == p.id or room.instance == "")) then
+    return
+  elseif saved.error then
+    p.error = "its files were not saved: " .. saved.error
+    process_counts.crash(ctx, p, "save_failed")
+  elseif saved.file then
+    saves.set(ctx, room.name, saved.file)
+  else
+    p.error = p.error or "it wrote no file under the paths of persist, so nothing was saved"
+    if saves.file(ctx, room.name) == "" then
+      saves.set(ctx, room.name, saves.NOTHING)
+    end
+  end
+  if status and p.error then
+    state.error = p.error
+    dormant.save(ctx, room)
+  end
+end
+
 local function finish(ctx, p, report)
   p.exit_code, p.log_tail = report.exit_code, report.log_tail
+  -- One that was asked to stop may have had to be killed.
+  p.error = p.error or report.exit_code and report.error
   local more = report.error and ": " .. report.error or ""
   if report.failure == "refused" then
     lifecycle.finish(ctx, p, "start_failed", "machine " .. p.machine .. " refused it" .. more, true)
@@ -55,7 +88,10 @@ local function finish(ctx, p, report)
       ctx,
       p,
       "start_failed",
-      "it exited with code " .. report.exit_code .. " before it bound its port" .. more
+      "it exited with code "
+        .. report.exit_code
+        .. (report.unready and " before it was ready" or " before it bound its port")
+        .. more
     )
   elseif report.exit_code == 0 then
     lifecycle.finish(ctx, p, "exited", report.error)
@@ -65,14 +101,17 @@ local function finish(ctx, p, report)
 end
 
 -- Closes the rooms without a beating server that have had neither a seat taken nor a player in their
--- process for the fleet's empty_timeout_ms. Returns those that stay, and the ms until one may not.
-local function close_empty(ctx, list, idle_ms)
+-- process for the fleet's empty_timeout_ms, and removes those that their server has dropped. Returns those
+-- that stay, and the ms until one may not.
+local function close_empty(ctx, p, list, idle_ms)
   local timeout, staying, soonest = ctx.settings.empty_timeout_ms, {}, math.huge
   for _, room in ipairs(list) do
     local state = room.state.hosted
     local counts = timeout > 0 and state.ready and not state.sdk and room.empty_at ~= ""
     local left = counts and timeout - math.min(idle_ms, ctx.now - tonumber(room.empty_at)) or math.huge
-    if left > 0 then
+    if hangs.has_dropped(ctx, p, room) then
+      rooms.remove(ctx, room, "silent")
+    elseif left > 0 then
       staying[#staying + 1], soonest = room, math.min(soonest, left)
     else
       timers.close(room, "empty")
@@ -84,19 +123,20 @@ end
 
 -- Beats for a process's rooms, and has the agent's list of them put right. Returns until when they
 -- were or will be in use.
-local function keep_rooms(ctx, p, list, listed)
-  local used_until = p.wanted
+local function keep_rooms(ctx, p, list, report)
+  local used_until, listed = p.wanted, report.rooms or {}
   for _, room in ipairs(list) do
     local state = room.state.hosted
-    if not state.reported then
+    if not state.reported and not p.quiet then
       rooms.touch(ctx, room)
     end
+    hosted.count(ctx, room, report.players)
     if listed[room.name] == room.session then
       listed[room.name] = nil
     elseif p.status == "running" then
       orders.add(ctx, p, orders.OPEN, room.name, room.session)
     end
-    local seats_end = state.sdk and holds.are_counted(room)
+    local seats_end = (state.sdk or state.counted) and holds.are_counted(room)
     local seats_until = room.empty_at ~= "" and tonumber(room.empty_at) or seats_end and ctx.now or state.wanted
     used_until = math.max(used_until, state.ready and seats_until or ctx.now)
   end
@@ -119,17 +159,15 @@ local function judge(ctx, p, report, used_until)
     if report.age_ms < policy.start_ms then
       return policy.start_ms - report.age_ms
     end
+    local within = " within " .. policy.start_ms .. " ms"
     lifecycle.stop(
       ctx,
       p,
       "start_timeout",
-      "it did not bind its "
-        .. policy.transport
-        .. " port within "
-        .. policy.start_ms
-        .. " ms; it must bind PORT on all addresses"
+      report.unready and "it was not ready" .. within .. ": " .. report.unready
+        or "it did not bind its " .. policy.transport .. " port" .. within .. "; it must bind PORT on all addresses"
     )
-  elseif policy.idle_ms > 0 and not p.warm then
+  elseif policy.idle_ms > 0 and not (p.warm or p.trial) then
     local idle = math.min(report.idle_ms, ctx.now - used_until)
     if idle < policy.idle_ms then
       return policy.idle_ms - idle
@@ -151,6 +189,7 @@ function process_reports.take(ctx, machine, report)
     return "stop"
   elseif p.status == "stopped" then
     if has_stopped then
+      take_save(ctx, p, report.saved)
       p.revivable, p.exit_code, p.log_tail = nil, p.exit_code or report.exit_code, p.log_tail or report.log_tail
       processes.save(ctx, p)
       return "keep"
@@ -160,15 +199,18 @@ function process_reports.take(ctx, machine, report)
     lifecycle.revive(ctx, p)
   end
 
-  local list = lifecycle.rooms(ctx, p)
+  local list, silence = lifecycle.rooms(ctx, p), hangs.silence(ctx, p, report)
   p.heard, p.stale, p.drained = ctx.now, nil, machine.drained
   if report.port then
     p.host, p.port, p.extra, p.key = machine.host, report.port, report.extra, report.key or p.key
   end
   usage.note(ctx, p, report)
+  releases.note_digest(ctx, p, report.digest)
   if has_stopped then
     p.started = p.started or report.bound and ctx.now or nil
     finish(ctx, p, report)
+    take_save(ctx, p, report.saved)
+    processes.save(ctx, p)
     return "keep"
   elseif report.status == "stopping" then
     lifecycle.stop(ctx, p, "operator")
@@ -176,10 +218,15 @@ function process_reports.take(ctx, machine, report)
     lifecycle.start(ctx, p)
   end
 
-  local soon
+  local soon, trial_left
+  if p.status == "running" and hangs.cause(ctx, p, report, silence) then
+    lifecycle.stop(ctx, p, "hung", hangs.cause(ctx, p, report, silence))
+  elseif p.status == "running" then
+    trial_left = releases.note_life(ctx, p, silence)
+  end
   if processes.is_up(p) then
-    list, soon = close_empty(ctx, list, report.idle_ms)
-    soon = math.min(soon, judge(ctx, p, report, keep_rooms(ctx, p, list, report.rooms or {})) or soon)
+    list, soon = close_empty(ctx, p, list, report.idle_ms)
+    soon = math.min(soon, trial_left or soon, judge(ctx, p, report, keep_rooms(ctx, p, list, report)) or soon)
   end
   processes.save(ctx, p)
   return p.status == "stopping" and processes.lingers(ctx, p) == 0 and "stop" or "keep", soon

@@ -9,10 +9,11 @@
 -- leaving    by name, until when each suspended room waits for it to let go
 -- warm, trial, beats, drained   beats: it takes commands. drained: its machine takes no new rooms
 -- asked      it was started on request with no room, and is never warm
+-- proven     it has lasted, and so has ended any back-off
 -- orphan     its deployment was lost with the store, so it takes no new rooms
 -- reason, error, exit_code, log_tail, revivable   how it ended
 --
--- hosting/lib/assignments.lua and hosting/lib/usage.lua keep some more.
+-- hosting/lib/assignments.lua, hosting/lib/hangs.lua and hosting/lib/usage.lua keep some more.
 local assignments = require("hosting.lib.assignments")
 local hosting = require("hosting.lib.hosting")
 local keys = require("lib.keys")
@@ -25,6 +26,8 @@ local usage = require("hosting.lib.usage")
 local windows = require("rooms.lib.windows")
 
 local processes = { KEPT_MS = 86400000 }
+
+local SAVE_WAIT_MS = 1000
 
 local pad = text.pad
 
@@ -52,7 +55,7 @@ local function entries(p)
     list[4] = "stopping " .. p.id
     return list
   end
-  local usable, rank = not (p.stale or p.drained or p.orphan), p.status == "running" and " 0 " or " 1 "
+  local usable, rank = not (p.stale or p.quiet or p.drained or p.orphan), p.status == "running" and " 0 " or " 1 "
   local free = p.policy.rooms == 1 and p.used and 0 or p.policy.rooms - p.rooms
   if p.trial then
     list[#list + 1] = "trial " .. p.version .. " " .. p.id
@@ -85,7 +88,9 @@ end
 
 -- Returns when a silent process counts as lost. One that has not started has nothing to lose by it.
 function processes.lost_at(ctx, p)
-  return p.status == "starting" and processes.aside_at(ctx, p) or windows.removed_at(ctx, windows.start(ctx, p.heard))
+  local settings, aside_at = ctx.settings, processes.aside_at(ctx, p)
+  local window = math.max(settings.lost_after_ms, settings.remove_after_ms)
+  return not p.started and aside_at or aside_at - settings.stale_after_ms + window
 end
 
 -- Sets a process aside if it is time.
@@ -170,6 +175,10 @@ end
 -- Returns the ms for which a room must still wait for the process that it left.
 function processes.holds_back(ctx, id, name)
   local p = processes.get(ctx, id)
+  -- Its agent saves the room's files before it says that the process has stopped.
+  if p and p.policy.persists and p.status ~= "stopped" then
+    return SAVE_WAIT_MS
+  end
   return p and p.leaving and math.max(0, (p.leaving[name] or 0) - ctx.now) or 0
 end
 

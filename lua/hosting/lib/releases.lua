@@ -3,11 +3,12 @@ local deadlines = require("rooms.lib.deadlines")
 local deployments = require("hosting.lib.deployments")
 local hosting = require("hosting.lib.hosting")
 local meta = require("lib.meta")
+local processes = require("hosting.lib.processes")
 local signals = require("lib.signals")
 
 local releases = {}
 
-local MOST_TRIALS, BRIEF_MS = 3, 10000
+local MOST_TRIALS, TRIAL_MS, BRIEF_MS = 3, 3000, 10000
 
 local function is_pending(ctx, deployment)
   return ctx.meta.pending == tostring(deployment.version)
@@ -31,24 +32,75 @@ function releases.home(ctx)
   return string.match(hosting.text(ctx, "home") or "", "^(%S+) (%S+)$")
 end
 
+local function deployment_of(ctx, p)
+  return not p.orphan and deployments.get(ctx, p.version)
+end
+
 function releases.note_start(ctx, p)
   if not p.trial then
     hosting.put_text(ctx, "home", p.region .. " " .. p.runtime)
-  end
-  local deployment = not p.orphan and deployments.get(ctx, p.version)
-  if deployment then
-    deployments.note_start(ctx, deployment, p.region)
-    if p.trial and is_pending(ctx, deployment) then
-      releases.activate(ctx, deployment)
+    if deployment_of(ctx, p) then
+      deployments.note_start(ctx, deployment_of(ctx, p), p.region)
     end
   end
 end
 
--- Takes the end of a process that nobody asked to stop. It is a failure if the process never started, or
--- was warm and ended soon after, since another would at once take its place.
+-- Holds a version to the image that one of its processes has pulled, unless another was first.
+function releases.note_digest(ctx, p, digest)
+  local deployment = digest and deployment_of(ctx, p)
+  if deployment and not deployment.digest then
+    deployment.digest = digest
+    deployments.save(ctx, deployment)
+  end
+end
+
+local function pass_trial(ctx, p, deployment)
+  if deployment and is_pending(ctx, deployment) then
+    deployments.note_start(ctx, deployment, "", true)
+    releases.activate(ctx, deployment)
+  end
+  p.trial, p.warm = nil, true
+  if not deployment or deployment.own_room then
+    processes.order_stop(ctx, p, "empty")
+  end
+  signals.fleet(ctx)
+end
+
+-- Takes the news that a running process was alive some ms ago. Returns the ms until its trial may end.
+function releases.note_life(ctx, p, silence)
+  local lasted = ctx.now - silence - p.started
+  if p.trial and lasted < TRIAL_MS then
+    return math.max(TRIAL_MS - (ctx.now - p.started), TRIAL_MS / 10)
+  elseif p.trial then
+    pass_trial(ctx, p, deployment_of(ctx, p))
+  elseif not p.proven and lasted >= BRIEF_MS then
+    p.proven = true
+    if deployment_of(ctx, p) then
+      deployments.note_start(ctx, deployment_of(ctx, p), p.region, true)
+    end
+  end
+  return nil
+end
+
+-- Reports whether a process has yet to show that it lasts.
+function releases.is_young(ctx, p)
+  return not p.started or ctx.now < p.started + BRIEF_MS
+end
+
+-- Returns how the end of a process that nobody asked to stop counts against its deployment, if it does. One that
+-- was warm counts even with code 0, since another would at once take its place.
+local function failure_of(ctx, p)
+  if not p.started or p.trial then
+    return "failed"
+  elseif p.reason == "crashed" and releases.is_young(ctx, p) then
+    return "early"
+  end
+  return (p.reason == "hung" or p.warm and releases.is_young(ctx, p)) and "brief"
+end
+
 function releases.note_end(ctx, p)
-  local deployment = not p.orphan and deployments.get(ctx, p.version)
-  if not deployment or p.started and not (p.warm and ctx.now < p.started + BRIEF_MS) then
+  local deployment, how = deployment_of(ctx, p), failure_of(ctx, p)
+  if not (deployment and how) then
     return
   end
   -- Trials back off together, in whatever region they ran.
@@ -57,8 +109,8 @@ function releases.note_end(ctx, p)
     deployment,
     p.trial and "" or p.region,
     p.id,
-    p.error or "it exited with code 0 while it was warm",
-    p.started and "brief" or "failed"
+    p.error or "it exited with code 0 while it " .. (p.trial and "was on trial" or "was warm"),
+    how
   )
   if p.trial and is_pending(ctx, deployment) and deployments.backoff(ctx, deployment, "") >= MOST_TRIALS then
     meta.set(ctx, "pending", nil)

@@ -8,6 +8,8 @@ local windows = require("rooms.lib.windows")
 local clocks = {}
 
 local NONE = beat_group.NONE
+-- The reaper removes no hosted room for its silence.
+local NEVER = 9999999999999
 
 local function since(ctx, stored)
   return windows.start(ctx, last_seen.time(stored))
@@ -42,7 +44,7 @@ function clocks.save(ctx, room, is_gone, score_again)
       ctx.sorted[was][field] = false
     end
     if set and (was ~= set or score_again) then
-      ctx.sorted[set][field] = since(ctx, room.beat)
+      ctx.sorted[set][field] = set == keys.stale and room.state and room.state.hosted and NEVER or since(ctx, room.beat)
     end
   end
 end

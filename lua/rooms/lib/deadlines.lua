@@ -31,7 +31,8 @@ function deadlines.open(ctx, name)
     rooms.touch(ctx, room)
   end
   local since = windows.start(ctx, last_seen.time(room.beat))
-  local gone = since <= ctx.windows.remove_cut
+  -- A hosted room goes with its process, or as hosting/lib/hangs.lua says.
+  local gone = since <= ctx.windows.remove_cut and not (room.state and room.state.hosted)
   -- A timer that was set for after the room's removal never fired.
   local at = gone and windows.removed_at(ctx, since) or ctx.now
   if room.stale == "" and since <= ctx.windows.stale_cut then

@@ -92,7 +92,7 @@ function seats.give(ctx, party, room)
     ends, hosted.wanted = hosted.ready and deadline or holds.NEVER, deadline
   end
   if room.state and holds.are_unseen(room) then
-    new_seat, ends = "admitted", holds.NEVER
+    new_seat, ends = "admitted", hosted and hosted.counted and ctx.now + ctx.settings.admit_ms or holds.NEVER
   end
   for i = 1, #party.players do
     local player = party.players[i]

@@ -72,6 +72,7 @@
  * @property {number} drain_ms
  * @property {number} empty_timeout_ms
  * @property {number} suspended_ttl_ms
+ * @property {number} lost_after_ms
  * @property {number} max_rooms
  * @property {{url: string} | null} webhook
  * @property {{first_failed_at: string, attempts: number, error: string, paused: boolean} | null} webhook_failure

@@ -16,6 +16,7 @@ const ACTIONS = {
   "room.drain": ["Drained a room", "clock", "warn"],
   "room.undrain": ["Undid a room's drain", "again", "info"],
   "room.suspend": ["Suspended a room", "pause", "warn"],
+  "room.console": ["Used a room's console", "details", "warn"],
   "player.remove": ["Removed a player", "players", "bad"],
   "fleet.update": ["Changed room settings", "server", "info"],
   "fleet.drain": ["Drained a game server", "clock", "warn"],

@@ -27,7 +27,13 @@ export const STATUSES = {
 };
 
 /** The reasons to stop that are nobody's wish. @type {Record<string, string>} */
-const FAULTS = { crashed: "Crashed", start_failed: "Failed to start", start_timeout: "Start timed out", lost: "Lost" };
+const FAULTS = {
+  crashed: "Crashed",
+  hung: "Hung",
+  start_failed: "Failed to start",
+  start_timeout: "Start timed out",
+  lost: "Lost",
+};
 
 /** @type {Record<string, string>} */
 const REASONS = { exited: "Ended by itself", idle: "Was idle", empty: "Had no room left", operator: "By an operator" };

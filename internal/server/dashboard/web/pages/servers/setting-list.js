@@ -32,6 +32,12 @@ export const GROUPS = [
         about: "A room silent for this long is removed. No shorter than the time until it is stale.",
         standard: 30_000,
       },
+      {
+        name: "lost_after_ms",
+        label: "Lost after",
+        about: "A hosted process whose machine is silent for this long is lost.",
+        standard: 300_000,
+      },
     ],
   },
   {
