@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -19,7 +20,9 @@ import (
 // plainPorts lie below those that Linux hands out by itself, and apart from an agent's default.
 const plainPorts = "21000-21999"
 
-func agentMeasures() []measure { return append(startMeasures(), idleMeasures()...) }
+func agentMeasures() []measure {
+	return slices.Concat(startMeasures(), []measure{{largeBuildName, measureLargeBuild}}, idleMeasures())
+}
 
 // host is a real agent, alone in the pool of an emptied Redis.
 type host struct {
@@ -34,6 +37,9 @@ func (r *rig) startHost(flags ...string) *host {
 	h := &host{rig: r, matchmaker: r.clientWith(r.newKey(api.RoleMatchmaker)), folder: must.Get(os.MkdirTemp(r.dir, "agent"))}
 	log := must.Get(os.Create(filepath.Join(h.folder, "log")))
 	defer log.Close()
+	if !slices.Contains(flags, "--runtime") {
+		flags = append(flags, "--run-as", strconv.Itoa(os.Geteuid())) // another user may be unable to reach the game
+	}
 	h.agent = exec.Command(r.usher, append([]string{
 		"agent", "--url", "http://" + r.front, "--region", hostedRegion, "--ping-listen", "off", "--data-dir", filepath.Join(h.folder, "data"),
 	}, flags...)...)

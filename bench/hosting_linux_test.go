@@ -13,10 +13,10 @@ import (
 
 func TestHostingIsMeasuredAndNothingIsLeft(t *testing.T) {
 	t.Parallel()
-	dir, bench := build(t, "(new plain|running) process, SDK on|warm process, SDK off|idle processes, TCP|Placement")
+	dir, bench := build(t, "(new plain|running) process, SDK on|warm process, SDK off|large build|idle processes, TCP|Placement")
 	temporary := t.TempDir()
 	bench.Env = append(os.Environ(), "TMPDIR="+temporary)
-	expectRows(t, bench, map[string]int{"| the game alone ": 1, "| at most 10 ms": 2, "% of a core": 2, "| at 100 processes ": 4})
+	expectRows(t, bench, map[string]int{"| the game alone ": 1, "| with no build ": 1, "| at most 10 ms": 2, "% of a core": 2, "| at 100 processes ": 4})
 	if left, err := os.ReadDir(temporary); err != nil || len(left) > 0 {
 		t.Errorf("files are left: %v %v", left, err)
 	}

@@ -47,9 +47,6 @@ func measureMix(r *rig) []row {
 	m := startMix(r.another())
 	length := max(time.Second, r.hold/6)
 	ours, theirs := r.compare(func() float64 { return m.run(length, m.beating(), m.reading()) }, func() float64 { return m.run(length / 4) })
-	if m.events.Load() == 0 {
-		failf("the webhook got no event")
-	}
 	return []row{{
 		measure: mixName, yardstick: "with no other load " + spread(theirs, tenths, " ms"), result: spread(ours, tenths, " ms"),
 		target: fmt.Sprintf("at most %d ms", most), missed: median(ours) > most,
@@ -71,6 +68,8 @@ func startMix(r *rig) *mix {
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { m.events.Add(1) }))
 	r.onClose(receiver.Close)
 	r.admin("PATCH", f.path(), map[string]api.Webhook{"webhook": {URL: receiver.URL, Secret: r.adminKey}}, nil)
+	check(m.call("POST", m.front+f.path()+"/heartbeat", m.serverKey, []byte(`{"instance":"probe","rooms":[{"name":"probe","capacity":0}]}`), nil))
+	r.poll(50*time.Millisecond, patience, "the webhook got no event", func() bool { return m.events.Load() > 0 })
 	return m
 }
 
