@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ import (
 	"github.com/coder/websocket"
 	docker "github.com/moby/moby/client"
 
+	"github.com/usher-rooms/usher/internal/agent/relay"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
@@ -60,6 +62,7 @@ func beAnEcho(addresses []string) {
 func (r *rig) useCertificate() *tls.Config {
 	c := testenv.SelfSigned(r)
 	r.config.TLSCert, r.config.TLSKey = c.CertFile, c.KeyFile
+	r.Cleanup(func() { relay.End(filepath.Join(r.config.DataDir, processesDir, "p1")) })
 	return c.Client()
 }
 

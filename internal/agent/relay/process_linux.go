@@ -131,6 +131,8 @@ func awaitEnd(server int) {
 	ends := []unix.PollFd{{Fd: endFD, Events: unix.POLLIN}}
 	if pidfd, err := unix.PidfdOpen(server, 0); err == nil {
 		ends = append(ends, unix.PollFd{Fd: int32(pidfd), Events: unix.POLLIN})
+	} else if errors.Is(err, unix.ESRCH) {
+		return
 	}
 	for {
 		if _, err := unix.Poll(ends, -1); !errors.Is(err, unix.EINTR) {
