@@ -150,3 +150,9 @@ func TestCostsOfCPUAndOfGrowthAreMeasured(t *testing.T) {
 	_, bench := build(t, "CPU for|Idle fleets|no room has|Draining|Removals", "-rooms", "400")
 	expectRows(t, bench, map[string]int{"| at most 0.8×": 1, "| at most 5%": 2, "| at most 2×": 2, "| after none ": 1, " 0/s": 0})
 }
+
+func TestTeamsRangesAndKicksAreMeasured(t *testing.T) {
+	t.Parallel()
+	_, bench := build(t, "Teams, ranges", "-rooms", "400")
+	expectRows(t, bench, map[string]int{"| plain ": 3, "| at most 1.5×": 5, "| at most 50 ms": 1, " 0/s": 0})
+}

@@ -70,14 +70,7 @@ func measureDisjointSearch(r *rig) []row {
 	key := r.reset(api.RoleMatchmaker)
 	in := func(f fleet) side {
 		r.admin("PATCH", f.path(), neverStale(defaultHold), nil)
-		for server := range f.servers() {
-			beat := api.Beat{Instance: f.farm().Instance(server)}
-			for room := server * f.size; room < (server+1)*f.size; room++ {
-				beat.Rooms = append(beat.Rooms, f.report(room, 0))
-				beat.Rooms[len(beat.Rooms)-1].Attributes = kinds[room%2]
-			}
-			r.admin("POST", f.path()+"/heartbeat", beat, nil)
-		}
+		r.fillWith(f, func(room int, report *api.Report) { report.Attributes = kinds[room%2] })
 		return r.repeated(func(int) {
 			body := []byte(`{"players":["ada"],"attributes":{"mode":"ranked","map":"b"}}`)
 			if err := r.call("POST", r.front+f.path()+"/reservations", key, body, nil); err == nil || !strings.Contains(err.Error(), string(api.ErrNoRoom)) {

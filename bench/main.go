@@ -47,6 +47,7 @@ type group struct {
 func groups() []group {
 	return []group{
 		{heading: "Beats and reservations", measures: slices.Concat(beatMeasures(), seatMeasures(), cpuMeasures())},
+		{heading: "Teams, ranges and commands", measures: searchMeasures()},
 		{heading: "On a schedule", measures: scheduledMeasures()},
 		{heading: "Memory", measures: slices.Concat(storageMeasures(), connectionMeasures())},
 		{heading: "Beside Colyseus", measures: peerMeasures()},

@@ -106,6 +106,7 @@ paths:
         - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
         - { name: placement, in: query, schema: { $ref: "#/components/schemas/Placement" } }
         - { name: heartbeat, in: query, schema: { $ref: "#/components/schemas/Heartbeat" } }
+        - { name: private, in: query, schema: { type: boolean } }
         - { name: studio_state, in: query, schema: { type: string } }
         - { $ref: "#/components/parameters/minFree" }
         - { $ref: "#/components/parameters/attributes" }
@@ -190,6 +191,52 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/BeatReply" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/instances/{instance}/commands:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/instance" }]
+    get:
+      operationId: awaitCommands
+      summary: Answers as soon as one of an instance's rooms has a new command (server)
+      parameters:
+        - { name: wait_ms, in: query, description: How long to wait for one., schema: { type: integer, minimum: 0, maximum: 60000 } }
+        - { name: after, in: query, description: The cursor of the last answer., schema: { type: string } }
+      responses:
+        "200":
+          description: The commands of the rooms that have a new one. Beats carry them too.
+          content: { application/json: { schema: { $ref: "#/components/schemas/CommandList" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/public/{env}/{fleet}/rooms:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    get:
+      operationId: listPublicRooms
+      summary: Lists fresh, public rooms for a server browser, from any origin
+      description: 404 unless the fleet has the setting public_list. 429 when an address asks too often.
+      security: []
+      parameters:
+        - { $ref: "#/components/parameters/region" }
+        - { name: placement, in: query, schema: { $ref: "#/components/schemas/Placement" } }
+        - { $ref: "#/components/parameters/minFree" }
+        - { name: min_players, in: query, schema: { type: integer } }
+        - { $ref: "#/components/parameters/attributes" }
+        - { name: q, in: query, description: "Part of the name, in any case.", schema: { type: string } }
+        - { name: sort, in: query, description: "players, free, name, region or attr.KEY.", schema: { type: string, default: players } }
+        - { name: order, in: query, description: "desc for players, else asc.", schema: { type: string, enum: [asc, desc] } }
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/cursor" }
+      responses:
+        "200":
+          description: A page of rooms.
+          content: { application/json: { schema: { $ref: "#/components/schemas/PublicRoomPage" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+    options:
+      operationId: preflightPublicRooms
+      summary: Answers a browser's CORS preflight
+      security: []
+      responses:
+        "204": { description: Any origin may ask. }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
   /v1/envs/{env}/fleets/{fleet}/free-rooms:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
     get:
@@ -199,11 +246,12 @@ paths:
         - { $ref: "#/components/parameters/region" }
         - { $ref: "#/components/parameters/minFree" }
         - { $ref: "#/components/parameters/attributes" }
-        - { name: version, in: query, description: "Hosted rooms of this deployment, in place of the current one.", schema: { type: integer } }
+        - { name: where, in: query, content: { application/json: { schema: { $ref: "#/components/schemas/Where" } } } }
+        - { name: version, in: query, schema: { $ref: "#/components/schemas/WantedVersion" } }
         - { $ref: "#/components/parameters/limit" }
       responses:
         "200":
-          description: The rooms, fewest free seats first.
+          description: The rooms, nearest to the middle of a range first, and then fewest free seats first.
           content: { application/json: { schema: { $ref: "#/components/schemas/RoomList" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
@@ -238,7 +286,7 @@ paths:
         5XX: { $ref: "#/components/responses/Error" }
     patch:
       operationId: updateRoom
-      summary: Replaces a hosted room's config (matchmaker)
+      summary: Changes a hosted room's config, privacy, attributes or capacity (matchmaker)
       description: |
         409 not_hosted or room_closed, or 410 room_destroyed.
       requestBody:
@@ -246,7 +294,7 @@ paths:
         content: { application/json: { schema: { $ref: "#/components/schemas/RoomUpdate" } } }
       responses:
         "204":
-          description: The room has the config. Its process finds it in the rooms file soon after.
+          description: The room is changed. Its process finds that in the rooms file soon after.
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
     delete:
@@ -281,6 +329,26 @@ paths:
       responses:
         "204":
           description: Removed.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}/players/{player}/kick:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/player" }]
+    post:
+      operationId: kickPlayer
+      summary: Has a player disconnected, and bans nobody (admin)
+      parameters: [{ $ref: "#/components/parameters/idempotencyKey" }]
+      responses:
+        "204": { description: The server is told. }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/rooms/{name}/removals/{player}:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/player" }]
+    delete:
+      operationId: restorePlayer
+      summary: Undoes a player's removal (admin)
+      responses:
+        "200": { $ref: "#/components/responses/NothingUndone" }
+        "204": { description: Undone. }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
   /v1/envs/{env}/fleets/{fleet}/rooms/{name}/seats/{player}:
@@ -349,7 +417,7 @@ paths:
     post:
       operationId: reserve
       summary: Finds a room and holds a seat for every player, or for none (matchmaker)
-      description: 409 no_room. For a named room, 404 room_not_found, 409 room_full, room_closed or room_stale, or 403 removed_from_room.
+      description: 409 no_room, player_in_match or too_many_queries. For a named room, 404 room_not_found, 409 room_full, room_closed or room_stale, or 403 removed_from_room.
       parameters: [{ $ref: "#/components/parameters/idempotencyKey" }]
       requestBody:
         required: true
@@ -803,6 +871,7 @@ components:
     fleet: { name: fleet, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
     name: { name: name, in: path, required: true, schema: { $ref: "#/components/schemas/RoomName" } }
     player: { name: player, in: path, required: true, description: Percent-encoded., schema: { $ref: "#/components/schemas/Text" } }
+    instance: { name: instance, in: path, required: true, description: Percent-encoded., schema: { $ref: "#/components/schemas/Text" } }
     id: { name: id, in: path, required: true, schema: { type: string } }
     machineToken: { name: Usher-Machine-Token, in: header, required: true, schema: { type: string } }
     fleetFilter: { name: fleet, in: query, schema: { $ref: "#/components/schemas/Name" } }
@@ -839,7 +908,7 @@ components:
       description: The fleet.
       content: { application/json: { schema: { $ref: "#/components/schemas/Fleet" } } }
     NothingUndone:
-      description: No such drain was in force.
+      description: There was nothing to undo.
       content: { application/json: { schema: { $ref: "#/components/schemas/NothingUndone" } } }
     Room:
       description: The room.
@@ -896,6 +965,8 @@ components:
         - ticket_invalid
         - ticket_expired
         - ticket_used
+        - player_in_match
+        - too_many_queries
         - room_exists
         - fleet_exists
         - build_missing
@@ -979,7 +1050,7 @@ components:
       properties:
         name: { $ref: "#/components/schemas/RoomName" }
         session: { $ref: "#/components/schemas/Text" }
-        capacity: { type: integer, minimum: 0, maximum: 10000, description: Required unless the phase is ended or suspended. }
+        capacity: { type: integer, minimum: 0, maximum: 10000, description: "Required unless it has teams, or the phase is ended or suspended." }
         players: { type: array, maxItems: 10000, items: { $ref: "#/components/schemas/Text" } }
         player_count: { type: integer, minimum: 0, maximum: 10000 }
         phase: { type: string, default: open, enum: [open, draining, self_closed, closing, ended, suspended] }
@@ -987,6 +1058,7 @@ components:
         studio_state: { $ref: "#/components/schemas/Text" }
         attributes: { $ref: "#/components/schemas/Attributes" }
         connect: { $ref: "#/components/schemas/Connect" }
+        teams: { $ref: "#/components/schemas/Teams" }
         keep_seats: { type: boolean, description: For a server that neither checks tickets nor counts. A reserved seat stays taken until it is freed. }
         result: { description: "With the phase ended: any JSON up to 40 KiB." }
     Connect:
@@ -1027,7 +1099,87 @@ components:
         capacity: { type: integer }
         attributes: { $ref: "#/components/schemas/Attributes" }
         private: { type: boolean }
-        config: { description: "With open, as are the three before it." }
+        teams: { $ref: "#/components/schemas/Teams" }
+        config: { description: "With open, as are the four before it." }
+    CommandList:
+      type: object
+      required: [commands, cursor]
+      properties:
+        commands: { type: array, items: { $ref: "#/components/schemas/Command" } }
+        cursor: { type: string }
+
+    Teams:
+      type: object
+      description: By name. The room's capacity is the sum of the playing ones.
+      maxProperties: 100
+      additionalProperties: { $ref: "#/components/schemas/Team" }
+    Team:
+      type: object
+      required: [capacity]
+      properties:
+        capacity: { type: integer, minimum: 0, maximum: 10000 }
+        spectators: { type: boolean }
+        players: { type: array, description: Only in a report., items: { $ref: "#/components/schemas/Text" } }
+    TeamSeats:
+      type: object
+      required: [capacity, spectators, players, held, free]
+      properties:
+        capacity: { $ref: "#/components/schemas/Count" }
+        spectators: { type: boolean }
+        players: { $ref: "#/components/schemas/Count" }
+        held: { $ref: "#/components/schemas/Count" }
+        free: { $ref: "#/components/schemas/Count" }
+    Where: { type: object, description: By attribute., maxProperties: 32, additionalProperties: { $ref: "#/components/schemas/Condition" } }
+    Condition:
+      type: object
+      properties:
+        gte: { type: number }
+        lte: { type: number }
+        in: { type: array, maxItems: 100, items: { type: string } }
+        not: { oneOf: [{ type: string }, { type: array, maxItems: 100, items: { type: string } }] }
+    WantedVersion:
+      description: Hosted rooms of this deployment or of any, in place of the current one.
+      oneOf: [{ type: integer, minimum: 1 }, { type: string, enum: [any] }]
+    NewRoom:
+      type: object
+      properties:
+        config: { description: Any JSON up to 40 KiB. }
+        capacity: { type: integer, minimum: 0, maximum: 10000 }
+        teams: { $ref: "#/components/schemas/Teams" }
+        private: { type: boolean }
+        attributes: { $ref: "#/components/schemas/Attributes" }
+    Latencies:
+      type: object
+      description: In ms, by player and region. It takes the place of naming regions.
+      additionalProperties: { type: object, additionalProperties: { type: number, minimum: 0 } }
+    PublicList:
+      type: object
+      nullable: true
+      properties:
+        attributes: { type: array, maxItems: 32, items: { type: string }, description: Those that the list shows. }
+        connect: { type: boolean, description: It shows each room's address too. }
+    PublicRoom:
+      type: object
+      required: [name, region, placement, capacity, players, held, free, attributes]
+      properties:
+        name: { type: string }
+        region: { type: string }
+        placement: { $ref: "#/components/schemas/Placement" }
+        capacity: { $ref: "#/components/schemas/Count" }
+        players: { $ref: "#/components/schemas/Count" }
+        held: { $ref: "#/components/schemas/Count" }
+        free: { $ref: "#/components/schemas/Count" }
+        teams: { type: object, additionalProperties: { $ref: "#/components/schemas/TeamSeats" } }
+        attributes: { $ref: "#/components/schemas/Attributes" }
+        connect: { $ref: "#/components/schemas/Connect" }
+    PublicRoomPage:
+      type: object
+      required: [rooms, total, next_cursor, age_ms]
+      properties:
+        rooms: { type: array, items: { $ref: "#/components/schemas/PublicRoom" } }
+        total: { $ref: "#/components/schemas/Count" }
+        next_cursor: { $ref: "#/components/schemas/Cursor" }
+        age_ms: { $ref: "#/components/schemas/Count" }
 
     Room:
       type: object
@@ -1062,6 +1214,7 @@ components:
         roster_mismatch: { type: boolean }
         connect: { $ref: "#/components/schemas/Connect" }
         attributes: { $ref: "#/components/schemas/Attributes" }
+        teams: { type: object, additionalProperties: { $ref: "#/components/schemas/TeamSeats" } }
         end_reason: { type: string, description: Why a hosted room was destroyed. }
         error: { type: string, description: "The cause, when a failure destroyed or suspended it." }
         config: { description: That of a hosted room. Not in lists and not for a viewer. }
@@ -1072,6 +1225,7 @@ components:
       properties:
         player: { type: string }
         seat: { $ref: "#/components/schemas/Seat" }
+        team: { type: string }
     Drain:
       type: object
       nullable: true
@@ -1115,16 +1269,18 @@ components:
         players: { type: array, minItems: 1, maxItems: 100, uniqueItems: true, items: { $ref: "#/components/schemas/Text" } }
         room: { $ref: "#/components/schemas/RoomName" }
         regions: { type: array, maxItems: 100, items: { $ref: "#/components/schemas/Name" } }
-        latencies:
-          type: object
-          description: In ms, by player and region. It takes the place of regions.
-          additionalProperties: { type: object, additionalProperties: { type: number, minimum: 0 } }
+        latencies: { $ref: "#/components/schemas/Latencies" }
         max_latency_ms: { type: integer, minimum: 0 }
         attributes: { $ref: "#/components/schemas/Attributes" }
         strategy: { type: string, default: pack, enum: [pack, spread] }
-        create: { type: boolean, description: "Makes a hosted room when none fits, in the first region that has space." }
+        create: { oneOf: [{ type: boolean }, { $ref: "#/components/schemas/NewRoom" }], description: "Makes a hosted room when none fits, in the first region that has space." }
         private: { type: boolean, nullable: true, description: "Whether a room that create makes is private. By default, one that room names is." }
-        version: { type: integer, minimum: 1, description: "Hosted rooms of this deployment, in place of the current one." }
+        version: { $ref: "#/components/schemas/WantedVersion" }
+        where: { $ref: "#/components/schemas/Where" }
+        team: { oneOf: [{ type: string }, { type: array, items: { type: string } }], description: In order of preference. }
+        allow_closed: { type: boolean, description: Fills a seat of the named room when that is self_closed. }
+        exclusive: { type: boolean, description: Refuses a player who is admitted or connected in another room of the fleet. }
+        data: { type: object, additionalProperties: {}, description: Any JSON up to 4 KiB for each player. }
     Reservation:
       type: object
       required: [id, room, tickets, expires_in_ms]
@@ -1132,6 +1288,7 @@ components:
         id: { type: string }
         room: { $ref: "#/components/schemas/Room" }
         tickets: { type: array, items: { $ref: "#/components/schemas/Ticket" } }
+        team: { type: string }
         expires_in_ms: { $ref: "#/components/schemas/Count" }
     Ticket:
       type: object
@@ -1150,6 +1307,8 @@ components:
       properties:
         player: { type: string }
         config: { description: That of a hosted room. }
+        team: { type: string }
+        data: { description: What the reservation had for the player. }
     Player:
       type: object
       required: [player, seats, removed_from]
@@ -1206,7 +1365,7 @@ components:
       required:
         [env, name, rooms, stale_rooms, players, held, suspended_rooms, processes, version, beat_interval_ms,
          stale_after_ms, remove_after_ms, lost_after_ms, hold_ms, admit_ms, reconnect_ms, room_lifetime_ms, drain_ms, empty_timeout_ms,
-         suspended_ttl_ms, max_rooms, webhook, webhook_failure, drains]
+         suspended_ttl_ms, max_rooms, player_events, public_list, webhook, webhook_failure, drains]
       properties:
         env: { type: string }
         name: { type: string }
@@ -1229,6 +1388,8 @@ components:
         empty_timeout_ms: { type: integer }
         suspended_ttl_ms: { type: integer }
         max_rooms: { type: integer }
+        player_events: { type: boolean }
+        public_list: { $ref: "#/components/schemas/PublicList" }
         webhook: { $ref: "#/components/schemas/Webhook" }
         webhook_failure: { $ref: "#/components/schemas/WebhookFailure" }
         drains: { type: array, items: { $ref: "#/components/schemas/FleetDrain" } }
@@ -1282,6 +1443,8 @@ components:
         empty_timeout_ms: { type: integer, nullable: true, minimum: 0 }
         suspended_ttl_ms: { type: integer, nullable: true, minimum: 0 }
         max_rooms: { type: integer, nullable: true, minimum: 0 }
+        player_events: { type: boolean, nullable: true }
+        public_list: { $ref: "#/components/schemas/PublicList" }
         webhook: { $ref: "#/components/schemas/Webhook" }
     FleetList:
       type: object
@@ -1299,7 +1462,7 @@ components:
           type: string
           enum:
             [room.created, room.ready, room.stale, room.closing, room.suspended, room.removed, player.removed,
-             process.started, process.stopped, events.lost]
+             player.restored, player.kicked, player.joined, player.left, seat.expired, process.started, process.stopped, events.lost]
         env: { type: string }
         fleet: { type: string }
         room: { type: string, description: The room's name. }
@@ -1307,6 +1470,7 @@ components:
         session: { type: string }
         reason: { type: string }
         player: { type: string }
+        team: { type: string }
         result: { description: "What the server sent with the phase ended." }
         connect: { $ref: "#/components/schemas/Connect" }
         exit_code: { type: integer }
@@ -1341,6 +1505,7 @@ components:
         extra_ports: { type: array, maxItems: 16, items: { $ref: "#/components/schemas/NamedPort" } }
         rooms_per_process: { type: integer, minimum: 1, maximum: 10000, default: 1 }
         capacity: { type: integer, minimum: 0, maximum: 10000, default: 16 }
+        teams: { $ref: "#/components/schemas/Teams" }
         start_timeout_ms: { type: integer, minimum: 100, default: 100000 }
         idle_timeout_ms: { type: integer, minimum: 0, default: 300000 }
         stop_grace_ms: { type: integer, minimum: 0, default: 10000 }
@@ -1384,6 +1549,7 @@ components:
         extra_ports: { $ref: "#/components/schemas/DeploymentRequest/properties/extra_ports" }
         rooms_per_process: { $ref: "#/components/schemas/DeploymentRequest/properties/rooms_per_process" }
         capacity: { $ref: "#/components/schemas/DeploymentRequest/properties/capacity" }
+        teams: { $ref: "#/components/schemas/Teams" }
         start_timeout_ms: { $ref: "#/components/schemas/DeploymentRequest/properties/start_timeout_ms" }
         idle_timeout_ms: { $ref: "#/components/schemas/DeploymentRequest/properties/idle_timeout_ms" }
         stop_grace_ms: { $ref: "#/components/schemas/DeploymentRequest/properties/stop_grace_ms" }
@@ -1418,8 +1584,11 @@ components:
         deployments: { type: array, items: { $ref: "#/components/schemas/Deployment" } }
     RoomRequest:
       type: object
-      required: [region]
+      description: It needs region or latencies.
       properties:
+        latencies: { $ref: "#/components/schemas/Latencies" }
+        max_latency_ms: { type: integer, minimum: 0 }
+        teams: { $ref: "#/components/schemas/Teams" }
         region: { $ref: "#/components/schemas/Name" }
         name: { $ref: "#/components/schemas/RoomName" }
         config: { description: Any JSON up to 40 KiB. }
@@ -1429,8 +1598,11 @@ components:
         version: { type: integer, minimum: 1, description: "Holds the room to a deployment, also when it wakes." }
     RoomUpdate:
       type: object
-      required: [config]
+      description: It needs at least one field. The server's reports no longer change what it has set.
       properties:
+        private: { type: boolean }
+        capacity: { type: integer, minimum: 0, maximum: 10000 }
+        attributes: { $ref: "#/components/schemas/Attributes" }
         config: { nullable: true, description: Any JSON up to 40 KiB. null takes the config away. }
     RoomPlacement:
       type: object

@@ -42,7 +42,7 @@ func newStudio(t *testing.T) *studio {
 	var err error
 	s.admin, err = client.New(client.Options{URL: s.url, Key: adminKey})
 	must.Do(t, err)
-	s.matchmaker = start(t, s.env(api.RoleMatchmaker), "examplematchmaker", "--listen", "127.0.0.1:0", "--webhook-secret", webhookSecret).await(`listening on (\S+)\n`)
+	s.matchmaker = start(t, s.env(api.RoleMatchmaker), "examplematchmaker", "--listen", "127.0.0.1:0", "--webhook-secret", webhookSecret, "--widen-every", "10ms").await(`listening on (\S+)\n`)
 	// No timer runs out in these tests, however slow the machine.
 	long := new(int64(600_000))
 	_, err = s.admin.UpdateFleet(t.Context(), fleet, api.FleetUpdate{
@@ -82,7 +82,9 @@ func (s *studio) awaitNewMatch(after api.Room) api.Room {
 
 func (s *studio) awaitRoster(want string) {
 	s.t.Helper()
-	s.awaitRoom("the roster "+want, func(r api.Room) bool { return fmt.Sprint(r.Roster) == want && !r.RosterMismatch })
+	s.awaitRoom("the roster "+want, func(r api.Room) bool {
+		return strings.ReplaceAll(fmt.Sprint(r.Roster), " }", "}") == want && !r.RosterMismatch
+	})
 }
 
 // ask sends the matchmaker a request, and returns its status.

@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"iter"
+	"time"
 
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
@@ -66,6 +67,21 @@ func (r *Registry) Players(ctx context.Context, fleet Fleet) iter.Seq2[api.Playe
 // RemovePlayer has a player kicked, and refused for as long as the room lives.
 func (r *Registry) RemovePlayer(ctx context.Context, fleet Fleet, room, player string) error {
 	return r.as(ctx).RemovePlayer(ctx, store.Fleet(fleet), room, player)
+}
+
+// RestorePlayer undoes [Registry.RemovePlayer], and reports whether the player was removed.
+func (r *Registry) RestorePlayer(ctx context.Context, fleet Fleet, room, player string) (bool, error) {
+	return r.as(ctx).RestorePlayer(ctx, store.Fleet(fleet), room, player)
+}
+
+// KickPlayer has a player disconnected, and bans nobody.
+func (r *Registry) KickPlayer(ctx context.Context, fleet Fleet, room, player string) error {
+	return r.as(ctx).KickPlayer(ctx, store.Fleet(fleet), room, player)
+}
+
+// Commands returns those of an instance's rooms that have one newer than the cursor after, and waits up to a minute for one.
+func (r *Registry) Commands(ctx context.Context, fleet Fleet, instance, after string, wait time.Duration) (api.CommandList, error) {
+	return r.as(ctx).Commands(ctx, ctx, store.Fleet(fleet), instance, after, int(wait.Milliseconds()))
 }
 
 // DeleteRoom voids a room's holds and tells its server to close it.

@@ -1,8 +1,10 @@
-// Examplematchmaker is the smallest matchmaker that works with usher. It signs nobody
+// Examplematchmaker is a small matchmaker that works with usher. It signs nobody
 // in, so it is a pattern to copy and not a service to expose.
 //
 //	POST /play {"player": "ada"}   holds a seat, and answers with the address and the ticket
 //	                               (also takes "room", and "regions" or "latencies": {"eu": 21.5})
+//	POST /ranked {"party": {"ada": 1310, "bo": 1280}}   seats a party on one team of a 5v5, by rating
+//	POST /watch {"player": "cy", "room": "NAME"}        seats a spectator
 //	POST /webhook                  takes the fleet's events from usher
 //	GET  /results                  lists the matches that ended last
 package main
@@ -30,6 +32,7 @@ import (
 type config struct {
 	listen, fleet, secret string
 	create                bool
+	widenEvery            time.Duration
 	usher                 client.Options
 }
 
@@ -47,6 +50,7 @@ func main() {
 	fromEnv(&c.fleet, "fleet", "USHER_FLEET", "guess", "the fleet")
 	fromEnv(&c.secret, "webhook-secret", "USHER_WEBHOOK_SECRET", "", "the fleet's webhook secret; without it, no webhook is taken")
 	flag.BoolVar(&c.create, "create", false, "have usher host a new room when none has a seat")
+	flag.DurationVar(&c.widenEvery, "widen-every", time.Second, "how long a party waits before its skill band widens")
 	flag.Parse()
 	if err := run(c); err != nil {
 		log.Fatal(err)
@@ -62,7 +66,10 @@ func run(c config) error {
 		return err
 	}
 	routes := http.NewServeMux()
-	routes.Handle("POST /play", &seats{usher, c.fleet, c.create})
+	s := &seats{usher, c.fleet, c.create, c.widenEvery}
+	routes.Handle("POST /play", handler(s, s.play))
+	routes.Handle("POST /ranked", handler(s, s.ranked))
+	routes.Handle("POST /watch", handler(s, s.watch))
 	if c.secret != "" {
 		verifier, err := standardwebhooks.NewWebhook(c.secret)
 		if err != nil {

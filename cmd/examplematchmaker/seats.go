@@ -15,9 +15,10 @@ import (
 
 // seats finds players a room.
 type seats struct {
-	usher  *client.Client
-	fleet  string
-	create bool
+	usher      *client.Client
+	fleet      string
+	create     bool
+	widenEvery time.Duration
 }
 
 // query is what a player asks for.
@@ -29,55 +30,59 @@ type query struct {
 	Latencies map[string]float64 `json:"latencies"`
 }
 
-type seat struct {
+// answer has the first player's ticket, and those of the whole party.
+type answer struct {
 	Room string `json:"room"`
 	api.Connect
-	Ticket string `json:"ticket"`
+	Team    string       `json:"team,omitempty"`
+	Ticket  string       `json:"ticket"`
+	Tickets []api.Ticket `json:"tickets"`
 }
 
-func (s *seats) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// A real matchmaker takes the player from their sign-in, and checks its bans and rate limits here.
-	var request query
-	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
-		reply(w, http.StatusBadRequest, api.ErrInvalidRequest.Errorf(`send {"player": "NAME"}: %v`, err))
-		return
-	}
-	found, err := s.find(r.Context(), request)
-	if err == nil {
-		reply(w, http.StatusOK, found)
-	} else if refusal, ok := errors.AsType[*api.Error](err); ok && playerStatus[refusal.Code] != 0 {
-		reply(w, playerStatus[refusal.Code], refusal)
-	} else {
-		log.Printf("no seat could be reserved: %v", err)
-		reply(w, http.StatusServiceUnavailable, api.ErrUnavailable.Errorf("try again shortly"))
+// handler serves one way of reserving.
+func handler[Q any](s *seats, reserve func(context.Context, Q) (api.Reservation, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		// A real matchmaker takes the player from their sign-in, and checks its bans and rate limits here.
+		var request Q
+		if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+			reply(w, http.StatusBadRequest, api.ErrInvalidRequest.Errorf("the body is not this route's JSON: %v", err))
+			return
+		}
+		reservation, err := reserve(r.Context(), request)
+		if err == nil {
+			err = s.awaitAddress(r.Context(), &reservation.Room)
+		}
+		if room := reservation.Room; err == nil {
+			reply(w, http.StatusOK, answer{room.Name, room.Connect, reservation.Team, reservation.Tickets[0].Ticket, reservation.Tickets})
+		} else if refusal, ok := errors.AsType[*api.Error](err); ok && playerStatus[refusal.Code] != 0 {
+			reply(w, playerStatus[refusal.Code], refusal)
+		} else {
+			log.Printf("no seat could be reserved: %v", err)
+			reply(w, http.StatusServiceUnavailable, api.ErrUnavailable.Errorf("try again shortly"))
+		}
 	}
 }
 
-func (s *seats) find(ctx context.Context, q query) (seat, error) {
-	const startPatience = 2 * time.Minute
+func (s *seats) play(ctx context.Context, q query) (api.Reservation, error) {
 	party := api.ReservationRequest{Players: []string{q.Player}, Room: q.Room, Regions: q.Regions, Create: s.create}
 	if len(q.Latencies) > 0 {
 		party.Latencies = map[string]map[string]float64{q.Player: q.Latencies}
 	}
-	reserving, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	reservation, err := s.usher.Reserve(reserving, s.fleet, party)
-	if err != nil {
-		return seat{}, err
+	return s.usher.Reserve(ctx, s.fleet, party)
+}
+
+// awaitAddress waits for a room whose server is still starting. Its seats are held meanwhile.
+func (s *seats) awaitAddress(ctx context.Context, room *api.Room) error {
+	const patience = 2 * time.Minute
+	if room.Status == api.StatusActive {
+		return nil
 	}
-	room := reservation.Room
-	if room.Status != api.StatusActive {
-		// The seat is held while the room's server starts.
-		connection, err := s.usher.Connection(ctx, s.fleet, room.Name, startPatience)
-		if err != nil {
-			return seat{}, err
-		}
-		if connection.Status != api.StatusActive {
-			return seat{}, fmt.Errorf("room %q is still %s after %v", room.Name, connection.Status, startPatience)
-		}
-		room.Connect = api.Connect{Host: connection.Host, Port: connection.Port, Transport: connection.Transport}
+	connection, err := s.usher.Connection(ctx, s.fleet, room.Name, patience)
+	if err == nil && connection.Status != api.StatusActive {
+		return fmt.Errorf("room %q is still %s after %v", room.Name, connection.Status, patience)
 	}
-	return seat{room.Name, room.Connect, reservation.Tickets[0].Ticket}, nil
+	room.Connect = api.Connect{Host: connection.Host, Port: connection.Port, Transport: connection.Transport}
+	return err
 }
 
 // playerStatus has the refusals that a player can act on. Any other is the studio's to fix.
@@ -86,6 +91,7 @@ var playerStatus = map[api.Code]int{
 	api.ErrRemovedFromRoom: http.StatusForbidden,
 	api.ErrRoomNotFound:    http.StatusNotFound,
 	api.ErrNoRoom:          http.StatusConflict,
+	api.ErrPlayerInMatch:   http.StatusConflict,
 	api.ErrRoomFull:        http.StatusConflict,
 	api.ErrRoomClosed:      http.StatusConflict,
 	api.ErrNoCapacity:      http.StatusServiceUnavailable,

@@ -87,12 +87,12 @@ func (h *history) lostSeats(seen outcome) (lost int) {
 	return lost
 }
 
-// soldTwice counts the answers that showed a room past its capacity, and the tickets that let in a second time.
+// soldTwice counts the answers that showed a room or a team past its capacity, and the tickets that let in a second time.
 func (h *history) soldTwice() (n int) {
 	redeemed := map[[2]int]bool{}
 	for _, op := range h.operations {
 		a, o := op.Input.(action), op.Output.(outcome)
-		if o.taken > capacity {
+		if o.taken > capacity || o.fullestTeam > teamSeats {
 			n++
 		}
 		if a.verb == admit && o.refusal == "" && !o.unknown {

@@ -29,8 +29,9 @@ func now() int64 { return int64(time.Since(epoch)) }
 
 // history is what several callers did to one room at once. No player is in two rooms, so each is checked alone.
 type history struct {
-	l    *load
-	name string
+	l        *load
+	name     string
+	hasTeams bool
 
 	mu           sync.Mutex
 	operations   []porcupine.Operation
@@ -50,9 +51,11 @@ type given struct {
 func (h *history) player(who int) string { return fmt.Sprint(h.name, "-", who) }
 
 func (h *history) beat(state int) request {
-	return beatOf(seatsFleet, "server", api.Report{
-		Name: h.name, Capacity: capacity, Players: []string{}, StudioState: fmt.Sprint(state), Attributes: map[string]string{"room": h.name},
-	})
+	report := api.Report{Name: h.name, Capacity: capacity, Players: []string{}, StudioState: fmt.Sprint(state), Attributes: map[string]string{"room": h.name}}
+	if h.hasTeams {
+		report.Teams = map[string]api.Team{"red": {Capacity: teamSeats}, "blue": {Capacity: teamSeats}}
+	}
+	return beatOf(seatsFleet, "server", report)
 }
 
 // open makes the room. A beat does not wait for a replica, but the removal after it does, and so for both.
@@ -136,7 +139,7 @@ func (c caller) act(turn int) bool {
 	case roll < 73:
 		r := onRoom("POST", seatsFleet, c.name, "/admit")
 		r.body = api.AdmitRequest{Ticket: g.tickets[pick].Ticket}
-		return c.do(action{admit, one, g.number}, r)
+		return c.do(action{verb: admit, party: one, reservation: g.number}, r)
 	case roll < 80:
 		return c.do(action{verb: cancel, reservation: g.number}, request{method: "DELETE", path: inFleet(seatsFleet, "/reservations/"+g.id)})
 	case roll < 90:
@@ -153,11 +156,16 @@ func (c caller) reserve(how verb, party []int) bool {
 	for _, who := range party {
 		wanted.Players = append(wanted.Players, c.player(who))
 	}
+	var team string
+	if c.hasTeams {
+		team = []string{"red", "blue"}[c.dice.IntN(2)]
+		wanted.Team = []string{team}
+	}
 	c.mu.Lock()
 	c.reservations++
 	number := c.reservations
 	c.mu.Unlock()
-	return c.do(action{how, party, number}, reservationOf(seatsFleet, wanted))
+	return c.do(action{how, party, number, team}, reservationOf(seatsFleet, wanted))
 }
 
 // do records an operation from its first attempt to its answer, and reports whether there was one.
@@ -196,21 +204,21 @@ func (c caller) learn(what action, r request, a answer) outcome {
 	switch what.verb {
 	case reserve, search:
 		seats := decode[api.Reservation](a)
-		if seats.Room.Name != c.name || !slices.EqualFunc(seats.Tickets, what.party, func(t api.Ticket, who int) bool { return t.Player == c.player(who) }) {
-			return outcome{refusal: "the wrong room or tickets"}
+		if seats.Room.Name != c.name || !slices.EqualFunc(seats.Tickets, what.party, func(t api.Ticket, who int) bool { return t.Player == c.player(who) }) || seats.Team != what.team {
+			return outcome{refusal: "the wrong room, team or tickets"}
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.given = append(c.given, given{what.reservation, what.party, r, seats.ID, seats.Tickets})
 		// With no key, a script that runs twice answers with the same tickets, and the room as it is by then.
-		return outcome{taken: seats.Room.Players + seats.Room.Held, later: c.keyless()}
+		return outcome{taken: seats.Room.Players + seats.Room.Held, fullestTeam: fullestTeam(seats.Room), later: c.keyless()}
 	case admit:
 		if decode[api.Admission](a).Player != c.player(what.party[0]) {
 			return outcome{refusal: "the wrong player"}
 		}
 	case look:
 		room := decode[api.Room](a)
-		o := outcome{taken: room.Players + room.Held, closing: room.Placement == api.PlacementSessionClosing}
+		o := outcome{taken: room.Players + room.Held, fullestTeam: fullestTeam(room), closing: room.Placement == api.PlacementSessionClosing}
 		for _, entry := range room.Roster {
 			who, _ := strconv.Atoi(strings.TrimPrefix(entry.Player, c.name+"-"))
 			o.seats[who] = entry.Seat
@@ -226,4 +234,11 @@ func (c caller) learn(what action, r request, a answer) outcome {
 		return o
 	}
 	return outcome{}
+}
+
+func fullestTeam(room api.Room) (taken int) {
+	for _, team := range room.Teams {
+		taken = max(taken, team.Players+team.Held)
+	}
+	return taken
 }

@@ -41,7 +41,7 @@ func (s *studio) startLoad() *load {
 	}
 	for i := range rooms {
 		l.repeat(0, func(n int) {
-			h := &history{l: l, name: fmt.Sprint("room-", n*rooms+i)}
+			h := &history{l: l, name: fmt.Sprint("room-", n*rooms+i), hasTeams: (n+i)%2 == 1}
 			if h.open() {
 				h.play(uint64(n*rooms + i))
 				l.mu.Lock()

@@ -17,6 +17,9 @@ const (
 	capacity, players = 4, 12
 )
 
+// teamSeats is the capacity of each of the two teams that every other room has.
+const teamSeats = capacity / 2
+
 type verb string
 
 const (
@@ -36,6 +39,8 @@ type action struct {
 	party []int
 	// reservation numbers the one that is made, or cancelled, or whose ticket is shown. It is never 0.
 	reservation int
+	// team is asked for, in a room that has teams.
+	team string
 }
 
 // outcome is what the caller learned.
@@ -45,6 +50,8 @@ type outcome struct {
 	refusal api.Code
 	// A reservation and a look tell how many seats are taken, and a look tells the rest.
 	taken int
+	// fullestTeam is the most seats that one team has taken.
+	fullestTeam int
 	// later is set when the count may be of a later moment than the seats were given.
 	later   bool
 	closing bool
@@ -59,6 +66,7 @@ type room struct {
 
 type player struct {
 	seat api.Seat
+	team string
 	// ticket is the reservation whose ticket is good for the seat.
 	ticket        int
 	used, removed bool
@@ -99,6 +107,15 @@ func (r room) refusals(a action) (reasons []api.Code) {
 		return reasons
 	}
 	because(r.taken()+needed > capacity, api.ErrRoomFull)
+	onTeam := 0
+	for who, p := range r.players {
+		named := slices.Contains(a.party, who)
+		because(named && p.seat == api.SeatAdmitted && p.team != a.team, api.ErrPlayerInMatch)
+		if named || p.team == a.team {
+			onTeam++
+		}
+	}
+	because(a.team != "" && onTeam > teamSeats, api.ErrRoomFull)
 	// A search passes over a full room, unless the party's own holds fill it.
 	if a.verb == search && (reasons != nil || r.taken() == capacity && !holds) {
 		return []api.Code{api.ErrNoRoom}
@@ -113,7 +130,7 @@ func (r room) after(a action) room {
 		p, named := &r.players[who], slices.Contains(a.party, who)
 		switch {
 		case named && (a.verb == reserve || a.verb == search):
-			*p = player{seat: cmp.Or(p.seat, api.SeatHeld), ticket: a.reservation}
+			*p = player{seat: cmp.Or(p.seat, api.SeatHeld), team: a.team, ticket: a.reservation}
 		case named && a.verb == admit:
 			p.seat, p.used = api.SeatAdmitted, true
 		case named && a.verb == kick:
@@ -160,6 +177,6 @@ var model = porcupine.Model{
 		case o.taken > 0:
 			result = fmt.Sprint(o.taken, " taken")
 		}
-		return fmt.Sprintf("%s %v #%d: %s", a.verb, a.party, a.reservation, result)
+		return fmt.Sprintf("%s %v %s #%d: %s", a.verb, a.party, a.team, a.reservation, result)
 	},
 }

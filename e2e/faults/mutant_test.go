@@ -36,9 +36,17 @@ func mutant(t *testing.T, file, rule, broken string) (program string) {
 }
 
 func TestCheckRejectsUsherThatSellsOneSeatTooMany(t *testing.T) {
+	wantRejected(t, "lua/seats/lib/seats.lua", "needed > text.numbers[room.free]", "needed > text.numbers[room.free] + 1")
+}
+
+func TestCheckRejectsUsherThatOverfillsATeam(t *testing.T) {
+	wantRejected(t, "lua/seats/lib/team_choice.lua", "needed > team.free or joining > teams.space(room, team)", "needed > tonumber(room.free)")
+}
+
+func wantRejected(t *testing.T, file, rule, broken string) {
 	parallel(t)
 	url := testenv.Standalone(t).URL()
-	usher := mutant(t, "lua/seats/lib/seats.lua", "needed > text.numbers[room.free]", "needed > text.numbers[room.free] + 1")
+	usher := mutant(t, file, rule, broken)
 	l := newStudioOf(t, usher, url, url).startLoad()
 	l.work()
 	found, _ := l.finish()

@@ -35,6 +35,7 @@ func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 	})
 	optionalFlag(flags, &d.RoomsPerProcess, "rooms-per-process", "a process holds `N` rooms (default 1)", parseCount)
 	optionalFlag(flags, &d.Capacity, "capacity", "a room has `N` seats (default 16)", parseCount)
+	teamFlags(flags, &d.Teams)
 	optionalFlag(flags, &d.MaxProcesses, "max-processes", "the fleet has at most `N` processes (default 100)", parseCount)
 	optionalFlag(flags, &d.StartTimeoutMS, "start-timeout", "a process has this `DURATION` to become ready (default 100s)", parseMS)
 	optionalFlag(flags, &d.IdleTimeoutMS, "idle-timeout", "a process that is unused for this `DURATION` stops; 0 is never (default 5m)", parseMS)

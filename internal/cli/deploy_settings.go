@@ -72,6 +72,7 @@ func displaced(kept, given *api.DeploymentRequest, hasFiles bool) (names []strin
 	}
 	when(given.Image != "" && kept.Image == "", "build", "base_image", "runtime", "templates", "command")
 	when((hasFiles || given.Build != "") && kept.Image != "", "image", "command")
+	when(len(given.Teams) > 0, "teams", "capacity")
 	when(given.StopSignal != "", "stop_input")
 	when(given.StopInput != "", "stop_signal")
 	// Or the old default would have a crash destroy a world.

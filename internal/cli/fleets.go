@@ -69,6 +69,8 @@ func printFleet(out *output, fleet api.Fleet) {
 	for _, s := range settings(fleet, new(api.FleetUpdate)) {
 		t.row(s.flag(), s.format())
 	}
+	t.row("player-events", fmt.Sprint(fleet.PlayerEvents))
+	t.row("public-list", describePublicList(fleet.PublicList))
 	var webhook string
 	if fleet.Webhook != nil {
 		webhook = fleet.Webhook.URL

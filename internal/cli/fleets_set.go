@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -123,7 +124,40 @@ func setFleetCommand() *cobra.Command {
 		}
 		return nil
 	})
+	switchFlag(flags, &update.PlayerEvents, "player-events", "add events for players who join or leave, and seats that expire; =false stops them")
+	publicListFlags(flags, &update)
 	scopeVariables(flags, "set")
 	flags.StringVar(&webhook.Secret, "webhook-secret", "", "the `SECRET` that signs the webhook; prefer USHER_WEBHOOK_SECRET")
 	return cmd
+}
+
+// publicListFlags each open the list, which then shows only what the flags of this command name.
+func publicListFlags(flags *pflag.FlagSet, update *api.FleetUpdate) {
+	list := new(api.PublicList)
+	flags.BoolFunc("public-list", "show the fleet's public rooms to anyone; =false closes the list", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		if update.PublicList = list; !on {
+			update.PublicList, update.Defaults = nil, append(update.Defaults, "public_list")
+		}
+		return err
+	})
+	flags.Func("public-attr", "have a public list that shows the attribute `KEY`; may be repeated", func(key string) error {
+		update.PublicList, list.Attributes = list, append(list.Attributes, key)
+		return nil
+	})
+	flags.BoolFunc("public-connect", "have a public list that shows each room's address", func(text string) (err error) {
+		if list.Connect, err = strconv.ParseBool(text); list.Connect {
+			update.PublicList = list
+		}
+		return err
+	})
+}
+
+func describePublicList(list *api.PublicList) string {
+	if list == nil {
+		return ""
+	}
+	shown := append(remarks{"names", "counts"}, list.Attributes...)
+	shown.add(list.Connect, "addresses")
+	return shown.String()
 }

@@ -14,7 +14,7 @@ func roomsCommand() *cobra.Command {
 		roomVerb("show FLEET/NAME", "Show a room, its roster and its placements", showRoom),
 		roomVerb("delete FLEET/NAME", "Void a room's holds and tell its server to close it", deleteRoom),
 		roomVerb("suspend FLEET/NAME", "Take a hosted room out of its process, and keep it for later", suspendRoom),
-		watchRoomsCommand(), kickCommand(), drainRoomCommand(), createRoomCommand(), connectRoomCommand(), updateRoomCommand())
+		watchRoomsCommand(), kickCommand(), drainRoomCommand(), createRoomCommand(), connectRoomCommand(), updateRoomCommand(), reserveCommand())
 }
 
 func listRoomsCommand() *cobra.Command {
@@ -53,6 +53,7 @@ func roomFilterFlags(cmd *cobra.Command, q *api.RoomsQuery) {
 	filterFlag(flags, &q.Heartbeat, "heartbeat", "only this `HEARTBEAT`: fresh or stale")
 	filterFlag(flags, &q.StudioState, "studio-state", "only rooms in this studio `STATE`")
 	filterFlag(flags, &q.Search, "search", "only rooms with this `TEXT` in their name, fleet, instance or region")
+	switchFlag(flags, &q.Private, "private", "only private rooms, or with =false only public ones")
 	flags.IntVar(&q.MinFree, "min-free", 0, "only rooms with `N` free seats or more")
 	q.Attributes = pairsFlag(flags, "attr", "only rooms with the attribute `KEY=VALUE`; may be repeated")
 	completeFlag(cmd, "hosting", choices("external", "pooled", "managed"))

@@ -27,7 +27,8 @@ func suspendRoom(ctx context.Context, r *remote, id roomID) error {
 }
 
 func kickCommand() *cobra.Command {
-	return &cobra.Command{
+	var noBan, undo bool
+	cmd := &cobra.Command{
 		Use:               "kick FLEET/NAME PLAYER",
 		Short:             "Remove a player, and keep them out while the room lives",
 		Args:              cobra.ExactArgs(2),
@@ -38,6 +39,11 @@ func kickCommand() *cobra.Command {
 				return err
 			}
 			player := args[1]
+			if undo {
+				return restorePlayer(ctx, r, id, player)
+			} else if noBan {
+				return kickPlayer(ctx, r, id, player)
+			}
 			before, readErr := r.Room(ctx, id.fleet, id.name)
 			if err := r.RemovePlayer(ctx, id.fleet, id.name, player); err != nil {
 				return err
@@ -49,6 +55,31 @@ func kickCommand() *cobra.Command {
 			return nil
 		}),
 	}
+	cmd.Flags().BoolVar(&noBan, "no-ban", false, "only disconnect the player, who may come back")
+	cmd.Flags().BoolVar(&undo, "undo", false, "let a removed player come back")
+	cmd.MarkFlagsMutuallyExclusive("no-ban", "undo")
+	scopeVariables(cmd.Flags(), "kick")
+	return cmd
+}
+
+func kickPlayer(ctx context.Context, r *remote, id roomID, player string) error {
+	err := r.KickPlayer(ctx, id.fleet, id.name, player)
+	if err == nil {
+		r.commanded(ctx, id, "player.kick", id.String()+"/"+player, fmt.Sprintf("Kicked %s from %s, if they were inside; they may come back", player, id))
+	}
+	return err
+}
+
+func restorePlayer(ctx context.Context, r *remote, id roomID, player string) error {
+	undone, err := r.RestorePlayer(ctx, id.fleet, id.name, player)
+	sentence := fmt.Sprintf("%s may come back to %s", player, id)
+	if !undone {
+		sentence = fmt.Sprintf("%s was not removed from %s", player, id)
+	}
+	if err == nil {
+		r.done("player.restore", id.String()+"/"+player, sentence)
+	}
+	return err
 }
 
 func drainRoomCommand() *cobra.Command {

@@ -68,6 +68,7 @@ func createRoomCommand() *cobra.Command {
 		n, err := parseCount(text)
 		return n, cmp.Or(err, limits.CheckRange(int64(n), 0, limits.Capacity))
 	})
+	teamFlags(flags, &wanted.Teams)
 	wanted.Attributes = pairsFlag(flags, "attr", "give the room the attribute `KEY=VALUE`; may be repeated")
 	flags.BoolVar(&wanted.Private, "private", false, "offer the room only to those who know its name")
 	positiveFlag(flags, &wanted.Version, "version", "hold the room to the deployment `VERSION` (default: the current one)")

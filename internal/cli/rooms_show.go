@@ -66,6 +66,7 @@ func printRoom(out *output, room api.Room) {
 		t.row("Drain", string(room.Drain.Cause)+describeDeadline(room.Drain.ClosesInMS))
 	}
 	t.row("Seats", fmt.Sprintf("%d of %d taken, %d held, %d free", room.Players, room.Capacity, room.Held, room.Free))
+	printTeams(t, room.Teams)
 	t.row("State", room.StudioState)
 	t.row("Connect", describeConnect(room.Connect))
 	for _, key := range slices.Sorted(maps.Keys(room.Attributes)) {
@@ -79,9 +80,10 @@ func printRoom(out *output, room api.Room) {
 
 	if len(room.Roster) > 0 {
 		out.lines("")
-		t = out.table("PLAYER", "SEAT")
+		columns := []string{"PLAYER", "SEAT", "TEAM"}[:2+min(1, len(room.Teams))]
+		t = out.table(columns...)
 		for _, entry := range room.Roster {
-			t.row(entry.Player, entry.Seat)
+			t.row([]any{entry.Player, entry.Seat, entry.Team}[:len(columns)]...)
 		}
 		t.flush()
 	}

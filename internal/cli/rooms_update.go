@@ -10,8 +10,12 @@ import (
 
 func updateRoomCommand() *cobra.Command {
 	var config string
-	cmd := roomVerb("update FLEET/NAME --config JSON", "Replace a hosted room's config", func(ctx context.Context, r *remote, id roomID) (err error) {
-		var update api.RoomUpdate
+	var update api.RoomUpdate
+	var attributes map[string]string
+	cmd := roomVerb("update FLEET/NAME", "Change a hosted room's config, privacy, attributes or capacity", func(ctx context.Context, r *remote, id roomID) (err error) {
+		if len(attributes) > 0 {
+			update.Attributes = attributes
+		}
 		if update.Config, err = readRoomConfig(config); err != nil {
 			return usagef("--config: %v", err)
 		}
@@ -21,7 +25,10 @@ func updateRoomCommand() *cobra.Command {
 		return err
 	})
 	filterFlag(cmd.Flags(), &config, "config", "the new `JSON`, or with @FILE that of a file; null takes the config away")
+	switchFlag(cmd.Flags(), &update.Private, "private", "hide the room from searches, or with =false show it")
+	optionalFlag(cmd.Flags(), &update.Capacity, "capacity", "the room has `N` seats", parseCount)
+	attributes = pairsFlag(cmd.Flags(), "attr", "replace the room's attributes with each `KEY=VALUE` that is given")
 	scopeVariables(cmd.Flags(), "update")
-	_ = cmd.MarkFlagRequired("config")
+	cmd.MarkFlagsOneRequired("config", "private", "capacity", "attr")
 	return cmd
 }

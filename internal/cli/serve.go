@@ -50,6 +50,8 @@ func serveCommand() *cobra.Command {
 	flags.IntVar(&config.Limits.Connections, "max-connections", 0, "keep at most `N` connections open; one more gets a 503 (default: 50000, or three quarters of the limit on open files)")
 	flags.IntVar(&config.Limits.Streams, "max-streams", 0, "keep at most `N` streams of events, logs and build output open (default: 1000, or a quarter of the connections)")
 	flags.IntVar(&config.Limits.KeyRate, "key-rate-limit", 0, "take at most `N` requests a second with one key, on each front end; more get a 429 (default: no limit)")
+	flags.IntVar(&config.Limits.PublicListsPerMinute, "public-lists-per-minute", 0, "give one address at most `N` pages of public lists a minute; more get a 429 (default: 300)")
+	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxy", nil, "believe X-Forwarded-For and X-Forwarded-Proto from this address or `CIDR`; may be repeated")
 	flags.StringVar(&config.PprofListen, "pprof-listen", "", "serve Go's profiles on this `HOST:PORT`, with no key (default: off)")
 	hathoraFlags(flags, &config.Hathora)
 	return cmd
@@ -59,7 +61,6 @@ func hathoraFlags(flags *pflag.FlagSet, config *hathora.Config) {
 	flags.StringVar(&config.Env, "hathora-env", "", "serve Hathora's API, with its apps as fleets of this `ENV`")
 	flags.StringVar(&config.URL, "hathora-url", "", "the `URL` that Hathora's SDK is given, for links to upload builds; set it when a proxy changes the host or adds a path (default: from each request)")
 	flags.StringSliceVar(&config.Regions, "hathora-region", nil, "serve this `REGION` beside Hathora's 14, if all your SDKs accept it; may be repeated")
-	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxy", nil, "believe X-Forwarded-For and X-Forwarded-Proto from this address or `CIDR`; may be repeated")
 	flags.IntVar(&config.LoginsPerMinute, "hathora-logins-per-minute", 60, "take at most `N` logins a minute from one address; 0 for no limit")
 	flags.IntVar(&config.LobbiesPerMinute, "hathora-lobbies-per-minute", 10, "take at most `N` new lobbies a minute from one address, and from one player; 0 for no limit")
 	flags.IntVar(&config.GuessesPerMinute, "hathora-guesses-per-minute", 30, "let one address look up `N` lobbies a minute that do not exist, and then none at all; 0 for no limit")

@@ -29,6 +29,15 @@ func optionalFlag[T any](flags *pflag.FlagSet, target **T, name, usage string, p
 	})
 }
 
+// switchFlag defines a boolean flag whose target is nil unless it is given.
+func switchFlag(flags *pflag.FlagSet, target **bool, name, usage string) {
+	flags.BoolFunc(name, usage, func(text string) error {
+		on, err := strconv.ParseBool(text)
+		*target = &on
+		return err
+	})
+}
+
 // choiceFlag refuses a misspelt value here, and not after a long upload.
 func choiceFlag[T ~string](flags *pflag.FlagSet, target *T, name, usage string, allowed ...T) {
 	parsedFlag(flags, target, name, usage, func(text string) (T, error) { return T(text), limits.OneOf(T(text), allowed...) })

@@ -10,6 +10,7 @@ import (
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/internal/hosting/pool"
+	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
@@ -58,6 +59,7 @@ type newRecord struct {
 	Policy       policy                     `json:"policy"`
 	Takes        takes                      `json:"takes"`
 	Capacity     int                        `json:"capacity"`
+	Teams        []record.Team              `json:"teams,omitempty"`
 	Warm         map[string]int             `json:"warm,omitempty"`
 	MaxProcesses int                        `json:"max_processes"`
 	Fills        map[string]placeholder.Key `json:"fills,omitempty"`
@@ -91,7 +93,7 @@ func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.Dep
 	asked := d
 	d.CreatedBy = h.store.Caller.Actor
 	return h.release(ctx, deploy, fleet, store.Request{
-		"record": newRecord{policyOf(&d), needs, d.Capacity, d.Warm, d.MaxProcesses, uses.Keys, madeForItsRoom(&d, uses)}, "spec": store.JSON(&d),
+		"record": newRecord{policyOf(&d), needs, d.Capacity, record.Teams(d.Teams), d.Warm, d.MaxProcesses, uses.Keys, madeForItsRoom(&d, uses)}, "spec": store.JSON(&d),
 		"activate": activate, "most": deploymentsKept,
 	}.For(&asked))
 }

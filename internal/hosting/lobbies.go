@@ -65,6 +65,7 @@ type LobbyCaps struct {
 
 // Check checks a lobby that is to be made.
 func (l *Lobby) Check() error {
+	_, planErr := l.plan()
 	var codeErr error
 	if !utf8.ValidString(l.Code) || strings.ContainsFunc(l.Code, unicode.IsControl) {
 		codeErr = errors.New("must be text with no control character")
@@ -74,8 +75,12 @@ func (l *Lobby) Check() error {
 		limits.Field("region", limits.CheckName(l.Region)),
 		limits.Field("roomId", limits.Optional(limits.CheckRoomName, l.Room)),
 		limits.Field("shortCode", codeErr),
-		checkPlan(0, nil, l.Config),
+		planErr,
 	)
+}
+
+func (l *Lobby) plan() (record.Plan, error) {
+	return record.CheckedPlan("", &api.RoomRequest{Name: l.Room, Config: l.Config, Private: l.Visibility != LobbyPublic})
 }
 
 // storedLobby is what lobbies.describe gives.
@@ -96,9 +101,8 @@ func (h *Hosting) CreateLobby(ctx context.Context, app store.Fleet, lobby Lobby,
 	if err := cmp.Or(app.Check(), lobby.Check()); err != nil {
 		return Lobby{}, err
 	}
-	plan := record.NewPlan(lobby.Room, nil, lobby.Visibility != LobbyPublic)
+	plan, _ := lobby.plan() // Check has seen it
 	lobby.Room, lobby.Code = plan.Name, cmp.Or(lobby.Code, plan.Name)
-	plan.SetConfig(lobby.Config)
 	return readLobby(pool.Run(ctx, createLobby, h.pool, app, store.Request{"lobby": &lobby, "caps": caps, "plan": plan}))
 }
 

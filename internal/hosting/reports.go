@@ -153,7 +153,8 @@ func checkRestore(start *agentapi.Start) error {
 		return limits.Field("restore.rooms", errors.New("has more than rooms_per_process"))
 	}
 	for _, room := range start.Rooms {
-		if err := cmp.Or(checkAssignment(room.Name, room.Session), checkPlan(room.Capacity, record.Attributes(room.Attributes), room.Config)); err != nil {
+		_, err := planOf(room)
+		if err := cmp.Or(checkAssignment(room.Name, room.Session), err); err != nil {
 			return err
 		}
 	}
@@ -162,6 +163,15 @@ func checkRestore(start *agentapi.Start) error {
 		limits.Field("restore.transport", limits.OneOf(d.Transport, transports...)),
 		checkNumbers(d),
 	)
+}
+
+// planOf returns the plan of a room that an agent restores.
+func planOf(room api.HostedRoom) (record.Plan, error) {
+	plan, err := record.CheckedPlan("", &api.RoomRequest{
+		Name: room.Name, Config: room.Config, Capacity: &room.Capacity, Attributes: room.Attributes, Private: room.Private, Teams: room.Teams,
+	})
+	plan.Session = room.Session
+	return plan, err
 }
 
 // clip returns the last bytes of a text that came from a game server.
@@ -189,8 +199,7 @@ func reportOf(p *agentapi.ProcessReport) processReport {
 		d := &start.Deployment
 		report.Restore = &restoration{Version: d.Version, Created: d.CreatedAt.UnixMilli(), Policy: policyOf(d), Rooms: []record.Plan{}}
 		for _, room := range start.Rooms {
-			plan := record.NewPlan(room.Name, record.Attributes(room.Attributes), room.Private)
-			plan.Session, plan.Capacity, plan.Config = room.Session, &room.Capacity, string(room.Config)
+			plan, _ := planOf(room) // checkRestore has seen it
 			report.Restore.Rooms = append(report.Restore.Rooms, plan)
 		}
 	}

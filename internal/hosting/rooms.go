@@ -3,13 +3,16 @@ package hosting
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
 	"time"
 
-	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/rooms/regions"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
@@ -37,37 +40,19 @@ var (
 	}]("hosting/scan_dormant")
 )
 
-// checkPlan checks what a room is made of, but for its name.
-func checkPlan(capacity int, attributes []record.Attribute, config []byte) error {
-	return cmp.Or(
-		limits.Field("capacity", limits.CheckRange(int64(capacity), 0, limits.Capacity)),
-		limits.Field("attributes", record.CheckAttributes(attributes)),
-		checkConfig(config),
-	)
-}
-
-func checkConfig(config []byte) error {
-	if len(config) > limits.Config {
-		return limits.Field("config", fmt.Errorf("takes %d bytes, and the limit is %d", len(config), limits.Config))
-	}
-	return nil
-}
-
 // CreateRoom makes a hosted room, in a process that has space or else in a new one. The room is starting.
 func (h *Hosting) CreateRoom(ctx context.Context, fleet store.Fleet, request api.RoomRequest) (api.Room, error) {
-	attributes := record.Attributes(request.Attributes)
+	inOrder, regionsErr := regionsOf(&request)
+	plan, planErr := record.CheckedPlan("", &request)
 	if err := cmp.Or(
-		limits.Field("region", limits.CheckName(request.Region)),
+		regionsErr,
 		limits.Field("name", limits.Optional(limits.CheckRoomName, request.Name)),
 		limits.Field("version", limits.CheckVersion(request.Version)),
-		checkPlan(or(request.Capacity, 0), attributes, request.Config),
+		planErr,
 	); err != nil {
 		return api.Room{}, err
 	}
-	plan := record.NewPlan(request.Name, attributes, request.Private)
-	plan.Capacity, plan.Version = request.Capacity, request.Version
-	plan.SetConfig(request.Config)
-	reply, err := pool.Run(ctx, createRoom, h.pool, fleet, store.Request{"region": request.Region, "plan": plan}.For(&request))
+	reply, err := pool.Run(ctx, createRoom, h.pool, fleet, store.Request{"regions": append([]string{}, inOrder...), "plan": plan}.For(&request))
 	if err != nil {
 		return api.Room{}, err
 	}
@@ -76,16 +61,41 @@ func (h *Hosting) CreateRoom(ctx context.Context, fleet store.Fleet, request api
 	return room, nil
 }
 
-// UpdateRoom gives a hosted room, live or suspended, another config.
-func (h *Hosting) UpdateRoom(ctx context.Context, fleet store.Fleet, name string, update api.RoomUpdate) error {
-	config := string(update.Config)
-	if config == "null" {
-		config = ""
+func regionsOf(request *api.RoomRequest) ([]string, error) {
+	switch {
+	case len(request.Latencies) == 0 && request.MaxLatencyMS == 0:
+		return []string{request.Region}, limits.Field("region", limits.CheckName(request.Region))
+	case len(request.Latencies) > 0 && request.Region != "":
+		return nil, limits.Field("latencies", errors.New("cannot go with region; send one of the two"))
 	}
-	if err := cmp.Or(fleet.CheckRoom(name), checkConfig(update.Config)); err != nil {
+	players := slices.Collect(maps.Keys(request.Latencies))
+	if len(players) > limits.Party {
+		return nil, limits.Field("latencies", fmt.Errorf("has more than %d players", limits.Party))
+	}
+	return regions.InOrder(&api.ReservationRequest{Players: players, Latencies: request.Latencies, MaxLatencyMS: request.MaxLatencyMS})
+}
+
+// UpdateRoom changes a hosted room, live or suspended.
+func (h *Hosting) UpdateRoom(ctx context.Context, fleet store.Fleet, name string, update api.RoomUpdate) error {
+	wanted := api.RoomRequest{Name: name, Config: update.Config, Capacity: update.Capacity, Attributes: update.Attributes, Private: or(update.Private, false)}
+	if string(wanted.Config) == "null" {
+		wanted.Config = nil
+	}
+	plan, err := record.CheckedPlan("", &wanted)
+	if err := cmp.Or(fleet.CheckRoom(name), err); err != nil {
 		return err
 	}
-	return updateRoom.Do(ctx, h.store, fleet, store.Request{"room": name, "config": config, "kinds": placeholder.ReadConfig(update.Config).Kinds()})
+	request := store.Request{"room": name, "capacity": plan.Capacity}
+	if update.ChangesConfig() {
+		request["config"], request["kinds"] = plan.Config, plan.Kinds
+	}
+	if update.Private != nil {
+		request["private"] = plan.Private
+	}
+	if update.Attributes != nil {
+		request["attributes"], request["hashes"] = plan.Attributes, plan.Hashes
+	}
+	return updateRoom.Do(ctx, h.store, fleet, request)
 }
 
 // Connection says how to reach a room, and wakes it if it is suspended. It waits for the room to be

@@ -94,8 +94,20 @@ func complete(r *api.DeploymentRequest) (api.Deployment, error) {
 	if d.Warm == nil {
 		d.Warm = map[string]int{}
 	}
-	return d, cmp.Or(checkProgram(&d), checkPorts(&d), checkNumbers(&d), checkControl(&d), checkFiles(&d),
+	teamsErr := addTeams(&d, r)
+	return d, cmp.Or(teamsErr, checkProgram(&d), checkPorts(&d), checkNumbers(&d), checkControl(&d), checkFiles(&d),
 		limits.Field("env", checkVariables(d.Env)), limits.Field("warm", checkWarm(&d)), limits.Field("labels", checkLabels(d.Labels)))
+}
+
+func addTeams(d *api.Deployment, r *api.DeploymentRequest) (err error) {
+	if len(r.Teams) == 0 {
+		return nil
+	} else if d.Query != "" {
+		return limits.Field("teams", errors.New("cannot go with query, which counts players and cannot tell who is on which team"))
+	}
+	d.Teams = r.Teams
+	d.Capacity, err = limits.NewTeamCapacity("", r.Teams, or(r.Capacity, 0))
+	return err
 }
 
 // onlyRuntime returns the one runtime that can run a deployment, or "" when both can.

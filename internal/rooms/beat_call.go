@@ -131,24 +131,16 @@ func (job *beatJob) take(update *groupUpdate, position int, said store.List) (er
 		return said.Scan(&word, &update.stored)
 	}
 	p := &update.Reports[position-1]
-	n := note{position: p.Position, command: api.Command{Room: p.Name, Session: p.Session, Do: api.Action(said.Word())}}
-	switch n.command.Do {
+	n := note{position: p.Position}
+	switch said.Word() {
 	case "warning":
 		err = said.Scan(&word, &first)
 		n.warning = fmt.Sprintf("rooms[%d]: %s", p.Position, first)
 	case "error":
 		err = said.Scan(&word, &first, &second)
 		n.refusal = &api.RoomError{Room: p.Name, Code: api.Code(first), Message: fmt.Sprintf("rooms[%d]: %s", p.Position, second)}
-	case api.DoClose:
-		err = said.Scan(&word, &n.command.Reason)
-	case api.DoKick:
-		err = said.Scan(&word, &n.command.Player)
-	case api.DoDrain:
-		var closesIn int64
-		err = said.Scan(&word, &first)
-		if n.command.Drain = (&api.Drain{Cause: api.DrainCause(first)}); len(said) > 2 {
-			err, n.command.ClosesInMS = said[2:].Scan(&closesIn), &closesIn
-		}
+	default:
+		n.command, err = readCommand(p.Name, p.Session, said)
 	}
 	job.notes = append(job.notes, n)
 	return err

@@ -50,7 +50,7 @@ func readEvent(fleet Fleet, entry store.Entry) api.Event {
 		ID: entry.ID, At: record.Time(fields["at"]), Type: api.EventType(fields["type"]),
 		Env: fleet.Env, Fleet: fleet.Name,
 		Room: fields["room"], Instance: fields["instance"], Session: fields["session"],
-		Player: fields["player"], Reason: fields["reason"],
+		Player: fields["player"], Team: fields["team"], Reason: fields["reason"],
 	}
 	event.Result = record.Raw(fields["result"])
 	if details := fields["connect"]; details != "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/endpoint"
+	"github.com/usher-rooms/usher/internal/wire/lenient"
 	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -23,6 +24,9 @@ var (
 	updateFleet = store.NewScript[fleetView]("admin/update_fleet", store.Durable)
 	deleteFleet = store.NewScript[struct{ WaitsFor string }]("admin/delete_fleet", store.Durable)
 )
+
+// The settings that are no numbers.
+const webhook, playerEvents, publicList = "webhook", "player_events", "public_list"
 
 // setting ties a number in a fleet's settings to its fields and its range.
 // Defaults stand in lua/lib/settings.lua.
@@ -57,6 +61,7 @@ type fleetView struct {
 	Now                                                             int64
 	Rooms, StaleRooms, Players, Held, Suspended, Processes, Current int
 	Settings                                                        map[string]int64
+	PublicList                                                      *api.PublicList
 	// Drains has each one's deadline by its filter.
 	Drains  map[string]string
 	Webhook *struct {
@@ -74,6 +79,7 @@ func (v *fleetView) shown(fleet Fleet) api.Fleet {
 	f := api.Fleet{
 		Env: fleet.Env, Name: fleet.Name, Rooms: v.Rooms, StaleRooms: v.StaleRooms, Players: v.Players, Held: v.Held,
 		SuspendedRooms: v.Suspended, Processes: v.Processes, Drains: []api.FleetDrain{},
+		PlayerEvents: v.Settings[playerEvents] > 0, PublicList: v.PublicList,
 	}
 	if v.Current > 0 {
 		f.Version = &v.Current
@@ -150,10 +156,9 @@ type change struct {
 }
 
 func settingChanges(update *api.FleetUpdate) ([]change, error) {
-	const webhook = "webhook"
 	changes, settings := []change{}, settingsOf(&api.Fleet{}, update)
 	for _, name := range update.Defaults {
-		if name != webhook && !slices.ContainsFunc(settings, func(s setting) bool { return s.name == name }) {
+		if name != webhook && name != playerEvents && name != publicList && !slices.ContainsFunc(settings, func(s setting) bool { return s.name == name }) {
 			return nil, limits.Field("defaults", fmt.Errorf("%s is not a setting", limits.Quote(name)))
 		} else if name != webhook || update.Webhook == nil {
 			changes = append(changes, change{Name: name})
@@ -165,6 +170,18 @@ func settingChanges(update *api.FleetUpdate) ([]change, error) {
 		}
 		changes = append(changes, change{webhook, map[string]string{"url": hook.URL, "secret": hook.Secret}})
 	}
+	if on := update.PlayerEvents; on != nil && *on {
+		changes = append(changes, change{playerEvents, 1})
+	} else if on != nil {
+		changes = append(changes, change{Name: playerEvents})
+	}
+	if list := update.PublicList; list != nil {
+		shown := api.PublicList{Attributes: append([]string{}, lenient.Filled(list.Attributes)...), Connect: list.Connect}
+		if err := checkShown(shown.Attributes); err != nil {
+			return nil, limits.Field(publicList+".attributes", err)
+		}
+		changes = append(changes, change{publicList, store.JSON(shown)})
+	}
 	for _, s := range settings {
 		if s.update != nil {
 			if err := s.check(*s.update); err != nil {
@@ -174,6 +191,16 @@ func settingChanges(update *api.FleetUpdate) ([]change, error) {
 		}
 	}
 	return changes, nil
+}
+
+func checkShown(keys []string) (err error) {
+	if len(keys) > limits.Attributes {
+		return fmt.Errorf("names more than %d", limits.Attributes)
+	}
+	for _, key := range keys {
+		err = cmp.Or(err, limits.CheckText(key))
+	}
+	return err
 }
 
 // DeleteFleet deletes a fleet with its settings, deployments, events and audit log, once it has

@@ -187,7 +187,7 @@ func TestRemovedPlayerCannotFollowThePartyThatWakesARoom(t *testing.T) {
 		// The removed player is second in every call.
 		second := []any{
 			store.OperationIfKeyed(f.store, reserveScript, ""), strings.Repeat("a", reservationIDSize),
-			record.List([]string{"cheat"}), strings.Repeat("b", secretSize), record.Fields("m", "", "", "", "", "1", ""),
+			record.List([]string{"cheat"}), strings.Repeat("b", secretSize), "", record.Fields("m", "", "", "", "", "", "1", ""),
 		}
 		var answer error
 		f.reservations = store.NewBatcher(f.store, seatLimits, func(ctx context.Context, fleet store.Fleet, jobs []*seatJob) error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/registry/api"
 )
 
 // stored is a record, read here without the code under test.
@@ -20,6 +21,10 @@ type stored struct {
 	shelf   string
 	// removals is how many the room has in their own key.
 	removals int
+	// largestParty is the free seats under which a search finds the room.
+	largestParty string
+	withData     []string
+	announced    string
 }
 
 var headFields = strings.Fields(`instance session region capacity phase private hashes
@@ -37,13 +42,24 @@ func parseStored(text string) stored {
 		room.players = append(room.players, strings.Split(hold, "\x1f")[0])
 	}
 	var state struct {
-		Removed  map[string]string
-		Removals int
-		Hosted   struct{ Shelf string }
+		Removed   map[string]string
+		Removals  int
+		Hosted    struct{ Shelf string }
+		Teams     []api.TeamSeats
+		Data      map[string]bool
+		Announced struct{ Member string }
 	}
 	json.Unmarshal([]byte(parts[1]), &state)
 	room.players = slices.AppendSeq(room.players, maps.Keys(state.Removed))
 	room.shelf, room.removals = state.Hosted.Shelf, state.Removals
+	room.largestParty, room.withData, room.announced = room.head["free"], slices.Collect(maps.Keys(state.Data)), state.Announced.Member
+	most := 0
+	for _, team := range state.Teams {
+		if !team.Spectators {
+			most = max(most, team.Free)
+		}
+		room.largestParty = strconv.Itoa(most)
+	}
 	return room
 }
 
@@ -51,8 +67,8 @@ func (r stored) freeEntries(name string) (own, ofBucket []string) {
 	if r.head["placement"] != "open" || r.head["stale"] != "" || r.head["private"] != "" {
 		return nil, nil
 	}
-	bucket := fmt.Sprintf("%x", sha1.Sum([]byte(r.shelf+r.head["hashes"]+" "+r.head["free"]+" "+r.head["region"])))[:16]
-	tail := fmt.Sprintf("%05s%s %s", r.head["free"], r.head["region"], bucket)
+	bucket := fmt.Sprintf("%x", sha1.Sum([]byte(r.shelf+r.head["hashes"]+" "+r.largestParty+" "+r.head["region"])))[:16]
+	tail := fmt.Sprintf("%05s%s %s", r.largestParty, r.head["region"], bucket)
 	ofBucket = []string{r.shelf + "*" + tail}
 	for hash := range slices.Chunk([]byte(r.head["hashes"]), 11) {
 		ofBucket = append(ofBucket, r.shelf+string(hash)+tail)
@@ -83,6 +99,12 @@ func (w *world) checkIndexes() {
 		add(map[string]string{"": "fresh", "1": "stale"}[room.head["stale"]], field)
 		own, ofBucket := room.freeEntries(name)
 		add("free_rooms", own...)
+		for _, player := range room.withData {
+			add("seat_data", name+"\x1f"+player)
+		}
+		if room.announced != "" {
+			add("commands", room.announced)
+		}
 		add("free_buckets", ofBucket...)
 		add("instances' rooms", room.head["instance"]+"\x1f"+name)
 		w.equal("the removals of "+name, len(removed[name]), room.removals)
@@ -121,7 +143,8 @@ func (w *world) checkIndexes() {
 	got := map[string][]string{
 		"beats": client.HKeys(ctx, key("beats")).Val(), "fresh": members("fresh"), "stale": members("stale"),
 		"due": members("due"), "free": members("free"), "free_rooms": members("free_rooms"), "free_buckets": members("free_buckets"),
-		"players": append(pairs("players"), members("more_players")...),
+		"players":   append(pairs("players"), members("more_players")...),
+		"seat_data": client.HKeys(ctx, key("seat_data")).Val(), "commands": members("commands"),
 	}
 	got["groups"], got["instances"], got["instances' rooms"] = nil, nil, members("more_rooms")
 	for instance, stored := range client.HGetAll(ctx, key("instances")).Val() {

@@ -28,7 +28,7 @@ func (r *Registry) runProcessBeats(ctx context.Context, fleet Fleet, jobs []*pro
 		for _, open := range reply.Opens[job.process] {
 			room := open.Shown()
 			job.opens = append(job.opens, api.Command{Room: room.Name, Session: room.Session, Do: api.DoOpen, Opening: &api.Opening{
-				Capacity: room.Capacity, Attributes: room.Attributes, Private: room.Private, Config: room.Config,
+				Capacity: room.Capacity, Attributes: room.Attributes, Private: room.Private, Config: room.Config, Teams: room.Teams,
 			}})
 		}
 	}

@@ -1,15 +1,17 @@
 package rooms
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/rooms/regions"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/lenient"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -43,30 +45,36 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 		checkParty(request.Players),
 		limits.Field("room", limits.Optional(limits.CheckRoomName, request.Room)),
 		limits.Field("strategy", limits.OneOf(request.Strategy, api.StrategyPack, api.StrategySpread)),
-		limits.Field("version", limits.CheckVersion(request.Version)),
+		checkVersion(request.Version, request.AnyVersion),
 		limits.Field("attributes", record.CheckAttributes(attributes)),
 	); err != nil {
 		return api.Reservation{}, err
 	}
-	request.Players = filled(request.Players)
-	regions, err := regionsToTry(&request)
+	request.Players, request.Team = lenient.Filled(request.Players), lenient.Filled(request.Team)
+	inOrder, regionsErr := regions.InOrder(&request)
+	data, dataErr := dataOf(&request)
+	criteria, criteriaErr := criteriaOf(&request, attributes, !slices.Contains(inOrder, ""))
+	if err := cmp.Or(regionsErr, dataErr, criteriaErr); err != nil {
+		return api.Reservation{}, err
+	}
+	plan, err := planOf(&request)
 	if err != nil {
 		return api.Reservation{}, err
 	}
 
 	// An empty list and one left out are the same request.
-	request.Regions, request.MaxLatencyMS, request.Latencies = regions, 0, nil
+	request.Regions, request.MaxLatencyMS, request.Latencies = inOrder, 0, nil
 	random := store.RandomID(reservationIDBytes + secretBytes*len(request.Players))
 	p := &partyArgs{
-		operation: store.OperationIfKeyed(r.store, reserveScript, request), id: random[:reservationIDSize], secrets: random[reservationIDSize:],
-		players: record.List(request.Players), size: len(request.Players),
-		room: request.Room, hashes: record.Hashes(attributes), regions: record.List(regions), spread: request.Strategy == api.StrategySpread,
+		operation: store.OperationIfKeyed(r.store, reserveScript, wholeRequest{request, request.AnyVersion, request.NewRoom}),
+		id:        random[:reservationIDSize], secrets: random[reservationIDSize:],
+		players: record.List(request.Players), data: data, weight: len(request.Players) + len(data)/dataPerWeight,
+		room: request.Room, hashes: record.Hashes(attributes), regions: record.List(inOrder), spread: request.Strategy == api.StrategySpread,
 	}
-	hosted := hostedSeats{Version: request.Version}
-	if request.Create {
-		hosted.Plan = new(record.NewPlan(request.Room, attributes, isPrivate(&request)))
-		hosted.Plan.Version = request.Version
+	if criteria != nil {
+		p.criteria = store.JSON(criteria)
 	}
+	hosted := hostedSeats{Version: request.Version, Plan: plan}
 	reply, err := r.seatParty(ctx, fleet, p, hosted)
 	if err == nil && pool.Needs(reply) {
 		reply, err = r.pool.Schedule(ctx, fleet, func(offer *pool.Offer) (store.List, error) {
@@ -86,7 +94,7 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 
 	given := record.ReadSeats(fleet.Name, text)
 	deadline, secrets := given.Deadline, given.Secrets
-	reservation := api.Reservation{Room: given.Room, ExpiresInMS: deadline - given.Now}
+	reservation := api.Reservation{Room: given.Room, ExpiresInMS: deadline - given.Now, Team: given.Team}
 	reservation.ID = reservationID(given.ID, reservation.Room.Name)
 	for i, player := range request.Players {
 		t := ticket{player: player, secret: secrets[i*secretSize:][:secretSize], deadline: deadline, created: reservation.Room.CreatedAt.UnixMilli()}
@@ -95,12 +103,11 @@ func (r *Registry) reserve(ctx context.Context, fleet Fleet, request api.Reserva
 	return reservation, nil
 }
 
-// isPrivate takes a room's name for a join code, which is no invitation to strangers.
-func isPrivate(request *api.ReservationRequest) bool {
-	if request.Private != nil {
-		return *request.Private
-	}
-	return request.Room != ""
+// wholeRequest also has the fields that a request's own JSON leaves out.
+type wholeRequest struct {
+	api.ReservationRequest
+	Any  bool         `json:"any_version,omitempty"`
+	Made *api.NewRoom `json:"new_room,omitempty"`
 }
 
 // hostedSeats is what a reservation asks of hosting (lua/hosting/lib/hosted_seats.lua).
@@ -112,12 +119,12 @@ type hostedSeats struct {
 
 // partyArgs is a reservation as reserve.lua takes it.
 type partyArgs struct {
-	operation, id, players, secrets string
-	size                            int
+	operation, id, players, secrets, data string
+	weight                                int
 
-	room, hashes, regions string
-	spread                bool
-	// query joins those four with how far the search has come.
+	room, hashes, regions, criteria string
+	spread                          bool
+	// query joins those five with how far the search has come.
 	query string
 }
 
@@ -131,8 +138,8 @@ func (r *Registry) seatParty(ctx context.Context, fleet Fleet, p *partyArgs, hos
 		hosting = store.JSON(hosted)
 	}
 	for {
-		p.query = record.Fields(p.room, p.hashes, p.regions, spread, hosting, position, after)
-		reply, err := r.doSeats(ctx, r.reservations, fleet, []any{&p.operation, &p.id, &p.players, &p.secrets, &p.query}, p.size)
+		p.query = record.Fields(p.room, p.hashes, p.regions, spread, hosting, p.criteria, position, after)
+		reply, err := r.doSeats(ctx, r.reservations, fleet, []any{&p.operation, &p.id, &p.players, &p.secrets, &p.data, &p.query}, p.weight)
 		switch reply.Word() {
 		case "again":
 			err = reply[1:].Scan(&position, &after)
@@ -147,16 +154,8 @@ func (r *Registry) seatParty(ctx context.Context, fleet Fleet, p *partyArgs, hos
 	}
 }
 
-// filled returns a list less the empty slots that a fixed array has.
-func filled(list []string) []string {
-	if !slices.Contains(list, "") {
-		return list
-	}
-	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return item == "" })
-}
-
 func checkParty(players []string) error {
-	if size := len(filled(players)); size == 0 || size > limits.Party {
+	if size := len(lenient.Filled(players)); size == 0 || size > limits.Party {
 		return limits.Field("players", fmt.Errorf("lists %d, and a party is 1 to %d players", size, limits.Party))
 	}
 	for i, player := range players {
@@ -174,75 +173,24 @@ func checkParty(players []string) error {
 	return nil
 }
 
-// regionsToTry returns the regions in order, where "" is any region. With none, no room can fit.
-func regionsToTry(request *api.ReservationRequest) ([]string, error) {
-	regions, field := filled(request.Regions), "regions"
-	switch {
-	case len(request.Latencies) > 0 && len(regions) > 0:
-		return nil, limits.Field("latencies", errors.New("cannot go with regions; send one of the two"))
-	case request.MaxLatencyMS < 0 || request.MaxLatencyMS > 0 && len(request.Latencies) == 0:
-		return nil, limits.Field("max_latency_ms", errors.New("needs latencies, and cannot be negative"))
-	case len(request.Latencies) > 0:
-		var err error
-		field = "latencies"
-		if regions, err = byLatency(request); err != nil {
-			return nil, limits.Field(field, err)
+// dataOf returns each player's data as a list in the party's order, or "" when none has any.
+func dataOf(request *api.ReservationRequest) (string, error) {
+	if len(request.Data) == 0 {
+		return "", nil
+	}
+	list := make([]string, len(request.Players))
+	for player, data := range request.Data {
+		at, compact := slices.Index(request.Players, player), new(bytes.Buffer)
+		if at < 0 {
+			return "", limits.Field("data", fmt.Errorf("%s is not one of the players", limits.Quote(player)))
 		}
-	case len(regions) == 0 && len(request.Regions) > 0:
-		return nil, limits.Field(field, lenient.ErrEmptyScope)
-	case len(regions) == 0:
-		return []string{""}, nil
-	}
-	if len(regions) > limits.Regions {
-		return nil, limits.Field(field, fmt.Errorf("has more than %d regions", limits.Regions))
-	}
-	for _, region := range regions {
-		if err := limits.CheckName(region); err != nil {
-			return nil, limits.Field(field+": a region's name", err)
+		err := json.Compact(compact, data)
+		if err == nil && compact.Len() > limits.SeatData {
+			err = fmt.Errorf("takes %d bytes, and the limit is %d", compact.Len(), limits.SeatData)
+		}
+		if list[at] = compact.String(); err != nil {
+			return "", limits.Field("data["+limits.Quote(player)+"]", err)
 		}
 	}
-	return regions, nil
-}
-
-// byLatency orders regions by the party's worst latency. A player with no
-// figures at all accepts any region; one with some accepts only those. A 0 is a
-// figure that was never filled in, unless all are, as on one machine.
-func byLatency(request *api.ReservationRequest) ([]string, error) {
-	worst, measured, players := map[string]float64{}, map[string]int{}, 0
-	zeroIsUnset := hasTime(request.Latencies)
-	for player, latencies := range request.Latencies {
-		if !slices.Contains(request.Players, player) {
-			return nil, fmt.Errorf("%s is not one of the players", limits.Quote(player))
-		}
-		figures := 0
-		for region, ms := range latencies {
-			if !(ms >= 0) {
-				return nil, fmt.Errorf("%v for %s is not a time; leave out a region that cannot be reached", ms, limits.Quote(region))
-			}
-			if ms > 0 || !zeroIsUnset {
-				worst[region], measured[region], figures = max(worst[region], ms), measured[region]+1, figures+1
-			}
-		}
-		players += min(1, figures)
-	}
-	if players == 0 {
-		return nil, errors.New("has no region for any player")
-	}
-	maps.DeleteFunc(worst, func(region string, ms float64) bool {
-		return measured[region] < players || request.MaxLatencyMS > 0 && ms > float64(request.MaxLatencyMS)
-	})
-	return slices.SortedFunc(maps.Keys(worst), func(a, b string) int {
-		return cmp.Or(cmp.Compare(worst[a], worst[b]), cmp.Compare(a, b))
-	}), nil
-}
-
-func hasTime(byPlayer map[string]map[string]float64) bool {
-	for _, latencies := range byPlayer {
-		for _, ms := range latencies {
-			if ms > 0 {
-				return true
-			}
-		}
-	}
-	return false
+	return record.List(list), nil
 }

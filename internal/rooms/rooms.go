@@ -19,6 +19,7 @@ var (
 	getRoom = store.NewScript[struct {
 		Now                  int64
 		Room, Roster, Config string
+		Members              map[string]string
 	}]("rooms/get_room")
 	freeRooms = store.NewScript[struct {
 		store.Page
@@ -42,7 +43,7 @@ func (r *Registry) Room(ctx context.Context, fleet Fleet, name string) (api.Room
 	var admitted []api.RosterEntry
 	room.Roster = []api.RosterEntry{}
 	for player, seat := range record.Seats(reply.Roster) {
-		switch entry := (api.RosterEntry{Player: player, Seat: seat}); seat {
+		switch entry := (api.RosterEntry{Player: player, Seat: seat, Team: reply.Members[player]}); seat {
 		case api.SeatConnected:
 			room.Roster = append(room.Roster, entry)
 		case api.SeatAdmitted:
@@ -68,16 +69,19 @@ func (r *Registry) Rooms(ctx context.Context, fleet Fleet) iter.Seq2[api.Room, e
 	}
 }
 
-// FreeRooms returns fresh, open, public rooms as they are now, fewest free seats first.
+// FreeRooms returns fresh, open, public rooms as they are now, fewest free seats first. With a range that has
+// both ends, the nearest to its middle come first.
 func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoomsQuery) ([]api.Room, error) {
 	limit, limitErr := limits.PageSize(query.Limit)
 	attributes := record.Attributes(query.Attributes)
+	criteria, criteriaErr := criteriaOf(&api.ReservationRequest{Where: query.Where, AnyVersion: query.AnyVersion}, attributes, query.Region != "")
 	if err := cmp.Or(
 		fleet.Check(),
 		limitErr,
+		criteriaErr,
 		limits.Field("region", limits.Optional(limits.CheckName, query.Region)),
 		limits.Field("min_free", limits.CheckRange(int64(query.MinFree), 0, limits.Capacity)),
-		limits.Field("version", limits.CheckVersion(query.Version)),
+		checkVersion(query.Version, query.AnyVersion),
 		limits.Field("attributes", record.CheckAttributes(attributes)),
 	); err != nil {
 		return nil, err
@@ -87,7 +91,7 @@ func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoo
 	for after := ""; len(rooms) < limit; {
 		reply, err := freeRooms.Run(ctx, r.store, fleet, store.Request{
 			"hashes": record.Hashes(attributes), "region": query.Region, "min_free": max(1, query.MinFree), "version": store.UnlessZero(query.Version),
-			"limit": limit - len(rooms), "cursor": after,
+			"limit": limit - len(rooms), "cursor": after, "criteria": criteria,
 		})
 		if errors.Is(err, errUpgrading) {
 			if err = r.upgradePage(ctx, fleet); err == nil {
@@ -107,6 +111,8 @@ func (r *Registry) FreeRooms(ctx context.Context, fleet Fleet, query api.FreeRoo
 			break
 		}
 	}
-	slices.SortStableFunc(rooms, func(a, b api.Room) int { return a.Free - b.Free })
+	if criteria == nil || !criteria.Shape.HasMiddle {
+		slices.SortStableFunc(rooms, func(a, b api.Room) int { return a.Free - b.Free })
+	}
 	return rooms, nil
 }

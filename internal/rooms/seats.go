@@ -12,8 +12,8 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// A party weighs this much, and one more for each player.
-const partyWeight = 3
+// A party weighs partyWeight, and one more for each player and for so many bytes of data.
+const partyWeight, dataPerWeight = 3, 2048
 
 var (
 	seatLimits  = store.BatchLimits{CallWeight: 100 * (partyWeight + 1), FleetWeight: 5 * (partyWeight + 1), WaitWeight: 10_000 * (partyWeight + 1)}
@@ -68,14 +68,16 @@ func (r *Registry) Admit(ctx context.Context, fleet Fleet, room, ticket string) 
 	if err == nil {
 		reply, err = reply.Outcome()
 	}
-	var config string
-	if err == nil {
+	var config, team, data string
+	if err == nil && len(reply) > 1 {
+		err = reply.Scan(&config, &team, &data)
+	} else if err == nil {
 		err = reply.Scan(&config)
 	}
 	if err != nil {
 		return api.Admission{}, err
 	}
-	return api.Admission{Player: t.player, Config: record.Raw(config)}, nil
+	return api.Admission{Player: t.player, Config: record.Raw(config), Team: team, Data: record.Raw(data)}, nil
 }
 
 // FreeSeat frees a player's held or admitted seat, if there is one, and bans nobody.

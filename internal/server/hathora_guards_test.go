@@ -26,7 +26,7 @@ func TestLoginsAreLimitedByAnAddressThatOnlyATrustedProxyCanGive(t *testing.T) {
 		t.Errorf("Retry-After is %q, want most of a minute", refused.header.Get("Retry-After"))
 	}
 
-	proxied := startHathora(t, "", hathora.Config{LoginsPerMinute: 1, TrustedProxies: loopbackProxy}).newApp("a")
+	proxied := startHathora(t, "", hathora.Config{LoginsPerMinute: 1}, loopbackProxy...).newApp("a")
 	for _, step := range []struct {
 		forwarded string
 		status    int
@@ -41,7 +41,7 @@ func TestLoginsAreLimitedByAnAddressThatOnlyATrustedProxyCanGive(t *testing.T) {
 
 func TestNewLobbiesAreLimitedForEachAddressAndEachPlayer(t *testing.T) {
 	t.Parallel()
-	app := startHathora(t, "", hathora.Config{LobbiesPerMinute: 1, TrustedProxies: loopbackProxy}).newApp("a")
+	app := startHathora(t, "", hathora.Config{LobbiesPerMinute: 1}, loopbackProxy...).newApp("a")
 	first := app.player()
 	app.lobby(first, "private", "", from("203.0.113.1")...).is(201)
 	app.lobby(app.player(), "private", "", from("203.0.113.1")...).is(429, "this address")
@@ -52,7 +52,7 @@ func TestNewLobbiesAreLimitedForEachAddressAndEachPlayer(t *testing.T) {
 func TestLiveLobbiesAreCappedAlsoWhenTheyWake(t *testing.T) {
 	t.Parallel()
 	testenv.BothStores(t, func(t *testing.T, url string) {
-		app := startHathora(t, url, hathora.Config{PublicLobbies: 2, LobbiesPerAddress: 2, TrustedProxies: loopbackProxy}).newApp("a")
+		app := startHathora(t, url, hathora.Config{PublicLobbies: 2, LobbiesPerAddress: 2}, loopbackProxy...).newApp("a")
 		player, one, other := app.player(), from("203.0.113.1"), from("203.0.113.2")
 		app.lobby(player, "public", "roomId=a", one...).is(201)
 		app.lobby(player, "private", "roomId=b", one...).is(201)
@@ -206,7 +206,7 @@ func TestHathorasAPIIsOffUnlessAskedFor(t *testing.T) {
 }
 
 func TestGuessingLobbiesIsLimitedForEachAddress(t *testing.T) {
-	app := startHathora(t, "", hathora.Config{GuessesPerMinute: 3, TrustedProxies: []string{"127.0.0.1"}}).newApp("arena")
+	app := startHathora(t, "", hathora.Config{GuessesPerMinute: 3}, "127.0.0.1").newApp("arena")
 	app.lobby(app.player(), "private", "shortCode=1234&roomId=den").is(201)
 	lookUp := func(route, address string) answer {
 		return app.as("", app.on("GET /lobby/"+route), "", from(address)...)

@@ -21,9 +21,9 @@ type hathoraApp struct {
 	Secret string `json:"appSecret"`
 }
 
-func startHathora(t *testing.T, redisURL string, config hathora.Config) hathoraFront {
+func startHathora(t *testing.T, redisURL string, config hathora.Config, proxies ...string) hathoraFront {
 	config.Env = "dev"
-	f := hathoraFront{startFront(t, Config{RedisURL: redisURL, Hathora: config})}
+	f := hathoraFront{startFront(t, Config{RedisURL: redisURL, Hathora: config, TrustedProxies: proxies})}
 	plenty := api.Usage{Free: 1000}
 	body := store.JSON(agentapi.Report{Processes: []agentapi.ProcessReport{}, Machine: agentapi.Machine{
 		Region: "Seattle", Runtime: api.RuntimeProcess, Host: "127.0.0.1", Fleets: []string{}, Ports: plenty, CPU: plenty, MemoryMB: plenty,

@@ -14,6 +14,7 @@ import (
 const (
 	usualConnections = 50_000
 	usualStreams     = 1000
+	usualPublicLists = 300
 	// mostSpare is how many connections over the limit are being answered at a time.
 	mostSpare = 512
 )
@@ -25,6 +26,8 @@ type Limits struct {
 	Streams     int
 	// KeyRate is the requests a second of each key. By default there is no limit.
 	KeyRate int
+	// PublicListsPerMinute is for each address.
+	PublicListsPerMinute int
 
 	// requestTime is how long a TLS handshake may take, and a request from its first byte to its last.
 	requestTime time.Duration
@@ -42,7 +45,8 @@ func (l Limits) check() error {
 		}
 		return nil
 	}
-	return cmp.Or(count("max-connections", l.Connections), count("max-streams", l.Streams), count("key-rate-limit", l.KeyRate))
+	return cmp.Or(count("max-connections", l.Connections), count("max-streams", l.Streams), count("key-rate-limit", l.KeyRate),
+		count("public-lists-per-minute", l.PublicListsPerMinute))
 }
 
 // withDefaults leaves a quarter of the files to Redis, builds and webhooks.
@@ -54,6 +58,7 @@ func (l Limits) withDefaults(files int, log zerolog.Logger) Limits {
 	}
 	l.Connections = cmp.Or(l.Connections, min(usualConnections, fits))
 	l.Streams = cmp.Or(l.Streams, min(usualStreams, max(1, l.Connections/4)))
+	l.PublicListsPerMinute = cmp.Or(l.PublicListsPerMinute, usualPublicLists)
 	l.requestTime = cmp.Or(l.requestTime, 10*time.Second)
 	l.workTime = cmp.Or(l.workTime, 15*time.Second)
 	l.bodyBytes = cmp.Or(l.bodyBytes, 128<<20)

@@ -17,14 +17,18 @@ import (
 var calls = []struct{ route, body, roles string }{
 	{"GET /healthz", "", "anyone"},
 	{"GET /readyz", "", "anyone"},
-	{"PATCH F", `{"max_rooms":5}`, ""},
+	{"PATCH F", `{"max_rooms":5,"public_list":{"connect":true}}`, ""},
 	{"POST F/heartbeat", oneRoom, "server"},
 	{"POST F/reservations", `{"players":["p2"]}`, "matchmaker"},
 	{"POST R/admit", `{"ticket":"TICKET"}`, "server"},
 	{"DELETE F/reservations/{id}", "", "matchmaker"},
 	{"POST R/drain", `{"closes_in_ms":600000}`, ""},
 	{"POST F/drain", `{"region":"eu"}`, ""},
+	{"POST R/players/{player}/kick", "", ""},
 	{"DELETE R/players/{player}", "", ""},
+	{"GET F/instances/{instance}/commands", "", "server"},
+	{"GET /v1/public/{env}/{fleet}/rooms", "", "anyone"},
+	{"OPTIONS /v1/public/{env}/{fleet}/rooms", "", "anyone"},
 	{"GET /metrics", "", "viewer matchmaker"},
 	{"GET R", "", "viewer matchmaker"},
 	{"GET F/free-rooms", "", "viewer matchmaker"},
@@ -38,6 +42,7 @@ var calls = []struct{ route, body, roles string }{
 	{"GET E/players/{player}", "", "viewer matchmaker"},
 	{"GET E/audit", "", ""},
 	{"DELETE R/seats/{player}", "", "matchmaker"},
+	{"DELETE R/removals/{player}", "", ""},
 	{"POST R/console", `{"line":"status"}`, ""},
 	{"DELETE R/drain", "", ""},
 	{"DELETE F/drain", "", ""},
@@ -94,7 +99,7 @@ func fillIn(route, id string) string {
 	} else if slices.Contains([]string{"GET R/connection", "PATCH R", "POST R/suspend", "GET R/placements"}, route) {
 		room = "hosted"
 	}
-	return strings.NewReplacer("{env}", "dev", "{fleet}", "arena", "{name}", room, "{player}", "p1", "{version}", "1", "{id}", id).Replace(longForm.Replace(route))
+	return strings.NewReplacer("{env}", "dev", "{fleet}", "arena", "{name}", room, "{player}", "p1", "{instance}", "pod", "{version}", "1", "{id}", id).Replace(longForm.Replace(route))
 }
 
 func TestOpenAPIListsExactlyTheRoutes(t *testing.T) {
@@ -218,7 +223,7 @@ func TestEveryRouteWithEveryRoleAndReach(t *testing.T) {
 				if role != "admin" && role != "agent" && a.has("TOKEN") {
 					t.Errorf("%s shows a deployment's env: %s", what, a.body)
 				}
-				if allowed && (reach[0] == "prod" || reach[1] == "kart") && (a.has("arena") || a.has(`"rooms":1`)) {
+				if allowed && !strings.Contains(call.route, "/public/") && (reach[0] == "prod" || reach[1] == "kart") && (a.has("arena") || a.has(`"rooms":1`)) {
 					t.Errorf("%s shows a fleet out of its reach: %s", what, a.body)
 				}
 			}

@@ -47,6 +47,8 @@ type Config struct {
 	TLSCert, TLSKey string
 	// WebhookAllowPrivate lets webhooks go to addresses that are not public.
 	WebhookAllowPrivate bool
+	// TrustedProxies are the addresses and networks whose X-Forwarded headers are believed.
+	TrustedProxies []string
 	// PprofListen is where Go's profiles are served, if anywhere.
 	PprofListen string
 	Limits      Limits
@@ -90,6 +92,10 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	redisTLS, redisErr := config.RedisTLS.load(config.Log)
 	if err := cmp.Or(err, redisErr, checkAdminKey("--admin-key", config.AdminKey), config.Hathora.Check(), config.Limits.check()); err != nil {
 		return nil, err
+	}
+	proxies, err := httpio.ParseProxies(config.TrustedProxies)
+	if err != nil {
+		return nil, fmt.Errorf("--trusted-proxy: %w", err)
 	}
 	config.Limits = config.Limits.withDefaults(openFileLimit(), config.Log)
 	files, err := builds.Open(config.DataDir)
@@ -142,11 +148,11 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	native := httpapi.New(httpapi.Parts{
 		Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Metrics: figures, Builds: s.builds,
 		Backups: backup.New(st, hosts, s.builds), View: roomview.New(allRooms{s.registry, hosts, st}),
-		Streams: s.streams, Waits: s.waits, Uploads: s.uploads, Log: config.Log,
+		Streams: s.streams, Waits: s.waits, Uploads: s.uploads, Proxies: proxies, PublicListsPerMinute: config.Limits.PublicListsPerMinute, Log: config.Log,
 	})
 	compatible := hathora.New(config.Hathora, hathora.Parts{
 		Store: st, Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Builds: s.builds,
-		Streams: s.streams, Uploads: s.uploads, Answers: figures.Route("(hathora)"), Log: config.Log,
+		Streams: s.streams, Uploads: s.uploads, Proxies: proxies, Answers: figures.Route("(hathora)"), Log: config.Log,
 	})
 	s.background.Go(func() { s.listener.watchWork(running) })
 	s.setUpHTTP(native, compatible, config.Limits)

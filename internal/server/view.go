@@ -26,3 +26,5 @@ func (s allRooms) Rooms(ctx context.Context, fleet store.Fleet) iter.Seq2[api.Ro
 func (s allRooms) DormantRooms(ctx context.Context, fleet store.Fleet, status api.Status) iter.Seq2[api.Room, error] {
 	return s.hosting.DormantRooms(ctx, fleet, status)
 }
+
+func (s allRooms) Listed(ctx context.Context) ([]store.Fleet, error) { return s.store.Fleets(ctx, "") }

@@ -23,6 +23,11 @@ type Topic string
 // RoomTopic is signalled when a hosted room becomes active, or leaves its process.
 func RoomTopic(fleet Fleet, room string) Topic { return Topic("room " + fleet.String() + "/" + room) }
 
+// CommandsTopic is signalled when an instance has a new command.
+func CommandsTopic(fleet Fleet, instance string) Topic {
+	return Topic("commands " + fleet.String() + "/" + instance)
+}
+
 // MachineTopic is signalled when a machine has orders.
 func MachineTopic(machine string) Topic { return Topic("machine " + machine) }
 
@@ -33,6 +38,8 @@ type signals struct {
 	mu      sync.Mutex
 	waiting map[Topic]map[chan struct{}]bool
 	onFleet []func(Fleet)
+	// parked has the listeners whose callers may come back.
+	parked map[Topic]*listener
 }
 
 // OnFleetSignal has a function called when a fleet has work for its reaper. It must not block.

@@ -12,6 +12,7 @@ local operation = require("lib.operation")
 -- those that only speak of this store.
 local LEFT_OUT = " format upgrade rooms players held suspended processes drains hosting event_bytes"
   .. " alive_until resumed_at excused_at excused_ms sweep_at review review_instance import import_until "
+  .. "query_shapes command_stamp "
 
 return operation.read(function(ctx)
   if not ctx.exists then

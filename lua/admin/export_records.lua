@@ -15,6 +15,7 @@ local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
 local record = require("rooms.lib.record")
 local removals = require("seats.lib.removals")
+local seat_data = require("seats.lib.seat_data")
 local text = require("lib.text")
 
 local MOST_ORDERS = 1000
@@ -34,15 +35,27 @@ local function lobby_entry(ctx, name, is_local)
     or nil
 end
 
+-- Returns a room's record with what lies in other keys, and without what only speaks of this store.
+local function self_contained(ctx, room)
+  local state = room.state
+  if state.removals then
+    state.removed, state.removals = removals.all(ctx, room), nil
+  end
+  if state.data then
+    seat_data.take_out(ctx, room)
+  end
+  state.announced = nil
+  return record.encode(room)
+end
+
 local function room_entries(ctx, name, is_hosted)
   local live = redis.call("HGET", keys.rooms, name)
   local stored = live or hosting.text(ctx, "r " .. name)
   local room = stored and record.decode(name, stored)
   if not room or is_hosted ~= (room.state and room.state.hosted and true or false) then
     return {}
-  elseif room.state and room.state.removals then
-    room.state.removed, room.state.removals = removals.all(ctx, room), nil
-    stored = record.encode(room)
+  elseif room.state and (room.state.removals or room.state.data or room.state.announced) then
+    stored = self_contained(ctx, room)
   end
   local beat = live and beat_group.last_seen(redis.call("HGET", keys.beats, beat_group.field(name, room.group))) or ""
   if not is_hosted then

@@ -56,7 +56,7 @@ return operation.once(function(ctx, request)
   local old, new, names = ctx.settings, settings.read(ctx.meta), {}
   for i, change in ipairs(request.changes) do
     names[i] = change.name
-    new[change.name] = change.name ~= "webhook" and (change.value or settings.DEFAULTS[change.name]) or nil
+    new[change.name] = settings.DEFAULTS[change.name] and (change.value or settings.DEFAULTS[change.name])
   end
   if refusal_of(new) then
     return refusal_of(new)

@@ -7,7 +7,6 @@
 -- Twice    it answers the same
 local deadlines = require("rooms.lib.deadlines")
 local deployments = require("hosting.lib.deployments")
-local dormant = require("hosting.lib.dormant")
 local hosted = require("hosting.lib.hosted")
 local hosting = require("hosting.lib.hosting")
 local operation = require("lib.operation")
@@ -52,9 +51,10 @@ local function describe(ctx, p, kind, name, session)
   return { stop = { delay_ms = processes.lingers(ctx, p) } }
 end
 
--- An open goes out with a digest of the room's config after its id, and is done only for that config.
-local function digest(ctx, name)
-  return "#" .. string.sub(redis.sha1hex(dormant.config(ctx, name)), 1, 16)
+-- An open goes out with the number of the room's updates after its id, and is done only for that number.
+local function edition(ctx, name)
+  local room = deadlines.open(ctx, name)
+  return "#" .. (room and room.state and room.state.hosted and room.state.hosted.updates or 0)
 end
 
 local function finish(ctx, machine, done)
@@ -64,7 +64,7 @@ local function finish(ctx, machine, done)
   if room then
     hosted.ready(ctx, room, p)
   end
-  local outdated = kind == orders.OPEN and sent ~= "" and sent ~= digest(ctx, name)
+  local outdated = kind == orders.OPEN and sent ~= "" and sent ~= edition(ctx, name)
   if p and not outdated then
     orders.finish(ctx, machine, id)
   end
@@ -80,7 +80,7 @@ return operation.write(function(ctx, request)
     local p, kind, name, session = read(ctx, machine, id)
     local order = p and describe(ctx, p, kind, name, session)
     if order then
-      order.id, order.process = kind == orders.OPEN and id .. digest(ctx, name) or id, p.id
+      order.id, order.process = kind == orders.OPEN and id .. edition(ctx, name) or id, p.id
       list[#list + 1] = order
     else
       orders.finish(ctx, machine, id)

@@ -1,40 +1,61 @@
--- Gives a hosted room another config. The agent of one that is in a process is told to open it again.
+-- Changes a hosted room. The agent of one that is in a process is told to open it again.
 --
--- Request  room; config or ""; and the kinds of its values (hosting/lib/configs.lua)
--- Reply    nothing; or room_not_found, room_destroyed, room_closed or not_hosted
--- Twice    the second run answers as the first, and leaves a later config alone
+-- Request  room; what hosting/lib/details.lua takes of an update; and perhaps config, which may be "", with the kinds
+--          of its values (hosting/lib/configs.lua)
+-- Reply    nothing; or room_not_found, room_destroyed, room_closed, not_hosted or invalid_request
+-- Twice    the second run answers as the first, and leaves a later update alone
 local audit = require("lib.audit")
 local configs = require("hosting.lib.configs")
 local deployments = require("hosting.lib.deployments")
+local details = require("hosting.lib.details")
 local dormant = require("hosting.lib.dormant")
 local memory = require("lib.memory")
 local on_room = require("rooms.lib.on_room")
 local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
+local rooms = require("rooms.lib.rooms")
 
--- Returns a refusal or nothing.
-local function set_config(ctx, room, request)
-  local config, deployment = request.config, deployments.next_for(ctx, room)
-  if deployment and configs.refusal(deployment, request.kinds) then
-    return configs.refusal(deployment, request.kinds)
-  elseif #config > #dormant.config(ctx, room.name) and memory.refusal(ctx) then
-    return memory.refusal(ctx)
+local function refusal_of(ctx, room, request)
+  if request.capacity and room.state.teams then
+    return { "invalid_request", "capacity: room " .. room.name .. " has teams, and its capacity is the sum of theirs" }
+  elseif not request.config then
+    return nil
   end
-  dormant.set_config(ctx, room.name, config)
+  local deployment = deployments.next_for(ctx, room)
+  return deployment and configs.refusal(deployment, request.kinds)
+    or #request.config > #dormant.config(ctx, room.name) and memory.refusal(ctx)
+end
+
+local function update(ctx, room, request)
+  if request.config then
+    dormant.set_config(ctx, room.name, request.config)
+  end
+  details.update(room, request)
+  room.state.hosted.updates = (room.state.hosted.updates or 0) + 1
   audit.add(ctx, "room.update", room.name)
 end
 
 return on_room.change(function(ctx, request, room)
   if not (room.state and room.state.hosted) then
-    return { "not_hosted", "room " .. room.name .. " is external, and only a hosted room has a config" }
+    return { "not_hosted", "room " .. room.name .. " is external, and only its server can change it" }
   elseif room.availability == "session_closing" then
     return { "room_closed", "room " .. room.name .. " is closing" }
   end
-  local refusal, p = set_config(ctx, room, request), processes.get(ctx, room.instance)
-  if p and not refusal then
+  local refusal, p = refusal_of(ctx, room, request), processes.get(ctx, room.instance)
+  if refusal then
+    return refusal
+  end
+  update(ctx, room, request)
+  rooms.update(ctx, room)
+  if p then
     orders.add(ctx, p, orders.OPEN, room.name, room.session)
   end
-  return refusal
 end, function(ctx, request, room, status)
-  return status == "destroyed" and dormant.refusal(room) or set_config(ctx, room, request)
+  local refusal = status == "destroyed" and dormant.refusal(room) or refusal_of(ctx, room, request)
+  if refusal then
+    return refusal
+  end
+  update(ctx, room, request)
+  dormant.count_seats(room)
+  dormant.save(ctx, room)
 end)

@@ -86,4 +86,12 @@ function events.room(ctx, type, room, ...)
   events.add(ctx, type, { "room", room.name, "instance", room.instance, "session", room.session, ... })
 end
 
+-- Adds an event about a player's seat, if the fleet asks for those.
+function events.player(ctx, type, room, player, reason)
+  if ctx.settings.player_events > 0 then
+    local team = require("seats.lib.teams").of_player(room, player)
+    events.room(ctx, type, room, "player", player, "team", team or "", "reason", reason or "")
+  end
+end
+
 return events

@@ -14,6 +14,7 @@ settings.DEFAULTS = {
   empty_timeout_ms = 0,
   suspended_ttl_ms = 604800000,
   max_rooms = 0,
+  player_events = 0,
 }
 
 local WITH_DEFAULTS = { __index = settings.DEFAULTS }

@@ -31,6 +31,11 @@ function signals.room(ctx, name)
   send(ctx, "room " .. fleet_name() .. "/" .. name)
 end
 
+-- An instance has a new command.
+function signals.commands(ctx, instance)
+  send(ctx, "commands " .. fleet_name() .. "/" .. instance)
+end
+
 -- A machine has orders.
 function signals.machine(ctx, id)
   send(ctx, "machine " .. id)

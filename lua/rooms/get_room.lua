@@ -1,7 +1,7 @@
 -- Reads one room as it is now.
 --
 -- Request  room
--- Reply    now, room, roster and config; or room_not_found
+-- Reply    now, room, roster, members (each player's team) and config; or room_not_found
 -- Twice    it writes nothing
 local deadlines = require("rooms.lib.deadlines")
 local dormant = require("hosting.lib.dormant")
@@ -19,10 +19,11 @@ return operation.read(function(ctx, request)
       now = ctx.now,
       room = rooms.describe(ctx, room),
       roster = roster.describe(room, removals.pending(room)),
+      members = room.state and room.state.members or {},
       config = config,
     }
   end
   room = dormant.open(ctx, name)
-  return room and { now = ctx.now, room = dormant.describe(room), roster = "", config = config }
+  return room and { now = ctx.now, room = dormant.describe(room), roster = "", members = {}, config = config }
     or rooms.not_found(name)
 end)

@@ -63,6 +63,10 @@ local function sweep(ctx, limit)
     deadlines.forget_drains(ctx)
   end
   more = expiring.expire(ctx, limit * 3) or more
+  more = ctx.meta.query_shapes and require("seats.lib.query_shapes").prune(ctx, limit * 10) or more
+  if ctx.meta.command_stamp then
+    require("rooms.lib.command_feed").prune(ctx)
+  end
   -- A log that grew while its webhook was behind shrinks here too, since a quiet fleet would keep it for good.
   local wait = more and 0 or events.trim(ctx) and SHORTEST_WAIT or time_to_next_pass(ctx, limit)
   meta.set(ctx, "sweep_at", ctx.now + wait)

@@ -3,22 +3,30 @@
 -- ARGV   for each ticket: operation (lib/expiring.lua), room name, player, and from the ticket its
 --        secret, its deadline and when its room was created; "" for those of an unreadable ticket;
 --        and the process whose key asks, or ""
--- Reply  for each ticket: "ok" and the room's config; or room_not_found, forbidden, ticket_invalid,
---        ticket_expired, ticket_used, removed_from_room, room_closed or idempotency_mismatch
+-- Reply  for each ticket: "ok", the room's config, and if the seat has either, its team and data; or room_not_found,
+--        forbidden, ticket_invalid, ticket_expired, ticket_used, removed_from_room, room_closed or idempotency_mismatch
 -- Twice  the second run finds that it redeemed the ticket itself, and answers as the first
 local context = require("lib.context")
 local deadlines = require("rooms.lib.deadlines")
 local dormant = require("hosting.lib.dormant")
 local expiring = require("lib.expiring")
 local holds = require("seats.lib.holds")
+local kicks = require("seats.lib.kicks")
 local meta = require("lib.meta")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
+local seat_data = require("seats.lib.seat_data")
+local teams = require("seats.lib.teams")
 
 local INVALID = { "ticket_invalid", "this is not a ticket of this room, or its seat was given up" }
 
-local function admitted(ctx, room)
-  return { "ok", room.state and room.state.hosted and dormant.config(ctx, room.name) or "" }
+local function admitted(ctx, room, player)
+  if not room.state then
+    return { "ok", "" }
+  end
+  local config = room.state.hosted and dormant.config(ctx, room.name) or ""
+  local team, data = teams.of_player(room, player), seat_data.get(ctx, room, player)
+  return (team or data) and { "ok", config, team or "", data or "" } or { "ok", config }
 end
 
 local SIZE = 7
@@ -43,7 +51,7 @@ local function admit(ctx, ticket)
   elseif room.availability == "session_closing" then
     return { "room_closed", "the room is closing" }
   elseif genuine and hold.used ~= "" then
-    return hold.used == operation and admitted(ctx, room) or { "ticket_used", "the ticket was redeemed before" }
+    return hold.used == operation and admitted(ctx, room, player) or { "ticket_used", "the ticket was redeemed before" }
   elseif tonumber(deadline) <= ctx.now and not (hosted and genuine) then
     return { "ticket_expired", "the ticket has expired; reserve again" }
   elseif not genuine then
@@ -57,8 +65,12 @@ local function admit(ctx, ticket)
     used = operation,
     reservation = hold.reservation,
   })
+  -- A kick voids the player's ticket, so this one is later.
+  if room.state then
+    kicks.set(room, player, nil)
+  end
   rooms.update(ctx, room)
-  return admitted(ctx, room)
+  return admitted(ctx, room, player)
 end
 
 local ctx, tickets = context.of_fleet(), {}

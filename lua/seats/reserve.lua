@@ -1,13 +1,14 @@
 -- Finds a room for each party of a batch, and holds a seat in it for every player or for none.
 --
--- ARGV   for each party: operation (lib/expiring.lua), reservation id, players, their tickets' secrets, and
---        its query. That has, each followed by FIELD: a room's name or "", attribute hashes, regions, "spread" or "",
---        "" or JSON with a version and what hosting/lib/hosted_seats.lua takes, and from an earlier "again" the
---        region's position (else 1) and the search's place (else ""). Lists have ITEM after each item
--- Reply  for each party: "ok", and joined by FIELD the holds that later parties added to the room, the id, secrets,
---        the time, the tickets' deadline and the room; or "again" with position and place; "need"
---        (hosting/lib/launch.lua); "upgrading"; or no_room, room_not_found, room_full, room_closed, room_stale,
---        removed_from_room, idempotency_mismatch or as create_room.lua
+-- ARGV   for each party: operation (lib/expiring.lua), reservation id, players, their tickets' secrets, "" or their
+--        data, and its query. That has, each followed by FIELD: a room's name or "", attribute hashes, regions,
+--        "spread" or "", "" or JSON with a version and what hosting/lib/hosted_seats.lua takes, "" or criteria as JSON
+--        (internal/rooms/criteria.go), and from an earlier "again" the region's position (else 1) and the search's
+--        place (else ""). Lists have ITEM after each item
+-- Reply  for each party: "ok", and joined by FIELD the holds that later parties added to the room (or ITEM and the
+--        party's team), the id, secrets, the time, the tickets' deadline and the room; or "again" with position and
+--        place; "need" (hosting/lib/launch.lua); "upgrading"; or no_room, room_not_found, room_full, room_closed,
+--        room_stale, removed_from_room, player_in_match, too_many_queries, idempotency_mismatch or as create_room.lua
 -- Twice  the second run finds the party's holds by their id, and answers as the first
 local availability = require("rooms.lib.availability")
 local choose = require("seats.lib.choose")
@@ -30,7 +31,8 @@ local ctx = context.of_fleet()
 -- Most parties of a batch ask for the same, so they share it as their metatable.
 local queries = {}
 local function query_of(joined)
-  local room, hashes, regions, spread, hosting, position, after = unpack(text.split(joined, text.FIELD))
+  local room, hashes, regions, spread, hosting, criteria, position, after = unpack(text.split(joined, text.FIELD))
+  criteria = criteria ~= "" and cjson.decode(criteria)
   hosting = hosting ~= "" and cjson.decode(hosting)
   local query = {
     __index = {
@@ -39,6 +41,10 @@ local function query_of(joined)
       regions = regions,
       spread = spread ~= "",
       hosting = hosting,
+      criteria = criteria,
+      teams = criteria and criteria.teams or false,
+      allow_closed = criteria and criteria.allow_closed or false,
+      team = false,
       prefix = hosting and availability.prefix(ctx, hosting.version) or "",
       position = position,
       after = after,
@@ -50,15 +56,16 @@ local function query_of(joined)
   return query
 end
 
-local ARGV, SIZE = ARGV, 5
+local ARGV, SIZE = ARGV, 6
 local parties, everyone = {}, {}
 for at = context.FIRST_ARGUMENT, #ARGV, SIZE do
-  local players, query = text.split(ARGV[at + 2], text.ITEM), ARGV[at + 4]
+  local players, query = text.split(ARGV[at + 2], text.ITEM), ARGV[at + 5]
   local party = {
     operation = ARGV[at],
     id = ARGV[at + 1],
     players = players,
     secrets = ARGV[at + 3],
+    data = ARGV[at + 4],
     outcome_id = false,
     request = false,
     reply = false,
@@ -97,7 +104,9 @@ local function reserve(_, party)
   if not follows_last then
     seats.settle(ctx)
   end
-  local reply = seats.given(ctx, party) or memory.refusal(ctx)
+  local reply = seats.given(ctx, party)
+    or memory.refusal(ctx)
+    or party.criteria and party.criteria.exclusive and seats.refusal_of_second_match(ctx, party)
   if reply then
     return reply
   end

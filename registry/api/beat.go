@@ -28,6 +28,8 @@ type Report struct {
 	StudioState string            `json:"studio_state,omitempty"`
 	Attributes  map[string]string `json:"attributes,omitempty"`
 	Connect     Connect           `json:"connect,omitzero"`
+	// Teams make Capacity the sum of the playing ones, so it may be 0.
+	Teams map[string]Team `json:"teams,omitempty"`
 	// KeepSeats is for a server that can neither check tickets nor count its players. A reserved seat
 	// then counts as admitted until it is freed.
 	KeepSeats bool `json:"keep_seats,omitempty"`
@@ -103,12 +105,20 @@ type Command struct {
 	*Opening
 }
 
+// CommandList answers a server that waits for commands.
+type CommandList struct {
+	Commands []Command `json:"commands"`
+	// Cursor goes into the next request as "after".
+	Cursor string `json:"cursor"`
+}
+
 // Opening describes the room that a hosted process must open.
 type Opening struct {
 	Capacity   int               `json:"capacity"`
 	Attributes map[string]string `json:"attributes"`
 	Private    bool              `json:"private"`
 	Config     json.RawMessage   `json:"config,omitempty"`
+	Teams      map[string]Team   `json:"teams,omitempty"`
 }
 
 // Action is the kind of a [Command].

@@ -20,9 +20,11 @@ type DeploymentRequest struct {
 	Transport  Transport   `json:"transport,omitempty"`
 	ExtraPorts []NamedPort `json:"extra_ports,omitempty"`
 
-	RoomsPerProcess *int   `json:"rooms_per_process,omitempty"`
-	Capacity        *int   `json:"capacity,omitempty"`
-	StartTimeoutMS  *int64 `json:"start_timeout_ms,omitempty"`
+	RoomsPerProcess *int `json:"rooms_per_process,omitempty"`
+	Capacity        *int `json:"capacity,omitempty"`
+	// Teams make Capacity the sum of the playing ones.
+	Teams          map[string]Team `json:"teams,omitempty"`
+	StartTimeoutMS *int64          `json:"start_timeout_ms,omitempty"`
 	// IdleTimeoutMS is 0 for never.
 	IdleTimeoutMS *int64      `json:"idle_timeout_ms,omitempty"`
 	StopGraceMS   *int64      `json:"stop_grace_ms,omitempty"`
@@ -69,21 +71,22 @@ type Deployment struct {
 	// Failure is set until a process starts again.
 	Failure *StartFailure `json:"failure"`
 
-	Command         []string    `json:"command"`
-	Image           string      `json:"image,omitempty"`
-	Build           string      `json:"build,omitempty"`
-	BaseImage       string      `json:"base_image,omitempty"`
-	Runtime         Runtime     `json:"runtime,omitempty"`
-	Activate        Activation  `json:"activate"`
-	Port            int         `json:"port,omitempty"`
-	Transport       Transport   `json:"transport"`
-	ExtraPorts      []NamedPort `json:"extra_ports"`
-	RoomsPerProcess int         `json:"rooms_per_process"`
-	Capacity        int         `json:"capacity"`
-	StartTimeoutMS  int64       `json:"start_timeout_ms"`
-	IdleTimeoutMS   int64       `json:"idle_timeout_ms"`
-	StopGraceMS     int64       `json:"stop_grace_ms"`
-	OnCrash         CrashPolicy `json:"on_crash"`
+	Command         []string        `json:"command"`
+	Image           string          `json:"image,omitempty"`
+	Build           string          `json:"build,omitempty"`
+	BaseImage       string          `json:"base_image,omitempty"`
+	Runtime         Runtime         `json:"runtime,omitempty"`
+	Activate        Activation      `json:"activate"`
+	Port            int             `json:"port,omitempty"`
+	Transport       Transport       `json:"transport"`
+	ExtraPorts      []NamedPort     `json:"extra_ports"`
+	RoomsPerProcess int             `json:"rooms_per_process"`
+	Capacity        int             `json:"capacity"`
+	Teams           map[string]Team `json:"teams,omitempty"`
+	StartTimeoutMS  int64           `json:"start_timeout_ms"`
+	IdleTimeoutMS   int64           `json:"idle_timeout_ms"`
+	StopGraceMS     int64           `json:"stop_grace_ms"`
+	OnCrash         CrashPolicy     `json:"on_crash"`
 	// Env is shown to admins only.
 	Env          map[string]string `json:"env,omitzero"`
 	CPU          float64           `json:"cpu"`

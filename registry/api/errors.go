@@ -54,6 +54,10 @@ const (
 	ErrTicketInvalid   Code = "ticket_invalid"
 	ErrTicketExpired   Code = "ticket_expired"
 	ErrTicketUsed      Code = "ticket_used"
+	// ErrPlayerInMatch refuses a player who is inside another room, or inside this one on another team.
+	ErrPlayerInMatch Code = "player_in_match"
+	// ErrTooManyQueries refuses a search that would need one more index than a fleet may have.
+	ErrTooManyQueries Code = "too_many_queries"
 )
 
 // The codes of hosting.

@@ -15,6 +15,7 @@ type Event struct {
 	Instance string          `json:"instance,omitempty"`
 	Session  string          `json:"session,omitempty"`
 	Player   string          `json:"player,omitempty"`
+	Team     string          `json:"team,omitempty"`
 	Reason   string          `json:"reason,omitempty"`
 	Result   json.RawMessage `json:"result,omitempty"`
 	// Connect goes with [EventRoomReady], and ExitCode with [EventProcessStopped].
@@ -27,11 +28,17 @@ type EventType string
 
 // The types of event.
 const (
-	EventRoomCreated   EventType = "room.created"
-	EventRoomStale     EventType = "room.stale"
-	EventRoomClosing   EventType = "room.closing"
-	EventRoomRemoved   EventType = "room.removed"
-	EventPlayerRemoved EventType = "player.removed"
+	EventRoomCreated    EventType = "room.created"
+	EventRoomStale      EventType = "room.stale"
+	EventRoomClosing    EventType = "room.closing"
+	EventRoomRemoved    EventType = "room.removed"
+	EventPlayerRemoved  EventType = "player.removed"
+	EventPlayerRestored EventType = "player.restored"
+	EventPlayerKicked   EventType = "player.kicked"
+	// These need the fleet's PlayerEvents.
+	EventPlayerJoined EventType = "player.joined"
+	EventPlayerLeft   EventType = "player.left"
+	EventSeatExpired  EventType = "seat.expired"
 	// These are about hosted rooms, and about processes, whose ID is the event's Instance.
 	EventRoomReady      EventType = "room.ready"
 	EventRoomSuspended  EventType = "room.suspended"

@@ -30,6 +30,11 @@ type Fleet struct {
 	SuspendedTTLMS int64 `json:"suspended_ttl_ms"`
 	MaxRooms       int64 `json:"max_rooms"`
 
+	// PlayerEvents adds the events about players' seats.
+	PlayerEvents bool `json:"player_events"`
+	// PublicList is nil while the fleet has none.
+	PublicList *PublicList `json:"public_list"`
+
 	// Webhook never shows its secret. Only an admin sees more of its URL than the scheme and host.
 	Webhook *Webhook `json:"webhook"`
 	// WebhookFailure is set while the webhook's receiver does not take its events.
@@ -66,19 +71,21 @@ type FleetDrain struct {
 
 // FleetUpdate changes the settings that it names, and leaves the rest.
 type FleetUpdate struct {
-	BeatIntervalMS *int64   `json:"beat_interval_ms,omitempty"`
-	StaleAfterMS   *int64   `json:"stale_after_ms,omitempty"`
-	RemoveAfterMS  *int64   `json:"remove_after_ms,omitempty"`
-	LostAfterMS    *int64   `json:"lost_after_ms,omitempty"`
-	MaxRooms       *int64   `json:"max_rooms,omitempty"`
-	HoldMS         *int64   `json:"hold_ms,omitempty"`
-	AdmitMS        *int64   `json:"admit_ms,omitempty"`
-	ReconnectMS    *int64   `json:"reconnect_ms,omitempty"`
-	RoomLifetimeMS *int64   `json:"room_lifetime_ms,omitempty"`
-	DrainMS        *int64   `json:"drain_ms,omitempty"`
-	EmptyTimeoutMS *int64   `json:"empty_timeout_ms,omitempty"`
-	SuspendedTTLMS *int64   `json:"suspended_ttl_ms,omitempty"`
-	Webhook        *Webhook `json:"webhook,omitempty"`
+	BeatIntervalMS *int64      `json:"beat_interval_ms,omitempty"`
+	StaleAfterMS   *int64      `json:"stale_after_ms,omitempty"`
+	RemoveAfterMS  *int64      `json:"remove_after_ms,omitempty"`
+	LostAfterMS    *int64      `json:"lost_after_ms,omitempty"`
+	MaxRooms       *int64      `json:"max_rooms,omitempty"`
+	HoldMS         *int64      `json:"hold_ms,omitempty"`
+	AdmitMS        *int64      `json:"admit_ms,omitempty"`
+	ReconnectMS    *int64      `json:"reconnect_ms,omitempty"`
+	RoomLifetimeMS *int64      `json:"room_lifetime_ms,omitempty"`
+	DrainMS        *int64      `json:"drain_ms,omitempty"`
+	EmptyTimeoutMS *int64      `json:"empty_timeout_ms,omitempty"`
+	SuspendedTTLMS *int64      `json:"suspended_ttl_ms,omitempty"`
+	Webhook        *Webhook    `json:"webhook,omitempty"`
+	PlayerEvents   *bool       `json:"player_events,omitempty"`
+	PublicList     *PublicList `json:"public_list,omitempty"`
 	// Defaults lists, by their JSON names, the settings to put back to their defaults.
 	Defaults []string `json:"-" lenient:"nulls"`
 }

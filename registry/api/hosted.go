@@ -5,6 +5,9 @@ import "encoding/json"
 // RoomRequest asks for a hosted room.
 type RoomRequest struct {
 	Region string `json:"region"`
+	// Latencies and MaxLatencyMS take the place of Region, as in a [ReservationRequest].
+	Latencies    map[string]map[string]float64 `json:"latencies,omitempty"`
+	MaxLatencyMS int64                         `json:"max_latency_ms,omitempty"`
 	// Name is made up when it is empty.
 	Name string `json:"name,omitempty"`
 	// Config is any JSON, and reaches the game server as it was written.
@@ -13,14 +16,25 @@ type RoomRequest struct {
 	Capacity   *int              `json:"capacity,omitempty" lenient:"omitzero"`
 	Attributes map[string]string `json:"attributes,omitempty"`
 	Private    bool              `json:"private,omitempty"`
+	// Teams are the deployment's when there are none.
+	Teams map[string]Team `json:"teams,omitempty"`
 	// Version holds the room to a deployment. With 0, it follows the current one.
 	Version int `json:"version,omitempty"`
 }
 
-// RoomUpdate changes a hosted room.
+// RoomUpdate changes a hosted room. From then on, its server's reports do not change what it has set.
 type RoomUpdate struct {
-	// Config takes the place of the room's. With none, the room has none.
-	Config json.RawMessage `json:"config"`
+	// Config takes the place of the room's. null takes that away, as does an update with no field at all.
+	Config   json.RawMessage `json:"config"`
+	Private  *bool           `json:"private,omitempty"`
+	Capacity *int            `json:"capacity,omitempty"`
+	// Attributes, unless nil, take the place of those that the room was made with.
+	Attributes map[string]string `json:"attributes,omitzero"`
+}
+
+// ChangesConfig reports whether the update replaces the room's config, or takes it away.
+func (u *RoomUpdate) ChangesConfig() bool {
+	return u.Config != nil || u.Private == nil && u.Capacity == nil && u.Attributes == nil
 }
 
 // ConsoleInput is for the standard input of a hosted room's server.
@@ -69,4 +83,5 @@ type HostedRoom struct {
 	Attributes map[string]string `json:"attributes"`
 	Private    bool              `json:"private"`
 	Config     json.RawMessage   `json:"config,omitempty"`
+	Teams      map[string]Team   `json:"teams,omitempty"`
 }

@@ -35,6 +35,8 @@ type Room struct {
 	RosterMismatch bool              `json:"roster_mismatch"`
 	Connect        Connect           `json:"connect"`
 	Attributes     map[string]string `json:"attributes"`
+	// Teams has the spectators too, whom the room's own counts leave out.
+	Teams map[string]TeamSeats `json:"teams,omitempty"`
 	// EndReason says why a hosted room was destroyed, and Error names the cause if that was a failure.
 	EndReason string `json:"end_reason,omitempty"`
 	Error     string `json:"error,omitempty"`
@@ -47,6 +49,7 @@ type Room struct {
 type RosterEntry struct {
 	Player string `json:"player"`
 	Seat   Seat   `json:"seat"`
+	Team   string `json:"team,omitempty"`
 }
 
 // Seat is how far a player has come into a room.
@@ -129,8 +132,11 @@ type FreeRoomsQuery struct {
 	Region     string
 	MinFree    int
 	Attributes map[string]string
-	// Version asks for hosted rooms of this deployment, in place of the current one.
-	Version int
+	// Where is that of a [ReservationRequest].
+	Where map[string]Condition
+	// Version asks for hosted rooms of this deployment, in place of the current one. AnyVersion takes those of all.
+	Version    int
+	AnyVersion bool
 	// Limit is 100 when 0.
 	Limit int
 }
@@ -145,6 +151,7 @@ type RoomsQuery struct {
 	Placement   Placement
 	Heartbeat   Heartbeat
 	StudioState string
+	Private     *bool
 	MinFree     int
 	Attributes  map[string]string
 	// Search is part of the name, fleet, instance or region, in any case.

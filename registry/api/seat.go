@@ -22,6 +22,40 @@ type ReservationRequest struct {
 	Private *bool `json:"private,omitempty"`
 	// Version asks for hosted rooms of this deployment, in place of the current one.
 	Version int `json:"version,omitempty"`
+	// AnyVersion takes those of every deployment. Over HTTP it is the version "any".
+	AnyVersion bool `json:"-"`
+	// NewRoom is Create with a description of the room. Over HTTP it is an object in create.
+	NewRoom *NewRoom `json:"-"`
+
+	// Where has conditions on attributes. With a range that has both ends, the room nearest its middle wins.
+	Where map[string]Condition `json:"where,omitempty"`
+	// Team has the teams that will do, in order of preference. With none, the party joins the emptiest playing team.
+	Team []string `json:"team,omitempty"`
+	// AllowClosed lets the party into the Room that it names when that is self_closed.
+	AllowClosed bool `json:"allow_closed,omitempty"`
+	// Exclusive refuses a party that has a player admitted or connected in another room of the fleet.
+	Exclusive bool `json:"exclusive,omitempty"`
+	// Data has any JSON for each player, which their [Admission] answers with.
+	Data map[string]json.RawMessage `json:"data,omitempty"`
+}
+
+// Condition is what an attribute must meet. A room that lacks the attribute meets only Not.
+type Condition struct {
+	// GTE and LTE are the ends of a range of numbers, and belong to it.
+	GTE *float64 `json:"gte,omitempty"`
+	LTE *float64 `json:"lte,omitempty"`
+	In  []string `json:"in,omitempty"`
+	Not []string `json:"not,omitempty"`
+}
+
+// NewRoom describes the room that a reservation makes, with the fields of a [RoomRequest].
+type NewRoom struct {
+	Config   json.RawMessage `json:"config,omitempty"`
+	Capacity *int            `json:"capacity,omitempty" lenient:"omitzero"`
+	Teams    map[string]Team `json:"teams,omitempty"`
+	Private  *bool           `json:"private,omitempty"`
+	// Attributes are laid over those that the room gets from the reservation's Attributes and Where.
+	Attributes map[string]string `json:"attributes,omitempty"`
 }
 
 // Strategy says which of the rooms that fit is chosen.
@@ -41,6 +75,8 @@ type Reservation struct {
 	Room        Room     `json:"room"`
 	Tickets     []Ticket `json:"tickets"`
 	ExpiresInMS int64    `json:"expires_in_ms"`
+	// Team is the party's, in a room that has teams.
+	Team string `json:"team,omitempty"`
 }
 
 // Ticket lets one player into one room, once.
@@ -59,6 +95,9 @@ type Admission struct {
 	Player string `json:"player"`
 	// Config is that of a hosted room.
 	Config json.RawMessage `json:"config,omitempty"`
+	// Team and Data are those of the player's seat.
+	Team string          `json:"team,omitempty"`
+	Data json.RawMessage `json:"data,omitempty"`
 }
 
 // Player says where a player is. It names rooms by their ID.

@@ -35,7 +35,7 @@ type Options struct {
 	Env string
 	// HTTPClient replaces the default, which gives each attempt 10 seconds.
 	// Redirects are never followed. Its Timeout does not apply to [Client.Events],
-	// [Client.Logs] and [Client.UploadBuild], nor to the wait of [Client.Connection].
+	// [Client.Logs] and [Client.UploadBuild], nor to the waits of [Client.Connection] and [Client.Commands].
 	HTTPClient *http.Client
 }
 

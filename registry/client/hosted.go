@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -13,9 +14,16 @@ func (c *Client) CreateRoom(ctx context.Context, fleet string, wanted api.RoomRe
 	return call[api.Room](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "rooms"), body: wanted, retry: keyed})
 }
 
-// UpdateRoom replaces a hosted room's config. Its game server goes on running.
+// UpdateRoom changes a hosted room. Its game server goes on running.
 func (c *Client) UpdateRoom(ctx context.Context, fleet, name string, update api.RoomUpdate) error {
-	return c.do(ctx, request{method: "PATCH", path: c.roomPath(fleet, name), body: update}, nil)
+	body := struct {
+		api.RoomUpdate
+		Config *json.RawMessage `json:"config,omitempty"`
+	}{RoomUpdate: update}
+	if update.ChangesConfig() {
+		body.Config = &update.Config
+	}
+	return c.do(ctx, request{method: "PATCH", path: c.roomPath(fleet, name), body: body}, nil)
 }
 
 // RoomPlacements returns a hosted room's stays in processes, oldest first.
@@ -47,7 +55,7 @@ func (c *Client) Connection(ctx context.Context, fleet, name string, wait time.D
 		asked := time.Now()
 		err := c.repeat(ctx, always, func() *failure {
 			connection = api.Connection{}
-			return c.awaitConnection(ctx, c.roomPath(fleet, name, "connection"), min(max(time.Until(deadline), 0), longestHold), &connection)
+			return c.await(ctx, c.roomPath(fleet, name, "connection"), query{}, min(max(time.Until(deadline), 0), longestHold), &connection)
 		})
 		if err != nil {
 			return api.Connection{}, err
@@ -61,10 +69,10 @@ func (c *Client) Connection(ctx context.Context, fleet, name string, wait time.D
 	}
 }
 
-// awaitConnection makes one attempt, whose time limit starts where usher's hold ends.
-func (c *Client) awaitConnection(ctx context.Context, p path, hold time.Duration, reply *api.Connection) *failure {
-	roundedUp := (hold + time.Millisecond - 1).Milliseconds()
-	sent, err := c.prepare(ctx, request{method: "GET", path: p, query: query{"wait_ms": number(int(roundedUp))}})
+// await makes one attempt, whose time limit starts where usher's hold ends.
+func (c *Client) await(ctx context.Context, p path, q query, hold time.Duration, reply any) *failure {
+	q["wait_ms"] = number(int((hold + time.Millisecond - 1).Milliseconds()))
+	sent, err := c.prepare(ctx, request{method: "GET", path: p, query: q})
 	if err != nil {
 		return &failure{err: err}
 	}

@@ -12,6 +12,17 @@ func (c *Client) RemovePlayer(ctx context.Context, fleet, room, player string) e
 	return c.delete(ctx, c.roomPath(fleet, room, "players", player))
 }
 
+// RestorePlayer undoes [Client.RemovePlayer], and reports whether the player was removed.
+func (c *Client) RestorePlayer(ctx context.Context, fleet, room, player string) (bool, error) {
+	nothing, err := call[*api.NothingUndone](ctx, c, request{method: "DELETE", path: c.roomPath(fleet, room, "removals", player)})
+	return err == nil && nothing == nil, err
+}
+
+// KickPlayer has a player disconnected, and bans nobody.
+func (c *Client) KickPlayer(ctx context.Context, fleet, room, player string) error {
+	return c.do(ctx, request{method: "POST", path: c.roomPath(fleet, room, "players", player, "kick"), retry: keyed}, nil)
+}
+
 // Player says where a player is in the environment.
 func (c *Client) Player(ctx context.Context, player string) (api.Player, error) {
 	return get[api.Player](ctx, c, c.envPath("players", player), nil)

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"iter"
+	"strconv"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -20,16 +21,29 @@ func (c *Client) Room(ctx context.Context, fleet, name string) (api.Room, error)
 // FreeRooms returns fresh, open, public rooms, fewest free seats first.
 func (c *Client) FreeRooms(ctx context.Context, fleet string, q api.FreeRoomsQuery) ([]api.Room, error) {
 	wanted := query{"region": q.Region, "min_free": number(q.MinFree), "version": number(q.Version), "limit": number(q.Limit)}
+	if q.AnyVersion {
+		wanted["version"] = anyVersion
+	}
+	if len(q.Where) > 0 {
+		where, err := marshal(q.Where)
+		if wanted["where"] = string(where); err != nil {
+			return nil, api.ErrInvalidRequest.Errorf("where: %v", err)
+		}
+	}
 	list, err := get[api.RoomList](ctx, c, c.fleetPath(fleet, "free-rooms"), wanted.withAttributes(q.Attributes))
 	return list.Rooms, err
 }
 
 // RoomPage returns one page of the environment's rooms.
 func (c *Client) RoomPage(ctx context.Context, q api.RoomsQuery) (api.RoomPage, error) {
+	var private string
+	if q.Private != nil {
+		private = strconv.FormatBool(*q.Private)
+	}
 	return get[api.RoomPage](ctx, c, c.envPath("rooms"), query{
 		"fleet": q.Fleet, "region": q.Region, "instance": q.Instance,
 		"hosting": string(q.Hosting), "status": string(q.Status),
-		"placement": string(q.Placement), "heartbeat": string(q.Heartbeat),
+		"placement": string(q.Placement), "heartbeat": string(q.Heartbeat), "private": private,
 		"studio_state": q.StudioState, "min_free": number(q.MinFree), "q": q.Search,
 		"sort": q.Sort, "order": q.Order, "limit": number(q.Limit), "cursor": q.Cursor,
 	}.withAttributes(q.Attributes))
@@ -43,6 +57,14 @@ func (c *Client) Rooms(ctx context.Context, q api.RoomsQuery) iter.Seq2[api.Room
 		page, err := c.RoomPage(ctx, q)
 		return page.Rooms, page.NextCursor, err
 	})
+}
+
+// PublicRooms returns a page of a fleet's public list. It needs no key.
+func (c *Client) PublicRooms(ctx context.Context, fleet string, q api.PublicRoomsQuery) (api.PublicRoomPage, error) {
+	return get[api.PublicRoomPage](ctx, c, path{"v1", "public", c.env, fleet, "rooms"}, query{
+		"region": q.Region, "placement": string(q.Placement), "min_free": number(q.MinFree), "min_players": number(q.MinPlayers),
+		"q": q.Search, "sort": q.Sort, "order": q.Order, "limit": number(q.Limit), "cursor": q.Cursor,
+	}.withAttributes(q.Attributes))
 }
 
 // Summary counts the live rooms of a fleet, or of the environment when fleet is "".

@@ -6,9 +6,26 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
+const anyVersion = "any"
+
 // Reserve holds a seat in one room for every player of a party, or for none.
 func (c *Client) Reserve(ctx context.Context, fleet string, party api.ReservationRequest) (api.Reservation, error) {
-	return call[api.Reservation](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "reservations"), body: party, retry: keyed})
+	body := struct {
+		api.ReservationRequest
+		Create  any `json:"create,omitempty"`
+		Version any `json:"version,omitempty"`
+	}{ReservationRequest: party}
+	if party.NewRoom != nil {
+		body.Create = party.NewRoom
+	} else if party.Create {
+		body.Create = true
+	}
+	if party.AnyVersion {
+		body.Version = anyVersion
+	} else if party.Version != 0 {
+		body.Version = party.Version
+	}
+	return call[api.Reservation](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "reservations"), body: body, retry: keyed})
 }
 
 // FreeReservation frees the seats of a reservation that are still held.

@@ -32,5 +32,9 @@ func (r *Room) Admit(ctx context.Context, ticket string) (api.Admission, error) 
 	case s.alone():
 		return r.admitLocal(ticket)
 	}
-	return s.client.Admit(ctx, s.options.Fleet, r.name, ticket)
+	admission, err := s.client.Admit(ctx, s.options.Fleet, r.name, ticket)
+	if admission.Team != "" {
+		r.SetTeam(admission.Player, admission.Team)
+	}
+	return admission, err
 }

@@ -103,6 +103,7 @@ func (s *Server) takeReply(part []*report, reply api.BeatReply) {
 			}
 			room.refusal = refusal
 			room.markAnswered()
+			s.beginListening.Do(func() { close(s.known) })
 		}
 	}
 	if s.Hosted() {

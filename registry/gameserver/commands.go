@@ -1,6 +1,7 @@
 package gameserver
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -13,6 +14,31 @@ type orders struct {
 	drainTold *api.Drain
 	// confirmDrain makes an open room report itself as draining.
 	confirmDrain bool
+}
+
+// listen takes commands as they come, until ctx ends. Only the reply to a beat can tell what its report has made
+// moot, so all but kicks and closes wait for an early one.
+func (s *Server) listen(ctx context.Context) {
+	select {
+	case <-s.known:
+	case <-ctx.Done():
+		return
+	}
+	for commands := range s.client.FollowCommands(ctx, s.options.Fleet, s.options.Instance) {
+		s.mu.Lock()
+		for _, command := range commands {
+			switch room := s.rooms[command.Room]; {
+			case room == nil || room.session != command.Session:
+			case command.Do == api.DoKick:
+				room.onKick(command.Player)
+			case command.Do == api.DoClose:
+				room.onClose(command.Reason)
+			default:
+				s.wake()
+			}
+		}
+		s.mu.Unlock()
+	}
 }
 
 func (r *Room) reportedPhase() api.Phase {
@@ -84,7 +110,7 @@ func (r *Room) onKick(player string) {
 		r.call(func() { callback(r, player) })
 	} else {
 		// To stop listing a player who is still connected would sell their seat twice.
-		r.server.tell(fmt.Errorf("room %q: %q was removed, but stays connected; set Options.OnKick", r.name, player))
+		r.server.tell(fmt.Errorf("room %q: %q was kicked, but stays connected; set Options.OnKick", r.name, player))
 	}
 }
 

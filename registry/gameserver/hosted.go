@@ -1,6 +1,7 @@
 package gameserver
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/usher-rooms/usher/registry/api"
@@ -42,9 +43,9 @@ func (s *Server) takeListing(rooms []api.HostedRoom) {
 		// A room that the file never had came by a reply, and may be the newer of the two.
 		present := s.rooms[room.Name]
 		s.openHosted(room, present != nil && present.wasListed)
-		// Only the file tells of a new config, so a late reply cannot bring back an old one.
+		// Only the file tells of an update, so a late reply cannot bring back an old one.
 		if present != nil && present.session == room.Session {
-			present.config = room.Config
+			present.takeUpdate(room)
 		}
 	}
 	for _, room := range s.rooms {
@@ -54,6 +55,21 @@ func (s *Server) takeListing(rooms []api.HostedRoom) {
 			s.wake() // the reply says whether to suspend or to close it
 		}
 	}
+}
+
+// takeUpdate follows a matchmaker's change of the room, but leaves what the game has changed itself.
+func (r *Room) takeUpdate(given api.HostedRoom) {
+	own, was := &r.options, r.given
+	if own.Capacity == was.Capacity && len(own.Teams) == 0 {
+		own.Capacity = given.Capacity
+	}
+	if own.Private == was.Private {
+		own.Private = given.Private
+	}
+	if maps.Equal(own.Attributes, was.Attributes) {
+		own.Attributes = given.Attributes
+	}
+	r.config, r.given, r.cached = given.Config, given, nil
 }
 
 // takeOpenings obeys the open commands in the reply to these reports.
@@ -66,7 +82,7 @@ func (s *Server) takeOpenings(part []*report, commands []api.Command) {
 		present := s.rooms[c.Room]
 		reported := present != nil && slices.ContainsFunc(part, func(sent *report) bool { return sent.room == present })
 		s.openHosted(api.HostedRoom{
-			Name: c.Room, Session: c.Session, Capacity: c.Capacity, Attributes: c.Attributes, Private: c.Private, Config: c.Config,
+			Name: c.Room, Session: c.Session, Capacity: c.Capacity, Attributes: c.Attributes, Private: c.Private, Config: c.Config, Teams: c.Teams,
 		}, reported)
 	}
 }
@@ -84,9 +100,9 @@ func (s *Server) openHosted(given api.HostedRoom, outdated bool) {
 		present.refusal = api.ErrRoomClosed.Errorf("room %q was placed again", present.name)
 		present.onClose("replaced")
 	}
-	options := RoomOptions{Name: given.Name, Capacity: given.Capacity, Private: given.Private, Attributes: given.Attributes}
+	options := RoomOptions{Name: given.Name, Capacity: given.Capacity, Private: given.Private, Attributes: given.Attributes, Teams: given.Teams}
 	room := s.open(options, given.Session, given.Config)
-	room.wasListed = s.hosting.listed[room.match()]
+	room.given, room.wasListed = given, s.hosting.listed[room.match()]
 }
 
 // forget frees a room's name, and stops its reports.

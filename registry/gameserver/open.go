@@ -27,6 +27,9 @@ func (s *Server) AddRoom(options RoomOptions) (*Room, error) {
 	case s.rooms[options.Name] != nil:
 		return nil, fmt.Errorf("gameserver: room %q has not ended; call its End first", options.Name)
 	}
+	if err := options.completeTeams(); err != nil {
+		return nil, err
+	}
 	return s.open(options, rand.Text()[:16], s.localConfig), nil
 }
 
@@ -80,7 +83,7 @@ func (s *Server) open(options RoomOptions, session string, config json.RawMessag
 	room := &Room{
 		server: s, name: options.Name, session: session, config: config, number: s.roomsMade,
 		answered: make(chan struct{}), opened: make(chan struct{}),
-		options: options, phase: api.PhaseOpen, players: map[string]bool{},
+		options: options, phase: api.PhaseOpen, players: map[string]bool{}, teams: map[string]string{},
 	}
 	if s.Hosted() || s.alone() {
 		room.markAnswered() // no beat need tell usher of this session

@@ -15,6 +15,8 @@ type RoomOptions struct {
 	// Name is required, and unique in the fleet.
 	Name     string
 	Capacity int
+	// Teams make Capacity the sum of the playing ones. Their Players are not read.
+	Teams map[string]api.Team
 	// Private rooms are reserved only by name.
 	Private     bool
 	StudioState string
@@ -40,10 +42,14 @@ type Room struct {
 	phase api.Phase
 	// players is true for one whose kick the game has been told of.
 	players map[string]bool
-	ended   bool
-	orders  orders
+	// teams has the team of each player who was admitted to one, or put on one.
+	teams  map[string]string
+	ended  bool
+	orders orders
 	// wasListed is set once the rooms file has had the room.
 	wasListed bool
+	// given is a hosted room as usher last told of it.
+	given api.HostedRoom
 	// saved is made when a suspend begins, and closed when the game has saved.
 	saved chan struct{}
 	// refusal is why usher did not take the last report, and nil if it did.
@@ -96,12 +102,21 @@ func (r *Room) RemovePlayer(player string) {
 	r.change(func() bool {
 		_, listed := r.players[player]
 		delete(r.players, player)
+		delete(r.teams, player)
 		return listed
 	})
 }
 
-// SetCapacity changes the number of seats. Lowering it evicts nobody.
-func (r *Room) SetCapacity(seats int) { set(r, &r.options.Capacity, seats) }
+// SetCapacity changes the number of seats. Lowering it evicts nobody. In a room with teams, use [Room.SetTeams].
+func (r *Room) SetCapacity(seats int) {
+	r.change(func() bool {
+		differs := len(r.options.Teams) == 0 && r.options.Capacity != seats
+		if differs {
+			r.options.Capacity = seats
+		}
+		return differs
+	})
+}
 
 // SetPrivate hides the room from searches, or shows it again.
 func (r *Room) SetPrivate(private bool) { set(r, &r.options.Private, private) }
@@ -216,6 +231,7 @@ func (r *Room) report() *report {
 		r.cached = &report{room: r, Report: api.Report{
 			Name: r.name, Session: r.session, Capacity: r.options.Capacity, Players: players, Phase: r.reportedPhase(),
 			Private: r.options.Private, StudioState: r.options.StudioState, Attributes: r.options.Attributes, Connect: r.options.Connect,
+			Teams: r.reportedTeams(players),
 		}}
 	}
 	return r.cached

@@ -83,6 +83,9 @@ type Server struct {
 	beginClosing sync.Once
 	abandon      context.CancelFunc
 	stopped      chan struct{}
+	// known is closed when usher has first answered a report.
+	known          chan struct{}
+	beginListening sync.Once
 
 	// mu guards what follows and the state of every room. It is never held during I/O or a callback.
 	mu        sync.Mutex
@@ -98,7 +101,7 @@ type Server struct {
 // New starts a Server. It does not wait for usher, which need not be up yet.
 func New(options Options) (*Server, error) {
 	s := &Server{
-		options: options, changed: make(chan struct{}, 1), closing: make(chan struct{}), stopped: make(chan struct{}),
+		options: options, changed: make(chan struct{}, 1), closing: make(chan struct{}), stopped: make(chan struct{}), known: make(chan struct{}),
 		rooms: map[string]*Room{}, warned: map[string]bool{},
 	}
 	if err := s.configure(); err != nil {
@@ -114,6 +117,7 @@ func New(options Options) (*Server, error) {
 	if s.Hosted() {
 		s.watchRoomsFile(ctx)
 	}
+	go s.listen(ctx)
 	go func() {
 		defer close(s.stopped)
 		s.run(ctx)

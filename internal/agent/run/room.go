@@ -77,6 +77,12 @@ func (r *room) run(ctx context.Context, pid int) {
 			return
 		}
 	}
+	commanded := make(chan struct{}, 1)
+	go func() {
+		for range r.Client.FollowCommands(ctx, r.Fleet, r.instance) {
+			wait.Wake(commanded)
+		}
+	}()
 	var now, sent state
 	var countedAt time.Time
 	for due := time.Now(); ctx.Err() == nil; {
@@ -96,7 +102,12 @@ func (r *room) run(ctx context.Context, pid int) {
 				due = time.Now().Add(min(lookEvery, r.interval))
 			}
 		}
-		wait.For(ctx, min(lookEvery, time.Until(due)))
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(lookEvery, time.Until(due))):
+		case <-commanded:
+			due = time.Now() // the reply to a beat has the command
+		}
 	}
 	r.end(context.WithoutCancel(ctx))
 }

@@ -85,6 +85,15 @@ func Hashes(pairs []Attribute) string {
 	return string(hashes)
 }
 
+// HashesOf returns the hash of each of a key's values.
+func HashesOf(key string, values []string) string {
+	var hashes []byte
+	for _, value := range values {
+		hashes = appendHash(hashes, key, Meaning(value))
+	}
+	return string(hashes)
+}
+
 func appendHash(hashes []byte, key, value string) []byte {
 	var raw [8]byte
 	binary.LittleEndian.PutUint64(raw[:], xxh3.HashStringSeed(value, xxh3.HashString(key)))

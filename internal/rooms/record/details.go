@@ -7,7 +7,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// Details joins the part of a report that no rule reads: the studio state, the four fields of connect,
+// Details joins the part of a report that is mostly only shown: the studio state, the four fields of connect,
 // then each attribute's key and value. This file is its layout. A field may end in the separator of
 // items and more, so one can be added with no migration: connect's other fields follow its last so.
 func Details(studioState string, attributes []Attribute, connect api.Connect) string {

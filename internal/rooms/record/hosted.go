@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -34,34 +33,6 @@ func newRoomName() string { return "room-" + randomHex() }
 func IsProcessID(instance string) bool {
 	digits, ok := strings.CutPrefix(instance, processPrefix)
 	return ok && len(digits) == 2*idBytes && strings.Trim(digits, "0123456789abcdefABCDEF") == ""
-}
-
-// Plan is a hosted room to be made (lua/hosting/lib/hosted.lua).
-type Plan struct {
-	Name       string `json:"name"`
-	Capacity   *int   `json:"capacity,omitempty"`
-	Private    string `json:"private"`
-	Attributes string `json:"attributes"`
-	Hashes     string `json:"hashes"`
-	Version    int    `json:"version,omitempty"`
-	Config     string `json:"config,omitempty"`
-	// Kinds has the kind of each value of the config (lua/hosting/lib/configs.lua).
-	Kinds map[string]string `json:"kinds,omitempty"`
-	// Session is for a room that an agent restores.
-	Session string `json:"session,omitempty"`
-}
-
-// NewPlan returns the plan of a room whose name and attributes were checked. With no name, it gets one.
-func NewPlan(name string, attributes []Attribute, private bool) Plan {
-	if name == "" {
-		name = newRoomName()
-	}
-	return Plan{Name: name, Private: flag(private), Attributes: string(appendAttributes(nil, attributes)), Hashes: Hashes(attributes)}
-}
-
-// SetConfig gives the room a config.
-func (p *Plan) SetConfig(config []byte) {
-	p.Config, p.Kinds = string(config), placeholder.ReadConfig(config).Kinds()
 }
 
 // hostedState is state.hosted of lua/hosting/lib/hosted.lua.
@@ -104,7 +75,7 @@ func (h Hosted) Shown() api.HostedRoom {
 	room := Room("", h.Room, 0)
 	return api.HostedRoom{
 		Name: room.Name, Session: room.Session, Capacity: room.Capacity, Attributes: room.Attributes, Private: room.Private,
-		Config: Raw(h.Config),
+		Config: Raw(h.Config), Teams: teamsOf(room.Teams),
 	}
 }
 

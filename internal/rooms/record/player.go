@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -35,16 +37,17 @@ func Seats(text string) iter.Seq2[string, api.Seat] {
 
 // GivenSeats is the reply of lua/seats/lib/seats.lua. Times are in ms.
 type GivenSeats struct {
-	Now, Deadline int64
-	ID, Secrets   string
-	Room          api.Room
+	Now, Deadline     int64
+	ID, Secrets, Team string
+	Room              api.Room
 }
 
 // ReadSeats reads a party's seats in a fleet.
 func ReadSeats(fleet, text string) GivenSeats {
 	f := fields(text)
-	later := f.number()
-	given := GivenSeats{ID: f.next(), Secrets: f.next(), Now: Time(f.next()).UnixMilli(), Deadline: Time(f.next()).UnixMilli()}
+	count, team, _ := strings.Cut(f.next(), item)
+	later, _ := strconv.Atoi(cmp.Or(count, "0")) // the script wrote it
+	given := GivenSeats{Team: team, ID: f.next(), Secrets: f.next(), Now: Time(f.next()).UnixMilli(), Deadline: Time(f.next()).UnixMilli()}
 	given.Room = Room(fleet, string(f), given.Now)
 	if room := &given.Room; later > 0 {
 		// The script describes a room once, after the last party that it took.

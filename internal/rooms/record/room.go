@@ -26,12 +26,24 @@ func (p *Profile) String() string {
 	var space [16]byte
 	owner := space[:0]
 	if p.KeyID != "" {
-		var digest [8]byte
-		binary.LittleEndian.PutUint64(digest[:], xxh3.HashString(p.KeyID))
-		owner = base64.RawURLEncoding.AppendEncode(append(owner, item...), digest[:6])
+		owner = appendOwner(append(owner, item...), p.KeyID)
 	}
 	return p.Instance + field + p.Session + field + p.Region + field + strconv.Itoa(p.Capacity) + field +
 		string(p.Phase) + field + flag(p.Private) + field + p.Hashes + string(owner) + field
+}
+
+// Owner returns what a room's record has of the key that made it, or "" for none.
+func Owner(keyID string) string {
+	if keyID == "" {
+		return ""
+	}
+	return string(appendOwner(nil, keyID))
+}
+
+func appendOwner(out []byte, keyID string) []byte {
+	var digest [8]byte
+	binary.LittleEndian.PutUint64(digest[:], xxh3.HashString(keyID))
+	return base64.RawURLEncoding.AppendEncode(out, digest[:6])
 }
 
 // Room reads what rooms.describe in lua/rooms/lib/rooms.lua wrote at the time now, in ms.
@@ -75,16 +87,18 @@ func readSummary(f fields, state string, room *api.Room, now int64) (due string,
 	return due, f
 }
 
-// applyState reads state.drain of lua/rooms/lib/timers.lua, and state.hosted.
+// applyState reads state.drain of lua/rooms/lib/timers.lua, state.hosted and state.teams.
 func applyState(text string, room *api.Room, now int64) {
 	var state struct {
 		Drain *struct {
 			Cause api.DrainCause `json:"cause"`
 			At    string         `json:"at"`
 		} `json:"drain"`
-		Hosted *hostedState `json:"hosted"`
+		Hosted *hostedState  `json:"hosted"`
+		Teams  []countedTeam `json:"teams"`
 	}
 	_ = json.Unmarshal([]byte(text), &state) // a script wrote them
+	room.Teams = seatsOf(state.Teams)
 	if state.Drain != nil && (room.Placement == api.PlacementDraining || room.Placement == api.PlacementSelfClosed) {
 		room.Drain = &api.Drain{Cause: state.Drain.Cause, ClosesInMS: Until(state.Drain.At, now)}
 	}

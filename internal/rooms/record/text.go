@@ -32,6 +32,12 @@ func List(items []string) string {
 	return strings.Join(items, item) + item
 }
 
+// Items is the reverse of [List].
+func Items(list string) []string {
+	items := strings.Split(list, item)
+	return items[:len(items)-1]
+}
+
 // Fields joins text that holds no separator of fields.
 func Fields(texts ...string) string {
 	var space [128]byte
@@ -61,6 +67,9 @@ func appendField(out []byte, text string) []byte {
 	}
 	return append(out, field...)
 }
+
+// Escape returns a user's text as a record has it.
+func Escape(text string) string { return strings.TrimSuffix(string(appendField(nil, text)), field) }
 
 func unescape(text string) string {
 	if strings.IndexByte(text, escape) < 0 {

@@ -35,22 +35,23 @@ const (
 	fieldConnect
 	fieldResult
 	fieldKeepSeats
+	fieldTeams
 	fieldCount
 )
 
 var (
 	reportFields = []string{
 		"name", "session", "capacity", "players", "player_count", "phase",
-		"private", "studio_state", "attributes", "connect", "result", "keep_seats",
+		"private", "studio_state", "attributes", "connect", "result", "keep_seats", "teams",
 	}
 	phases = lenient.Values[api.Phase]()
 )
 
-// flagOf returns the boolean field that a key means after an engine's prefix, or -1.
-func flagOf(key lenient.Value) int {
-	for _, field := range [...]int{fieldPrivate, fieldKeepSeats} {
-		if key.MeansFlag(reportFields[field]) {
-			return field
+// flagOf returns the position among names of the boolean field that a key means after an engine's prefix, or -1.
+func flagOf(key lenient.Value, names []string) int {
+	for _, name := range [...]string{"private", "keep_seats", "spectators"} {
+		if key.MeansFlag(name) {
+			return slices.Index(names, name)
 		}
 	}
 	return -1
@@ -102,21 +103,27 @@ func (b *Beat) Decode(position int) (Report, error) {
 }
 
 func (d *decoder) live(report *Report, profile *record.Profile) {
-	if d.fields[fieldCapacity].LeftOut() {
+	sides := d.teams()
+	if d.fields[fieldCapacity].LeftOut() && sides.teams == nil {
 		d.note("capacity", limits.ErrMissing)
 	}
-	profile.Capacity = d.number("capacity", d.fields[fieldCapacity], limits.Capacity)
-	var err error
+	capacity, field, err := limits.TeamCapacity(sides.teams, d.number("capacity", d.fields[fieldCapacity], limits.Capacity))
+	d.note(field, err)
+	profile.Capacity = capacity
 	profile.Private, err = d.fields[fieldPrivate].Bool()
 	d.note("private", err)
 
 	attributes := d.attributes()
 	profile.Hashes = record.Hashes(attributes)
 	report.Entries = len(attributes)
-	d.players(report)
+	d.players(report, sides)
 	keepSeats, err := d.fields[fieldKeepSeats].Bool()
 	if d.note("keep_seats", err); keepSeats {
 		report.Counts += "1"
+	}
+	if sides.teams != nil {
+		report.Counts += record.ReportedTeams(sides.teams, sides.members)
+		report.Entries += len(sides.teams)
 	}
 	report.Details = record.Details(d.studioState(), attributes, d.connect())
 }

@@ -13,23 +13,27 @@ import (
 
 // players reads who is inside. Some serialisers can leave out neither the count nor the list, so
 // one that says nobody counts as left out while the other says somebody.
-func (d *decoder) players(report *Report) {
+func (d *decoder) players(report *Report, sides sides) {
 	list, number := d.fields[fieldPlayers], d.fields[fieldPlayerCount]
 	counted, size := d.number("player_count", number, limits.Capacity), 0
-	report.Roster, size = d.roster(list)
+	report.Roster, size = d.roster("players", list)
+	if sides.members != nil {
+		report.Roster, size = sides.roster(report.Roster)
+		d.note("players", checkRosterSize(size))
+	}
 	var count, listed string
 	if !number.LeftOut() && (counted > 0 || size == 0) {
 		count = strconv.Itoa(counted)
 	}
-	if !list.LeftOut() && (size > 0 || counted == 0) {
+	if (!list.LeftOut() || sides.lists) && (size > 0 || counted == 0) {
 		listed = strconv.Itoa(size)
 	}
 	report.Counts, report.Entries = record.Fields(count, listed), report.Entries+size
 }
 
 // roster passes over the empty slots of a fixed array, and counts a player who is listed twice once.
-func (d *decoder) roster(list lenient.Value) (roster string, count int) {
-	d.note("players", list.WantList())
+func (d *decoder) roster(field string, list lenient.Value) (roster string, count int) {
+	d.note(field, list.WantList())
 	const few = 16
 	var space [few][]byte
 	var text [256]byte
@@ -49,7 +53,7 @@ func (d *decoder) roster(list lenient.Value) (roster string, count int) {
 			err = limits.CheckID(string(player))
 		}
 		if err != nil {
-			d.note("players["+strconv.Itoa(i)+"]", err)
+			d.note(field+"["+strconv.Itoa(i)+"]", err)
 			break
 		}
 		if count == few && seen == nil {
@@ -67,9 +71,16 @@ func (d *decoder) roster(list lenient.Value) (roster string, count int) {
 			seen[string(player)] = true
 		}
 		if joined, count = record.AppendItem(joined, player), count+1; count > limits.Capacity {
-			d.note("players", fmt.Errorf("lists more than %d", limits.Capacity))
+			d.note(field, checkRosterSize(count))
 			break
 		}
 	}
 	return string(joined), count
+}
+
+func checkRosterSize(size int) error {
+	if size > limits.Capacity {
+		return fmt.Errorf("lists more than %d", limits.Capacity)
+	}
+	return nil
 }

@@ -91,8 +91,8 @@ func (b *Beat) Split(body []byte) error {
 func (b *Beat) sort(object lenient.Value, names []string, into []lenient.Value, position int) (name string, err error) {
 	for key, value := range object.Fields() {
 		i := key.Match(names)
-		if i < 0 && position >= 0 {
-			i = flagOf(key)
+		if i < 0 {
+			i = flagOf(key, names)
 		}
 		if i >= 0 {
 			if into[i].Disagrees(value) {

@@ -44,6 +44,8 @@ func (s *snapshot[T]) usable(accepted time.Duration) bool {
 type cache[K comparable, T any] struct {
 	mu      sync.Mutex
 	entries map[K]*entry[T]
+	// leastAge is how long a reading serves at least, if that is longer than usual.
+	leastAge time.Duration
 }
 
 type entry[T any] struct {
@@ -77,7 +79,7 @@ func (c *cache[K, T]) get(ctx context.Context, key K, accepted time.Duration, re
 	asked := time.Now()
 	e := c.entry(key)
 	// A caller whom the last reading serves does not wait for one that is under way.
-	if last := e.current.Load(); last != nil && last.usable(accepted) {
+	if last := e.current.Load(); last != nil && (last.usable(accepted) || time.Since(last.began) < c.leastAge) {
 		return last, nil
 	}
 	select {

@@ -36,13 +36,13 @@ type order struct {
 	descending bool
 }
 
-func orderOf(sort, direction string) (order, error) {
+func orderOf(keys map[string]func(*api.Room) sortKey, sort, direction string) (order, error) {
 	sort = cmp.Or(sort, "players")
 	if err := cmp.Or(
-		limits.Field("sort", limits.OneOf(sort, slices.Sorted(maps.Keys(sortKeys))...)),
+		limits.Field("sort", limits.OneOf(sort, slices.Sorted(maps.Keys(keys))...)),
 		limits.Field("order", limits.OneOf(direction, "asc", "desc")),
 	); err != nil {
 		return order{}, err
 	}
-	return order{sort, sortKeys[sort], direction == "desc" || direction == "" && sort == "players"}, nil
+	return order{sort, keys[sort], direction == "desc" || direction == "" && sort == "players"}, nil
 }

@@ -19,7 +19,7 @@ var placements = []api.Placement{
 // Rooms returns a page of an environment's rooms. An acceptAgeMS above the default lets a large fleet's be older.
 func (v *View) Rooms(ctx context.Context, env string, query api.RoomsQuery, acceptAgeMS int) (api.RoomPage, error) {
 	limit, limitErr := limits.PageSize(query.Limit)
-	order, orderErr := orderOf(query.Sort, query.Order)
+	order, orderErr := orderOf(sortKeys, query.Sort, query.Order)
 	accepted, ageErr := acceptedAge(acceptAgeMS)
 	if err := cmp.Or(limitErr, orderErr, ageErr, checkFilters(env, &query)); err != nil {
 		return api.RoomPage{}, err
@@ -90,7 +90,8 @@ func is[T comparable](wanted, value T) bool {
 func matches(room *api.Room, q *api.RoomsQuery) bool {
 	if !is(q.Region, room.Region) || !is(q.Instance, room.Instance) || !is(q.Hosting, room.Hosting) ||
 		!is(q.Status, room.Status) || !is(q.Placement, room.Placement) ||
-		!is(q.Heartbeat, room.Heartbeat) || !is(q.StudioState, room.StudioState) || room.Free < q.MinFree {
+		!is(q.Heartbeat, room.Heartbeat) || !is(q.StudioState, room.StudioState) || room.Free < q.MinFree ||
+		q.Private != nil && *q.Private != room.Private {
 		return false
 	}
 	for key, wanted := range q.Attributes {

@@ -17,6 +17,9 @@ import (
 // Source is what a view reads.
 type Source interface {
 	Fleets(ctx context.Context, env string) ([]api.Fleet, error)
+	Fleet(ctx context.Context, fleet store.Fleet) (api.Fleet, error)
+	// Listed names every fleet of every environment.
+	Listed(ctx context.Context) ([]store.Fleet, error)
 	Rooms(ctx context.Context, fleet store.Fleet) iter.Seq2[api.Room, error]
 	DormantRooms(ctx context.Context, fleet store.Fleet, status api.Status) iter.Seq2[api.Room, error]
 	Players(ctx context.Context, fleet store.Fleet) iter.Seq2[api.Player, error]
@@ -29,10 +32,15 @@ type View struct {
 	suspended, destroyed cache[store.Fleet, api.Room]
 	players              cache[store.Fleet, api.Player]
 	fleets               cache[string, api.Fleet]
+	public               publicCaches
 }
 
 // New returns a view that has read nothing yet.
-func New(source Source) *View { return &View{source: source} }
+func New(source Source) *View {
+	v := &View{source: source}
+	v.public.listed.leastAge, v.public.settings.leastAge, v.public.rooms.leastAge = publicAge, publicAge, publicAge
+	return v
+}
 
 // eachFleet returns the items of each fleet of an environment, or of the one
 // named, in any number of lists, and the age of the oldest in ms.

@@ -18,6 +18,7 @@ import (
 )
 
 type source struct {
+	Source
 	rooms []api.Room
 	reads atomic.Int32
 	takes time.Duration
@@ -213,6 +214,34 @@ func TestWhoAcceptsTheLastReadingDoesNotWaitForTheNext(t *testing.T) {
 		synctest.Wait()
 		if patient, strict := ageOf(t, v, 10_000), <-strict; patient != 3000 || strict != 1000 {
 			t.Errorf("the ages are %d and %d ms", patient, strict)
+		}
+	})
+}
+
+// publicSource counts every reading.
+type publicSource struct{ source }
+
+func (s *publicSource) Listed(context.Context) ([]store.Fleet, error) {
+	s.reads.Add(1)
+	return []store.Fleet{{Env: "dev", Name: "arena"}}, nil
+}
+
+func (s *publicSource) Fleet(context.Context, store.Fleet) (api.Fleet, error) {
+	s.reads.Add(1)
+	return api.Fleet{PublicList: new(api.PublicList)}, nil
+}
+
+func TestFloodOfPublicListsIsReadOnceASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := new(publicSource)
+		v := New(s)
+		for i := range 900 {
+			v.PublicRooms(t.Context(), store.Fleet{Env: "dev", Name: "arena"}, api.PublicRoomsQuery{Search: fmt.Sprint(i)})
+			v.PublicRooms(t.Context(), store.Fleet{Env: "dev", Name: fmt.Sprint("made-up-", i)}, api.PublicRoomsQuery{})
+			time.Sleep(time.Millisecond)
+		}
+		if reads := s.reads.Load(); reads != 3 {
+			t.Fatalf("%d readings, and not one each of the fleets, the settings and the rooms", reads)
 		}
 	})
 }

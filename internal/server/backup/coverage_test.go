@@ -11,8 +11,8 @@ import (
 // What becomes of each Redis key. Whoever adds one must decide here, and in docs/backups.md.
 // A new field in an exported key needs no decision, since it is copied as it is.
 const (
-	fleetKeysExported = "meta rooms removals beats kept events audit drains hosting"
-	fleetKeysRebuilt  = "fresh stale due free free_rooms free_buckets players more_players instances more_rooms kept_until event_marks hosting_index hosting_due"
+	fleetKeysExported = "meta rooms removals seat_data beats kept events audit drains hosting"
+	fleetKeysRebuilt  = "fresh stale due free free_rooms free_buckets query_rooms commands players more_players instances more_rooms kept_until event_marks hosting_index hosting_due"
 
 	globalKeysExported = "api_keys audit machines builds"
 	globalKeysRebuilt  = "format fleets envs api_key_ids machine_index"

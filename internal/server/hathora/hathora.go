@@ -35,9 +35,7 @@ type Config struct {
 	// Env holds the apps. Without it, nothing is served.
 	Env string
 	// URL is the base of the links that replies carry. Without it, that is the request's.
-	URL string
-	// TrustedProxies are the addresses and networks whose X-Forwarded headers are believed.
-	TrustedProxies                    []string
+	URL                               string
 	LoginsPerMinute, LobbiesPerMinute int
 	LobbiesPerAddress, PublicLobbies  int
 	// GuessesPerMinute counts the lookups of lobbies that find none.
@@ -57,7 +55,6 @@ func (c *Config) Check() error {
 		return nil
 	}
 	count := func(name string, n int) error { return flag(name, limits.CheckRange(int64(n), 0, math.MaxInt32)) }
-	_, proxyErr := parseProxies(c.TrustedProxies)
 	var urlErr error
 	if u, err := url.Parse(c.URL); c.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.RawQuery != "") {
 		urlErr = errors.New("must be http:// or https://, a host, and perhaps a path")
@@ -67,7 +64,7 @@ func (c *Config) Check() error {
 		regionErr = cmp.Or(regionErr, limits.CheckName(name))
 	}
 	return cmp.Or(
-		flag("hathora-env", limits.Optional(limits.CheckName, c.Env)), flag("hathora-url", urlErr), flag("trusted-proxy", proxyErr),
+		flag("hathora-env", limits.Optional(limits.CheckName, c.Env)), flag("hathora-url", urlErr),
 		count("hathora-logins-per-minute", c.LoginsPerMinute), count("hathora-lobbies-per-minute", c.LobbiesPerMinute),
 		count("hathora-lobbies-per-address", c.LobbiesPerAddress), count("hathora-public-lobbies", c.PublicLobbies),
 		count("hathora-max-processes", c.MaxProcesses), count("hathora-guesses-per-minute", c.GuessesPerMinute), flag("hathora-region", regionErr),
@@ -85,6 +82,7 @@ type Parts struct {
 	Builds   *builds.Store
 	Streams  *httpio.Streams
 	Uploads  *httpio.Uploads
+	Proxies  httpio.Proxies
 	Log      zerolog.Logger
 }
 
@@ -92,7 +90,6 @@ type Parts struct {
 type API struct {
 	Parts
 	config  Config
-	proxies proxies
 	router  httpio.Router[route]
 	apps    *appCache
 	regions regions
@@ -111,7 +108,6 @@ func New(config Config, parts Parts) *API {
 		lobbiesBySource: throttle.New[netip.Addr](config.LobbiesPerMinute, time.Minute),
 		lobbiesByPlayer: throttle.New[string](config.LobbiesPerMinute, time.Minute),
 	}
-	a.proxies, _ = parseProxies(config.TrustedProxies)
 	for _, route := range routes() {
 		a.router.Add(route.method, route.path, route)
 	}
@@ -156,10 +152,10 @@ func (a *API) answer(r *request) error {
 		return api.ErrNotFound.Errorf("this usher does not serve Hathora's API; start it with --hathora-env ENV")
 	}
 	path, query := httpio.Target(r.http)
-	method, preflight := corsMethod(r.http)
+	method, preflight := httpio.CORSMethod(r.http)
 	route, err := a.router.Find(r.http, method, path, r.bind)
 	if route != nil && route.access.forPlayers() {
-		allowAnyOrigin(r.http, route.method, preflight)
+		httpio.AllowAnyOrigin(r.http, route.method, preflight)
 		if preflight {
 			return nil
 		}

@@ -99,7 +99,7 @@ func listLobbies(shape lobbyShape) handler {
 // missed too often is refused a lobby that exists too, or the refusal would tell it what it asked.
 func lookUp(find func(*hosting.Hosting, context.Context, store.Fleet, string) (hosting.Lobby, error)) lobbySource {
 	return func(a *API, r *request) (hosting.Lobby, error) {
-		source := a.proxies.source(r.http)
+		source := a.Proxies.Source(r.http)
 		if err := httpio.TooOften(r.http, a.guesses.Take(source), "lookups from this address that found no lobby"); err != nil {
 			return hosting.Lobby{}, err
 		}
@@ -157,7 +157,7 @@ func (a *API) createLobby(r *request, lobby hosting.Lobby) (hosting.Lobby, error
 	if err := cmp.Or(checkRoomID(lobby.Room), checkLength("shortCode", lobby.Code, shortCodeLength), lobby.Check(), a.regions.checkWanted(lobby.Region)); err != nil {
 		return hosting.Lobby{}, err
 	}
-	source := a.proxies.source(r.http)
+	source := a.Proxies.Source(r.http)
 	if err := httpio.TooOften(r.http, a.lobbiesBySource.Take(source), "new lobbies from this address"); err != nil {
 		return hosting.Lobby{}, err
 	} else if err := httpio.TooOften(r.http, a.lobbiesByPlayer.Take(r.fleet.Name+"/"+r.player), "new lobbies from this player"); err != nil {

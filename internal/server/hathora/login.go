@@ -42,7 +42,7 @@ func (a *API) loginNickname(r *request) (any, error) {
 func (a *API) login(r *request, kind string, enabled bool, id, name string) (any, error) {
 	if !enabled {
 		return nil, api.ErrNotFound.Errorf("authConfiguration.%s is not set for this app, so it has no such login", kind)
-	} else if err := httpio.TooOften(r.http, a.logins.Take(a.proxies.source(r.http)), "logins from this address"); err != nil {
+	} else if err := httpio.TooOften(r.http, a.logins.Take(a.Proxies.Source(r.http)), "logins from this address"); err != nil {
 		return nil, err
 	}
 	claims := jwt.MapClaims{"type": kind, "id": id, "name": name, "iat": time.Now().Unix()}

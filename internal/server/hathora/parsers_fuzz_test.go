@@ -12,6 +12,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -31,7 +32,7 @@ func FuzzForwardedForAndUploadXML(f *testing.F) {
 
 func clientCannotChooseItsSource(t *testing.T, claim string) {
 	const client, proxy = "203.0.113.7", "10.0.0.1"
-	trusted, _ := parseProxies([]string{"10.0.0.0/8"})
+	trusted, _ := httpio.ParseProxies([]string{"10.0.0.0/8"})
 	for _, route := range [][]string{
 		{client, claim},
 		{proxy, claim + ", " + client},
@@ -43,7 +44,7 @@ func clientCannotChooseItsSource(t *testing.T, claim string) {
 		for _, header := range route[1:] {
 			ctx.Request.Header.Add("X-Forwarded-For", header)
 		}
-		if got := trusted.source(&ctx); got != netip.MustParseAddr(client) {
+		if got := trusted.Source(&ctx); got != netip.MustParseAddr(client) {
 			t.Fatalf("%q is taken to come from %v", route, got)
 		}
 	}

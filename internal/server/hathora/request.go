@@ -80,3 +80,14 @@ func (r *request) number(name string, otherwise, least, most int64) (int64, erro
 	}
 	return n, limits.Field(name, limits.CheckRange(n, least, most))
 }
+
+// baseURL returns where the client reaches this API.
+func (a *API) baseURL(r *request) string {
+	switch {
+	case a.config.URL != "":
+		return a.config.URL
+	case a.Proxies.CameOverTLS(r.http):
+		return "https://" + string(r.http.Host())
+	}
+	return "http://" + string(r.http.Host())
+}

@@ -14,11 +14,20 @@ func (a *API) removePlayer(r *request) (any, error) {
 	return nil, r.registry().RemovePlayer(r.context(), r.fleet, r.room, r.id)
 }
 
+func (a *API) kickPlayer(r *request, _ struct{}) (any, error) {
+	return nil, r.registry().KickPlayer(r.context(), r.fleet, r.room, r.id)
+}
+
+func (a *API) restorePlayer(r *request) (any, error) {
+	undone, err := r.registry().RestorePlayer(r.context(), r.fleet, r.room, r.id)
+	return undoReply(undone, "the player was not removed from this room"), err
+}
+
 func (a *API) drainRoom(r *request, drain api.RoomDrain) (any, error) {
 	return nil, r.registry().DrainRoom(r.context(), r.fleet, r.room, drain)
 }
 
-// undoReply has no body for an undo that ended a drain, and otherwise says why it did not.
+// undoReply has no body for an undo that ended something, and otherwise says why it did not.
 func undoReply(undone bool, otherwise string) any {
 	if undone {
 		return nil

@@ -5,8 +5,10 @@ package httpapi
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
@@ -20,6 +22,7 @@ import (
 	"github.com/usher-rooms/usher/internal/server/backup"
 	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/server/metrics"
+	"github.com/usher-rooms/usher/internal/server/throttle"
 	"github.com/usher-rooms/usher/internal/server/webhook"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -43,6 +46,9 @@ type API struct {
 	uploads  *httpio.Uploads
 	streams  *httpio.Streams
 	waits    *httpio.Waits
+	proxies  httpio.Proxies
+	// browsers counts the requests for public lists.
+	browsers *throttle.Limiter[netip.Addr]
 	// open lasts until the streams are ended.
 	open  context.Context
 	feeds *feeds
@@ -63,14 +69,17 @@ type Parts struct {
 	Streams  *httpio.Streams
 	Waits    *httpio.Waits
 	Uploads  *httpio.Uploads
+	Proxies  httpio.Proxies
 	Log      zerolog.Logger
+	// PublicListsPerMinute is for each address.
+	PublicListsPerMinute int
 }
 
 // New returns an API.
 func New(p Parts) *API {
 	a := &API{
 		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
-		backups: p.Backups, view: p.View,
+		backups: p.Backups, view: p.View, proxies: p.Proxies, browsers: throttle.New[netip.Addr](p.PublicListsPerMinute, time.Minute),
 		uploads: p.Uploads, streams: p.Streams, waits: p.Waits, open: p.Streams.Context(), pace: defaultPace,
 		metrics: p.Metrics, unrouted: p.Metrics.Route(metrics.Other),
 	}

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -20,9 +21,15 @@ func (a *API) updateRoom(r *request) (any, error) {
 	if err := r.decode(&body); err != nil {
 		return nil, err
 	}
+	if slices.Contains(body.Nulls, "config") {
+		body.Config = []byte("null")
+	}
+	if slices.Contains(body.Nulls, "attributes") {
+		body.Attributes = map[string]string{}
+	}
 	// A body that was left empty by mistake must not wipe the config.
-	if body.Config == nil && body.Nulls == nil {
-		return nil, limits.Field("config", errors.New("is required; null takes the room's config away"))
+	if body.Config == nil && body.ChangesConfig() {
+		return nil, limits.Field("body", errors.New("needs config, private, attributes or capacity; a config of null takes the room's away"))
 	}
 	return nil, r.hosting().UpdateRoom(r.context(), r.fleet, r.room, body.RoomUpdate)
 }

@@ -98,12 +98,15 @@ func (r *request) scopedQuery(fleet *string, into params) error {
 	return r.reach(*fleet)
 }
 
-// params maps the names in a query to where their values go: a pointer, a [filter] or an
+// params maps the names in a query to where their values go: a pointer, a [filter], an [asJSON] or an
 // [anyCase]. The name "attr." takes every attr.KEY into a *map[string]string.
 type params map[string]any
 
 // anyCase wraps the target of an enum that has no type of its own.
 type anyCase struct{ word *string }
+
+// asJSON wraps the target of a parameter that holds JSON.
+type asJSON struct{ target any }
 
 // filter wraps the target of a parameter that means all when it is left out, and so may not be empty.
 type filter struct{ target any }
@@ -154,6 +157,8 @@ func (p params) set(name, value string, query url.Values) error {
 			*target = map[string]string{}
 		}
 		(*target)[key] = value
+	case asJSON:
+		return lenient.JSONText(name, value, target.target)
 	case anyCase:
 		*target.word = strings.ToLower(value)
 	case nil:

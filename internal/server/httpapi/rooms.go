@@ -1,9 +1,11 @@
 package httpapi
 
 import (
+	"context"
 	"strconv"
 
 	"github.com/usher-rooms/usher/internal/server/httpio"
+	"github.com/usher-rooms/usher/internal/wire/lenient"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -24,6 +26,28 @@ func (a *API) beat(r *request) (any, error) {
 	return nil, nil
 }
 
+func (a *API) commands(r *request) (any, error) {
+	var waitMS int
+	var after string
+	if err := r.query(params{"wait_ms": &waitMS, "after": &after}); err != nil {
+		return nil, err
+	}
+	r.mayWait()
+	// All fleets are one group, so that their servers leave places for agents and matchmakers.
+	open, leave, admitted := a.waits.Enter(a.open, "commands")
+	defer leave()
+	patience, cancel := context.WithCancel(open)
+	defer cancel()
+	defer context.AfterFunc(r.context(), cancel)()
+	list, err := r.registry().Commands(r.context(), patience, r.fleet, r.id, after, waitMS)
+	if err == nil && len(list.Commands) > 0 {
+		err = a.recheck(r)()
+	} else if err == nil && !admitted && waitMS > 0 {
+		err = httpio.ErrNoWait
+	}
+	return list, err
+}
+
 func (a *API) room(r *request) (any, error) {
 	room, err := r.registry().Room(r.context(), r.fleet, r.room)
 	if !r.key.SeesConfigs() {
@@ -34,9 +58,15 @@ func (a *API) room(r *request) (any, error) {
 
 func (a *API) freeRooms(r *request) (any, error) {
 	var q api.FreeRoomsQuery
-	if err := r.query(params{"region": filter{&q.Region}, "min_free": &q.MinFree, "attr.": &q.Attributes, "version": &q.Version, "limit": &q.Limit}); err != nil {
+	var where lenient.Where
+	var version versionField
+	err := r.query(params{
+		"region": filter{&q.Region}, "min_free": &q.MinFree, "attr.": &q.Attributes, "where": asJSON{&where}, "version": &version, "limit": &q.Limit,
+	})
+	if err != nil {
 		return nil, err
 	}
+	q.Where, q.Version, q.AnyVersion = where.Conditions(), version.number, version.isAny
 	rooms, err := r.registry().FreeRooms(r.context(), r.fleet, q)
 	return api.RoomList{Rooms: rooms}, err
 }
@@ -47,7 +77,7 @@ func (a *API) rooms(r *request) (any, error) {
 	err := r.scopedQuery(&q.Fleet, params{
 		"region": filter{&q.Region}, "instance": filter{&q.Instance},
 		"hosting": filter{&q.Hosting}, "status": filter{&q.Status},
-		"placement": filter{&q.Placement}, "heartbeat": filter{&q.Heartbeat},
+		"placement": filter{&q.Placement}, "heartbeat": filter{&q.Heartbeat}, "private": filter{&q.Private},
 		"studio_state": filter{&q.StudioState}, "min_free": &q.MinFree, "attr.": &q.Attributes, "q": &q.Search,
 		"sort": anyCase{&q.Sort}, "order": anyCase{&q.Order}, "limit": &q.Limit, "cursor": &q.Cursor, "accept_age_ms": &acceptAgeMS,
 	})

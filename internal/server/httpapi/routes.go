@@ -15,6 +15,7 @@ const (
 	buildsPath  = fleetPath + "/builds"
 	savesPath   = fleetPath + "/saves"
 	machinePath = "/v1/machines/{id}"
+	publicPath  = "/v1/public/{env}/{fleet}/rooms"
 )
 
 // Who may use a route, beside an admin.
@@ -46,6 +47,9 @@ func Routes() []Route {
 		{"POST", roomPath + "/admit", servers, http.StatusOK, withBody((*API).admit)},
 		{"DELETE", fleetPath + "/reservations/{id}", matchmakers, http.StatusNoContent, (*API).freeReservation},
 		{"DELETE", roomPath + "/seats/{player}", matchmakers, http.StatusNoContent, (*API).freeSeat},
+		{"GET", fleetPath + "/instances/{instance}/commands", servers, http.StatusOK, (*API).commands},
+		{"GET", publicPath, anyone, http.StatusOK, (*API).publicRooms},
+		{"OPTIONS", publicPath, anyone, http.StatusNoContent, (*API).publicPreflight},
 
 		{"GET", roomPath + "/connection", matchmakers, http.StatusOK, (*API).connection},
 		{"POST", fleetPath + "/rooms", matchmakers, http.StatusCreated, withBody((*API).createRoom)},
@@ -68,6 +72,8 @@ func Routes() []Route {
 		{"GET", roomPath + "/placements", viewers, http.StatusOK, (*API).roomPlacements},
 		{"DELETE", roomPath, matchmakers, http.StatusAccepted, (*API).deleteRoom},
 		{"DELETE", roomPath + "/players/{player}", admins, http.StatusNoContent, (*API).removePlayer},
+		{"POST", roomPath + "/players/{player}/kick", admins, http.StatusNoContent, withBody((*API).kickPlayer)},
+		{"DELETE", roomPath + "/removals/{player}", admins, http.StatusNoContent, (*API).restorePlayer},
 		{"POST", roomPath + "/console", admins, http.StatusNoContent, withBody((*API).console)},
 		{"POST", roomPath + "/drain", admins, http.StatusAccepted, withBody((*API).drainRoom)},
 		{"DELETE", roomPath + "/drain", admins, http.StatusNoContent, (*API).undrainRoom},

@@ -14,11 +14,15 @@ import (
 )
 
 // reservationBody takes what the Go type has no place for: a limit with a fraction, as latencies
-// have, and which attributes are numbers.
+// have, which attributes are numbers, and the fields that have several forms.
 type reservationBody struct {
 	api.ReservationRequest
 	MaxLatencyMS float64                   `json:"max_latency_ms"`
 	Attributes   map[string]lenient.Scalar `json:"attributes"`
+	Create       createField               `json:"create" lenient:"flag"`
+	Version      versionField              `json:"version"`
+	Where        lenient.Where             `json:"where"`
+	Team         lenient.Scalars           `json:"team"`
 }
 
 // attributes returns them as they were written, and with each number in its shortest spelling.
@@ -43,8 +47,13 @@ func (b *reservationBody) request() api.ReservationRequest {
 			}
 		}
 	}
-	b.ReservationRequest.MaxLatencyMS = int64(limit)
-	return b.ReservationRequest
+	request := b.ReservationRequest
+	request.MaxLatencyMS, request.Where = int64(limit), b.Where.Conditions()
+	request.Create, request.NewRoom, request.Version, request.AnyVersion = b.Create.wanted, b.Create.room, b.Version.number, b.Version.isAny
+	for _, team := range b.Team.Items {
+		request.Team = append(request.Team, team.Text)
+	}
+	return request
 }
 
 func (a *API) reserve(r *request, body reservationBody) (any, error) {
@@ -54,7 +63,7 @@ func (a *API) reserve(r *request, body reservationBody) (any, error) {
 	// The number 1.50 means both 1.5 and the text "1.50", and a search asks for one value.
 	if request.Room == "" && !maps.Equal(asSent, byValue) {
 		first := request
-		first.Attributes, first.Create = byValue, false
+		first.Attributes, first.Create, first.NewRoom = byValue, false, nil
 		if reservation, err := r.registry().Reserve(r.context(), r.fleet, first); !errors.Is(err, api.ErrNoRoom) {
 			return &reservation, err
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-const maxSegments = 10
+const maxSegments = 11
 
 // pattern is a path split at its slashes. A segment in braces stands for any that is not empty.
 type pattern []string

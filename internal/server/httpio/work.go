@@ -15,6 +15,9 @@ import (
 // LookEvery is how often the requests under way are checked. Most end sooner, and so cost no timer and no system call.
 const LookEvery = 100 * time.Millisecond
 
+// seldomAfter is the number of looks after which only one in so many asks for the caller, since thousands may wait for long.
+const seldomAfter = 10
+
 var (
 	errTooLong = api.ErrUnavailable.Errorf("the request has taken too long; try again shortly")
 	// ErrCallerLeft is an answer that nobody reads.
@@ -77,6 +80,7 @@ func (w *Work) Look(hasLeft func() bool) {
 	switch w.looks++; {
 	case w.looks > w.mostLooks:
 		w.cancel(errTooLong)
+	case w.looks > seldomAfter && w.looks%seldomAfter != 0:
 	case w.looks > 1 && w.needsCaller && hasLeft():
 		w.cancel(ErrCallerLeft)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"slices"
 )
 
 // WantObject returns an error unless the value can be read with [Value.Fields].
@@ -193,4 +194,12 @@ func (v Value) all() (items []Value) {
 		items = append(items, item)
 	}
 	return items
+}
+
+// Filled returns a list less the empty slots that a fixed array has.
+func Filled(list []string) []string {
+	if !slices.Contains(list, "") {
+		return list
+	}
+	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return item == "" })
 }

@@ -27,6 +27,7 @@ var docs = sync.Pool{New: func() any { return new(Doc) }}
 //     With "scope,unless=NAME" they count as left out while the narrower field NAME is set.
 //   - "deadline", on a duration in which 0 could mean none or now, and is refused.
 //   - "omitzero", on a pointer to a number in which 0 counts as left out.
+//   - "flag", on a [Reader] that may be a boolean, and so have a boolean's prefix.
 func Decode(body []byte, target any) error {
 	if len(bytes.TrimSpace(body)) == 0 {
 		return nil
@@ -208,7 +209,9 @@ var errZeroDeadline = errors.New("0 could mean no deadline or at once; leave it 
 
 func decodeStruct(v Value, into reflect.Value) (path string, err error) {
 	shape := shapeOf(into.Type())
-	if shape.scoped && v.LeftOut() {
+	if shape.isReader {
+		return into.Addr().Interface().(Reader).Read(v)
+	} else if shape.scoped && v.LeftOut() {
 		return "", ErrEmptyScope
 	}
 	var emptyScopes []int

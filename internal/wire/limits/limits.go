@@ -24,6 +24,9 @@ const (
 	RoomsInBeat    = 1000
 	Party          = 100
 	Regions        = 100
+	Teams          = 100
+	SeatData       = 4 << 10
+	Alternatives   = 100
 	Removals       = 10_000
 	Drains         = 1000
 	Result         = 40 << 10

@@ -12,6 +12,7 @@ function fleet_view.describe(ctx)
     now = ctx.now,
     stale_rooms = redis.call("ZCARD", keys.stale),
     settings = settings.whole(ctx.settings),
+    public_list = ctx.meta.public_list,
     drains = {},
   }
   for _, name in ipairs({ "rooms", "players", "held", "suspended", "processes", "current" }) do

@@ -16,6 +16,7 @@ local rooms = require("rooms.lib.rooms")
 local saves = require("hosting.lib.saves")
 local sessions = require("rooms.lib.sessions")
 local signals = require("lib.signals")
+local teams = require("seats.lib.teams")
 
 local assigning = {}
 
@@ -106,19 +107,43 @@ local function announce(ctx, p, room)
   orders.add(ctx, p, orders.OPEN, room.name, room.session)
 end
 
+-- Gives a plan the deployment's teams and capacity, where it has none. Returns why it cannot have them, or nothing.
+local function complete_seats(plan, deployment)
+  plan.teams = plan.teams or deployment.teams
+  local sum = plan.teams and teams.capacity(plan.teams)
+  if sum and plan.capacity and plan.capacity ~= sum then
+    local has = "the playing teams of version " .. deployment.version .. " have " .. sum .. " seats"
+    return { "invalid_request", "capacity: is " .. plan.capacity .. ", and " .. has .. "; leave it out, or send teams" }
+  elseif sum and deployment.policy.counts then
+    return {
+      "invalid_request",
+      "teams: version " .. deployment.version .. " has a query, which cannot tell who is on which team",
+    }
+  end
+  plan.capacity = sum or plan.capacity or deployment.capacity
+  local most = (plan.teams or plan.party_teams) and teams.most(plan.teams, "capacity", plan.party_teams)
+    or plan.capacity
+  if (plan.seats or 0) > most then
+    return {
+      "no_room",
+      "a party of " .. plan.seats .. " does not fit a new room, which has " .. most .. " seats for it",
+    }
+  end
+  return nil
+end
+
 -- Makes a hosted room from a plan (hosting/lib/hosted.lua), whose name no live or suspended room has. Returns
 -- the room; or nil and a reply.
 function assigning.create(ctx, plan, regions, offer)
   local deployment, refusal = deployments.choose(ctx, plan.version)
-  refusal = refusal or configs.refusal(deployment, plan.kinds) or deadlines.refusal_of_new_room(ctx)
+  refusal = refusal
+    or configs.refusal(deployment, plan.kinds)
+    or deadlines.refusal_of_new_room(ctx)
+    or complete_seats(plan, deployment)
   if refusal then
     return nil, refusal
   end
-  plan.capacity, plan.session = plan.capacity or deployment.capacity, offer.session
-  if (plan.seats or 0) > plan.capacity then
-    return nil,
-      { "no_room", "a party of " .. plan.seats .. " does not fit a new room, which has " .. plan.capacity .. " seats" }
-  end
+  plan.session = offer.session
   local p, reply = find(ctx, deployment, regions, offer, plan.config ~= nil)
   if not p then
     return nil, reply

@@ -6,6 +6,7 @@ local orders = require("hosting.lib.orders")
 local processes = require("hosting.lib.processes")
 local releases = require("hosting.lib.releases")
 local sessions = require("rooms.lib.sessions")
+local teams = require("seats.lib.teams")
 
 local departure = {}
 
@@ -48,7 +49,17 @@ end
 local function empty(room, reason)
   local state, hosted = room.state, room.state.hosted
   holds.save(room)
-  hosted.seats = reason == "lost" and { session = room.session, roster = room.roster, holds = room.holds } or nil
+  hosted.seats = reason == "lost"
+      and {
+        session = room.session,
+        roster = room.roster,
+        holds = room.holds,
+        members = state.members,
+        data = state.data,
+      }
+    or nil
+  state.members, state.data, state.kicked, hosted.dropped = nil, nil, nil, nil
+  teams.define(room, state.teams)
   hosted.ready, hosted.sdk, hosted.reported, hosted.woken, hosted.tries, hosted.avoid = nil, nil, nil, nil, nil, nil
   hosted.host, hosted.port, hosted.transport, hosted.counted = nil, nil, nil, nil
   for player in pairs(state.removed or {}) do
@@ -57,9 +68,8 @@ local function empty(room, reason)
   state.closing, state.told = nil, nil
   state.drain = (state.operator or state.drain and state.drain.cause == "lifetime") and state.drain or nil
   room.roster, room.holds, room.count, room.connected = "", "", "", ""
-  room.players, room.held, room.free, room.stale, room.mismatch = "0", "0", room.capacity, "", ""
-  room.empty_at, room.due = "", ""
-  room.availability = state.drain and "draining" or room.capacity == "0" and "full" or "open"
+  room.stale, room.mismatch, room.empty_at, room.due = "", "", "", ""
+  dormant.count_seats(room)
   details.clear(room)
 end
 

@@ -39,6 +39,11 @@ function dormant.tell_lobby(ctx, name, status)
   end
 end
 
+function dormant.count_seats(room)
+  room.players, room.held, room.free = "0", "0", room.capacity
+  room.availability = room.state.drain and "draining" or room.capacity == "0" and "full" or "open"
+end
+
 function dormant.save(ctx, room)
   removals.settle(ctx, room)
   hosting.put_text(ctx, "r " .. room.name, record.encode(room))

@@ -11,6 +11,8 @@
 -- paused            the ms for which its timers stood still
 -- left, woken       the process that it last left; it was suspended before this assignment
 -- tries, avoid      how often this assignment has failed, and on which machine last
+-- teams             those that it was made with
+-- updates           how often it was updated
 -- error             the cause of its end
 local details = require("hosting.lib.details")
 local dormant = require("hosting.lib.dormant")
@@ -23,6 +25,7 @@ local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 local saves = require("hosting.lib.saves")
 local signals = require("lib.signals")
+local teams = require("seats.lib.teams")
 
 local hosted = {}
 
@@ -116,7 +119,7 @@ function hosted.assign(ctx, room, p, session)
 end
 
 -- Makes a room in a process. plan has name, session, capacity, private, attributes, hashes and config,
--- and the version to keep to if there is one.
+-- and perhaps teams and the version to keep to.
 function hosted.create(ctx, plan, p)
   local before = dormant.open(ctx, plan.name)
   if before then
@@ -129,7 +132,8 @@ function hosted.create(ctx, plan, p)
   room.state = {
     hosted = { attributes = plan.attributes, terms = plan.hashes, private = plan.private, pinned = plan.version },
   }
-  room.details = details.NONE .. plan.attributes
+  room.details, room.state.hosted.teams = details.NONE .. plan.attributes, plan.teams
+  teams.define(room, plan.teams)
   dormant.set_config(ctx, plan.name, plan.config or "")
   saves.set(ctx, plan.name, nil)
   hosted.assign(ctx, room, p, plan.session)
@@ -158,7 +162,7 @@ function hosted.revive(ctx, p, name, session)
   if not (seats and room.state.hosted.left == p.id and (session == "" or session == seats.session)) then
     return nil
   end
-  room.roster, room.holds = seats.roster, seats.holds
+  room.roster, room.holds, room.state.members, room.state.data = seats.roster, seats.holds, seats.members, seats.data
   room.connected = seats.roster ~= "" and tostring(select(2, string.gsub(seats.roster, "\30", ""))) or ""
   hosted.rouse(ctx, room)
   processes.confirm(ctx, p, name)

@@ -24,8 +24,13 @@ function hosted_seats.find(ctx, party)
   elseif not plan then
     return nil
   end
-  plan.seats = #party.players
-  return assigning.create(ctx, plan, text.split(party.regions, text.ITEM), offer)
+  plan.seats, plan.party_teams = #party.players, party.teams
+  local room, reply = assigning.create(ctx, plan, text.split(party.regions, text.ITEM), offer)
+  if room then
+    -- It has the seats, so this only chooses the team.
+    seats.refusal(ctx, party, room)
+  end
+  return room, reply
 end
 
 return hosted_seats

@@ -1,5 +1,6 @@
 -- Counts a room's seats and says whether players can be placed in it.
 local holds = require("seats.lib.holds")
+local teams = require("seats.lib.teams")
 local text = require("lib.text")
 local timers = require("rooms.lib.timers")
 
@@ -14,8 +15,11 @@ local function count_seats(room, emptied_at)
   local count = room.count ~= "" and numbers[room.count] or connected
   local players = (count > connected and count or connected) + admitted
   local free = numbers[room.capacity] - players - held
-  room.players, room.held, room.free = digits[players], digits[held], digits[free > 0 and free or 0]
   room.empty_at = players + held > 0 and "" or room.empty_at ~= "" and room.empty_at or digits[emptied_at]
+  if room.state and room.state.teams then
+    players, held, free = teams.count(room, players, held)
+  end
+  room.players, room.held, room.free = digits[players], digits[held], digits[free > 0 and free or 0]
 
   room.mismatch = room.connected ~= "" and count ~= connected and "1" or ""
   if room.state then
@@ -67,6 +71,55 @@ end
 -- Reports whether a search may find the room.
 function availability.is_offered(room)
   return room.availability == "open" and room.stale == "" and room.private == ""
+end
+
+-- Returns the size of the largest party that a search may seat in the room when it names no team, or false.
+function availability.largest_party(room)
+  local list = room.state and room.state.teams
+  return availability.is_offered(room) and (list and digits[teams.most(list, "free")] or room.free)
+end
+
+-- A room that its server has closed still takes spectators, and those who fill a gap by name. A drain stops them too.
+local function takes_new_players(room, even_if_self_closed)
+  local now = room.availability
+  return now == "open"
+    or now == "full"
+    or even_if_self_closed and now == "self_closed" and not (room.state and room.state.drain)
+end
+
+-- As is_offered, for a search that may name teams.
+function availability.is_offered_to(room, wanted_teams)
+  if wanted_teams then
+    return room.stale == "" and room.private == "" and takes_new_players(room, true)
+  end
+  return availability.is_offered(room)
+end
+
+-- Returns what a search may find in the room: a team's name or "" for any, a space, its free seats and a comma, for
+-- each.
+function availability.offers(room)
+  local largest = availability.largest_party(room)
+  local offers, list = largest and " " .. largest .. "," or "", room.state and room.state.teams
+  for _, team in ipairs(list and availability.is_offered_to(room, true) and list or {}) do
+    if team.free > 0 and (team.spectators or largest) then
+      offers = offers .. team.name .. " " .. digits[team.free] .. ","
+    end
+  end
+  return offers
+end
+
+-- Returns why a room takes no party that needs so many new seats, however many are free; or nothing.
+function availability.refusal(room, needed, even_if_self_closed)
+  if room.availability == "session_closing" or needed > 0 and not takes_new_players(room, even_if_self_closed) then
+    local is_drained = even_if_self_closed and room.availability == "self_closed"
+    return {
+      "room_closed",
+      "room " .. room.name .. " takes no new players: it is " .. (is_drained and "draining" or room.availability),
+    }
+  elseif room.stale ~= "" then
+    return { "room_stale", "the server of room " .. room.name .. " has gone silent" }
+  end
+  return nil
 end
 
 return availability

@@ -18,6 +18,14 @@ local function drain_command(ctx, room)
   return nil
 end
 
+local function add_kicks(ctx, room, statuses, list)
+  for player, status in pairs(statuses or {}) do
+    if status == "listed" or room.connected == "" and tonumber(status) > ctx.now then
+      list[#list + 1] = { "kick", player }
+    end
+  end
+end
+
 -- Returns a list of commands, each a list of its name and arguments, or nothing.
 function commands.pending(ctx, room)
   if not room.state and room.mismatch == "" then
@@ -26,11 +34,8 @@ function commands.pending(ctx, room)
     return { { "close", room.state.closing } }
   end
   local list = {}
-  for player, status in pairs(room.state and room.state.removed or {}) do
-    if status == "listed" or room.connected == "" and tonumber(status) > ctx.now then
-      list[#list + 1] = { "kick", player }
-    end
-  end
+  add_kicks(ctx, room, room.state and room.state.removed, list)
+  add_kicks(ctx, room, room.state and room.state.kicked, list)
   table.sort(list, function(a, b)
     return a[2] < b[2]
   end)
@@ -41,16 +46,25 @@ function commands.pending(ctx, room)
   return list[1] and list
 end
 
+-- Notes that some commands went to the server, and reports whether that changed the room.
+function commands.note_sent(room, list)
+  for _, command in ipairs(list) do
+    if command[1] == "drain" and room.phase ~= "draining" then
+      room.state.told = room.state.drain.at or "never"
+      return true
+    end
+  end
+  return false
+end
+
 -- Returns the pending commands for the reply to a beat, and notes that they went.
 function commands.send(ctx, room)
   local list = commands.pending(ctx, room)
   if room.state and not room.state.drain and room.phase ~= "draining" then
     room.state.told = nil
   end
-  for _, command in ipairs(list or {}) do
-    if command[1] == "drain" and room.phase ~= "draining" then
-      room.state.told = room.state.drain.at or "never"
-    end
+  if list then
+    commands.note_sent(room, list)
   end
   return list
 end

@@ -64,7 +64,7 @@ local function store(ctx, records, id, at)
   local name, profile, counts, roster, details = ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3], ARGV[at + 4]
   local old = ctx.loaded[name] == nil and records[name]
   local new, roster_at = record.with_report(old, id, profile, counts, roster, details)
-  if not new or ctx.settings.reconnect_ms > 0 and string.sub(old, roster_at, -2) ~= roster then
+  if not new or ctx.judges_rosters and string.sub(old, roster_at, -2) ~= roster then
     return false
   end
   records[name], ctx.hashes[keys.rooms][name] = new, new
@@ -147,6 +147,7 @@ end
 function group_update.take_all(now, updates, moved, at, reply)
   local ctx, records = context.of_fleet(now), read_changes(updates, at)
   ctx.fresh_from = last_seen.fresh_from(now, ctx.settings.stale_after_ms)
+  ctx.judges_rosters = ctx.settings.reconnect_ms > 0 or ctx.settings.player_events > 0
   for _, update in ipairs(updates) do
     ctx.groups[update.id] = moved[update.id] or update.stored
   end

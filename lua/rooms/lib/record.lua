@@ -4,7 +4,7 @@
 -- profile  instance, session, region, capacity, phase, private, attribute hashes: from the last report. ITEM and the
 --          owner may follow the attribute hashes: a digest of the API key that sent it
 -- counts   created, count, connected, availability, players, held, free, stale, mismatch, empty_at, due
--- details  what no rule reads (internal/rooms/record/details.go)
+-- details  what is mostly only shown, with the attributes (internal/rooms/record/details.go)
 -- state    JSON for what few rooms have, or ""
 -- roster   the players of the last report that listed them, each followed by ITEM
 -- holds    seats that usher gave (seats/lib/holds.lua), or ""
@@ -126,15 +126,23 @@ function record.encode(room)
   return encode("", room, room.roster, room.holds)
 end
 
--- Returns the record less its roster and holds, which is all that Go needs to show a room, after a prefix.
+-- Returns the record less what it has for each player, which is all that Go needs to show a room, after a prefix.
 function record.summary(room, prefix)
-  return encode(prefix or "", room, "", "")
+  local state = room.state
+  if not state then
+    return encode(prefix or "", room, "", "")
+  end
+  local members, data = state.members, state.data
+  state.members, state.data = nil, nil
+  local summary = encode(prefix or "", room, "", "")
+  state.members, state.data = members, data
+  return summary
 end
 
 -- Splits a report's counts: its player_count or "", and the number of players listed or "", each
--- followed by FIELD as in the counts; and then "1" if it has keep_seats.
+-- followed by FIELD as in the counts; then "1" if it has keep_seats; and then its teams (seats/lib/teams.lua).
 function record.split_counts(counts)
-  return match(counts, "^(%d*)\31(%d*)\31(1?)")
+  return match(counts, "^(%d*)\31(%d*)\31(1?)(.*)")
 end
 
 local CREATED_SIZE = 14

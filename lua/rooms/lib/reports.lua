@@ -9,6 +9,7 @@ local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 local sessions = require("rooms.lib.sessions")
 local silent_rooms = require("rooms.lib.silent_rooms")
+local teams = require("seats.lib.teams")
 local text = require("lib.text")
 local timers = require("rooms.lib.timers")
 
@@ -109,7 +110,10 @@ end
 
 -- Takes what a report says of who is inside.
 local function take_players(ctx, room, counts, players)
-  local count, listed, keep_seats = record.split_counts(counts)
+  local count, listed, keep_seats, reported_teams = record.split_counts(counts)
+  if room.state or reported_teams ~= "" then
+    teams.take(room, reported_teams)
+  end
   local was_counted = holds.are_counted(room)
   if listed ~= "" or count == "" then
     roster.replace(ctx, room, players)

@@ -2,18 +2,22 @@
 local availability = require("rooms.lib.availability")
 local beat_group = require("rooms.lib.beat_group")
 local clocks = require("rooms.lib.clocks")
+local command_feed = require("rooms.lib.command_feed")
 local commands = require("rooms.lib.commands")
 local events = require("lib.events")
 local free_index = require("seats.lib.free_index")
 local holds = require("seats.lib.holds")
 local instances = require("rooms.lib.instances")
 local keys = require("lib.keys")
+local kicks = require("seats.lib.kicks")
 local last_seen = require("rooms.lib.last_seen")
 local meta = require("lib.meta")
 local player_index = require("seats.lib.player_index")
+local query_index = require("seats.lib.query_index")
 local record = require("rooms.lib.record")
 local removals = require("seats.lib.removals")
 local roster = require("rooms.lib.roster")
+local seat_data = require("seats.lib.seat_data")
 local sessions = require("rooms.lib.sessions")
 local silent_rooms = require("rooms.lib.silent_rooms")
 local text = require("lib.text")
@@ -27,6 +31,9 @@ local numbers = text.numbers
 local function reindex(ctx)
   for _, room in pairs(ctx.unindexed) do
     free_index.update(ctx, room)
+    if ctx.meta.query_shapes then
+      query_index.update(ctx, room)
+    end
   end
   ctx.unindexed = {}
 end
@@ -53,6 +60,9 @@ function rooms.offer(ctx, name, stored, beat)
   if room then
     clocks.attach(ctx, room, beat)
     free_index.remember(room)
+    if ctx.meta.query_shapes then
+      query_index.remember(room)
+    end
   end
   ctx.loaded[name], ctx.save_rooms = room, save
 end
@@ -103,6 +113,19 @@ function rooms.join_group(ctx, name, id)
   return true
 end
 
+local function settle_state(ctx, room, pending)
+  local state = room.state
+  if state.data then
+    seat_data.settle(ctx, room)
+  end
+  if state.kicked then
+    kicks.settle(ctx, room)
+  end
+  if pending or state.announced then
+    command_feed.update(ctx, room, pending)
+  end
+end
+
 -- Judges a room again after a change, as of now or of an earlier time, and has it saved.
 function rooms.update(ctx, room, at)
   local players, held, was, was_due = room.players, room.held, room.availability, room.due
@@ -125,8 +148,12 @@ function rooms.update(ctx, room, at)
   if room.availability == "session_closing" and was ~= room.availability then
     events.room(ctx, "room.closing", room, "reason", room.state and room.state.closing or "server")
   end
-  if commands.pending(ctx, room) then
+  local pending = commands.pending(ctx, room)
+  if pending then
     rooms.leave_group(ctx, room)
+  end
+  if room.state then
+    settle_state(ctx, room, pending)
   end
   ctx.changed[room.name], ctx.unindexed[room.name] = room, room
 end
@@ -187,6 +214,15 @@ function rooms.remove(ctx, room, reason, result, at)
   reason = room.state and room.state.closing or reason
   roster.forget(ctx, room)
   free_index.remove(ctx, room)
+  if room.indexed then
+    query_index.remove(ctx, room)
+  end
+  if room.state then
+    command_feed.forget(ctx, room)
+    if room.state.data then
+      seat_data.take_out(ctx, room)
+    end
+  end
   rooms.leave_group(ctx, room)
   clocks.save(ctx, room, true)
   ctx.hashes[keys.rooms][name], ctx.loaded[name], ctx.changed[name], ctx.unindexed[name] = false, false, nil, nil
@@ -220,10 +256,13 @@ function rooms.upgrade(ctx, room)
   rooms.update(ctx, room)
 end
 
--- Writes the free index alone, so that a search sees what the script has changed so far.
+-- Writes the indexes of free rooms alone, so that a search sees what the script has changed so far.
 function rooms.commit_index(ctx)
   reindex(ctx)
   free_index.flush(ctx)
+  if ctx.meta.query_shapes then
+    writes.flush_sorted(ctx, keys.query_rooms)
+  end
 end
 
 -- Returns what Go reads as a room.

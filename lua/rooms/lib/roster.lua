@@ -1,5 +1,7 @@
 -- Who a room's server says is inside, and who was removed from it.
+local events = require("lib.events")
 local holds = require("seats.lib.holds")
+local kicks = require("seats.lib.kicks")
 local player_index = require("seats.lib.player_index")
 local removals = require("seats.lib.removals")
 local text = require("lib.text")
@@ -14,8 +16,7 @@ local function join(ctx, room, player, hold)
   player_index.set(ctx, room.name, player, true)
 end
 
-local function leave(ctx, room, player, hold)
-  local reconnect_ms = ctx.settings.reconnect_ms
+local function leave(ctx, room, player, hold, reconnect_ms)
   local used = hold and hold.used ~= ""
   if hold and hold.seat == "rejoining" then
     holds.set(
@@ -37,12 +38,17 @@ local function leave(ctx, room, player, hold)
 end
 
 local function move(ctx, room, player, joined)
+  events.player(ctx, joined and "player.joined" or "player.left", room, player)
+  local is_kicked = room.state and kicks.get(ctx, room, player)
+  if is_kicked then
+    kicks.set(room, player, joined and "listed" or nil)
+  end
   if room.state and removals.has(ctx, room, player) then
     removals.set(room, player, joined and "listed" or "gone")
   elseif joined then
     join(ctx, room, player, holds.get(room, player))
   else
-    leave(ctx, room, player, holds.get(room, player))
+    leave(ctx, room, player, holds.get(room, player), is_kicked and 0 or ctx.settings.reconnect_ms)
   end
 end
 
@@ -75,10 +81,30 @@ function roster.remove(ctx, room, player)
     or room.connected == "" and tostring(ctx.now + ctx.settings.stale_after_ms)
     or "gone"
   removals.add(ctx, room, player, status)
+  kicks.set(room, player, nil)
   if hold then
     holds.set(ctx, room, player, hold, nil)
   end
   player_index.set(ctx, room.name, player, true)
+end
+
+-- Undoes a removal.
+function roster.restore(ctx, room, player)
+  removals.undo(ctx, room, player)
+  player_index.set(ctx, room.name, player, text.lists(room.roster, player))
+end
+
+-- Has a player disconnected who is or may be inside, and voids their ticket.
+function roster.kick(ctx, room, player)
+  local seat, hold = roster.seat(ctx, room, player)
+  if seat == "connected" then
+    kicks.set(room, player, "listed")
+  elseif seat ~= "removed" and (seat == "admitted" or room.connected == "") then
+    kicks.set(room, player, tostring(ctx.now + ctx.settings.stale_after_ms))
+  end
+  if hold then
+    holds.set(ctx, room, player, hold, nil)
+  end
 end
 
 -- Calls each(player, seat) for those with a seat or a ticket, and for some removed players. A ticket alone is no seat.

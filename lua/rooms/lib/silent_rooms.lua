@@ -1,5 +1,5 @@
 -- What an external room that was removed for its silence gets back if its server beats it again: its
--- removed players, its own drain and its admitted seats. No beat can rebuild those.
+-- removed players, its own drain, its admitted seats, and its players' teams and data. No beat can rebuild those.
 local expiring = require("lib.expiring")
 local holds = require("seats.lib.holds")
 local removals = require("seats.lib.removals")
@@ -25,13 +25,15 @@ function silent_rooms.keep(ctx, room, at)
     end
   end
   local removed = removals.all(ctx, room)
-  if admitted or next(removed) or state.operator then
+  if admitted or next(removed) or state.operator or state.members or state.data then
     local saved = {
       session = room.session,
       instance = room.instance,
       removed = next(removed) and removed or nil,
       operator = state.operator,
       admitted = admitted,
+      members = state.members,
+      data = state.data,
     }
     local duration = room.session ~= "" and WITH_SESSION_MS or WITHOUT_MS
     expiring.put(ctx, id(room.name), cjson.encode(saved), (at or ctx.now) + duration - ctx.now)
@@ -61,6 +63,8 @@ function silent_rooms.restore(ctx, room)
   end
   timers.set_state(room, "removed", saved.removed)
   timers.set_state(room, "operator", saved.operator)
+  timers.set_state(room, "members", saved.members)
+  timers.set_state(room, "data", saved.data)
   for player, hold in pairs(saved.admitted or {}) do
     holds.set(ctx, room, player, nil, hold)
   end

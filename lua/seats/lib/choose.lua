@@ -1,9 +1,10 @@
 -- Chooses the room for a party. Beside what seats/lib/seats.lua needs, a party has: room (a name or ""),
--- prefix, hashes, regions, spread, hosting, and the position and place from which its search goes on.
+-- prefix, hashes, regions, spread, hosting, criteria, and the position and place from which its search goes on.
 local availability = require("rooms.lib.availability")
+local conditions = require("seats.lib.conditions")
 local deadlines = require("rooms.lib.deadlines")
-local free_index = require("seats.lib.free_index")
 local meta = require("lib.meta")
+local query_shapes = require("seats.lib.query_shapes")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 local search = require("seats.lib.search")
@@ -13,7 +14,7 @@ local text = require("lib.text")
 local choose = {}
 
 local function takes(ctx, room, party)
-  return room and availability.is_offered(room) and not seats.refusal(ctx, party, room)
+  return room and availability.is_offered_to(room, party.teams) and not seats.refusal(ctx, party, room)
 end
 
 -- Reports whether a room would be on offer if the party gave up its holds there.
@@ -31,10 +32,9 @@ end
 local function own_room(ctx, party, region)
   for _, name in ipairs(party.known) do
     local room = deadlines.open(ctx, name)
-    local matches = room and (region == "" or room.region == region) and free_index.has_hashes(room, party.hashes)
     if
-      matches
-      and availability.prefix_of(room) == party.prefix
+      room
+      and conditions.match(room, party, region)
       and opens_for(ctx, room, party)
       and not seats.refusal(ctx, party, room)
     then
@@ -58,14 +58,26 @@ function choose.follows_last(ctx, party)
   local last = ctx.last_walk
   return last
     and last.hashes == party.hashes
+    and last.criteria == party.criteria
     and last.asked == party.regions
     and last.size == #party.players
     and is_plain(party)
 end
 
+-- Returns the walk; or nil and a reply, while the index for its query is not there.
 local function new_walk(ctx, party)
+  local shape, refusal
+  if party.criteria and party.criteria.shape and ctx.exists then
+    shape, refusal = query_shapes.prepare(ctx, party.criteria.shape)
+    if not shape then
+      ctx.last_walk = nil
+      return nil, refusal or { "again", "1", "" }
+    end
+  end
   rooms.commit_index(ctx)
   local walk = {
+    shape = shape,
+    criteria = party.criteria,
     hashes = party.hashes,
     asked = party.regions,
     size = #party.players,
@@ -86,7 +98,13 @@ function choose.room(ctx, party, follows_last)
     return not refusal and room, refusal
   end
 
-  local walk = follows_last and ctx.last_walk or new_walk(ctx, party)
+  local walk, refusal = ctx.last_walk, nil
+  if not follows_last then
+    walk, refusal = new_walk(ctx, party)
+  end
+  if not walk then
+    return nil, refusal
+  end
   while not takes(ctx, walk.room, party) do
     local region = walk.regions[walk.position]
     if not region then
@@ -96,6 +114,8 @@ function choose.room(ctx, party, follows_last)
       or search.start(ctx, {
         prefix = party.prefix,
         hashes = walk.hashes,
+        criteria = walk.criteria,
+        shape = walk.shape,
         region = region,
         min_free = walk.size,
         most_first = party.spread,

@@ -6,6 +6,7 @@
 --
 --   version prefix, hash, free seats in five digits, region, a space, the bucket's id
 --
+-- In a room with teams, the free seats are those of its emptiest playing team.
 -- Only the rooms of a deployment that is not current have a version prefix (rooms/lib/availability.lua).
 -- An attribute hash is "*", or 11 characters that Go hashed from an attribute's key and meaning. So the buckets
 -- with one attribute, one number of free seats and one region are one lexical range.
@@ -82,8 +83,7 @@ end
 
 -- Notes on a room how the index has it now.
 function free_index.remember(room)
-  room.was_free, room.was_region, room.was_hashes =
-    availability.is_offered(room) and room.free, room.region, room.hashes
+  room.was_free, room.was_region, room.was_hashes = availability.largest_party(room), room.region, room.hashes
   room.was_prefix = availability.prefix_of(room)
 end
 
@@ -95,7 +95,7 @@ function free_index.remove(ctx, room)
 end
 
 function free_index.update(ctx, room)
-  local free = availability.is_offered(room) and room.free
+  local free = availability.largest_party(room)
   if
     free ~= room.was_free
     or room.region ~= room.was_region

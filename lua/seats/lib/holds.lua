@@ -11,6 +11,7 @@
 -- token        the secret of the ticket with the ticket's own deadline, or ""
 -- used         the operation that redeemed the ticket, or ""
 -- reservation  the operation that gave the ticket, or ""
+local events = require("lib.events")
 local player_index = require("seats.lib.player_index")
 local text = require("lib.text")
 
@@ -76,6 +77,25 @@ function holds.all(room)
     end
   end
   return all
+end
+
+-- Returns the seat of each player who takes one: "held", "admitted" or "connected".
+function holds.seats(room)
+  local seats, changes = {}, room.hold_state and room.hold_state.changes or {}
+  for player, seat in string.gmatch(room.holds, "\30([^\31]*)\31(%l+)") do
+    if changes[player] == nil and (seat == "held" or seat == "admitted") then
+      seats[player] = seat
+    end
+  end
+  for player, hold in pairs(changes) do
+    if hold and (hold.seat == "held" or hold.seat == "admitted") then
+      seats[player] = hold.seat
+    end
+  end
+  for player in string.gmatch(room.roster, "([^\30]*)\30") do
+    seats[player] = "connected"
+  end
+  return seats
 end
 
 -- Returns an entry with the same ticket, and another seat and deadline.
@@ -152,6 +172,10 @@ function holds.expire(ctx, room, at)
       holds.set(ctx, room, player, hold, nil)
       if hold.seat == "held" or hold.seat == "admitted" then
         freed_at = math.max(freed_at or 0, hold.deadline)
+        -- A server that only counts cannot show that an admitted player has come.
+        if at and (hold.seat == "held" or room.connected ~= "" or holds.are_unseen(room)) then
+          events.player(ctx, "seat.expired", room, player, hold.seat)
+        end
       end
     end
   end

@@ -81,6 +81,13 @@ function removals.add(ctx, room, player, status)
   removals.set(room, player, status)
 end
 
+function removals.undo(ctx, room, player)
+  local left = removals.count(ctx, room) - 1
+  removals.set(room, player, "gone")
+  removals.settle(ctx, room)
+  room.state.removals, ctx.sorted[keys.removals][member(room, player)] = left > 0 and left or nil, false
+end
+
 -- Forgets the removals of a room that is gone.
 function removals.forget(ctx, room)
   for player in pairs(removals.all(ctx, room)) do

@@ -5,13 +5,13 @@ local free_index = require("seats.lib.free_index")
 local keys = require("lib.keys")
 local rooms = require("rooms.lib.rooms")
 
-local search = {}
+local search = { SEEK_COST = 5 }
 
 local sub = string.sub
 
 -- The work that one script may do. Reading an index entry is 1. ctx.budget is what is left.
 local BUDGET = 3000
-local SEEK_COST, OPEN_COST, BYTES_PER_COST = 5, 15, 200
+local SEEK_COST, OPEN_COST, BYTES_PER_COST = search.SEEK_COST, 15, 200
 
 -- A search that has come past its first pages is likely to go on, so it loads this many rooms at a time.
 local READ_AHEAD = 8
@@ -132,8 +132,16 @@ local function buckets_for(ctx, query, from)
   end
 end
 
+-- Opens a room at the cost of the script's budget.
+function search.open(ctx, name)
+  local room = deadlines.open(ctx, name)
+  ctx.budget = ctx.budget - OPEN_COST - (room and (#room.roster + #room.holds) / BYTES_PER_COST or 0)
+  return room
+end
+
 -- Starts a search, for which the index must be committed. A query has prefix, hashes, region ("" for any),
--- min_free, most_first, and after: "" or where an earlier search stopped.
+-- min_free, most_first, and after: "" or where an earlier search stopped. One with a shape is for
+-- seats/lib/query_search.lua.
 --
 -- Returns a function that gives the next room that fits; or nothing when none is left; or nil and
 -- where to go on, when the script's budget ran out first.
@@ -143,6 +151,8 @@ function search.start(ctx, query)
     return function()
       return nil, query.after
     end
+  elseif query.shape then
+    return require("seats.lib.query_search").start(ctx, query)
   end
   -- Within a bucket, a search's place is the bucket's entry, a space, and the last name that it has seen.
   local bucket, name = string.match(query.after, "^(%S* %x+) (.*)$")
@@ -170,8 +180,7 @@ function search.start(ctx, query)
         end
         taken = taken + 1
         name = sub(page[taken], free_index.ID_SIZE + 1)
-        local room = deadlines.open(ctx, name)
-        ctx.budget = ctx.budget - OPEN_COST - (room and (#room.roster + #room.holds) / BYTES_PER_COST or 0)
+        local room = search.open(ctx, name)
         if room and availability.is_offered(room) and availability.prefix_of(room) == query.prefix then
           return room
         end

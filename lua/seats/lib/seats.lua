@@ -1,14 +1,19 @@
 -- Gives a party its seats in a room.
+local availability = require("rooms.lib.availability")
 local deadlines = require("rooms.lib.deadlines")
 local holds = require("seats.lib.holds")
+local kicks = require("seats.lib.kicks")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
+local seat_data = require("seats.lib.seat_data")
+local team_choice = require("seats.lib.team_choice")
+local teams = require("seats.lib.teams")
 local text = require("lib.text")
 
 local seats = { SECRET_SIZE = 16 }
 
--- A party has: id, players, secrets (one for each player's ticket), and known, which gives the
--- rooms that know any of the players as a list and by name. With in_many, that is only some of them.
+-- A party has: id, players, secrets (one for each player's ticket), data, teams, allow_closed, and known, which
+-- gives the rooms that know any of the players as a list and by name. With in_many, that is only some of them.
 local function seat_of(ctx, party, room, player)
   -- The player index is as it was when the call began. So it lacks the removals of a room that was
   -- suspended then, and the admitted seats that this call has given. Both are in rooms that have state.
@@ -18,31 +23,58 @@ local function seat_of(ctx, party, room, player)
   return nil
 end
 
--- Returns why a room cannot take a party, as a reply, or nothing when it can.
+-- Returns why a room cannot take a party, as a reply. Or nothing when it can, and party.team is then the team there, or
+-- false.
 function seats.refusal(ctx, party, room)
-  local needed = 0
+  local needed, seats_had = 0, (party.teams or room.state and room.state.teams) and {}
   for i = 1, #party.players do
     local player = party.players[i]
     local seat = seat_of(ctx, party, room, player)
     if seat == "removed" then
       return { "removed_from_room", "player " .. text.quote(player) .. " was removed from room " .. room.name }
+    elseif seats_had then
+      seats_had[i] = seat or false
     end
     needed = needed + (seat and 0 or 1)
   end
-  local availability = room.availability
-  if availability == "session_closing" or needed > 0 and availability ~= "open" and availability ~= "full" then
-    return { "room_closed", "room " .. room.name .. " takes no new players: it is " .. availability }
-  elseif room.stale ~= "" then
-    return { "room_stale", "the server of room " .. room.name .. " has gone silent" }
-  elseif needed > text.numbers[room.free] then
+  if party.team then
+    party.team = false
+  end
+  if seats_had then
+    return team_choice.refusal(party, room, seats_had, needed)
+  end
+  local refusal = availability.refusal(room, needed, party.allow_closed)
+  if not refusal and needed > text.numbers[room.free] then
     return { "room_full", "room " .. room.name .. " has " .. room.free .. " free seats of " .. needed .. " needed" }
+  end
+  return refusal
+end
+
+-- Returns the refusal of a party that has a player inside a room, other than the one that it names; or nothing.
+function seats.refusal_of_second_match(ctx, party)
+  for _, name in ipairs(party.known) do
+    local room = name ~= party.room and deadlines.open(ctx, name)
+    for _, player in ipairs(room and party.players or {}) do
+      local seat = roster.seat(ctx, room, player)
+      if seat == "admitted" or seat == "connected" then
+        return { "player_in_match", "player " .. text.quote(player) .. " is " .. seat .. " in room " .. name }
+      end
+    end
   end
   return nil
 end
 
 local function reply(party, later, times, description)
   local FIELD = text.FIELD
-  return later .. FIELD .. party.id .. FIELD .. party.secrets .. FIELD .. times .. FIELD .. description
+  return (party.team and text.ITEM .. party.team or later)
+    .. FIELD
+    .. party.id
+    .. FIELD
+    .. party.secrets
+    .. FIELD
+    .. times
+    .. FIELD
+    .. description
 end
 
 -- Judges the room in which parties were last seated, once for them all, and completes their replies.
@@ -77,6 +109,22 @@ local function give_up(ctx, party, chosen)
   end
 end
 
+-- Gives each player the party's team and their own data. A kick that could only guess who is inside is over.
+local function furnish(ctx, party, room)
+  local data = party.data ~= "" and text.split(party.data, text.ITEM) or {}
+  for i, player in ipairs(party.players) do
+    if party.team then
+      teams.join(room, player, party.team)
+    end
+    if (data[i] or "") ~= "" then
+      seat_data.set(room, player, data[i])
+    end
+    if kicks.get(ctx, room, player) ~= "listed" then
+      kicks.set(room, player, nil)
+    end
+  end
+end
+
 -- Gives every player a ticket, for the seat that they have or for a new one. Of the room's counts, only free follows
 -- at once. Returns the reply, which lacks its text until seats.settle.
 function seats.give(ctx, party, room)
@@ -106,9 +154,15 @@ function seats.give(ctx, party, room)
       reservation = party.id,
     })
   end
+  if room.state or party.data ~= "" then
+    furnish(ctx, party, room)
+  end
   give_up(ctx, party, room)
   ctx.seated, party.reply = ctx.seated or { room = room }, { "ok", "" }
   ctx.seated[#ctx.seated + 1] = party
+  if party.team then
+    seats.settle(ctx)
+  end
   return party.reply
 end
 
@@ -118,6 +172,7 @@ function seats.given(ctx, party)
     local room = deadlines.open(ctx, party.known[i])
     local hold = room and holds.get(room, party.players[1])
     if hold and hold.reservation == party.id then
+      party.team = teams.of_player(room, party.players[1]) or false
       local times = ctx.now_text .. text.FIELD .. string.sub(hold.token, seats.SECRET_SIZE + 1)
       return { "ok", reply(party, "0", times, rooms.describe(ctx, room)) }
     end

@@ -5,6 +5,7 @@
 /** @typedef {"open" | "full" | "draining" | "self_closed" | "session_closing"} Placement */
 /** @typedef {"fresh" | "stale"} Heartbeat */
 /** @typedef {"external" | "pooled" | "managed"} Hosting */
+/** @typedef {{capacity: number, spectators: boolean, players: number, held: number, free: number}} TeamSeats */
 /** @typedef {{name: string, fleets: number, rooms: number, players: number, held: number}} Env */
 
 /**
@@ -35,9 +36,10 @@
  * @property {boolean} roster_mismatch
  * @property {{host?: string, port?: number, transport?: string, string?: string}} connect
  * @property {Record<string, string>} attributes
+ * @property {Record<string, TeamSeats>} [teams]
  * @property {string} [end_reason]
  * @property {string} [error]
- * @property {{player: string, seat: "connected" | "admitted"}[]} [roster]
+ * @property {{player: string, seat: "connected" | "admitted", team?: string}[]} [roster]
  */
 
 /** @typedef {{rooms: Room[], total: number, next_cursor: string | null, age_ms: number}} RoomPage */

@@ -86,6 +86,21 @@ export function RemovePlayer({ env, room, player, onClose }) {
       !room.takes_commands &&
       html`<${Notice} tone="warn">Its server takes no commands, so usher cannot disconnect the player. They stay in the match until they leave.<//>`
     }
-    <p class="quiet">This cannot be undone, and is recorded in the audit log.</p>
+    <p class="quiet">This is recorded in the audit log. <code>usher rooms kick --undo</code> lets the player come back.</p>
+  <//>`;
+}
+
+/** @param {{env: string, room: Room, player: string, onClose: () => void}} props */
+export function KickPlayer({ env, room, player, onClose }) {
+  const [chosen] = useState(room);
+  const act = async () => {
+    await requireSameMatch(env, chosen);
+    await call("POST", roomPath(env, room) + path`/players/${player}/kick`);
+    return `The server of ${room.id} is told to disconnect ${player}.`;
+  };
+  return html`<${Confirm} title="Kick this player?" confirm="Kick player" danger act=${act} onClose=${onClose}>
+    <p class="subject"><bdi class="mono exact">${player}</bdi> in <bdi class="mono">${room.id}</bdi></p>
+    <p>The server is told to disconnect the player, who may get a new seat and come back.</p>
+    <p class="quiet">This is recorded in the audit log.</p>
   <//>`;
 }

@@ -94,6 +94,20 @@ function Attributes({ attributes }) {
   </section>`;
 }
 
+/** @param {{teams: NonNullable<Room["teams"]>}} props */
+function Teams({ teams }) {
+  return html`<section>
+    <h3>Teams</h3>
+    <dl class="facts">
+      ${Object.entries(teams).map(
+        ([name, team]) => html`<${Fact} key=${name} name=${team.spectators ? `${name} (spectators)` : name}>
+          ${number(team.players)} of ${number(team.capacity)} · ${number(team.held)} held · ${number(team.free)} free
+        <//>`,
+      )}
+    </dl>
+  </section>`;
+}
+
 /** @param {{room: Room}} props */
 function Dormant({ room }) {
   const cause = room.error ? `: ${room.error}` : "";
@@ -127,6 +141,7 @@ export function RoomDetails({ env, id, onClose }) {
         <${Whereabouts} room=${room} readAt=${at} />
         <${Connect} connect=${room.connect} />
         <${Attributes} attributes=${room.attributes} />
+        ${room.teams && html`<${Teams} teams=${room.teams} />`}
         <${Roster} env=${env} room=${room} />
         ${
           may("rooms") &&

@@ -1,18 +1,18 @@
-package hathora
+package httpio
 
 import "github.com/valyala/fasthttp"
 
-// corsMethod returns the request's method, or for a preflight the one that it asks about.
-func corsMethod(ctx *fasthttp.RequestCtx) (method []byte, preflight bool) {
+// CORSMethod returns the request's method, or for a preflight the one that it asks about.
+func CORSMethod(ctx *fasthttp.RequestCtx) (method []byte, preflight bool) {
 	if asked := ctx.Request.Header.Peek("Access-Control-Request-Method"); ctx.IsOptions() && len(asked) > 0 {
 		return asked, true
 	}
 	return ctx.Method(), false
 }
 
-// allowAnyOrigin opens a route to pages on any origin. No route reads a cookie, so a page can do
+// AllowAnyOrigin opens a route to pages on any origin. No route reads a cookie, so a page can do
 // only what its own token allows.
-func allowAnyOrigin(ctx *fasthttp.RequestCtx, method string, preflight bool) {
+func AllowAnyOrigin(ctx *fasthttp.RequestCtx, method string, preflight bool) {
 	header := &ctx.Response.Header
 	header.Set("Access-Control-Allow-Origin", "*")
 	if !preflight {

@@ -1,4 +1,4 @@
-package hathora
+package httpio
 
 import (
 	"bytes"
@@ -13,10 +13,11 @@ import (
 	"github.com/usher-rooms/usher/internal/wire/limits"
 )
 
-// proxies are the networks whose word on a client is believed.
-type proxies []netip.Prefix
+// Proxies are the networks whose word on a client is believed.
+type Proxies []netip.Prefix
 
-func parseProxies(texts []string) (all proxies, err error) {
+// ParseProxies takes addresses and networks.
+func ParseProxies(texts []string) (all Proxies, err error) {
 	for _, text := range texts {
 		network, err := netip.ParsePrefix(text)
 		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
@@ -29,7 +30,7 @@ func parseProxies(texts []string) (all proxies, err error) {
 	return all, nil
 }
 
-func (p proxies) has(address netip.Addr) bool {
+func (p Proxies) has(address netip.Addr) bool {
 	return slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(address) })
 }
 
@@ -38,9 +39,9 @@ func peer(ctx *fasthttp.RequestCtx) netip.Addr {
 	return address.Unmap()
 }
 
-// source returns where a request comes from. Each proxy adds its own peer at the end of
+// Source returns where a request comes from. Each proxy adds its own peer at the end of
 // X-Forwarded-For, so what stands before the last address that is no proxy's is the client's own word.
-func (p proxies) source(ctx *fasthttp.RequestCtx) netip.Addr {
+func (p Proxies) Source(ctx *fasthttp.RequestCtx) netip.Addr {
 	address := peer(ctx)
 	for _, hop := range slices.Backward(strings.Split(string(bytes.Join(ctx.Request.Header.PeekAll("X-Forwarded-For"), []byte(","))), ",")) {
 		before, ok := parseHop(strings.TrimSpace(hop))
@@ -61,13 +62,7 @@ func parseHop(text string) (netip.Addr, bool) {
 	return address.Unmap(), err == nil
 }
 
-// baseURL returns where the client reaches this API.
-func (a *API) baseURL(r *request) string {
-	switch {
-	case a.config.URL != "":
-		return a.config.URL
-	case r.http.IsTLS(), a.proxies.has(peer(r.http)) && string(r.http.Request.Header.Peek("X-Forwarded-Proto")) == "https":
-		return "https://" + string(r.http.Host())
-	}
-	return "http://" + string(r.http.Host())
+// CameOverTLS reports whether the client used TLS, to this front end or to a proxy.
+func (p Proxies) CameOverTLS(ctx *fasthttp.RequestCtx) bool {
+	return ctx.IsTLS() || p.has(peer(ctx)) && string(ctx.Request.Header.Peek("X-Forwarded-Proto")) == "https"
 }
