@@ -69,7 +69,14 @@ var readings = map[string]reading{
 		swaps: []string{"https://usher.example.com", "http://usher.example.com:8470"},
 		shows: []string{`eu-west.* process`, `"public_host":"eu1.example.com"`},
 	},
-	"docs/matchmaking.md": {given: "usher serve", shows: []string{`"id":"arena/eu-match-42".*"player":"p8"`}},
+	"docs/matchmaking.md": {
+		given: "usher serve",
+		swaps: []string{" &", ""},
+		shows: []string{
+			`"id":"arena/eu-match-42".*"player":"p8"`, `"name":"eu-match-42"[^\n]*"total":1`,
+			`(?s)"team":"blue".*"ada".*"team":"red".*"di".*"team":"red"[^\n]*"flo".*"team":"watch"[^\n]*"gus"`,
+		},
+	},
 	"docs/running.md": {
 		given: "redis db; cluster; sentinel; certificate",
 		shows: []string{"(?s)https://127.0.0.1:8470.*serving from.*node-1.*serving from.*sentinel-1"},
