@@ -91,7 +91,7 @@ func measureTeams(r *rig) []row {
 func measureRanges(r *rig) []row {
 	const ranked = `,"attributes":{"mode":"ranked"},"where":{"mmr":`
 	return r.compareSearches(func(room int, report *api.Report) {
-		report.Attributes = map[string]string{"mode": []string{"ranked", "casual"}[room%2], "mmr": strconv.Itoa(1000 + room%2*1000 + room/2%1000)}
+		report.Attributes = map[string]string{"mode": []string{"ranked", "casual"}[room%2], "mmr": strconv.Itoa(1000 + room%2*1000 + room/2*37%1000)}
 	},
 		search{"a range and an attribute", ranked + `{"gte":1100,"lte":1900}}`, 0.6},
 		search{"an attribute and a range of its own for each party", ranked + `{"gte":LOW,"lte":HIGH}}`, 0.6},

@@ -83,6 +83,24 @@ func TestRemoveFromRoomAsksFirstAndIsAudited(t *testing.T) {
 	s.wantAudited(p, "the-admin", "player.remove", "arena/duel/"+player)
 }
 
+func TestPanelShowsTeamsAndKicksWithNoBan(t *testing.T) {
+	s := newStudio(t)
+	room := api.Report{Name: "duel", Teams: map[string]api.Team{
+		"red": {Capacity: 5, Players: []string{"ada"}}, "watch": {Capacity: 2, Spectators: true, Players: []string{"fan"}},
+	}}
+	s.beat("arena", room)
+	p := s.open(s.key(api.RoleAdmin).Key, "#/rooms?room=arena%2Fduel")
+	p.dialog("duel").awaitText("1 of 5", "watch (spectators)", "Team red")
+	p.shot("teams")
+	p.button("Kick: ada").click()
+	p.button("Kick player").click()
+	p.dialog("Kick this player?").awaitGone()
+	if got := s.beat("arena", room).Commands; len(got) != 1 || got[0].Do != api.DoKick || got[0].Player != "ada" {
+		t.Errorf("the server is told %+v", got)
+	}
+	s.wantAudited(p, "the-admin", "player.kick", "arena/duel/ada")
+}
+
 func TestPlayerNamedWithDotsDoesNotGetTheRoomDeleted(t *testing.T) {
 	s := newStudio(t)
 	s.beat("arena", api.Report{Name: "duel", Capacity: 4, Players: []string{"..", "."}})

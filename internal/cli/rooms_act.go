@@ -39,9 +39,12 @@ func kickCommand() *cobra.Command {
 				return err
 			}
 			player := args[1]
-			if undo {
+			switch {
+			case undo && noBan:
+				return usagef("give --no-ban or --undo, not both")
+			case undo:
 				return restorePlayer(ctx, r, id, player)
-			} else if noBan {
+			case noBan:
 				return kickPlayer(ctx, r, id, player)
 			}
 			before, readErr := r.Room(ctx, id.fleet, id.name)
@@ -57,7 +60,6 @@ func kickCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&noBan, "no-ban", false, "only disconnect the player, who may come back")
 	cmd.Flags().BoolVar(&undo, "undo", false, "let a removed player come back")
-	cmd.MarkFlagsMutuallyExclusive("no-ban", "undo")
 	scopeVariables(cmd.Flags(), "kick")
 	return cmd
 }

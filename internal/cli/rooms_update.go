@@ -16,6 +16,9 @@ func updateRoomCommand() *cobra.Command {
 		if len(attributes) > 0 {
 			update.Attributes = attributes
 		}
+		if config == "" && update.ChangesConfig() {
+			return usagef("say what to change: --config, --private, --capacity or --attr")
+		}
 		if update.Config, err = readRoomConfig(config); err != nil {
 			return usagef("--config: %v", err)
 		}
@@ -29,6 +32,5 @@ func updateRoomCommand() *cobra.Command {
 	optionalFlag(cmd.Flags(), &update.Capacity, "capacity", "the room has `N` seats", parseCount)
 	attributes = pairsFlag(cmd.Flags(), "attr", "replace the room's attributes with each `KEY=VALUE` that is given")
 	scopeVariables(cmd.Flags(), "update")
-	cmd.MarkFlagsOneRequired("config", "private", "capacity", "attr")
 	return cmd
 }

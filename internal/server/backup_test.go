@@ -294,9 +294,10 @@ func TestImportLeavesARevokedKeyRevoked(t *testing.T) {
 func TestExportNamesABuildWhoseFileIsMissing(t *testing.T) {
 	t.Parallel()
 	url := testenv.Redis(t).URL()
-	uploader, other := startFront(t, Config{RedisURL: url, DataDir: t.TempDir()}), startFront(t, Config{RedisURL: url, DataDir: t.TempDir()})
+	uploader := startFront(t, Config{RedisURL: url, DataDir: t.TempDir()})
 	build := decode[api.Build](uploader.do("POST "+fleet+"/builds", oneBuild).is(201)).ID
 	uploader.do("POST "+fleet+"/deployments", `{"build":"`+build+`","command":["./server"]}`).is(201)
+	other := startFront(t, Config{RedisURL: url, DataDir: t.TempDir()})
 	other.do("GET /v1/export", "").is(409, "build_missing", build, "allow_missing_builds")
 	file := other.do("GET /v1/export?allow_missing_builds=true", "").is(200).body
 	startFront(t, Config{}).do("POST /v1/import", string(file)).is(200, `"deployments":1`, build)

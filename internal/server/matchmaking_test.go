@@ -51,7 +51,7 @@ func TestHostedRoomIsMadeForItsQueryUpdatedAndBackedUp(t *testing.T) {
 		room := hostedFleet + "/rooms/" + made.Room.Name
 		f.do("PATCH "+room, `{"capacity":9}`).is(400, "teams")
 		f.do("PATCH "+room, `{"private":true}`).is(204)
-		f.do("GET "+env+"/rooms?private=true", "").is(200, made.Room.Name, `"total":1`)
+		f.do("GET /v1/envs/hosted/rooms?private=true", "").is(200, made.Room.Name, `"total":1`)
 		ask("b", "").is(409, "no_room")
 		f.do("PATCH "+room, `{"private":false,"attributes":{"mmr":120}}`).is(204)
 		f.do("GET "+room, "").is(200, `"config":{"map":"x"}`, `"attributes":{"mmr":"120"}`)

@@ -20,7 +20,11 @@ type metronome struct {
 	times []time.Time
 }
 
-func (m *metronome) RoundTrip(*http.Request) (*http.Response, error) {
+func (m *metronome) RoundTrip(request *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(request.URL.Path, "/commands") {
+		<-request.Context().Done()
+		return nil, request.Context().Err()
+	}
 	m.mu.Lock()
 	m.times = append(m.times, time.Now())
 	m.mu.Unlock()

@@ -43,11 +43,12 @@ func (s *Scalars) Read(v Value) (path string, err error) {
 	}
 	for i, item := range items {
 		text, err := item.Text()
-		if err != nil && v.kind() == kindArray {
+		switch {
+		case err != nil && v.kind() == kindArray:
 			return "[" + strconv.Itoa(i) + "]", err
-		} else if err != nil {
+		case err != nil:
 			return "", err
-		} else if len(text) > 0 {
+		case len(text) > 0:
 			s.Items = append(s.Items, Scalar{string(text), item.Respelled()})
 		}
 	}

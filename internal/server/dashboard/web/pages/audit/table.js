@@ -18,6 +18,8 @@ const ACTIONS = {
   "room.suspend": ["Suspended a room", "pause", "warn"],
   "room.console": ["Used a room's console", "details", "warn"],
   "player.remove": ["Removed a player", "players", "bad"],
+  "player.kick": ["Kicked a player", "players", "warn"],
+  "player.restore": ["Let a removed player back", "again", "info"],
   "fleet.update": ["Changed room settings", "server", "info"],
   "fleet.drain": ["Drained a game server", "clock", "warn"],
   "fleet.undrain": ["Undid a game server's drain", "again", "info"],
