@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -72,6 +71,7 @@ const toDefault = "default"
 func setFleetCommand() *cobra.Command {
 	var update api.FleetUpdate
 	var webhook api.Webhook
+	var list listChange
 	cmd := &cobra.Command{
 		Use:   "set FLEET --SETTING VALUE...",
 		Short: "Change a fleet's settings",
@@ -86,12 +86,15 @@ func setFleetCommand() *cobra.Command {
 		}),
 		ValidArgsFunction: completeFirst(fleetNames),
 		RunE: withRemote(func(ctx context.Context, r *remote, args []string) error {
-			if reflect.ValueOf(update).IsZero() {
+			if reflect.ValueOf(update).IsZero() && reflect.ValueOf(list).IsZero() {
 				return usagef("name a setting to change")
 			}
-			_, err := r.Fleet(ctx, args[0])
+			before, err := r.Fleet(ctx, args[0])
 			isNew := errors.Is(err, api.ErrNotFound)
 			if isOutage(err) {
+				return err
+			}
+			if err := list.apply(before.PublicList, &update); err != nil {
 				return err
 			}
 			fleet, err := r.UpdateFleet(ctx, args[0], update)
@@ -124,40 +127,18 @@ func setFleetCommand() *cobra.Command {
 		}
 		return nil
 	})
-	switchFlag(flags, &update.PlayerEvents, "player-events", "add events for players who join or leave, and seats that expire; =false stops them")
-	publicListFlags(flags, &update)
+	optionalFlag(flags, &update.PlayerEvents, "player-events", "`true` adds events for players who join or leave, and seats that expire", parseSwitch)
+	list.define(flags)
 	scopeVariables(flags, "set")
 	flags.StringVar(&webhook.Secret, "webhook-secret", "", "the `SECRET` that signs the webhook; prefer USHER_WEBHOOK_SECRET")
 	return cmd
 }
 
-// publicListFlags each open the list, which then shows only what the flags of this command name.
-func publicListFlags(flags *pflag.FlagSet, update *api.FleetUpdate) {
-	list := new(api.PublicList)
-	flags.BoolFunc("public-list", "show the fleet's public rooms to anyone; =false closes the list", func(text string) error {
-		on, err := strconv.ParseBool(text)
-		if update.PublicList = list; !on {
-			update.PublicList, update.Defaults = nil, append(update.Defaults, "public_list")
-		}
-		return err
-	})
-	flags.Func("public-attr", "have a public list that shows the attribute `KEY`; may be repeated", func(key string) error {
-		update.PublicList, list.Attributes = list, append(list.Attributes, key)
-		return nil
-	})
-	flags.BoolFunc("public-connect", "have a public list that shows each room's address", func(text string) (err error) {
-		if list.Connect, err = strconv.ParseBool(text); list.Connect {
-			update.PublicList = list
-		}
-		return err
-	})
-}
-
-func describePublicList(list *api.PublicList) string {
-	if list == nil {
-		return ""
+// parseSwitch reads a setting that is off by default.
+func parseSwitch(text string) (bool, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil && text != toDefault {
+		return false, errors.New("it is neither true nor false")
 	}
-	shown := append(remarks{"names", "counts"}, list.Attributes...)
-	shown.add(list.Connect, "addresses")
-	return shown.String()
+	return on, nil
 }

@@ -51,7 +51,7 @@ func reserveCommand() *cobra.Command {
 	flags.Func("data", "send JSON along with a seat, as `PLAYER=JSON`; may be repeated", func(pair string) error {
 		player, data, _ := strings.Cut(pair, "=")
 		if !json.Valid([]byte(data)) {
-			return errors.New("it is not PLAYER=JSON")
+			return errors.New(`it is not PLAYER=JSON; a text needs its quotes, as in 'ada="mage"'`)
 		} else if party.Data == nil {
 			party.Data = map[string]json.RawMessage{}
 		}

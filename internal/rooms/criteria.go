@@ -115,7 +115,7 @@ func checkCondition(c api.Condition) error {
 	isLong := func(value string) bool { return len(value) > limits.AttributeBytes }
 	switch {
 	case !isRange && len(c.In)+len(c.Not) == 0:
-		return errors.New("is empty; give it gte, lte, in or not, or leave it out")
+		return errors.New("is empty; give it gte or lte, or a value for in or not, or leave it out")
 	case isRange && len(c.In) > 0:
 		return errors.New("has both in and a range; send one of the two")
 	case !isNumber(c.GTE) || !isNumber(c.LTE):

@@ -2,11 +2,15 @@ package rooms
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/usher-rooms/usher/internal/rooms/record"
+	"github.com/usher-rooms/usher/internal/wire/limits"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -25,6 +29,12 @@ func planOf(request *api.ReservationRequest) (*record.Plan, error) {
 	}
 	maps.Copy(attributes, request.Attributes)
 	maps.Copy(attributes, given.Attributes)
+	for _, key := range slices.Sorted(maps.Keys(attributes)) {
+		asked, isAsked := request.Attributes[key]
+		if !meets(key, attributes[key], request.Where[key]) || isAsked && !isAmong(key, attributes[key], []string{asked}) {
+			return nil, limits.Field("create", fmt.Errorf("the new room's %s would be %s, which this search does not take", limits.Quote(key), limits.Quote(attributes[key])))
+		}
+	}
 	// A room's name is taken for a join code, which is no invitation to strangers.
 	private := *cmp.Or(given.Private, request.Private, new(request.Room != ""))
 	plan, err := record.CheckedPlan("create.", &api.RoomRequest{
@@ -47,4 +57,14 @@ func valueFor(c api.Condition) (value string, found bool) {
 		middle = math.Floor(middle)
 	}
 	return strconv.FormatFloat(middle, 'f', -1, 64), true
+}
+
+func meets(key, value string, c api.Condition) bool {
+	n, err := strconv.ParseFloat(value, 64)
+	return (c.GTE == nil || err == nil && n >= *c.GTE) && (c.LTE == nil || err == nil && n <= *c.LTE) &&
+		(len(c.In) == 0 || isAmong(key, value, c.In)) && !isAmong(key, value, c.Not)
+}
+
+func isAmong(key, value string, values []string) bool {
+	return strings.Contains(record.HashesOf(key, values), record.HashesOf(key, []string{value}))
 }

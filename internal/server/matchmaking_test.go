@@ -21,6 +21,7 @@ func TestBadTeamsAndQueriesAreRefusedByName(t *testing.T) {
 		`"where":{"mmr":{"gte":"high"}}`: ".gte", `"where":{"map":{"in":[]}}`: "is empty", `"version":"newest"`: "version", `"create":"yes"`: "create",
 		`"create":{"capacity":3,"teams":` + redAndBlue + `}`: "create.capacity", `"allow_closed":true`: "allow_closed", `"team":"a b"`: "team",
 		`"data":{"b":1}`: "not one of the players", `"data":{"a":` + jsonOf(4097) + `}`: "4096",
+		`"create":{"attributes":{"q":5}},"where":{"q":{"gte":10}}`: "does not take", `"create":{"attributes":{"q":5}},"attributes":{"q":6}`: "does not take",
 	} {
 		f.do(reserveLine, `{"players":["a"],`+fields+`}`).is(400, cause)
 	}
@@ -39,6 +40,9 @@ func TestTeamsAndQueriesAsEnginesWriteThem(t *testing.T) {
 	const where = `{"mmr":{"Gte":"1200","Lte":1500.0,"In":[],"Not":""},"ranked":{"in":true},"speed":{"in":[1.5],"not":2}}`
 	f.do("GET "+fleet+"/free-rooms?version=any&where="+url.QueryEscape(where), "").is(200, `"name":"m"`)
 	f.do(reserveLine, `{"players":["bo"],"Team":1,"version":"Any","bCreate":false,"where":`+where+`}`).is(201, `"team":"1"`, `"free":0`)
+	f.do(beatLine, `{"instance":"pod","rooms":[{"name":"unity","teams":[{"name":"red","capacity":2,"players":["cy"],"isSpectator":false},
+		{"name":"watch","capacity":1,"players":[],"isSpectator":true},{"name":"","capacity":0}]}]}`).is(200, `"errors":[],"warnings":[]`)
+	f.do("GET "+fleet+"/rooms/unity", "").is(200, `"capacity":2,"players":1`, `"watch":{"capacity":1,"spectators":true`)
 }
 
 func TestHostedRoomIsMadeForItsQueryUpdatedAndBackedUp(t *testing.T) {

@@ -49,7 +49,7 @@ var (
 
 // flagOf returns the position among names of the boolean field that a key means after an engine's prefix, or -1.
 func flagOf(key lenient.Value, names []string) int {
-	for _, name := range [...]string{"private", "keep_seats", "spectators"} {
+	for _, name := range [...]string{"private", "keep_seats", "spectators", "spectator"} {
 		if key.MeansFlag(name) {
 			return slices.Index(names, name)
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-var teamFields = []string{"capacity", "spectators", "players"}
+var teamFields = []string{"capacity", "spectators", "players", "spectator", "name"}
 
 // sides is a report's teams. Its maps are nil while they are empty.
 type sides struct {
@@ -26,7 +26,7 @@ func (d *decoder) teams() sides {
 		return sides{}
 	}
 	s := new(sides)
-	d.note("teams", d.fields[fieldTeams].Entries(func(key, value lenient.Value) error {
+	d.note("teams", d.fields[fieldTeams].NamedEntries(func(key, value lenient.Value) error {
 		name, err := key.ID()
 		if err == nil && !value.Null() && len(s.teams) <= limits.Teams && d.err == nil {
 			d.team(s, string(name), value)
@@ -39,10 +39,13 @@ func (d *decoder) teams() sides {
 func (d *decoder) team(s *sides, name string, object lenient.Value) {
 	path := "teams[" + limits.Quote(name) + "]"
 	d.note(path, object.WantObject())
-	var fields [3]lenient.Value
+	var fields [5]lenient.Value
 	field, err := d.beat.sort(object, teamFields, fields[:], d.position)
 	d.note(path+"."+field, err)
 	capacity, flag, list := fields[0], fields[1], fields[2]
+	if flag.LeftOut() {
+		flag = fields[3]
+	}
 	if capacity.LeftOut() {
 		d.note(path+".capacity", limits.ErrMissing)
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -137,8 +138,16 @@ func publicOrder(list *api.PublicList, sort, direction string) (order, error) {
 		"name":    sortKeys["name"],
 		"region":  sortKeys["region"],
 	}
+	// A room with no such attribute comes last either way.
+	missing := sortKey{Number: math.MaxFloat64, Text: string(unicode.MaxRune)}
+	if direction == "desc" {
+		missing = sortKey{Number: -math.MaxFloat64}
+	}
 	for _, key := range list.Attributes {
 		keys["attr."+key] = func(r *api.Room) sortKey {
+			if _, found := r.Attributes[key]; !found {
+				return missing
+			}
 			if n, err := strconv.ParseFloat(r.Attributes[key], 64); err == nil && math.Abs(n) < math.MaxFloat64 {
 				return sortKey{Number: n}
 			}

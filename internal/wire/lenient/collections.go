@@ -111,6 +111,21 @@ func (v Value) Entries(take func(key, value Value) error) error {
 	return v.WantObject()
 }
 
+// NamedEntries is [Value.Entries] for a map of objects, which may also be a list of them, each with its "name".
+func (v Value) NamedEntries(take func(key, value Value) error) error {
+	items := slices.DeleteFunc(v.all(), Value.IsEmptySlot)
+	isUnnamed := func(item Value) bool { return item.Field("name").LeftOut() || !item.Field("value").Null() }
+	if v.kind() != kindArray || slices.ContainsFunc(items, isUnnamed) {
+		return v.Entries(take)
+	}
+	for _, item := range items {
+		if err := takePair(item.Field("name"), item, take); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (v Value) pairs(take func(key, value Value) error) error {
 	for i, item := range v.Items() {
 		if item.Null() {

@@ -124,9 +124,10 @@ local function complete_seats(plan, deployment)
   local most = (plan.teams or plan.party_teams) and teams.most(plan.teams, "capacity", plan.party_teams)
     or plan.capacity
   if (plan.seats or 0) > most then
+    local place = plan.party_teams and "on team " .. table.concat(plan.party_teams, " or ") or "for it"
     return {
       "no_room",
-      "a party of " .. plan.seats .. " does not fit a new room, which has " .. most .. " seats for it",
+      "a party of " .. plan.seats .. " does not fit a new room, which has " .. most .. " seats " .. place,
     }
   end
   return nil

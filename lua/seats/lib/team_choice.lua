@@ -24,7 +24,8 @@ local function refusal_by(party, room, seats, team)
   local refusal = availability.refusal(room, needed, team.spectators or party.allow_closed)
   if not refusal and (needed > team.free or joining > teams.space(room, team)) then
     local free = " has " .. team.free .. " free seats of " .. joining .. " needed"
-    return { "room_full", "team " .. team.name .. " of room " .. room.name .. free }
+    local whose = joining > teams.space(room, team) and "team " .. team.name .. " of room " or "room "
+    return { "room_full", whose .. room.name .. free }
   end
   return refusal
 end
