@@ -132,8 +132,8 @@ func measureKicks(r *rig) []row {
 			select {
 			case at := <-kicked:
 				delays = append(delays, at.Sub(began).Seconds()*1000)
-			case <-time.After(patience):
-				failf("a kick did not arrive")
+			case <-time.After(5 * time.Second):
+				failf("a kick did not arrive; so many servers need a limit of 20,000 open files")
 			}
 		}
 		slices.Sort(delays)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strconv"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/wire/lenient"
 	"github.com/usher-rooms/usher/registry/api"
@@ -33,8 +35,8 @@ func (a *API) commands(r *request) (any, error) {
 		return nil, err
 	}
 	r.mayWait()
-	// All fleets are one group, so that their servers leave places for agents and matchmakers.
-	open, leave, admitted := a.waits.Enter(a.open, "commands")
+	// The servers of all fleets are four groups, so that they leave a fifth of the places to agents and matchmakers.
+	open, leave, admitted := a.waits.Enter(a.open, "commands "+strconv.FormatUint(xxh3.HashString(r.id)%4, 10))
 	defer leave()
 	patience, cancel := context.WithCancel(open)
 	defer cancel()
