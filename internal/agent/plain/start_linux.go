@@ -83,7 +83,7 @@ func (p *process) launch(ctx context.Context, order shim.Order) error {
 	var answer shim.Answer
 	pidfd, err := p.recordShim(cmd.Process.Pid)
 	if err == nil {
-		err = json.NewEncoder(socket).Encode(order)
+		err = order.Send(socket)
 	}
 	if err == nil {
 		err = json.NewDecoder(socket).Decode(&answer)

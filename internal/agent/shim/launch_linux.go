@@ -43,7 +43,7 @@ func startLauncher(order Order, stdin, terminal *os.File) (pid int, answer Answe
 	if err != nil {
 		return 0, Answer{Error: "starting its launcher: " + err.Error(), Machine: true, NoMounts: order.needsMounts() && !isShortage(err)}
 	}
-	if err = json.NewEncoder(socket).Encode(order); err == nil {
+	if err = order.Send(socket); err == nil {
 		err = json.NewDecoder(socket).Decode(&answer)
 	}
 	// The socket closes as the server takes the launcher's place.

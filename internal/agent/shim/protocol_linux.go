@@ -1,6 +1,10 @@
 package shim
 
-import "syscall"
+import (
+	"encoding/json"
+	"io"
+	"syscall"
+)
 
 // Name is the first word of a shim's command line, and what makes the binary a shim.
 const Name = "usher-shim"
@@ -44,6 +48,15 @@ type Order struct {
 	// The server can open nothing in Hidden, but for WorkDir and TempDir, and RoomsDir to read.
 	Hidden            []string
 	TempDir, RoomsDir string
+}
+
+// Send writes no newline after the order. Its reader might leave that unread, which resets the socket when it closes.
+func (order Order) Send(socket io.Writer) error {
+	text, err := json.Marshal(order)
+	if err == nil {
+		_, err = socket.Write(text)
+	}
+	return err
 }
 
 // Answer says that the program runs, or why it does not.
