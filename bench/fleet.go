@@ -106,7 +106,8 @@ func (r *rig) prepare(f fleet, settings api.FleetUpdate, key string) {
 // fill beats every room once, as it is in round 0.
 func (r *rig) fill(f fleet, address, key string) {
 	group, ctx := errgroup.WithContext(r.ctx)
-	group.SetLimit(connections)
+	// With more, the first beats of large rosters would wait for longer than usher lets them.
+	group.SetLimit(32)
 	for server := 0; server < f.servers() && ctx.Err() == nil; server++ {
 		group.Go(func() error { return r.call("POST", address+f.pathOf(server)+"/heartbeat", key, f.body(server), nil) })
 	}
