@@ -8,7 +8,7 @@ import (
 )
 
 // Admit redeems a ticket and returns whose it was. It waits for usher, so call it
-// away from the game loop; then call [Room.AddPlayer]. A refusal wraps an
+// away from the game loop; then call [Room.AddPlayer], or use [Room.Join] for both. A refusal wraps an
 // [api.Code], such as [api.ErrTicketUsed]. Without usher, the ticket is the player's name.
 func (r *Room) Admit(ctx context.Context, ticket string) (api.Admission, error) {
 	s := r.server
@@ -33,6 +33,9 @@ func (r *Room) Admit(ctx context.Context, ticket string) (api.Admission, error) 
 		return r.admitLocal(ticket)
 	}
 	admission, err := s.client.Admit(ctx, s.options.Fleet, r.name, ticket)
+	if err == nil && admission.Player == "" {
+		return api.Admission{}, api.ErrUnavailable.Errorf("the answer names no player, and so is not usher's; check the URL and any proxy")
+	}
 	if admission.Team != "" {
 		r.SetTeam(admission.Player, admission.Team)
 	}

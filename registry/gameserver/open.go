@@ -83,7 +83,7 @@ func (s *Server) open(options RoomOptions, session string, config json.RawMessag
 	room := &Room{
 		server: s, name: options.Name, session: session, config: config, number: s.roomsMade,
 		answered: make(chan struct{}), opened: make(chan struct{}),
-		options: options, phase: api.PhaseOpen, players: map[string]bool{}, teams: map[string]string{},
+		options: options, phase: api.PhaseOpen, players: map[string]bool{}, teams: map[string]string{}, connections: map[string][]*Connection{},
 	}
 	if s.Hosted() || s.alone() {
 		room.markAnswered() // no beat need tell usher of this session

@@ -1,9 +1,7 @@
 package gameserver
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"iter"
 
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -12,10 +10,8 @@ import (
 
 // The API's limits, less the room that a beat's envelope takes.
 const (
-	maxRoomsInBeat   = limits.RoomsInBeat
-	maxReportBytes   = limits.Body - 4<<10
-	maxResultBytes   = limits.Result
-	maxResultNesting = limits.Nesting - 3
+	maxRoomsInBeat = limits.RoomsInBeat
+	maxReportBytes = limits.Body - 4<<10
 )
 
 // report is a room at one moment. Its Report never changes, so it is sent without a lock.
@@ -58,30 +54,11 @@ func encodeResult(result any) (json.RawMessage, error) {
 		return nil, nil
 	}
 	encoded, err := json.Marshal(result)
-	switch {
-	case err != nil:
+	if err == nil {
+		err = limits.CheckResult(encoded)
+	}
+	if err != nil {
 		return nil, err
-	case len(encoded) > maxResultBytes:
-		return nil, fmt.Errorf("it takes %d bytes, and the limit is %d", len(encoded), maxResultBytes)
-	case nesting(encoded) > maxResultNesting:
-		return nil, fmt.Errorf("it is nested deeper than %d levels", maxResultNesting)
 	}
 	return encoded, nil
-}
-
-func nesting(encoded []byte) (deepest int) {
-	tokens := json.NewDecoder(bytes.NewReader(encoded))
-	tokens.UseNumber()
-	for depth := 0; ; deepest = max(deepest, depth) {
-		token, err := tokens.Token()
-		if err != nil {
-			return deepest
-		}
-		switch token {
-		case json.Delim('['), json.Delim('{'):
-			depth++
-		case json.Delim(']'), json.Delim('}'):
-			depth--
-		}
-	}
 }

@@ -42,6 +42,8 @@ type Room struct {
 	phase api.Phase
 	// players is true for one whose kick the game has been told of.
 	players map[string]bool
+	// connections are those that came through Join.
+	connections map[string][]*Connection
 	// teams has the team of each player who was admitted to one, or put on one.
 	teams  map[string]string
 	ended  bool
@@ -87,25 +89,10 @@ func (r *Room) Attributes() map[string]string {
 }
 
 // AddPlayer lists a player as connected.
-func (r *Room) AddPlayer(player string) {
-	r.change(func() bool {
-		_, listed := r.players[player]
-		if !listed {
-			r.players[player] = false
-		}
-		return !listed
-	})
-}
+func (r *Room) AddPlayer(player string) { r.change(func() bool { return r.list(player) }) }
 
-// RemovePlayer stops listing a player.
-func (r *Room) RemovePlayer(player string) {
-	r.change(func() bool {
-		_, listed := r.players[player]
-		delete(r.players, player)
-		delete(r.teams, player)
-		return listed
-	})
-}
+// RemovePlayer stops listing a player, whatever connections they have.
+func (r *Room) RemovePlayer(player string) { r.change(func() bool { return r.unlist(player) }) }
 
 // SetCapacity changes the number of seats. Lowering it evicts nobody. In a room with teams, use [Room.SetTeams].
 func (r *Room) SetCapacity(seats int) {
@@ -185,6 +172,22 @@ func (r *Room) hasEnded() bool {
 }
 
 // The methods below need the server's lock.
+
+func (r *Room) list(player string) (isNew bool) {
+	_, listed := r.players[player]
+	if !listed {
+		r.players[player] = false
+	}
+	return !listed
+}
+
+func (r *Room) unlist(player string) (wasListed bool) {
+	_, wasListed = r.players[player]
+	delete(r.players, player)
+	delete(r.teams, player)
+	delete(r.connections, player)
+	return wasListed
+}
 
 func (r *Room) touch() {
 	r.cached = nil

@@ -3,7 +3,7 @@
 //
 // The game adds rooms and players; a [Server] beats for them in the background,
 // through any outage. Every method is safe for concurrent use, and only
-// [Room.Admit] and [Server.Close] wait for the network.
+// [Room.Join], [Room.Admit] and [Server.Close] wait for the network.
 //
 // A process that usher hosts adds no rooms: it gets them from [Options.OnOpen] and
 // [Server.Room]. With no URL and no key the same game runs alone, and nothing is sent.
@@ -56,7 +56,7 @@ type Options struct {
 	// OnClose asks the game to finish the match and call [Room.End], now or later.
 	// Without it, the room ends at once.
 	OnClose func(room *Room, reason string)
-	// OnKick asks the game to disconnect a player and call [Room.RemovePlayer].
+	// OnKick asks the game to disconnect a player, and to call [Connection.Leave] or [Room.RemovePlayer].
 	// Without it, the player keeps their seat until they leave, and OnError says so.
 	OnKick func(room *Room, player string)
 	// OnDrain tells the game that the room gets no new players, and OnUndrain that this was
