@@ -1524,6 +1524,7 @@ components:
         query: { type: string, enum: [a2s, quake3] }
         ready_log: { type: string, description: A regular expression for the line of output that says the server is ready. }
         follows_rooms_file: { type: boolean, description: A server with no SDK learns later rooms from USHER_ROOMS_FILE. }
+        agones: { type: boolean, description: The server is served the Agones SDK protocol. }
     Deployment:
       type: object
       required:
@@ -1568,6 +1569,7 @@ components:
         query: { $ref: "#/components/schemas/DeploymentRequest/properties/query" }
         ready_log: { $ref: "#/components/schemas/DeploymentRequest/properties/ready_log" }
         follows_rooms_file: { $ref: "#/components/schemas/DeploymentRequest/properties/follows_rooms_file" }
+        agones: { $ref: "#/components/schemas/DeploymentRequest/properties/agones" }
     StartFailure:
       type: object
       nullable: true

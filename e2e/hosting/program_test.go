@@ -20,7 +20,7 @@ var binaries string
 func TestMain(m *testing.M) {
 	// These tests mostly wait, so more of them fit than there are cores. The command line still wins.
 	flag.Set("test.parallel", "6")
-	binaries = harness.Build("../../cmd/usher", "../../cmd/examplegame", "./testdata/stock")
+	binaries = harness.Build("../../cmd/usher", "../../cmd/examplegame", "./testdata/stock", "./testdata/tunnel")
 	defer os.RemoveAll(binaries)
 	m.Run()
 }

@@ -19,14 +19,16 @@ import (
 // site is a studio that hosts testdata/stock in one runtime. Its engine is nil for plain processes.
 type site struct {
 	*studio
-	engine *engine
-	agent  *agent
+	engine    *engine
+	baseImage string
+	agent     *agent
 }
 
 func newSite(t *testing.T, runtime api.Runtime) *site {
 	s := &site{studio: newStudio(t)}
 	if runtime == api.RuntimeContainer {
 		s.engine = s.useEngine()
+		s.baseImage = s.engine.baseImage
 	}
 	s.agent = s.addAgent()
 	return s

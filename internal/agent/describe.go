@@ -33,7 +33,7 @@ func (p *process) describe() agentapi.ProcessReport {
 		r.Saved = end.Saved
 	} else if p.running != nil && p.Bound {
 		r.Connections, r.IdleMS = p.use.connections, p.use.idle().Milliseconds()
-		r.Players, r.ImageDigest = p.signs.players, p.running.Origin().ImageDigest
+		r.Players, r.ImageDigest, r.Withheld = p.signs.players, p.running.Origin().ImageDigest, p.signs.said.Withheld
 		if since := p.signs.silentSince; !since.IsZero() {
 			r.SilentMS = time.Since(since).Milliseconds()
 		}

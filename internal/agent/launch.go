@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/agent/helper"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/support/wait"
@@ -66,6 +67,11 @@ func (a *Agent) run(ctx context.Context, p *process) (_ runner.Process, err erro
 		}
 	}
 	defer os.RemoveAll(filepath.Join(p.dir, seedFolder))
+	listeners, err := a.openEndpoint(p)
+	if err != nil {
+		return nil, err
+	}
+	defer helper.Close(listeners)
 	spec, err := a.specOf(ctx, a.recordOf(p), buildDir)
 	if err != nil {
 		return nil, err
@@ -74,7 +80,11 @@ func (a *Agent) run(ctx context.Context, p *process) (_ runner.Process, err erro
 	if err := a.save(p); err != nil {
 		return nil, runner.MachineFault(err)
 	}
-	return a.runtime.Start(ctx, spec)
+	running, err := a.runtime.Start(ctx, spec)
+	if err == nil && p.Deployment.Agones {
+		_ = a.startSidecar(p, running, listeners) // keepSidecar tries again, and says why it cannot
+	}
+	return running, err
 }
 
 // outlast repeats a download through an outage. Neither that nor a full disk is the deployment's fault.

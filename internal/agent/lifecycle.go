@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/agent/sidecar"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/support/wait"
 )
@@ -39,6 +40,7 @@ func (a *Agent) runToEnd(p *process, known func()) {
 		}
 	}
 	a.endRelay(p)
+	sidecar.Process.End(p.dir)
 	// If the last agent saw the end, it knew best.
 	if saved.End == nil {
 		if running != nil {
@@ -65,6 +67,7 @@ func (a *Agent) supervise(p *process, running runner.Process, known func()) *end
 		}
 	})
 	// It may have bound while no agent ran, and must not be reported as past its start deadline.
+	a.readSidecar(p)
 	a.look(p)
 	known()
 	a.reportDue.raise()
@@ -80,6 +83,7 @@ func (a *Agent) supervise(p *process, running runner.Process, known func()) *end
 	helpers.Go(func() { a.awaitBind(ctx, p) })
 	helpers.Go(func() { a.awaitReadyLog(ctx, p, running.Origin().LogFrom) })
 	helpers.Go(func() { a.keepQuerying(ctx, p) })
+	helpers.Go(func() { a.keepSidecar(ctx, p, running) })
 	helpers.Go(func() { a.stopWhenDue(ctx, p, running) })
 	a.trySave(p)
 

@@ -54,12 +54,15 @@ func (a *Agent) look(p *process) (news bool) {
 	p.looking.Lock()
 	defer p.looking.Unlock()
 	var running runner.Process
-	var bound bool
-	if a.locked(func() { running, bound = p.running, p.Bound }); running == nil {
+	var bound, saidReady bool
+	if a.locked(func() { running, bound, saidReady = p.running, p.Bound, p.signs.said.Ready }); running == nil {
 		return false
 	}
 	began := time.Now()
 	status, err := running.Look()
+	if p.Deployment.Agones {
+		status.Bound, status.Misbound = saidReady, ""
+	}
 	// Its TLS ports open once there is a server behind them, and before usher hears of that.
 	if a.tls != nil && (bound || err == nil && status.Bound) {
 		err = errors.Join(err, a.keepRelay(p, running.Root().PID))

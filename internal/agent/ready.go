@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/agent/agones"
 	"github.com/usher-rooms/usher/internal/agent/logfile"
 	"github.com/usher-rooms/usher/internal/agent/query"
 	"github.com/usher-rooms/usher/internal/agent/readylog"
@@ -26,12 +27,19 @@ type signs struct {
 	// players is nil until its query is answered. silentSince is zero while the last one was.
 	players     *int
 	silentSince time.Time
+	// said is what it has told its Agones sidecar, and noSidecar why it has none.
+	said      agones.Status
+	noSidecar error
 }
 
 // unready says what keeps a process from being ready, beyond a port that it has yet to bind. It needs the lock.
 func (p *process) unready() string {
 	switch d := p.Deployment; {
 	case p.Bound:
+	case p.signs.noSidecar != nil:
+		return p.signs.noSidecar.Error()
+	case d.Agones && !p.signs.said.Ready:
+		return "it has not called Ready of the Agones SDK, at the port in AGONES_SDK_GRPC_PORT or AGONES_SDK_HTTP_PORT"
 	case !p.signs.listens:
 		return p.signs.misbound
 	case d.ReadyLog != "" && !p.signs.logged:

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/agent/agones"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/registry/api"
@@ -26,6 +27,8 @@ type record struct {
 	Warm  bool             `json:"warm,omitempty"`
 	Key   string           `json:"key,omitempty"`
 	Ports []runner.Port    `json:"ports"`
+	// Agones is where it finds the SDK protocol, if it uses that.
+	Agones agones.Ports `json:"agones,omitzero"`
 	// AppSecret is set for a process of a Hathora app.
 	AppSecret string `json:"app_secret,omitempty"`
 	// Room is the one that it was started for, and Saved the archive of that room's files.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/usher-rooms/usher/internal/agent/runner"
+	"github.com/usher-rooms/usher/internal/agent/sidecar"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -32,7 +33,9 @@ func (a *Agent) setRooms(p *process, rooms []api.HostedRoom) error {
 	if err := a.writeRooms(p, rooms); err != nil {
 		return err
 	}
-	a.locked(func() { p.Rooms = rooms })
+	if a.locked(func() { p.Rooms = rooms }); p.Deployment.Agones {
+		sidecar.Process.Wake(p.dir)
+	}
 	a.tasks.Go(func() { a.trySave(p) })
 	return nil
 }

@@ -54,6 +54,7 @@ func (a *Agent) valuesOf(ctx context.Context, r record, spec runner.Spec) (place
 	for _, port := range r.Ports[1:] {
 		values.Named["port."+port.Name] = strconv.Itoa(port.Inside)
 	}
+	maps.Copy(values.Named, r.Agones.Placeholders())
 	return values, err
 }
 
@@ -69,6 +70,7 @@ func (a *Agent) variables(r record, env map[string]string) (list []string) {
 		"USHER_FLEET":       r.Fleet,
 		"USHER_INSTANCE":    r.ID,
 	})
+	maps.Copy(env, r.Agones.Variables())
 	for i, port := range r.Ports {
 		suffix := ""
 		if i > 0 {

@@ -98,7 +98,7 @@ func (a *Agent) keepRelay(p *process, server int) error {
 			ports = append(ports, relay.Port{Address: net.JoinHostPort(a.config.listenHost(), strconv.Itoa(port.Public)), Behind: port.Behind})
 		}
 	}
-	if len(ports) == 0 || relay.Runs(p.dir) {
+	if len(ports) == 0 || relay.Process.Runs(p.dir) {
 		return nil
 	}
 	served, err := a.tls.GetCertificate(nil)
@@ -115,5 +115,5 @@ func (a *Agent) keepRelay(p *process, server int) error {
 func (a *Agent) endRelay(p *process) {
 	p.looking.Lock()
 	defer p.looking.Unlock()
-	relay.End(p.dir)
+	relay.Process.End(p.dir)
 }

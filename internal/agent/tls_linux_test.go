@@ -62,7 +62,7 @@ func beAnEcho(addresses []string) {
 func (r *rig) useCertificate() *tls.Config {
 	c := testenv.SelfSigned(r)
 	r.config.TLSCert, r.config.TLSKey = c.CertFile, c.KeyFile
-	r.Cleanup(func() { relay.End(filepath.Join(r.config.DataDir, processesDir, "p1")) })
+	r.Cleanup(func() { relay.Process.End(filepath.Join(r.config.DataDir, processesDir, "p1")) })
 	return c.Client()
 }
 

@@ -56,8 +56,11 @@ func deployCommand() *cobra.Command {
 			if len(args) > 1 || slices.Contains(args, "") {
 				return errors.New("give one folder, program or archive, and put the command after --")
 			}
-			if d.source = strings.Join(args, ""); settings.Changed("follows-rooms-file") {
-				d.resets = append(d.resets, "follows_rooms_file") // so that =false is heard
+			d.source = strings.Join(args, "")
+			for _, name := range []string{"follows-rooms-file", "agones"} {
+				if settings.Changed(name) {
+					d.resets = append(d.resets, strings.ReplaceAll(name, "-", "_")) // so that =false is heard
+				}
 			}
 			return d.checkActivation(settings)
 		},

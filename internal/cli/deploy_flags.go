@@ -69,7 +69,7 @@ func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 	listFlag(flags, &d.Templates, "template", "fill the placeholders in this `FILE` of the build; may be repeated")
 	listFlag(flags, &d.Persist, "persist", "keep this `PATH` of the working folder while a room is suspended; may be repeated")
 	flags.BoolVar(&d.FollowsRoomsFile, "follows-rooms-file", false, "the server learns later rooms from USHER_ROOMS_FILE, so a warm one may take a room with a config")
-	controlFlags{&d.StopSignal, &d.StopInput, &d.KickInput, &d.ReadyLog, &d.Query}.define(flags)
+	controlFlags{&d.StopSignal, &d.StopInput, &d.KickInput, &d.ReadyLog, &d.Query, &d.Agones}.define(flags)
 	d.Labels = pairsFlag(flags, "label", "note `KEY=VALUE` on the version, such as its commit; may be repeated")
 	return flags
 }
@@ -78,6 +78,7 @@ func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 type controlFlags struct {
 	stopSignal, stopInput, kickInput, readyLog *string
 	query                                      *api.QueryProtocol
+	agones                                     *bool
 }
 
 func (c controlFlags) define(flags *pflag.FlagSet) {
@@ -86,6 +87,7 @@ func (c controlFlags) define(flags *pflag.FlagSet) {
 	filterFlag(flags, c.kickInput, "kick-input", "remove a player with this `LINE` on the console, such as 'kick {player}'")
 	filterFlag(flags, c.readyLog, "ready-log", "the server is ready once a line of its output matches this `REGEXP`")
 	choiceFlag(flags, c.query, "query", "ask the server for its players in this `PROTOCOL`: a2s or quake3", api.QueryA2S, api.QueryQuake3)
+	flags.BoolVar(c.agones, "agones", false, "serve the Agones SDK protocol to the server, which is then ready when it says so")
 }
 
 func parsePortNumber(text string) (int, error) {

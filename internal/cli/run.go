@@ -54,7 +54,7 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&o.Region, "region", "", "the `REGION` that this machine is in")
 	flags.StringVar(&o.PublicHost, "public-host", "", "the `HOST` that players connect to (default: this machine's host name)")
 	flags.StringVar((*string)(&o.Transport), "transport", "tcp", "the `TRANSPORT` of the port: tcp, udp, tls, ws or wss")
-	controlFlags{&o.StopSignal, &o.StopInput, &o.KickInput, &o.ReadyLog, &o.Query}.define(flags)
+	controlFlags{&o.StopSignal, &o.StopInput, &o.KickInput, &o.ReadyLog, &o.Query, &o.Agones}.define(flags)
 	parsedFlag(flags, &o.QueryPort, "query-port", "the UDP `PORT` of --query (default: --port)", parsePortNumber)
 	for _, name := range []string{"fleet", "room", "port", "capacity"} {
 		_ = cmd.MarkFlagRequired(name) // the flag exists
@@ -69,6 +69,9 @@ func checkRun(o run.Options) error {
 	}
 	if o.Query != "" && o.QueryPort == 0 && o.Transport != api.TransportUDP {
 		return errors.New("--query is asked over UDP; give --transport udp, or --query-port")
+	}
+	if o.Agones && (o.Query != "" || o.ReadyLog != "") {
+		return errors.New("--agones cannot go with --query or --ready-log, since the server itself says when it is ready and who is inside")
 	}
 	_, patternErr := regexp.Compile(o.ReadyLog)
 	return errors.Join(

@@ -42,7 +42,7 @@ type policy struct {
 func policyOf(d *api.Deployment) policy {
 	return policy{
 		Rooms: d.RoomsPerProcess, StartMS: d.StartTimeoutMS, IdleMS: d.IdleTimeoutMS, GraceMS: d.StopGraceMS, OnCrash: d.OnCrash, Transport: d.Transport,
-		Persists: len(d.Persist) > 0, Counts: d.Query != "", Kicks: d.KickInput != "", Follows: d.FollowsRoomsFile,
+		Persists: len(d.Persist) > 0, Counts: d.Query != "", Kicks: d.KickInput != "", Follows: d.FollowsRoomsFile || d.Agones,
 	}
 }
 

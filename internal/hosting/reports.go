@@ -60,6 +60,7 @@ type (
 		Unready     string            `json:"unready,omitempty"`
 		Players     *int              `json:"players,omitempty"`
 		SilentMS    int64             `json:"silent_ms,omitempty"`
+		Withheld    bool              `json:"withheld,omitempty"`
 		Digest      string            `json:"digest,omitempty"`
 		Saved       *agentapi.Saved   `json:"saved,omitempty"`
 		Restore     *restoration      `json:"restore,omitempty"`
@@ -186,7 +187,7 @@ func reportOf(p *agentapi.ProcessReport) processReport {
 		CPU: measured(p.CPU, mostCPU), MemoryMB: measured(p.MemoryMB, mostMemoryMB),
 		Bound: p.Bound, ExitCode: p.ExitCode, Failure: p.Failure,
 		Error: clip(p.Error, agentapi.ErrorBytes), LogTail: clip(p.LogTail, agentapi.LogTailBytes),
-		Unready: clip(p.Unready, agentapi.ErrorBytes), Players: p.Players, SilentMS: p.SilentMS, Saved: p.Saved,
+		Unready: clip(p.Unready, agentapi.ErrorBytes), Players: p.Players, SilentMS: p.SilentMS, Withheld: p.Withheld, Saved: p.Saved,
 	}
 	// Other machines will run it, so an agent may say no more than which of the image's versions.
 	if sum, isDigest := strings.CutPrefix(p.ImageDigest, "sha256:"); isDigest && archive.IsID(sum) {

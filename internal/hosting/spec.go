@@ -77,7 +77,7 @@ func complete(r *api.DeploymentRequest) (api.Deployment, error) {
 		OnCrash: lower(r.OnCrash, api.CrashDestroy),
 		Env:     r.Env, CPU: r.CPU, MemoryMB: r.MemoryMB, Warm: r.Warm, MaxProcesses: or(r.MaxProcesses, 100),
 		Labels:    map[string]string{},
-		StopInput: r.StopInput, KickInput: r.KickInput, Query: lower(r.Query, ""), ReadyLog: r.ReadyLog, FollowsRoomsFile: r.FollowsRoomsFile,
+		StopInput: r.StopInput, KickInput: r.KickInput, Query: lower(r.Query, ""), ReadyLog: r.ReadyLog, FollowsRoomsFile: r.FollowsRoomsFile, Agones: r.Agones,
 		Templates: cleanPaths(r.Templates), Persist: cleanPaths(r.Persist), StopSignal: console.SignalName(r.StopSignal),
 	}
 	if len(d.Persist) > 0 {

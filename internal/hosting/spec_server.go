@@ -80,6 +80,9 @@ func checkControl(d *api.Deployment) error {
 	if d.Query != "" && asked.Transport != api.TransportUDP {
 		return limits.Field("query", errors.New("is asked over UDP; set transport to udp, or add a udp port named query to extra_ports"))
 	}
+	if d.Agones && (d.Query != "" || d.ReadyLog != "") {
+		return limits.Field("agones", errors.New("cannot go with query or ready_log, since the server itself says when it is ready and who is inside"))
+	}
 	_, patternErr := regexp.Compile(d.ReadyLog)
 	return cmp.Or(
 		limits.Field("query", limits.OneOf(d.Query, api.QueryA2S, api.QueryQuake3)),
@@ -157,6 +160,11 @@ func checkUses(d *api.Deployment, uses placeholder.Uses) error {
 		forOneRoom = "query"
 	case d.KickInput != "":
 		forOneRoom = "kick_input"
+	case d.Agones:
+		forOneRoom = "agones"
+	}
+	if uses.Names[placeholder.AgonesPort] && !d.Agones {
+		return limits.Field("agones", errors.New("must be set for {"+placeholder.AgonesPort+"}"))
 	}
 	if forOneRoom != "" && d.RoomsPerProcess > 1 {
 		return limits.Field("rooms_per_process", fmt.Errorf("must be 1 with %s, which is about a whole process", forOneRoom))
@@ -171,5 +179,5 @@ func checkUses(d *api.Deployment, uses placeholder.Uses) error {
 func needsProtocol(d *api.Deployment, uses placeholder.Uses) bool {
 	inEnv := placeholder.NewUses(slices.Collect(maps.Values(d.Env))...)
 	return uses.Names["room"] || uses.Names["dir"] || len(uses.Keys)+len(inEnv.Names)+len(d.Templates)+len(d.Persist) > 0 ||
-		d.StopSignal+d.StopInput+d.KickInput+d.ReadyLog != "" || d.Query != ""
+		d.StopSignal+d.StopInput+d.KickInput+d.ReadyLog != "" || d.Query != "" || d.Agones
 }

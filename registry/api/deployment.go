@@ -55,6 +55,8 @@ type DeploymentRequest struct {
 	ReadyLog string `json:"ready_log,omitempty"`
 	// FollowsRoomsFile says that a server with no SDK learns later rooms from USHER_ROOMS_FILE.
 	FollowsRoomsFile bool `json:"follows_rooms_file,omitempty"`
+	// Agones serves the Agones SDK protocol to the server, whose Ready then takes the place of its bind.
+	Agones bool `json:"agones,omitempty"`
 }
 
 // Deployment is a version of a fleet: a [DeploymentRequest] with its defaults filled in.
@@ -103,6 +105,7 @@ type Deployment struct {
 	Query            QueryProtocol `json:"query,omitempty"`
 	ReadyLog         string        `json:"ready_log,omitempty"`
 	FollowsRoomsFile bool          `json:"follows_rooms_file,omitempty"`
+	Agones           bool          `json:"agones,omitempty"`
 }
 
 // DeploymentList holds a fleet's deployments, newest first.

@@ -5,9 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/agent/beater"
 	"github.com/usher-rooms/usher/internal/agent/query"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/watch"
@@ -18,7 +20,7 @@ import (
 
 const (
 	bindPoll = 20 * time.Millisecond
-	// lookEvery is how soon a change is reported, and how soon a failed beat is tried again.
+	// lookEvery is how soon a change is reported.
 	lookEvery = 500 * time.Millisecond
 	// slowBind is when a server that has not bound its port is worth a warning.
 	slowBind = 30 * time.Second
@@ -28,23 +30,21 @@ const (
 	hangsAfter = 5 * time.Second
 )
 
-// room is the server as usher is told of it. Other goroutines use only closed, leaving and console.
+// room is the server as usher is told of it. Other goroutines use only closed, stop, leaving and console.
 type room struct {
 	Options
-	instance, session string
-	// closed is closed when usher asks for the server to stop.
+	usher   *beater.Beater
+	session string
+	// closed is closed by stop, when the server is to be stopped.
 	closed chan struct{}
+	stop   func()
 	// leaving is set once this process has had a SIGTERM.
 	leaving atomic.Bool
 	console *serverConsole
 
 	// kicked has the players of the last reply's commands, which repeat.
-	kicked            map[string]bool
-	closing, draining bool
-	seq               uint64
-	interval          time.Duration
-	// failure is the kind of the last beat's failure, and "" if it was taken.
-	failure api.Code
+	kicked  map[string]bool
+	closing bool
 }
 
 // state is what changes from one report to another.
@@ -56,11 +56,14 @@ type state struct {
 }
 
 func newRoom(o Options, host string) *room {
+	closed := make(chan struct{})
 	return &room{
-		Options: o, instance: fmt.Sprintf("%s:%d", host, o.Port), session: rand.Text()[:16],
-		closed: make(chan struct{}), interval: 5 * time.Second,
+		Options: o, session: newSession(), closed: closed, stop: sync.OnceFunc(func() { close(closed) }),
+		usher: &beater.Beater{Client: o.Client, Fleet: o.Fleet, Instance: fmt.Sprintf("%s:%d", host, o.Port), Region: o.Region, Log: o.Log},
 	}
 }
+
+func newSession() string { return rand.Text()[:16] }
 
 // run beats from when the server is ready until ctx ends, and then reports the room's end.
 func (r *room) run(ctx context.Context, pid int) {
@@ -77,15 +80,10 @@ func (r *room) run(ctx context.Context, pid int) {
 			return
 		}
 	}
-	commanded := make(chan struct{}, 1)
-	go func() {
-		for range r.Client.FollowCommands(ctx, r.Fleet, r.instance) {
-			wait.Wake(commanded)
-		}
-	}()
+	commanded := r.usher.Follow(ctx)
 	var now, sent state
 	var countedAt time.Time
-	for due := time.Now(); ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		// When it cannot tell, the last count stands.
 		if r.Query == "" || time.Since(countedAt) >= query.Every {
 			if players, counted := r.count(ctx, watcher); counted {
@@ -94,22 +92,19 @@ func (r *room) run(ctx context.Context, pid int) {
 		}
 		// The room of a server that hangs goes stale.
 		if r.Query != "" && time.Since(countedAt) > hangsAfter {
-			sent, due = state{}, time.Now().Add(lookEvery)
-		} else if now.phase = r.phase(); now != sent || !time.Now().Before(due) {
-			began := time.Now()
-			err := r.beat(ctx, now)
-			if sent, due = now, began.Add(r.interval); isOutage(err) {
-				due = time.Now().Add(min(lookEvery, r.interval))
-			}
+			sent, r.usher.Due = state{}, time.Now().Add(lookEvery)
+		} else if now.phase = r.phase(); now != sent || !time.Now().Before(r.usher.Due) {
+			r.beat(ctx, now)
+			sent = now
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(min(lookEvery, time.Until(due))):
+		case <-time.After(min(lookEvery, time.Until(r.usher.Due))):
 		case <-commanded:
-			due = time.Now() // the reply to a beat has the command
+			r.usher.Due = time.Now()
 		}
 	}
-	r.end(context.WithoutCancel(ctx))
+	r.usher.End(ctx, api.Report{Name: r.Room, Session: r.session, Phase: api.PhaseEnded})
 }
 
 func (r *room) count(ctx context.Context, watcher *watch.Watcher) (players int, counted bool) {
@@ -127,7 +122,7 @@ func (r *room) phase() api.Phase {
 		return api.PhaseClosing
 	case r.leaving.Load():
 		return api.PhaseSelfClosed
-	case r.draining:
+	case r.usher.Draining:
 		return api.PhaseDraining
 	}
 	return api.PhaseOpen

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -16,6 +17,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/usher-rooms/usher/internal/agent/agones"
+	"github.com/usher-rooms/usher/internal/agent/helper"
 	"github.com/usher-rooms/usher/internal/agent/program"
 	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/registry/api"
@@ -36,6 +39,7 @@ type Options struct {
 	StopSignal, StopInput, KickInput, ReadyLog string
 	Query                                      api.QueryProtocol
 	QueryPort                                  int
+	Agones                                     bool
 	// StopGrace is the time until SIGKILL, when it is usher that stops the server.
 	StopGrace time.Duration
 	Log       zerolog.Logger
@@ -49,12 +53,19 @@ func Game(ctx context.Context, o Options) (code int, err error) {
 		return 0, err
 	}
 	o.PublicHost = cmp.Or(o.PublicHost, host)
-	cmd, err := command(o)
+	var endpoint agones.Endpoint
+	if o.Agones {
+		if endpoint, err = listenForAgones(o.Log); err != nil {
+			return 0, err
+		}
+		defer helper.Close(endpoint.Listeners)
+	}
+	cmd, err := command(o, endpoint.Ports)
 	if err != nil {
 		return 0, err
 	}
 	room := newRoom(o, host)
-	if err := room.checkAccess(ctx); err != nil {
+	if err := room.usher.CheckAccess(ctx); err != nil {
 		return 0, err
 	}
 	signals := make(chan os.Signal, 16)
@@ -76,7 +87,11 @@ func Game(ctx context.Context, o Options) (code int, err error) {
 	told := make(chan struct{})
 	go func() {
 		defer close(told)
-		room.run(beating, cmd.Process.Pid)
+		if o.Agones {
+			room.runAgones(beating, cmd.Process.Pid, endpoint)
+		} else {
+			room.run(beating, cmd.Process.Pid)
+		}
 	}()
 	asked := supervise(cmd.Process, room, signals, exited)
 	endRoom()
@@ -117,9 +132,10 @@ func supervise(server *os.Process, room *room, signals <-chan os.Signal, exited 
 	}
 }
 
-func command(o Options) (*exec.Cmd, error) {
+func command(o Options, sdk agones.Ports) (*exec.Cmd, error) {
 	dir, err := os.Getwd()
 	port, values, words := strconv.Itoa(o.Port), placeholder.NewValues(o.Port, o.Room, dir, nil), slices.Clone(o.Command)
+	maps.Copy(values.Named, sdk.Placeholders())
 	for i := 0; i < len(words) && err == nil; i++ {
 		words[i], err = values.Fill(words[i])
 	}
@@ -135,6 +151,9 @@ func command(o Options) (*exec.Cmd, error) {
 		cmd.Path = found
 	}
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), isKey), "PORT="+port)
+	for name, value := range sdk.Variables() {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return cmd, program.Check(cmd.Path)
 }

@@ -11,8 +11,8 @@ import (
 
 // The sizes of inet_diag_req_v2 and inet_diag_msg, and where their fields lie: see sock_diag(7).
 const (
-	requestBytes, requestStates                               = 56, 4
-	replyBytes, replyPort, replyAddress, replyQueue, replyIno = 72, 4, 8, 56, 68
+	requestBytes, requestStates                                          = 56, 4
+	replyBytes, replyPort, replyPeer, replyAddress, replyQueue, replyIno = 72, 4, 6, 8, 56, 68
 )
 
 // netlinkTable reads a table through netlink. Unlike /proc/net/tcp, that lists the listeners without
@@ -75,6 +75,7 @@ func (t table) addReplies(packet []byte) (done bool, err error) {
 		}
 		t[port] = append(t[port], socket{
 			loopback: address.IsLoopback(),
+			peer:     int(binary.BigEndian.Uint16(data[replyPeer:])),
 			inode:    binary.NativeEndian.Uint32(data[replyIno:]),
 			unread:   binary.NativeEndian.Uint32(data[replyQueue:]),
 		})

@@ -67,7 +67,7 @@ func tableOf[Rows procfs.NetTCP | procfs.NetUDP](k kind, readIPv4, readIPv6 func
 	found := table{}
 	for _, row := range append(four, six...) {
 		if port := int(row.LocalPort); k.states&(1<<row.St) != 0 {
-			found[port] = append(found[port], socket{inode: uint32(row.Inode), unread: uint32(row.RxQueue), loopback: row.LocalAddr.IsLoopback()})
+			found[port] = append(found[port], socket{inode: uint32(row.Inode), unread: uint32(row.RxQueue), loopback: row.LocalAddr.IsLoopback(), peer: int(row.RemPort)})
 		}
 	}
 	return found, nil

@@ -93,6 +93,8 @@ type socket struct {
 	unread uint32
 	// loopback says that its own address is one.
 	loopback bool
+	// peer is the port at the other end of a connection.
+	peer int
 }
 
 func isReachable(s socket) bool { return !s.loopback }

@@ -16,3 +16,6 @@ func Supported() error {
 
 func openTree(int, []runner.Port) (subject, error)      { return nil, Supported() }
 func openNamespace(int, []runner.Port) (subject, error) { return nil, Supported() }
+
+// CheckCaller cannot tell who has made a connection.
+func CheckCaller(int, int, int) error { return Supported() }

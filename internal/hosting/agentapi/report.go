@@ -68,6 +68,8 @@ type ProcessReport struct {
 	// Players is the last answer to its query, and SilentMS how long that has gone unanswered.
 	Players  *int  `json:"players,omitempty"`
 	SilentMS int64 `json:"silent_ms,omitempty"`
+	// Withheld says that it has no room, and has taken itself off the offer.
+	Withheld bool `json:"withheld,omitempty"`
 	// ImageDigest is that of the image which was pulled for it.
 	ImageDigest string `json:"image_digest,omitempty"`
 

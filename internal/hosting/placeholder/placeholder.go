@@ -17,7 +17,10 @@ import (
 )
 
 // pattern also matches a shell's ${dir}, which is then passed over.
-var pattern = regexp.MustCompile(`(\$?)\{(?:(room|dir|port(?:\.[^{}]*)?)|config\.(\w[\w.-]*)(:-[^{}]*)?)\}`)
+var pattern = regexp.MustCompile(`(\$?)\{(?:(room|dir|agones_port|port(?:\.[^{}]*)?)|config\.(\w[\w.-]*)(:-[^{}]*)?)\}`)
+
+// AgonesPort names the port of the Agones SDK's REST form.
+const AgonesPort = "agones_port"
 
 // found is one placeholder. It has a name, or else the key of a config.
 type found struct {
@@ -42,7 +45,7 @@ func replace(text string, fill func(found) (string, bool)) string {
 
 // Uses is what some texts need.
 type Uses struct {
-	// Names has "room", "dir", "port" and each "port.NAME".
+	// Names has "room", "dir", "port", each "port.NAME", and [AgonesPort].
 	Names map[string]bool
 	Keys  map[string]Key
 }

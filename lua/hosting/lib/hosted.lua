@@ -32,7 +32,7 @@ local hosted = {}
 -- Starts the clock of the seats that were given without one. With no server to say who has come,
 -- they count as admitted instead, and have one only if players are counted.
 local function start_clocks(ctx, room)
-  local sdk, counted = room.state.hosted.sdk, room.state.hosted.counted
+  local sdk, counted = room.state.hosted.sdk and not room.state.keep_seats, room.state.hosted.counted
   for player, hold in pairs(holds.all(room)) do
     if hold.deadline == holds.NEVER then
       local seat = hold.seat

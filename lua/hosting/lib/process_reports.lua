@@ -16,6 +16,7 @@ local releases = require("hosting.lib.releases")
 local rooms = require("rooms.lib.rooms")
 local saves = require("hosting.lib.saves")
 local sessions = require("rooms.lib.sessions")
+local signals = require("lib.signals")
 local timers = require("rooms.lib.timers")
 local usage = require("hosting.lib.usage")
 
@@ -167,7 +168,7 @@ local function judge(ctx, p, report, used_until)
       report.unready and "it was not ready" .. within .. ": " .. report.unready
         or "it did not bind its " .. policy.transport .. " port" .. within .. "; it must bind PORT on all addresses"
     )
-  elseif policy.idle_ms > 0 and not (p.warm or p.trial) then
+  elseif policy.idle_ms > 0 and not (p.warm and not p.withheld or p.trial) then
     local idle = math.min(report.idle_ms, ctx.now - used_until)
     if idle < policy.idle_ms then
       return policy.idle_ms - idle
@@ -203,6 +204,10 @@ function process_reports.take(ctx, machine, report)
   p.heard, p.stale, p.drained = ctx.now, nil, machine.drained
   if report.port then
     p.host, p.port, p.extra, p.key = machine.host, report.port, report.extra, report.key or p.key
+  end
+  if p.withheld ~= report.withheld then
+    p.withheld, p.wanted = report.withheld, ctx.now
+    signals.fleet(ctx)
   end
   usage.note(ctx, p, report)
   releases.note_digest(ctx, p, report.digest)

@@ -9,6 +9,7 @@
 -- leaving    by name, until when each suspended room waits for it to let go
 -- warm, trial, beats, drained   beats: it takes commands. drained: its machine takes no new rooms
 -- asked      it was started on request with no room, and is never warm
+-- withheld   it has no room and wants none for now, so it is neither offered nor kept as warm
 -- proven     it has lasted, and so has ended any back-off
 -- orphan     its deployment was lost with the store, so it takes no new rooms
 -- reason, error, exit_code, log_tail, revivable   how it ended
@@ -59,10 +60,10 @@ local function entries(p)
   local free = p.policy.rooms == 1 and p.used and 0 or p.policy.rooms - p.rooms
   if p.trial then
     list[#list + 1] = "trial " .. p.version .. " " .. p.id
-  elseif usable and free > 0 then
+  elseif usable and free > 0 and not p.withheld then
     list[#list + 1] = "space " .. p.version .. " " .. p.region .. rank .. pad(free, 5) .. " " .. p.id
   end
-  if p.warm then
+  if p.warm and not p.withheld then
     list[#list + 1] = "warm " .. (usable and p.version or 0) .. " " .. p.region .. rank .. p.id
   end
   return list

@@ -125,10 +125,14 @@ local function take_players(ctx, room, counts, players)
   room.count = count == "" and was_counted and room.connected == "" and "0" or count
 
   local is_counted, hosted = holds.are_counted(room), room.state and room.state.hosted
-  timers.set_state(room, "keep_seats", keep_seats ~= "" and not is_counted or nil)
+  local were_kept, are_kept = room.state and room.state.keep_seats, keep_seats ~= "" and not is_counted or nil
+  timers.set_state(room, "keep_seats", are_kept)
+  if are_kept and not were_kept and holds.any(room) then
+    holds.keep(ctx, room)
+  end
   -- hosting/lib/hosted.lua starts the clocks of a hosted room's first seats.
   if is_counted and not was_counted and holds.any(room) and (not hosted or hosted.ready and hosted.sdk) then
-    holds.end_uncounted(ctx, room)
+    holds.end_uncounted(ctx, room, were_kept)
   end
 end
 

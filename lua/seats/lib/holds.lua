@@ -147,11 +147,22 @@ function holds.are_unseen(room)
   return state and (state.keep_seats or state.hosted and state.hosted.ready and not state.hosted.sdk)
 end
 
--- Ends the entries that only lasted because the room's server did not count its players.
-function holds.end_uncounted(ctx, room)
+-- Has the seats that are held count as admitted, until they are freed.
+function holds.keep(ctx, room)
+  for player, hold in pairs(holds.all(room)) do
+    if hold.seat == "held" then
+      holds.set(ctx, room, player, hold, holds.changed(hold, "admitted", NEVER))
+    end
+  end
+end
+
+-- Ends the entries that only lasted because the room's server did not count its players. A seat that was
+-- kept may be new, and its player still on the way, so it gets the time of an admitted one.
+function holds.end_uncounted(ctx, room, were_kept)
   for player, hold in pairs(holds.all(room)) do
     if hold.deadline == NEVER then
-      holds.set(ctx, room, player, hold, nil)
+      local rest = were_kept and holds.changed(hold, hold.seat, ctx.now + ctx.settings.admit_ms) or nil
+      holds.set(ctx, room, player, hold, rest)
     end
   end
 end
