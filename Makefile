@@ -1,4 +1,4 @@
-.PHONY: help build dist image listings compose-path npm-packages test test-race test-full test-race-all test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
+.PHONY: help build dist image listings protos dotnet-path compose-path npm-packages test test-race test-full test-race-all test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,11 +23,15 @@ image: ## build the container IMAGE from the Linux archive, with ENGINE: docker,
 listings: ## add what is new to the listings in promises/, and rewrite docs/flags.md
 	USHER_TEST_UPDATE=1 go test -count 1 -run '^TestListing' ./internal/cli ./promises
 
+protos: ## rewrite the Go code of the Agones protocol's messages; needs protoc
+	go build -o bin/ google.golang.org/protobuf/cmd/protoc-gen-go
+	protoc --plugin bin/protoc-gen-go --go_out . --go_opt paths=source_relative internal/agent/agones/pb/agones.proto
+
 test: ## run the tests; those that need a missing program skip and say so
 	@command -v redis-server >/dev/null || echo "redis-server is missing, so the tests on Redis are skipped"
-	@if command -v npm >/dev/null; then $(MAKE) --silent e2e/hathora/node_modules; else echo "npm is missing, so the tests with Hathora's SDK are skipped"; fi
+	@if command -v npm >/dev/null; then $(MAKE) --silent $(TEST_PACKAGES); else echo "npm is missing, so the tests that use Node are skipped"; fi
 	@[ -x $(K6) ] || echo "k6 is missing, so the tests of its suites are skipped; make k6-path installs it"
-	USHER_TEST_K6=$(abspath $(K6)) USHER_TEST_COMPOSE=$(abspath $(COMPOSE)) go test $(TESTFLAGS) ./...
+	USHER_TEST_K6=$(abspath $(K6)) USHER_TEST_COMPOSE=$(abspath $(COMPOSE)) USHER_TEST_DOTNET=$(abspath $(DOTNET)) go test $(TESTFLAGS) ./...
 
 # Batches, shared views, streams, senders, and the SDK's callbacks. None of their tests needs root.
 RACE_PACKAGES = ./internal/store ./internal/rooms ./internal/rooms/roomview ./internal/server/httpapi \
@@ -63,6 +67,7 @@ REDIS8 ?= $(SERVERS)/redis-server-8.8/bin/redis-server
 VALKEY ?= $(SERVERS)/valkey-server-9.1/bin/valkey-server
 K6 ?= $(or $(shell command -v k6),$(SERVERS)/k6-1.2/bin/k6)
 COMPOSE ?= $(SERVERS)/docker-compose/bin/docker-compose
+DOTNET ?= $(or $(shell command -v dotnet),$(SERVERS)/dotnet-sdk-9.0/lib/dotnet/dotnet)
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
 # Tests of failover and of moving slots start a Cluster whatever the store. STORES=redis,cluster has the others do so too.
@@ -81,6 +86,8 @@ $(SERVERS)/%/bin/k6:
 	$(call install_program,k6=1.2,K6)
 $(SERVERS)/%/bin/docker-compose:
 	$(call install_program,docker-compose,COMPOSE)
+$(SERVERS)/%/lib/dotnet/dotnet:
+	$(call install_program,dotnet-sdk=9.0.203,DOTNET)
 
 define install_program
 @[ -n "$(CONDA)" ] || { echo "set $(2) to the path of $(@F), or install micromamba, mamba or conda" >&2; exit 1; }
@@ -89,15 +96,21 @@ endef
 
 JS_TOOLS = $(CURDIR)/internal/server/dashboard/node_modules/.bin
 
-lint: internal/server/dashboard/node_modules k6/node_modules bench/colyseus/node_modules ## run golangci-lint, luacheck, Biome and tsc
+TEST_PACKAGES = e2e/hathora/node_modules e2e/hosting/testdata/agones/node_modules sdk/typescript/node_modules
+
+lint: export DOTNET_CLI_TELEMETRY_OPTOUT = 1
+lint: npm-packages $(DOTNET) ## run golangci-lint, luacheck, Biome, tsc, and .NET's formatter and analyzers
 	golangci-lint run
 	luacheck --quiet lua bench/wrk
 	npm --prefix internal/server/dashboard run --silent lint
-	cd e2e/hathora && "$(JS_TOOLS)/biome" ci --error-on-warnings
+	for dir in e2e/hathora e2e/hosting/testdata/agones e2e/sdk sdk/typescript; do (cd $$dir && "$(JS_TOOLS)/biome" ci --error-on-warnings) || exit 1; done
+	npm --prefix sdk/typescript run --silent lint
+	for dir in sdk/csharp/Runtime e2e/sdk/testdata/dotnet; do $(DOTNET) format whitespace --folder $$dir --verify-no-changes || exit 1; done
+	$(DOTNET) build --nologo --disable-build-servers sdk/csharp/Build~
 	cd k6 && "$(JS_TOOLS)/biome" ci --error-on-warnings && "$(JS_TOOLS)/tsc"
 	cd bench/colyseus && "$(JS_TOOLS)/biome" ci --error-on-warnings && "$(JS_TOOLS)/tsc"
 
-npm-packages: $(addsuffix /node_modules,internal/server/dashboard e2e/hathora k6 bench/colyseus) ## install those that the linters and tests need
+npm-packages: $(TEST_PACKAGES) $(addsuffix /node_modules,internal/server/dashboard k6 bench/colyseus) ## install those that the linters and tests need
 
 %/node_modules: %/package-lock.json
 	npm --prefix $* ci --no-audit --no-fund
@@ -120,6 +133,9 @@ k6-path: $(K6) ## print where k6 is: the path in K6, on the PATH, or conda-forge
 
 compose-path: $(COMPOSE) ## print where Compose is: the path in COMPOSE, or conda-forge's, which is installed if need be
 	@echo $(abspath $(COMPOSE))
+
+dotnet-path: $(DOTNET) ## print where .NET is: the path in DOTNET, on the PATH, or conda-forge's, which is installed if need be
+	@echo $(abspath $(DOTNET))
 
 FUZZTIME ?= 3m
 

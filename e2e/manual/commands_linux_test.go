@@ -56,6 +56,8 @@ var readings = map[string]reading{
 		swaps: []string{"--runtime container", "", "app-…", "app-arena", "secret-…", "secret-of-the-players-tokens"},
 		shows: []string{`"region":"Frankfurt"`, `"appId":"app-arena"`},
 	},
+	"docs/godot.md":   {elsewhere: "e2e/sdk"},
+	"docs/node.md":    {elsewhere: "e2e/sdk"},
 	"docs/hosting.md": {elsewhere: "e2e/hosting"},
 	"docs/install.md": {elsewhere: "e2e/install"},
 	"docs/k6.md":      {elsewhere: "e2e/k6"},
