@@ -86,3 +86,12 @@ func TestLowerCapacityCutsAListButEvictsNoPlayer(t *testing.T) {
 		}
 	}
 }
+
+func TestLabelThatTheServerSetsLeavesNoOldValueInView(t *testing.T) {
+	s := allocated()
+	s.Place(api.HostedRoom{Name: "first", Session: "s1", Attributes: map[string]string{"mode": "ctf", "map": "docks"}})
+	locked(s, s.setLabel)(&pb.Pair{Key: "mode", Value: "dm"})
+	if got := fmt.Sprint(s.labels()); got != "map[agones.dev/fleet: agones.dev/sdk-mode:dm map:docks]" {
+		t.Errorf("the labels are %s", got)
+	}
+}

@@ -26,6 +26,11 @@ func (s *Server) setLabel(in *pb.Pair) (*pb.Empty, error) {
 		return nil, refuse(connect.CodeInvalidArgument, "label %s: %v", limits.Quote(in.Key), err)
 	}
 	s.state.Labels = labels
+	// The value that the room came with is outdated now.
+	if room := s.state.Room; room != nil {
+		room.Attributes = maps.Clone(room.Attributes)
+		delete(room.Attributes, in.Key)
+	}
 	return new(pb.Empty), nil
 }
 

@@ -147,7 +147,7 @@ func (r *room) awaitBind(ctx context.Context, watcher *watch.Watcher) bool {
 		}
 		select {
 		case <-slow:
-			r.Log.Warn().Msgf("the room is not reported until the server binds %s port %d; check --port and --transport", r.Transport, r.Port)
+			r.Log.Warn().Msgf("the room is not reported until the server binds %s port %d; check --port and --transport, or give --agones if it has an Agones SDK", r.Transport, r.Port)
 		default:
 		}
 	}

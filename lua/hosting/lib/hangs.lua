@@ -34,7 +34,9 @@ function hangs.cause(ctx, p, report, silence)
   if silence < (p.rooms > 0 and ctx.settings.remove_after_ms or ctx.settings.stale_after_ms) then
     return nil
   end
-  return (silence == report.silent_ms and "it answered no query for " or "it did not beat for ") .. silence .. " ms"
+  return (silence == report.silent_ms and "it answered no query for " or "it did not beat or call Health for ")
+    .. silence
+    .. " ms"
 end
 
 -- Reports whether a server has missed a beat or more, and so should get no new room.

@@ -110,6 +110,12 @@ namespace Usher
                 {
                     room = AddRoom(new RoomOptions { Name = string.IsNullOrEmpty(name) ? LocalName : name!, Capacity = LocalCapacity });
                 }
+                if (Settings != null && !Hosted && roomsMade == 0)
+                {
+                    // It is said once.
+                    roomsMade++;
+                    Callbacks.Tell(new UsherException("room_not_found", "usher did not start this server, so it must call AddRoom itself"));
+                }
             }
             await (room?.Opened.Task ?? Task.CompletedTask).ConfigureAwait(false);
             return room;

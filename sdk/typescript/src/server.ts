@@ -26,6 +26,8 @@ export class GameServer {
   readonly #misconfigured?: UsherError;
   readonly #localConfig: unknown;
   #closing?: Promise<boolean>;
+  /** It has had one, or was told that it lacks one. */
+  #hadRoom = false;
 
   /** It does not wait for usher, which need not be up yet. */
   constructor(options: GameServerOptions = {}) {
@@ -91,6 +93,10 @@ export class GameServer {
     if (!room && !this.settings && !this.#misconfigured && !this.closed && this.rooms.size < LOCAL.most) {
       room = this.addRoom({ name: name || LOCAL.name, capacity: LOCAL.capacity });
     }
+    if (this.settings && !this.hosted && !this.#hadRoom) {
+      this.#hadRoom = true;
+      this.tell(new UsherError("room_not_found", "usher did not start this server, so it must call addRoom itself"));
+    }
     await room?.opened;
     return room;
   }
@@ -108,6 +114,7 @@ export class GameServer {
     // No beat need tell usher of these sessions.
     if (this.hosted || !this.settings) room.answer();
     this.rooms.set(room.name, room);
+    this.#hadRoom = true;
     room.opened = this.guard(() => this.options.onOpen?.(room));
     this.beats?.wake();
     return room;
