@@ -522,6 +522,20 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/DeploymentList" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/deployments/{version}:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { name: version, in: path, required: true, schema: { type: integer } }]
+    patch:
+      operationId: scale
+      summary: Changes a version's warm processes and its limit, with no new version (admin)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/DeploymentScale" } } }
+      responses:
+        "200":
+          description: The deployment.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Deployment" } } }
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
   /v1/envs/{env}/fleets/{fleet}/deployments/{version}/activate:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { name: version, in: path, required: true, schema: { type: integer } }]
     post:
@@ -634,6 +648,7 @@ paths:
       summary: Lists the hosted processes (viewer)
       parameters:
         - { name: status, in: query, description: live is all but stopped., schema: { type: string, default: all, enum: [all, live, starting, running, stopping, stopped] } }
+        - { name: machine, in: query, schema: { type: string } }
         - { $ref: "#/components/parameters/limit" }
         - { $ref: "#/components/parameters/cursor" }
       responses:
@@ -721,11 +736,38 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/MachineList" } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
+  /v1/machines/{id}:
+    parameters: [{ $ref: "#/components/parameters/id" }]
+    delete:
+      operationId: deleteMachine
+      summary: Forgets a machine that is gone, and gives its processes up as lost (admin)
+      description: 409 machine_in_use while its agent reports.
+      responses:
+        "204":
+          description: Deleted.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/machines/{id}/last-log:
+    parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/machineToken" }]
+    post:
+      operationId: keepLastLog
+      summary: Hands over the end of a stopped process's output (agent)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { type: object } } }
+      responses:
+        "204":
+          description: Taken.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
   /v1/machines/{id}/drain:
     parameters: [{ $ref: "#/components/parameters/id" }]
     post:
       operationId: drainMachine
-      summary: Gives a machine no new rooms (admin)
+      summary: Gives a machine no new rooms (admin, or its own agent)
+      requestBody:
+        required: false
+        content: { application/json: { schema: { $ref: "#/components/schemas/MachineDrain" } } }
       responses:
         "202":
           description: Draining.
@@ -957,6 +999,7 @@ components:
         - too_many_drains
         - too_many_removals
         - fleet_in_use
+        - machine_in_use
         - no_room
         - room_full
         - room_closed
@@ -1215,6 +1258,7 @@ components:
         connect: { $ref: "#/components/schemas/Connect" }
         attributes: { $ref: "#/components/schemas/Attributes" }
         teams: { type: object, additionalProperties: { $ref: "#/components/schemas/TeamSeats" } }
+        waiting: { type: string, description: "What a room that is starting waits for, such as a node." }
         end_reason: { type: string, description: Why a hosted room was destroyed. }
         error: { type: string, description: "The cause, when a failure destroyed or suspended it." }
         config: { description: That of a hosted room. Not in lists and not for a viewer. }
@@ -1481,7 +1525,7 @@ components:
         events: { type: array, items: { $ref: "#/components/schemas/Event" } }
         next_cursor: { $ref: "#/components/schemas/Cursor" }
 
-    Runtime: { type: string, enum: [process, container] }
+    Runtime: { type: string, enum: [process, container, kubernetes] }
     Transport: { type: string, default: tcp, enum: [tcp, udp, tls, ws, wss] }
     NamedPort:
       type: object
@@ -1514,6 +1558,8 @@ components:
         cpu: { type: number, minimum: 0 }
         memory_mb: { type: integer, minimum: 0 }
         warm: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
+        warm_percent: { type: integer, minimum: 0, maximum: 1000, description: "In each region of warm, this share of the processes in use is kept warm, if that is more." }
+        warm_max: { type: integer, minimum: 0, description: The most that warm_percent keeps in a region. 0 means 1000. }
         max_processes: { type: integer, minimum: 1, default: 100 }
         labels: { type: object, maxProperties: 32, additionalProperties: { type: string }, description: "Your own notes on the version, which viewers see. 8 KiB together." }
         templates: { type: array, maxItems: 32, items: { type: string }, description: Files of the build in which placeholders are filled. }
@@ -1559,6 +1605,8 @@ components:
         cpu: { $ref: "#/components/schemas/DeploymentRequest/properties/cpu" }
         memory_mb: { $ref: "#/components/schemas/DeploymentRequest/properties/memory_mb" }
         warm: { $ref: "#/components/schemas/DeploymentRequest/properties/warm" }
+        warm_percent: { $ref: "#/components/schemas/DeploymentRequest/properties/warm_percent" }
+        warm_max: { $ref: "#/components/schemas/DeploymentRequest/properties/warm_max" }
         max_processes: { $ref: "#/components/schemas/DeploymentRequest/properties/max_processes" }
         labels: { $ref: "#/components/schemas/DeploymentRequest/properties/labels" }
         templates: { $ref: "#/components/schemas/DeploymentRequest/properties/templates" }
@@ -1570,6 +1618,14 @@ components:
         ready_log: { $ref: "#/components/schemas/DeploymentRequest/properties/ready_log" }
         follows_rooms_file: { $ref: "#/components/schemas/DeploymentRequest/properties/follows_rooms_file" }
         agones: { $ref: "#/components/schemas/DeploymentRequest/properties/agones" }
+    DeploymentScale:
+      type: object
+      description: What is left out stays, and so do the regions that warm does not name.
+      properties:
+        warm: { $ref: "#/components/schemas/DeploymentRequest/properties/warm" }
+        warm_percent: { $ref: "#/components/schemas/DeploymentRequest/properties/warm_percent" }
+        warm_max: { $ref: "#/components/schemas/DeploymentRequest/properties/warm_max" }
+        max_processes: { type: integer, minimum: 1 }
     StartFailure:
       type: object
       nullable: true
@@ -1666,6 +1722,7 @@ components:
         stop_reason: { type: string, nullable: true, enum: [exited, crashed, hung, start_failed, start_timeout, idle, empty, operator, lost, null] }
         error: { type: string }
         log_tail: { type: string }
+        waiting: { type: string, description: What keeps it from running yet. }
     ProcessPage:
       type: object
       required: [processes, next_cursor]
@@ -1703,11 +1760,20 @@ components:
         fleet: { type: string }
         heartbeat: { $ref: "#/components/schemas/Heartbeat" }
         draining: { type: boolean }
+        stops_seats: { type: boolean }
+        closes_at: { $ref: "#/components/schemas/Time" }
+        waiting: { type: integer, description: A cluster's pods that have no node yet. }
         last_contact_at: { $ref: "#/components/schemas/Time" }
         processes: { $ref: "#/components/schemas/Count" }
         ports: { $ref: "#/components/schemas/Usage" }
         cpu: { $ref: "#/components/schemas/Usage" }
         memory_mb: { $ref: "#/components/schemas/Usage" }
+    MachineDrain:
+      type: object
+      description: A later drain only adds to an earlier one.
+      properties:
+        stop_seats: { type: boolean, description: Its rooms take no new players. A deadline does that too. }
+        closes_in_ms: { type: integer, minimum: 1, nullable: true, description: When its processes are stopped. Their rooms go as on_crash says. }
     MachineList:
       type: object
       required: [machines]

@@ -149,6 +149,11 @@ func (a *Agent) begin(ctx context.Context, failed chan error) error {
 		a.tasks.Go(func() { a.runToEnd(p, sync.OnceFunc(adopted.Done)) })
 	}
 	adopted.Wait()
+	if pod := a.config.pod; pod != nil {
+		if err := a.do(pod.Start); err != nil {
+			return err
+		}
+	}
 
 	answered := make(chan struct{})
 	a.tasks.Go(func() { a.reportLoop(sync.OnceFunc(func() { close(answered) }), failed) })

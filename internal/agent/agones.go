@@ -25,6 +25,8 @@ func (a *Agent) openEndpoint(p *process) (listeners []net.Listener, err error) {
 		return nil, nil
 	case p.Runtime == api.RuntimeContainer:
 		err = sidecar.InNetworkOf(os.Getpid(), func() error { return nil })
+	case p.Runtime == api.RuntimeKubernetes:
+		endpoint, err = agones.Listen(endpoint.Ports)
 	default:
 		endpoint, err = agones.Listen(agones.Ports{})
 	}
@@ -43,7 +45,10 @@ func (a *Agent) startSidecar(p *process, running runner.Process, listeners []net
 	}
 	job := sidecar.Job{
 		Config: agones.Config{Name: r.ID, Env: r.Env, Fleet: r.Fleet, Region: a.config.Region, Address: a.config.PublicHost, Capacity: r.Deployment.Capacity},
-		URL:    a.config.URL, Key: r.Key, Dir: p.dir, RoomsFile: a.folder.path(roomsDir, r.ID, runner.RoomsFile), Server: pid, Caller: pid,
+		URL:    a.processURL(), Key: r.Key, Dir: p.dir, RoomsFile: a.folder.path(roomsDir, r.ID, runner.RoomsFile), Server: pid,
+	}
+	if r.Runtime == api.RuntimeProcess {
+		job.Caller = pid
 	}
 	for _, port := range r.Ports {
 		job.Ports = append(job.Ports, api.NamedPort{Name: port.Name, Port: port.Public})
@@ -58,7 +63,7 @@ func (a *Agent) startSidecar(p *process, running runner.Process, listeners []net
 	}
 	var err error
 	if r.Runtime == api.RuntimeContainer {
-		job.Caller, err = 0, sidecar.InNetworkOf(pid, listen)
+		err = sidecar.InNetworkOf(pid, listen)
 	} else {
 		err = listen()
 	}
@@ -111,4 +116,12 @@ func (a *Agent) readSidecar(p *process) (isNew bool) {
 		a.stop(p, 0)
 	}
 	return isNew
+}
+
+// processURL is where a helper reaches usher with its process's key.
+func (a *Agent) processURL() string {
+	if a.config.pod != nil {
+		return a.config.ProcessURL
+	}
+	return a.config.URL
 }

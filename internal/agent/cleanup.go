@@ -67,7 +67,8 @@ func (a *Agent) sweep(keep retention) {
 	}
 }
 
-func sizeOf(dir string) (bytes int64) {
+// SizeOf returns the bytes of the files in a folder.
+func SizeOf(dir string) (bytes int64) {
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			if info, err := entry.Info(); err == nil {

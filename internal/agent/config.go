@@ -49,11 +49,13 @@ type Config struct {
 	// ProcessURL is where game servers reach usher.
 	ProcessURL string
 	Log        zerolog.Logger
+	// pod is set in a pod's sidecar.
+	pod *Pod
 }
 
 // Check finds what is wrong with a Config on any machine.
 func (c Config) Check() error {
-	contained := c.Runtime == api.RuntimeContainer
+	contained := c.Runtime == api.RuntimeContainer || c.Runtime == api.RuntimeKubernetes
 	switch {
 	case strings.TrimSpace(c.Key) == "":
 		return errors.New("give an agent key in USHER_KEY or --key; 'usher keys create --role agent' makes one")
@@ -64,7 +66,7 @@ func (c Config) Check() error {
 	case contained && c.RunAs != "":
 		return errors.New("--run-as is for --runtime process; a container runs as its image says")
 	}
-	_, _, portsErr := parsePorts(cmp.Or(c.Ports, DefaultPorts))
+	_, _, portsErr := ParsePorts(cmp.Or(c.Ports, DefaultPorts))
 	_, keyErr := client.New(client.Options{URL: "http://usher", Key: c.Key})
 	return errors.Join(
 		flagError("url", checkURL(c.URL)),
@@ -73,7 +75,7 @@ func (c Config) Check() error {
 		flagError("region", limits.Optional(limits.CheckName, c.Region)),
 		flagError("public-host", limits.Optional(limits.CheckHost, c.PublicHost)),
 		flagError("ports", portsErr),
-		flagError("runtime", limits.OneOf(c.Runtime, api.RuntimeProcess, api.RuntimeContainer)),
+		flagError("runtime", limits.OneOf(c.Runtime, api.RuntimeProcess, api.RuntimeContainer, api.RuntimeKubernetes)),
 		flagError("ping-listen", limits.Optional(checkPingListen, c.PingListen)),
 		flagError("ping-udp-ports", c.checkPingUDPPorts()),
 		c.checkTLS(),
@@ -106,7 +108,7 @@ func (c *Config) fill(ctx context.Context) (err error) {
 		}
 	}
 	if c.PublicHost == "" {
-		if c.PublicHost, err = hostTowards(ctx, c.usherURL()); err != nil {
+		if c.PublicHost, err = HostTowards(ctx, c.usherURL()); err != nil {
 			return err
 		}
 		c.Log.Info().Msgf("players are sent to %s, this machine's address towards usher; --public-host names another", c.PublicHost)
@@ -116,7 +118,7 @@ func (c *Config) fill(ctx context.Context) (err error) {
 
 // listenHost is where the agent listens for players: everywhere, unless they are sent to loopback.
 func (c *Config) listenHost() string {
-	if isLoopback(c.PublicHost) {
+	if IsLoopback(c.PublicHost) {
 		return c.PublicHost
 	}
 	return ""
@@ -127,8 +129,9 @@ func (c *Config) usherURL() *url.URL {
 	return parsed
 }
 
-func hostTowards(ctx context.Context, usher *url.URL) (string, error) {
-	if isLoopback(usher.Hostname()) {
+// HostTowards returns this machine's address on the way to a URL.
+func HostTowards(ctx context.Context, usher *url.URL) (string, error) {
+	if IsLoopback(usher.Hostname()) {
 		return "127.0.0.1", nil
 	}
 	// Connecting a UDP socket picks the route, and sends nothing.
@@ -140,7 +143,8 @@ func hostTowards(ctx context.Context, usher *url.URL) (string, error) {
 	return conn.LocalAddr().(*net.UDPAddr).IP.String(), nil
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host is this machine alone.
+func IsLoopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
 	return err == nil && (addr.IsLoopback() || addr.IsUnspecified()) || strings.EqualFold(host, "localhost")
 }

@@ -21,7 +21,7 @@ type bridged interface {
 func (a *Agent) forward(ctx context.Context) error {
 	runtime, ok := a.runtime.(bridged)
 	usher := a.config.usherURL()
-	if !ok || a.config.ProcessURL != "" || !isLoopback(usher.Hostname()) {
+	if !ok || a.config.ProcessURL != "" || !IsLoopback(usher.Hostname()) {
 		return nil
 	}
 	listener, err := a.listenOnGateway(ctx, runtime)

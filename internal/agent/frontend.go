@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -48,14 +49,14 @@ func (f *frontEnd) Close() error {
 	return nil
 }
 
-func (f *frontEnd) report(ctx context.Context, report any, processes int) ([]agentapi.Ruling, error) {
+func (f *frontEnd) report(ctx context.Context, report any, processes int) (agentapi.ReportReply, error) {
 	var reply agentapi.ReportReply
 	err := f.post(ctx, callLimit, "report", report, &reply)
 	if err == nil && len(reply.Processes) != processes {
 		err = api.ErrUnavailable.Errorf("the answer has %d rulings for %d processes", len(reply.Processes), processes)
 	}
 	f.outage.note(ctx, "report", err)
-	return reply.Processes, err
+	return reply, err
 }
 
 func (f *frontEnd) poll(ctx context.Context, done []string) ([]agentapi.Order, error) {
@@ -70,6 +71,17 @@ func (f *frontEnd) poll(ctx context.Context, done []string) ([]agentapi.Order, e
 
 func (f *frontEnd) sendLogs(ctx context.Context, chunk agentapi.LogChunk) error {
 	return f.post(ctx, callLimit, "logs", chunk, nil)
+}
+
+// sendLastLog tries for a minute.
+func (f *frontEnd) sendLastLog(ctx context.Context, log agentapi.LastLog) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for retry := (wait.Backoff{}); ; {
+		if err := f.post(ctx, callLimit, "last-log", log, nil); !transient(err) || !retry.Pause(ctx) {
+			return err
+		}
+	}
 }
 
 // build opens the archive of a build.

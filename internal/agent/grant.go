@@ -23,7 +23,12 @@ func (a *Agent) accept(order agentapi.Order) {
 	if first, found := p.firstRoom(); found {
 		p.Room = first.Name
 	}
-	err := a.grant(p)
+	var err error
+	if pod := a.config.pod; pod != nil {
+		p.Key, p.Ports, p.Holding = pod.Key, pod.Ports, true
+	} else {
+		err = a.grant(p)
+	}
 	if err == nil {
 		if err = errors.Join(makeDir(p.dir, passable), a.writeRooms(p, p.Rooms), a.save(p)); err != nil {
 			err = fmt.Errorf("the agent cannot write to its data folder: %w", err)
@@ -67,25 +72,18 @@ func (a *Agent) grant(p *process) error {
 	case float64(d.MemoryMB) > has.MemoryMB.Free:
 		return fmt.Errorf("it needs %d MB of memory, and the machine has %.0f of %d free (--memory-mb)", d.MemoryMB, has.MemoryMB.Free, a.config.MemoryMB)
 	}
-	wanted := append([]api.NamedPort{{Port: d.Port, Transport: d.Transport}}, d.ExtraPorts...)
+	wanted := WantedPorts(&d)
 	public := a.ports.grant(wanted)
 	if public == nil {
 		return fmt.Errorf("too few ports: it needs %d, and %s has %d free, with %d held by other programs (--ports)",
 			len(wanted), a.config.Ports, len(a.ports.free), len(a.ports.strangers))
 	}
-	var ports []runner.Port
-	for i, want := range wanted {
-		port := runner.Port{Name: want.Name, Public: public[i], Inside: public[i], Transport: cmp.Or(want.Transport, api.TransportTCP)}
-		if p.Runtime == api.RuntimeContainer {
-			port.Inside = cmp.Or(want.Port, port.Public)
-		}
-		ports = append(ports, port)
-	}
+	ports := PortsOf(wanted, public, p.Runtime)
 	if err := a.grantBehind(ports); err != nil {
 		a.releasePorts(ports)
 		return err
 	}
-	ports[0].Outside = ports[0].Behind == 0 && !isLoopback(a.config.PublicHost)
+	ports[0].Outside = ports[0].Behind == 0 && !IsLoopback(a.config.PublicHost)
 	p.Ports, p.Holding = ports, true
 	return nil
 }
@@ -142,4 +140,21 @@ func (a *Agent) machine() agentapi.Machine {
 func share(used, all float64) api.Usage {
 	round := func(n float64) float64 { return math.Round(n*1e6) / 1e6 }
 	return api.Usage{Used: round(used), Free: round(max(all-used, 0))}
+}
+
+// WantedPorts returns a deployment's ports, the main one first.
+func WantedPorts(d *api.Deployment) []api.NamedPort {
+	return append([]api.NamedPort{{Port: d.Port, Transport: d.Transport}}, d.ExtraPorts...)
+}
+
+// PortsOf gives each wanted port its public number.
+func PortsOf(wanted []api.NamedPort, public []int, runtime api.Runtime) (ports []runner.Port) {
+	for i, want := range wanted {
+		port := runner.Port{Name: want.Name, Public: public[i], Inside: public[i], Transport: cmp.Or(want.Transport, api.TransportTCP)}
+		if runtime != api.RuntimeProcess {
+			port.Inside = cmp.Or(want.Port, port.Public)
+		}
+		ports = append(ports, port)
+	}
+	return ports
 }

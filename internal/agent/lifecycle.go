@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/agent/logfile"
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/agent/sidecar"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
@@ -135,7 +136,7 @@ func (a *Agent) finish(p *process, end *ending) {
 	clean := end.ExitCode != nil && *end.ExitCode == 0 && a.recordOf(p).Bound
 	event := p.log.Info()
 	if !clean {
-		end.LogTail = logTail(p.dir)
+		end.LogTail = logfile.Tail(p.dir)
 		event = event.Str("failure", string(end.Failure)).Str("cause", end.Error)
 	}
 	event.Any("exit_code", end.ExitCode).Msg("a process has stopped")

@@ -15,7 +15,6 @@ const (
 	// mostLogOrders may wait for output, and logsAtOnce of them hold a chunk in memory.
 	mostLogOrders = 256
 	logsAtOnce    = 8
-	logTailLines  = 20
 )
 
 // answerLogs answers an order for logs in the background. p is nil for a process that the agent does not know.
@@ -51,7 +50,7 @@ func (a *Agent) sendLogs(p *process, order string, ask *agentapi.LogAsk, last bo
 	if p != nil {
 		// The end is noted before the read, or the last lines could be missed.
 		chunk.Ended = a.recordOf(p).End != nil
-		err := readLog(p.dir, ask, &chunk)
+		err := logfile.Answer(p.dir, ask, &chunk)
 		absent := errors.Is(err, fs.ErrNotExist)
 		if err != nil && !absent {
 			p.log.Warn().Err(err).Msg("the log of a process cannot be read")
@@ -68,36 +67,6 @@ func (a *Agent) sendLogs(p *process, order string, ask *agentapi.LogAsk, last bo
 	return true
 }
 
-// readLog fills in a chunk. It turns a Tail into an Offset, so that a wait starts from where the log was.
-func readLog(dir string, ask *agentapi.LogAsk, chunk *agentapi.LogChunk) error {
-	if lines := ask.Tail; lines != nil {
-		ask.Tail, ask.Offset, chunk.Next = nil, 0, 0
-		offset, err := logfile.TailOffset(dir, *lines)
-		if err != nil {
-			return err
-		}
-		ask.Offset = offset
-	}
-	data, next, more, err := logfile.Read(dir, ask.Offset, agentapi.LogChunkBytes)
-	if err == nil {
-		chunk.Data, chunk.Next, chunk.More = data, next, more
-	}
-	return err
-}
-
-// logTail returns the last lines of an ended process's log, or what of them can be read.
-func logTail(dir string) string {
-	offset, err := logfile.TailOffset(dir, logTailLines)
-	if err != nil {
-		return ""
-	}
-	if end, err := logfile.TailOffset(dir, 0); err == nil {
-		offset = max(offset, end-agentapi.LogTailBytes)
-	}
-	data, _, _, _ := logfile.Read(dir, offset, agentapi.LogTailBytes)
-	return lastBytes(string(data), agentapi.LogTailBytes)
-}
-
 // noteInLog puts the cause of a failed start where the studio looks for it.
 func (a *Agent) noteInLog(p *process, cause error) {
 	log, err := logfile.Open(p.dir)
@@ -107,5 +76,18 @@ func (a *Agent) noteInLog(p *process, cause error) {
 	}
 	if err != nil {
 		p.log.Warn().Err(err).Msg("the log of a process cannot be written")
+	}
+}
+
+func (a *Agent) sendLastLog(p *process) {
+	if a.logSlots.Acquire(a.ctx, 1) != nil {
+		return
+	}
+	data := logfile.Last(p.dir)
+	if a.logSlots.Release(1); len(data) == 0 {
+		return
+	}
+	if err := a.usher.sendLastLog(a.ctx, agentapi.LastLog{Env: p.Env, Fleet: p.Fleet, Process: p.ID, Data: data}); err != nil && a.ctx.Err() == nil {
+		p.log.Warn().Err(err).Msg("the log of a stopped process stays on this machine alone")
 	}
 }

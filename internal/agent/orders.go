@@ -89,6 +89,8 @@ func (a *Agent) do(order agentapi.Order) error {
 		a.stop(p, milliseconds(order.DelayMS))
 	case order.Do == agentapi.DoKick && !ended:
 		a.tasks.Go(func() { a.kick(p, order.Player) })
+	case order.Do == agentapi.DoReport && !ended:
+		a.announce(p, func() {})
 	case order.Do == agentapi.DoInput:
 		a.tasks.Go(func() { a.answerInput(p, order) })
 	case order.Do == agentapi.DoLogs && order.Logs != nil:

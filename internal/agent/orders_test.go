@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/usher-rooms/usher/internal/agent/logfile"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
@@ -116,12 +117,12 @@ func TestOnlyAnUncleanEndHasALogTail(t *testing.T) {
 	unbound := r.launched("unbound")
 	clean.print("bye\n")
 	unbound.print("usage\n")
-	crash.print("old\n" + strings.Repeat("line\n", logTailLines))
+	crash.print("old\n" + strings.Repeat("line\n", logfile.TailLines))
 	long.print(strings.Repeat("é\xff", 5000) + "the end")
 	r.equal("clean", r.end(clean, 0).LogTail, "")
 	r.equal("never bound", r.end(unbound, 0).LogTail, "usage\n")
 	got := r.end(crash, 3)
-	r.equal("crash", []any{got.ExitCode, got.Bound, got.LogTail}, []any{3, true, strings.Repeat("line\n", logTailLines)})
+	r.equal("crash", []any{got.ExitCode, got.Bound, got.LogTail}, []any{3, true, strings.Repeat("line\n", logfile.TailLines)})
 	if tail := r.end(long, 1).LogTail; len(tail) > agentapi.LogTailBytes || !utf8.ValidString(tail) || !strings.HasSuffix(tail, "the end") {
 		t.Errorf("a tail of %d bytes: %q", len(tail), tail)
 	}

@@ -28,7 +28,8 @@ type savedPorts struct {
 	Free    []int `json:"free"`
 }
 
-func parsePorts(text string) (low, high int, err error) {
+// ParsePorts reads LOW-HIGH.
+func ParsePorts(text string) (low, high int, err error) {
 	first, last, _ := strings.Cut(text, "-")
 	low, lowErr := strconv.Atoi(first)
 	high, highErr := strconv.Atoi(last)
@@ -60,9 +61,19 @@ func newPortPool(low, high int, order []int, held []runner.Port) *portPool {
 // nearPorts is how far apart a deployment's ports may be and still keep their distance.
 const nearPorts = 16
 
-// grant returns a port for each that is wanted, or none. Those with one fixed number get one, for TCP and UDP.
-// Those whose numbers are near keep their distance, since a game may work one out from another.
+// grant returns a port for each that is wanted, or none.
 func (pool *portPool) grant(wanted []api.NamedPort) []int {
+	granted, taken := GrantPorts(wanted, pool.take)
+	if granted == nil {
+		pool.free = append(slices.Compact(taken), pool.free...)
+	}
+	return granted
+}
+
+// GrantPorts returns a port for each that is wanted, or none and those that it has taken in vain. Those with one fixed number get
+// one, for TCP and UDP. Those whose numbers are near keep their distance, since a game may work one out from another.
+// take returns ports that lie at some offsets from the first, or none.
+func GrantPorts(wanted []api.NamedPort, take func(offsets ...int) []int) (granted, taken []int) {
 	granted, order := make([]int, len(wanted)), make([]int, len(wanted))
 	for i := range order {
 		order[i] = i
@@ -70,7 +81,6 @@ func (pool *portPool) grant(wanted []api.NamedPort) []int {
 	slices.SortStableFunc(order, func(i, j int) int {
 		return cmp.Or(wanted[i].Port, math.MaxInt32) - cmp.Or(wanted[j].Port, math.MaxInt32)
 	})
-	var taken []int
 	for len(order) > 0 {
 		lowest, offsets := wanted[order[0]].Port, []int{0}
 		for _, next := range order[1:] {
@@ -78,17 +88,16 @@ func (pool *portPool) grant(wanted []api.NamedPort) []int {
 				offsets = append(offsets, port-lowest)
 			}
 		}
-		ports := pool.take(offsets...)
+		ports := take(offsets...)
 		if ports == nil {
-			pool.free = append(slices.Compact(taken), pool.free...)
-			return nil
+			return nil, taken
 		}
 		for i, port := range ports {
 			granted[order[i]] = port
 		}
 		order, taken = order[len(ports):], append(taken, ports...)
 	}
-	return granted
+	return granted, nil
 }
 
 // take returns ports that lie at some offsets from the first, or none.

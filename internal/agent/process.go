@@ -48,7 +48,7 @@ func (a *Agent) newProcess(r record) *process {
 		record: r, dir: a.folder.path(processesDir, r.ID), kept: newSignal(), hurry: newSignal(), changed: true,
 		log: a.log.With().Str("env", r.Env).Str("fleet", r.Fleet).Str("process", r.ID).Logger(),
 	}
-	p.size = sync.OnceValue(func() int64 { return sizeOf(p.dir) })
+	p.size = sync.OnceValue(func() int64 { return SizeOf(p.dir) })
 	p.unwanted, p.giveUp = context.WithCancel(context.Background())
 	if !r.StopAt.IsZero() {
 		p.giveUp()

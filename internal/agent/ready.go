@@ -15,6 +15,7 @@ import (
 	"github.com/usher-rooms/usher/internal/agent/runner"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/support/wait"
+	"github.com/usher-rooms/usher/registry/api"
 )
 
 // readyPoll is the pause between looks at a server that has bound its port, and is not ready.
@@ -76,6 +77,9 @@ func (a *Agent) keepQuerying(ctx context.Context, p *process) {
 	}
 	asked := r.Ports[max(0, slices.IndexFunc(r.Ports, func(port runner.Port) bool { return port.Name == "query" }))]
 	hosts := a.config.ownHosts()
+	if r.Runtime == api.RuntimeKubernetes {
+		asked.Public = asked.Inside
+	}
 	for pause := time.Duration(0); wait.For(ctx, pause); {
 		var listens bool
 		if a.locked(func() { listens = p.signs.listens || p.Bound }); !listens {

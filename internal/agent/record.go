@@ -109,7 +109,7 @@ func (a *Agent) load() error {
 	if err := readState(a.folder.path(portsFile), &saved); errors.Is(err, errNewerFormat) {
 		return err
 	}
-	low, high, _ := parsePorts(a.config.Ports) // Check has parsed them
+	low, high, _ := ParsePorts(a.config.Ports) // Check has parsed them
 	a.ports = newPortPool(low, high, saved.Free, held)
 	return nil
 }

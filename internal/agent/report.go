@@ -74,12 +74,12 @@ func (a *Agent) report() error {
 		Machine   agentapi.Machine  `json:"machine"`
 		Processes []json.RawMessage `json:"processes"`
 	}{machine, encodeFitting(batch)}
-	rulings, err := a.usher.report(a.ctx, body, len(body.Processes))
+	reply, err := a.usher.report(a.ctx, body, len(body.Processes))
 	for i, item := range batch {
-		if err != nil || i >= len(rulings) {
+		if err != nil || i >= len(reply.Processes) {
 			a.locked(func() { item.process.changed = true })
 		} else {
-			a.obey(item, rulings[i], now)
+			a.obey(item, reply.Processes[i], reply.KeepsLogs, now)
 		}
 	}
 	return err
@@ -111,13 +111,19 @@ func (a *Agent) gather(due func(*process) bool) (machine agentapi.Machine, batch
 }
 
 // obey acts on the ruling on a process.
-func (a *Agent) obey(item reported, ruling agentapi.Ruling, sent time.Time) {
+func (a *Agent) obey(item reported, ruling agentapi.Ruling, keepsLogs bool, sent time.Time) {
 	const soonest, retryAfter = 10 * time.Millisecond, 250 * time.Millisecond
 	p, verdict := item.process, ruling.Verdict
 	if item.report.Status == api.ProcessStopped && verdict != agentapi.VerdictRetry {
 		// The record stays for its log, and needs its secrets no longer.
 		a.locked(func() { p.ReportedAt, p.Rooms, p.Key, p.AppSecret, p.Deployment.Env = time.Now(), nil, "", "", nil })
-		a.tasks.Go(func() { a.trySave(p) })
+		a.tasks.Go(func() {
+			// The record then tells a drain that the machine may go.
+			if keepsLogs {
+				a.sendLastLog(p)
+			}
+			a.trySave(p)
+		})
 		return
 	}
 	within := milliseconds(ruling.NextReportMS)

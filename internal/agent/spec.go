@@ -21,24 +21,19 @@ func (a *Agent) specOf(ctx context.Context, r record, buildDir string) (spec run
 		ID: r.ID, Dir: a.folder.path(processesDir, r.ID), RoomsDir: a.folder.path(roomsDir, r.ID),
 		Command: d.Command, Image: d.Image, BaseImage: d.BaseImage, Build: d.Build, BuildDir: buildDir,
 		Release: fmt.Sprint(r.Env, "/", r.Fleet, "/", d.Version, "/", d.CreatedAt.UnixMilli()), ImageDigest: r.ImageDigest,
-		Persist: d.Persist, StopSignal: d.StopSignal, StopInput: d.StopInput, Ports: r.Ports, CPU: d.CPU, MemoryMB: d.MemoryMB,
+		Persist: d.Persist, StopSignal: d.StopSignal, StopInput: d.StopInput, StopGrace: milliseconds(d.StopGraceMS),
+		Ports: r.Ports, CPU: d.CPU, MemoryMB: d.MemoryMB,
 	}
-	values, err := a.valuesOf(ctx, r, spec)
+	dir, err := a.runtime.WorkDir(ctx, spec)
 	if err != nil {
 		return spec, err
 	}
-	fill := func(text string) string {
-		filled, fillErr := values.Fill(text)
-		err = cmp.Or(err, fillErr)
-		return filled
-	}
-	env := map[string]string{}
-	for name, value := range d.Env {
-		env[name] = fill(value)
-	}
-	spec.Command, spec.Env = nil, a.variables(r, env)
+	values := r.values(dir)
+	spec.Env, err = a.fillVariables(r, values)
+	spec.Command = nil
 	for _, word := range d.Command {
-		spec.Command = append(spec.Command, fill(word))
+		filled, fillErr := values.Fill(word)
+		spec.Command, err = append(spec.Command, filled), cmp.Or(err, fillErr)
 	}
 	if err == nil {
 		err = a.seed(ctx, r, values, &spec)
@@ -46,16 +41,24 @@ func (a *Agent) specOf(ctx context.Context, r record, buildDir string) (spec run
 	return spec, err
 }
 
-// valuesOf returns what a process's placeholders stand for. One with no room, as on trial, goes by its own id.
-func (a *Agent) valuesOf(ctx context.Context, r record, spec runner.Spec) (placeholder.Values, error) {
+// values returns what a process's placeholders stand for. One with no room, as on trial, goes by its own id.
+func (r record) values(dir string) placeholder.Values {
 	room, _ := r.firstRoom()
-	dir, err := a.runtime.WorkDir(ctx, spec)
 	values := placeholder.NewValues(r.Ports[0].Inside, cmp.Or(room.Name, r.ID), dir, room.Config)
 	for _, port := range r.Ports[1:] {
 		values.Named["port."+port.Name] = strconv.Itoa(port.Inside)
 	}
 	maps.Copy(values.Named, r.Agones.Placeholders())
-	return values, err
+	return values
+}
+
+func (a *Agent) fillVariables(r record, values placeholder.Values) (list []string, err error) {
+	env := map[string]string{}
+	for name, value := range r.Deployment.Env {
+		filled, fillErr := values.Fill(value)
+		env[name], err = filled, cmp.Or(err, fillErr)
+	}
+	return a.variables(r, env), err
 }
 
 // variables returns the deployment's, overridden by usher's.

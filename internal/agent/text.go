@@ -20,9 +20,3 @@ func firstBytes(text string, n int) string {
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	return strings.ToValidUTF8(text[:min(len(text), n)], "")
 }
-
-// lastBytes is [firstBytes] for the end of a text.
-func lastBytes(text string, n int) string {
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	return strings.ToValidUTF8(text[max(len(text)-n, 0):], "")
-}

@@ -18,7 +18,7 @@ import (
 const lowBehind, highBehind = 61000, 65535
 
 func (c Config) checkTLS() error {
-	_, high, _ := parsePorts(c.Ports) // none is the default, and a bad range has its own error
+	_, high, _ := ParsePorts(c.Ports) // none is the default, and a bad range has its own error
 	switch {
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("give both --tls-cert and --tls-key, or neither")

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"unsafe"
@@ -10,23 +11,35 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/usher-rooms/usher/internal/agent"
+	"github.com/usher-rooms/usher/internal/agent/cluster"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
 func agentCommand() *cobra.Command {
-	var config agent.Config
+	var inCluster cluster.Config
+	config := &inCluster.Config
 	cmd := &cobra.Command{
 		Use:   "agent",
-		Short: "Run game servers on this machine",
+		Short: "Run game servers on this machine, or in a Kubernetes cluster",
 		Long: "Run game servers on this machine, as usher orders.\n\n" +
-			"They run on when the agent ends, and the next agent with the same --data-dir adopts them.",
+			"They run on when the agent ends, and the next agent with the same --data-dir adopts them.\n" +
+			"With --runtime kubernetes each is a pod, in the cluster of KUBECONFIG or else the one that the agent runs in.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := config.Check(); err != nil {
+			check, run := config.Check, func(ctx context.Context) error { return runAgent(ctx, *config) }
+			if config.Runtime == api.RuntimeKubernetes {
+				if !cmd.Flags().Changed("ports") && config.Ports == agent.DefaultPorts {
+					config.Ports = cluster.DefaultPorts
+				}
+				check, run = inCluster.Check, func(ctx context.Context) error { return runCluster(ctx, inCluster) }
+			} else if inCluster.Namespace+inCluster.SidecarImage+inCluster.PodTemplate != "" {
+				return usagef("--namespace, --sidecar-image and --pod-template are for --runtime kubernetes")
+			}
+			if err := check(); err != nil {
 				return usagef("%v", err)
 			}
 			config.Key, config.Log = hideFromArguments(config.Key), newLogger(cmd.ErrOrStderr())
-			return runAgent(cmd.Context(), config)
+			return run(cmd.Context())
 		},
 	}
 	flags := cmd.Flags()
@@ -34,8 +47,8 @@ func agentCommand() *cobra.Command {
 	flags.StringVar(&config.Key, "key", "", "the agent's `KEY`; prefer USHER_KEY, which other users cannot see")
 	flags.StringVar(&config.Region, "region", agent.DefaultRegion, "the `REGION` that this machine is in")
 	flags.StringVar(&config.PublicHost, "public-host", "", "the `HOST` at which players reach this machine; set it behind NAT (default: its address towards usher)")
-	flags.StringVar(&config.Ports, "ports", agent.DefaultPorts, "the ports for game servers, as `LOW-HIGH`")
-	flags.StringVar((*string)(&config.Runtime), "runtime", string(api.RuntimeProcess), "the `KIND` of game server: process or container")
+	flags.StringVar(&config.Ports, "ports", agent.DefaultPorts, "the ports for game servers, as `LOW-HIGH`; in a cluster the default is "+cluster.DefaultPorts)
+	flags.StringVar((*string)(&config.Runtime), "runtime", string(api.RuntimeProcess), "the `KIND` of game server: process, container or kubernetes")
 	flags.StringVar(&config.Engine, "engine", "", "the `ADDRESS` of the container engine (default: DOCKER_HOST, or Docker's socket)")
 	flags.StringVar(&config.DataDir, "data-dir", "", "the `FOLDER` for the machine's id, records, logs and builds (default: usher/agent in XDG_STATE_HOME or ~/.local/state)")
 	flags.StringVar(&config.PingListen, "ping-listen", "", "the `HOST:PORT` that answers players' pings, or off (default: port 8471)")
@@ -46,6 +59,8 @@ func agentCommand() *cobra.Command {
 	flags.IntVar(&config.MemoryMB, "memory-mb", 0, "the `MB` of memory that game servers may be granted (default: the machine's)")
 	flags.StringVar(&config.RunAs, "run-as", "", "run plain processes as this `USER`; the agent must be root (default: nobody for root, or else the agent's user)")
 	flags.StringVar(&config.ProcessURL, "process-url", "", "the `URL` at which game servers reach usher (default: --url, to which the agent forwards for containers if it is loopback)")
+	clusterFlags(flags, &inCluster)
+	cmd.AddCommand(drainOwnMachineCommand())
 	return cmd
 }
 
@@ -76,4 +91,38 @@ func runAgent(ctx context.Context, config agent.Config) error {
 	a.Stop()
 	config.Log.Info().Int("processes", a.Running()).Msg("the agent has stopped; its game servers run on, and the next agent with this data folder adopts them")
 	return err
+}
+
+func drainOwnMachineCommand() *cobra.Command {
+	var config agent.Config
+	drain, untilEmpty := api.MachineDrain{StopSeats: true}, false
+	cmd := &cobra.Command{
+		Use:   "drain",
+		Short: "Give this machine no new rooms, and its rooms no new players",
+		Long: "Give this machine no new rooms, and its rooms no new players, with the agent's own key and data folder.\n\n" +
+			"It is for spot notices and scale-in hooks. 'usher machines drain --undo' ends it.",
+		Example: "  usher agent drain --closes-in 90s --wait",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := config.Check(); err != nil {
+				return usagef("%v", err)
+			}
+			config.Key, config.Log = hideFromArguments(config.Key), newLogger(cmd.ErrOrStderr())
+			machine, err := agent.Drain(cmd.Context(), config, drain, untilEmpty)
+			if err == nil && untilEmpty {
+				fmt.Fprintln(cmd.OutOrStdout(), machine, "has no process left, and can be switched off")
+			} else if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), "Draining", machine)
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&untilEmpty, "wait", false, "return only when its last process has stopped, and its worlds are saved")
+	optionalFlag(flags, &drain.ClosesInMS, "closes-in", "stop its processes after this `DURATION`, such as 90s (default: never)", parseMS)
+	scopeVariables(flags, "drain")
+	flags.StringVar(&config.URL, "url", defaultURL, urlUsage)
+	flags.StringVar(&config.Key, "key", "", "the agent's `KEY`; prefer USHER_KEY, which other users cannot see")
+	flags.StringVar(&config.DataDir, "data-dir", "", "the agent's data `FOLDER` (default: as for the agent)")
+	return cmd
 }

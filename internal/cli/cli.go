@@ -39,7 +39,7 @@ func rootCommand() *cobra.Command {
 	root.SetVersionTemplate("usher {{.Version}}\n")
 	root.AddCommand(
 		agentCommand(), consoleCommand(), demoCommand(), demoGameCommand(), deployCommand(), deploymentsCommand(), exportCommand(),
-		fleetsCommand(), healthCommand(), importCommand(), keysCommand(), loadCommand(), logsCommand(), machinesCommand(), processesCommand(),
+		fleetsCommand(), healthCommand(), importCommand(), keysCommand(), loadCommand(), logsCommand(), machinesCommand(), processesCommand(), scaleCommand(), sidecarCommand(),
 		regionsCommand(), roomsCommand(), runCommand(), serveCommand(), versionCommand(),
 	)
 	return root

@@ -21,7 +21,7 @@ func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 	filterFlag(flags, &d.Image, "image", "run this container `IMAGE`")
 	filterFlag(flags, &d.Build, "build", "run the build with this `ID`, which was uploaded before")
 	filterFlag(flags, &d.BaseImage, "base-image", "in a container, put files that have no Dockerfile on this `IMAGE` (default: an empty one)")
-	choiceFlag(flags, &d.Runtime, "runtime", "run a build only on machines of this `KIND`: process or container", api.RuntimeProcess, api.RuntimeContainer)
+	choiceFlag(flags, &d.Runtime, "runtime", "run a build only on machines of this `KIND`: process, container or kubernetes", api.RuntimeProcess, api.RuntimeContainer, api.RuntimeKubernetes)
 	choiceFlag(flags, &d.Activate, "activate", "`WHEN` the version becomes current: when_ready (the default), after_trial, now or manual",
 		api.ActivateWhenReady, api.ActivateAfterTrial, api.ActivateNow, api.ActivateManual)
 	choiceFlag(flags, &d.Transport, "transport", "the `PROTOCOL` of the players: tcp (the default), udp, tls, ws or wss", transports...)
@@ -59,13 +59,9 @@ func deploymentFlags(d *api.DeploymentRequest) *pflag.FlagSet {
 		}
 		return nil
 	})
-	flags.Func("warm", "keep empty processes ready, as `REGION=N`; may be repeated", func(pair string) (err error) {
-		region, count, _ := strings.Cut(pair, "=")
-		if d.Warm[region], err = parseCount(count); err != nil {
-			return errors.New("it is not REGION=N, such as eu=2")
-		}
-		return limits.CheckName(region)
-	})
+	warmFlag(flags, d.Warm)
+	parsedFlag(flags, &d.WarmPercent, "warm-percent", warmPercentUsage, parseCount)
+	parsedFlag(flags, &d.WarmMax, "warm-max", warmMaxUsage, parseCount)
 	listFlag(flags, &d.Templates, "template", "fill the placeholders in this `FILE` of the build; may be repeated")
 	listFlag(flags, &d.Persist, "persist", "keep this `PATH` of the working folder while a room is suspended; may be repeated")
 	flags.BoolVar(&d.FollowsRoomsFile, "follows-rooms-file", false, "the server learns later rooms from USHER_ROOMS_FILE, so a warm one may take a room with a config")

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +14,14 @@ import (
 )
 
 func machinesCommand() *cobra.Command {
-	return group("machines", "List and drain the machines that run hosted processes", listMachinesCommand, drainMachineCommand())
+	return group("machines", "List, drain and delete the machines that run hosted processes", listMachinesCommand, drainMachineCommand(),
+		verb("delete MACHINE", "Forget a machine that is gone; its processes are lost at once", machineIDs, func(ctx context.Context, r *remote, id string) error {
+			err := r.DeleteMachine(ctx, id)
+			if err == nil {
+				r.result(receipt{Action: "machine.delete", Target: id}, "Deleted "+id)
+			}
+			return err
+		}))
 }
 
 func listMachinesCommand() *cobra.Command {
@@ -43,6 +51,11 @@ func machineNotes(m api.Machine) string {
 	var notes remarks
 	notes.add(m.Heartbeat == api.HeartbeatStale, "stale")
 	notes.add(m.Draining, "draining")
+	notes.add(m.StopsSeats, "no new seats")
+	if m.ClosesAt != nil {
+		notes.add(true, "closes at "+m.ClosesAt.Local().Format(time.DateTime))
+	}
+	notes.add(m.Waiting > 0, fmt.Sprint(m.Waiting, " waiting for a node"))
 	notes.add(m.Env != "", "only environment "+m.Env)
 	notes.add(m.Fleet != "", "only fleet "+m.Fleet)
 	return notes.String()
@@ -50,9 +63,13 @@ func machineNotes(m api.Machine) string {
 
 func drainMachineCommand() *cobra.Command {
 	var undo bool
+	var drain api.MachineDrain
 	cmd := verb("drain MACHINE", "Give a machine no new rooms; those that it has play on", machineIDs, func(ctx context.Context, r *remote, id string) error {
-		act, action, sentence := r.DrainMachine, "machine.drain", "Draining "+id
-		if undo {
+		act := func(ctx context.Context, id string) error { return r.DrainMachineWith(ctx, id, drain) }
+		action, sentence := "machine.drain", "Draining "+id
+		if undo && drain != (api.MachineDrain{}) {
+			return usagef("--undo goes with neither --stop-seats nor --closes-in")
+		} else if undo {
 			act, action, sentence = r.UndrainMachine, "machine.undrain", "Undid the drain of "+id
 			// The list only chooses the words.
 			before, _ := r.Machines(ctx)
@@ -67,6 +84,8 @@ func drainMachineCommand() *cobra.Command {
 		return err
 	})
 	cmd.Flags().BoolVar(&undo, "undo", false, "take new rooms again")
+	cmd.Flags().BoolVar(&drain.StopSeats, "stop-seats", false, "also give its rooms no new players")
+	optionalFlag(cmd.Flags(), &drain.ClosesInMS, "closes-in", "also stop its processes after this `DURATION`, such as 5m (default: never)", parseMS)
 	scopeVariables(cmd.Flags(), "drain")
 	return cmd
 }

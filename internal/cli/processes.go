@@ -22,9 +22,9 @@ type processList struct {
 }
 
 func listProcessesCommand() *cobra.Command {
-	status, most := "live", 0
+	status, machine, most := "live", "", 0
 	cmd := fleetVerb("list FLEET", "List a fleet's processes, newest first", func(ctx context.Context, r *remote, fleet string) error {
-		q := api.ProcessesQuery{Limit: pageSize(most)}
+		q := api.ProcessesQuery{Machine: machine, Limit: pageSize(most)}
 		if status != "all" {
 			q.Status = status
 		}
@@ -48,6 +48,7 @@ func listProcessesCommand() *cobra.Command {
 	})
 	flags := cmd.Flags()
 	filterFlag(flags, &status, "status", "only this `STATUS`: live (the default), starting, running, stopping, stopped or all")
+	filterFlag(flags, &machine, "machine", "only those on the machine with this `ID`")
 	positiveFlag(flags, &most, "limit", "list at most `N` processes (default: all)")
 	scopeVariables(flags, "processes")
 	completeFlag(cmd, "status", choices("live", "starting", "running", "stopping", "stopped", "all"))
@@ -72,6 +73,7 @@ func processUse(p api.Process) (cpu, memory string) {
 func processNotes(p api.Process) string {
 	var notes remarks
 	notes.add(p.Warm, "warm")
+	notes.add(p.Waiting != "", p.Waiting)
 	if p.StopReason != nil {
 		notes.add(true, string(*p.StopReason))
 	}

@@ -34,7 +34,9 @@ func (h *Hosting) RunBuild(ctx context.Context, fleet store.Fleet, source agenta
 	if source.Build == "" && !imageName.MatchString(source.Image) {
 		return nil, limits.Field("image", fmt.Errorf("%s is not the name of an image", limits.Quote(source.Image)))
 	}
-	if source.Build != "" && !h.builds.Has(fleet.Env, fleet.Name, source.Build) {
+	if has, err := h.hasBuild(fleet, source.Build); err != nil {
+		return nil, err
+	} else if !has {
 		return nil, api.ErrNotFound.Errorf("fleet %s has no build %s; upload it first, and have all front ends share one --data-dir",
 			fleet.Name, limits.Quote(source.Build))
 	}

@@ -42,3 +42,11 @@ func (h *Hosting) KeepPruningBuilds(ctx context.Context) {
 		}
 	}
 }
+
+// hasBuild is true of no build at all.
+func (h *Hosting) hasBuild(fleet store.Fleet, id string) (bool, error) {
+	if id == "" {
+		return true, nil
+	}
+	return h.builds.Has(fleet.Env, fleet.Name, id)
+}

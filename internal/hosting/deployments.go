@@ -22,6 +22,7 @@ const deploymentsKept = 20
 var (
 	deploy          = store.NewScript[storedDeployment]("hosting/deploy", store.Durable)
 	activate        = store.NewScript[storedDeployment]("hosting/activate", store.Durable)
+	scale           = store.NewScript[storedDeployment]("hosting/scale", store.Durable)
 	listDeployments = store.NewScript[struct{ Deployments []storedDeployment }]("hosting/list_deployments")
 )
 
@@ -52,6 +53,7 @@ type takes struct {
 	store.Reach
 	Runtime  api.Runtime `json:"runtime,omitempty"`
 	Protocol int         `json:"protocol,omitempty"`
+	NotInPod string      `json:"not_in_pod,omitempty"`
 }
 
 // newRecord is what the scripts need of a deployment (lua/hosting/lib/deployments.lua).
@@ -61,6 +63,8 @@ type newRecord struct {
 	Capacity     int                        `json:"capacity"`
 	Teams        []record.Team              `json:"teams,omitempty"`
 	Warm         map[string]int             `json:"warm,omitempty"`
+	WarmPercent  int                        `json:"warm_percent,omitempty"`
+	WarmMax      int                        `json:"warm_max,omitempty"`
 	MaxProcesses int                        `json:"max_processes"`
 	Fills        map[string]placeholder.Key `json:"fills,omitempty"`
 	OwnRoom      string                     `json:"own_room,omitempty"`
@@ -73,15 +77,17 @@ func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.Dep
 	if err := cmp.Or(fleet.Check(), err); err != nil {
 		return api.Deployment{}, err
 	}
-	if d.Build != "" && !h.builds.Has(fleet.Env, fleet.Name, d.Build) {
+	if has, err := h.hasBuild(fleet, d.Build); err != nil {
+		return api.Deployment{}, err
+	} else if !has {
 		return api.Deployment{}, limits.Field("build", fmt.Errorf(
-			"%s is not a build of this fleet; upload it first, and have all front ends share one --data-dir", limits.Quote(d.Build)))
+			"%s is not a build of this fleet; upload it first, and have all front ends share one --data-dir or --blob-store", limits.Quote(d.Build)))
 	}
 	uses, err := h.usesOf(fleet, &d)
 	if err := cmp.Or(err, checkUses(&d, uses)); err != nil {
 		return api.Deployment{}, err
 	}
-	needs := takes{Amounts: pool.AmountsOf(d.CPU, float64(d.MemoryMB), float64(1+len(d.ExtraPorts))), Reach: maker, Runtime: cmp.Or(d.Runtime, onlyRuntime(&d))}
+	needs := takes{Amounts: pool.AmountsOf(d.CPU, float64(d.MemoryMB), float64(1+len(d.ExtraPorts))), Reach: maker, Runtime: cmp.Or(d.Runtime, onlyRuntime(&d)), NotInPod: agentapi.NotInPod(&d)}
 	if needsProtocol(&d, uses) {
 		needs.Protocol = agentapi.Protocol
 	}
@@ -93,7 +99,7 @@ func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.Dep
 	asked := d
 	d.CreatedBy = h.store.Caller.Actor
 	return h.release(ctx, deploy, fleet, store.Request{
-		"record": newRecord{policyOf(&d), needs, d.Capacity, record.Teams(d.Teams), d.Warm, d.MaxProcesses, uses.Keys, madeForItsRoom(&d, uses)}, "spec": store.JSON(&d),
+		"record": newRecord{policyOf(&d), needs, d.Capacity, record.Teams(d.Teams), d.Warm, d.WarmPercent, d.WarmMax, d.MaxProcesses, uses.Keys, madeForItsRoom(&d, uses)}, "spec": store.JSON(&d),
 		"activate": activate, "most": deploymentsKept,
 	}.For(&asked))
 }
@@ -101,6 +107,21 @@ func (h *Hosting) Deploy(ctx context.Context, fleet store.Fleet, request api.Dep
 // Activate makes a version current at once.
 func (h *Hosting) Activate(ctx context.Context, fleet store.Fleet, version int) (api.Deployment, error) {
 	return h.release(ctx, activate, fleet, store.Request{"version": version}.For(version))
+}
+
+// Scale changes a version's warm processes and its limit.
+func (h *Hosting) Scale(ctx context.Context, fleet store.Fleet, version int, change api.DeploymentScale) (api.Deployment, error) {
+	if err := cmp.Or(
+		limits.Field("warm", checkWarm(&api.Deployment{Warm: change.Warm, MaxProcesses: mostProcesses})),
+		checkShareRange(or(change.WarmPercent, 0), or(change.WarmMax, 0)),
+		limits.Field("max_processes", limits.CheckLimit(int64(or(change.MaxProcesses, 1)), 1, mostProcesses)),
+	); err != nil {
+		return api.Deployment{}, err
+	}
+	reply, err := scale.Run(ctx, h.store, fleet, store.Request{
+		"version": version, "change": &change, "words": store.JSON(&change), "most_warm": mostWarm, "most_regions": limits.Regions,
+	})
+	return reply.shown(), err
 }
 
 // release runs a script that may change the current version, and brings that to the fleet's rooms.
@@ -142,6 +163,10 @@ type storedDeployment struct {
 		Version            int
 		Created, Activated int64
 		Digest             string
+		Warm               map[string]int
+		WarmPercent        int `json:"warm_percent"`
+		WarmMax            int `json:"warm_max"`
+		MaxProcesses       int `json:"max_processes"`
 		Failure            *struct {
 			At             int64
 			Count          int
@@ -155,6 +180,11 @@ func (s *storedDeployment) shown() api.Deployment {
 	d := s.Spec
 	d.Status, d.Processes, d.Version = s.Status, s.Processes, s.Record.Version
 	d.CreatedAt, d.ActivatedAt = timeOf(s.Record.Created), timeIfSet(s.Record.Activated)
+	// These four change with no new version.
+	d.WarmPercent, d.WarmMax, d.MaxProcesses = s.Record.WarmPercent, s.Record.WarmMax, s.Record.MaxProcesses
+	if d.Warm = s.Record.Warm; d.Warm == nil {
+		d.Warm = map[string]int{}
+	}
 	if d.Labels == nil {
 		d.Labels = map[string]string{}
 	}

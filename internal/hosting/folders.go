@@ -29,7 +29,7 @@ func (h *Hosting) GuardFolder() (keepAnnouncing func(context.Context)) {
 	h.builds.CheckShared = func() error {
 		// While Redis is away, nothing can name the upload either.
 		if other, _ := announce(context.Background(), 3*announceEvery); other != "" {
-			return api.ErrFolderNotShared.Errorf("another front end keeps its builds in %s, and would not find this one; give all of them one shared --data-dir", other)
+			return api.ErrFolderNotShared.Errorf("another front end keeps its builds in %s, and would not find this one; give all of them one shared --data-dir, or one --blob-store", other)
 		}
 		return nil
 	}

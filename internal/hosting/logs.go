@@ -37,8 +37,8 @@ type Log struct {
 	ended, empty bool
 }
 
-// OpenLog reads the first chunk of a process's output. Where the agent cannot give it, the last
-// lines in the process's record stand in.
+// OpenLog reads the first chunk of a process's output. Where the agent cannot give it, the log that usher has
+// kept stands in, or else the last lines in the process's record.
 func (h *Hosting) OpenLog(ctx context.Context, fleet store.Fleet, id string, query api.LogsQuery) (*Log, error) {
 	if err := limits.Field("tail", limits.CheckRange(int64(or(query.Tail, 0)), 0, math.MaxInt32)); err != nil {
 		return nil, err
@@ -48,8 +48,17 @@ func (h *Hosting) OpenLog(ctx context.Context, fleet store.Fleet, id string, que
 		return nil, err
 	}
 	l := &Log{hosting: h, fleet: fleet, process: p, follow: query.Follow, ask: agentapi.LogAsk{Tail: query.Tail}}
-	if p.Machine != "" {
+	var kept []byte
+	if p.Status == api.ProcessStopped {
+		kept, _ = h.builds.LastLog(fleet.Env, fleet.Name, id) // its agent may still have it
+	}
+	// A kept log that is whole spares the wait for a machine that is gone.
+	if p.Machine != "" && (kept == nil || len(kept) >= agentapi.LastLogBytes) {
 		l.first, err = l.read(ctx)
+	}
+	if kept != nil && (l.first == nil || err != nil) {
+		l.first, l.ended = lastLines(string(kept), query.Tail), true
+		return l, nil
 	}
 	if p.Machine == "" || l.empty || errors.Is(err, api.ErrUnavailable) && p.LogTail != "" {
 		l.first, err = lastLines(p.LogTail, query.Tail), nil
@@ -141,4 +150,19 @@ func (h *Hosting) AnswerLogs(ctx context.Context, agent Agent, chunk *agentapi.L
 	id := strings.TrimPrefix(chunk.Order, logsOrder+" ")
 	_, err := h.relayStep(ctx, agent.Machine, id, "answer", chunk)
 	return err
+}
+
+// KeepLastLog stores the end of the output of a process of the agent's.
+func (h *Hosting) KeepLastLog(ctx context.Context, agent Agent, log *agentapi.LastLog) error {
+	fleet := store.Fleet{Env: log.Env, Name: log.Fleet}
+	if !agent.Reach.Has(fleet) {
+		return api.ErrForbidden.Errorf("this key does not reach that fleet")
+	}
+	p, err := h.process(ctx, fleet, log.Process)
+	if err != nil {
+		return err
+	} else if p.Machine != agent.Machine {
+		return api.ErrForbidden.Errorf("the process is not this machine's")
+	}
+	return h.builds.KeepLastLog(fleet.Env, fleet.Name, p.ID, log.Data[max(0, len(log.Data)-agentapi.LastLogBytes):])
 }

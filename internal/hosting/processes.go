@@ -63,13 +63,14 @@ type process struct {
 	Error       string            `json:"error"`
 	ExitCode    *int              `json:"exit_code"`
 	LogTail     string            `json:"log_tail"`
+	Waiting     string            `json:"waiting"`
 }
 
 func (p *process) shown() (api.Process, error) {
 	shown := api.Process{
 		ID: p.ID, Status: p.Status, Region: p.Region, Machine: p.Machine, Runtime: p.Runtime, Version: p.Version,
 		Host: p.Host, Port: p.Port, Transport: p.Policy.Transport, Rooms: p.Rooms, RoomsPerProcess: p.Policy.Rooms,
-		CPU: p.CPU, MemoryMB: p.MemoryMB, Connections: p.Connections, Warm: p.Warm,
+		CPU: p.CPU, MemoryMB: p.MemoryMB, Connections: p.Connections, Warm: p.Warm, Waiting: p.Waiting,
 		CreatedAt: timeOf(p.Created), StartedAt: timeIfSet(p.Started), StoppingAt: timeIfSet(p.Stopping), StoppedAt: timeIfSet(p.Stopped),
 		ExitCode: p.ExitCode, StopReason: p.Reason, Error: p.Error, LogTail: p.LogTail,
 	}
@@ -120,7 +121,8 @@ func (h *Hosting) Processes(ctx context.Context, fleet store.Fleet, query api.Pr
 			return page, err
 		}
 		for _, listed := range read.Processes {
-			if p := &listed.Record; status != "" && status != p.Status && (status != anyLive || p.Status == api.ProcessStopped) {
+			if p := &listed.Record; cmp.Or(query.Machine, p.Machine) != p.Machine ||
+				status != "" && status != p.Status && (status != anyLive || p.Status == api.ProcessStopped) {
 				continue
 			} else if len(page.Processes) == limit {
 				page.NextCursor = new(strings.ReplaceAll(kind+last, " ", "."))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/hosting/archive"
+	"github.com/usher-rooms/usher/internal/hosting/pool"
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -38,11 +39,14 @@ type (
 		Host    string      `json:"host"`
 		Region  string      `json:"region"`
 		Runtime api.Runtime `json:"runtime"`
-		Drained bool        `json:"drained,omitempty"`
+		pool.Drain
 	}
 	processReport struct {
 		ID          string            `json:"id"`
 		Status      api.ProcessStatus `json:"status"`
+		Host        string            `json:"host,omitempty"`
+		Drained     bool              `json:"drained,omitempty"`
+		Waiting     string            `json:"waiting,omitempty"`
 		Port        int               `json:"port,omitempty"`
 		Extra       string            `json:"extra,omitempty"`
 		Key         string            `json:"key,omitempty"`
@@ -79,7 +83,7 @@ func (h *Hosting) Report(ctx context.Context, agent Agent, report *agentapi.Repo
 		return agentapi.ReportReply{}, limits.Field("processes", fmt.Errorf("has more than %d", agentapi.ProcessesInReport))
 	}
 	byFleet := map[store.Fleet][]int{}
-	reply := agentapi.ReportReply{Processes: make([]agentapi.Ruling, len(report.Processes))}
+	reply := agentapi.ReportReply{Processes: make([]agentapi.Ruling, len(report.Processes)), KeepsLogs: h.builds.KeepsLogs()}
 	for i := range report.Processes {
 		p := &report.Processes[i]
 		fleet := store.Fleet{Env: p.Env, Name: p.Fleet}
@@ -87,16 +91,15 @@ func (h *Hosting) Report(ctx context.Context, agent Agent, report *agentapi.Repo
 		reply.Processes[i] = agentapi.Ruling{Verdict: agentapi.VerdictRetry, NextReportMS: retryMS}
 		if err := cmp.Or(fleet.Check(), checkReport(p)); err != nil {
 			h.store.Log().Warn().Err(err).Str("machine", agent.Machine).Msg("the report of a process was refused")
-		} else if agent.Reach.Has(fleet) {
-			h.checkSaved(fleet, p.Saved)
+		} else if agent.Reach.Has(fleet) && h.checkSaved(fleet, p.Saved) == nil {
 			byFleet[fleet] = append(byFleet[fleet], i)
 		}
 	}
-	drained, err := h.pool.Report(ctx, agent.Machine, agent.Reach, report)
+	drain, err := h.pool.Report(ctx, agent.Machine, agent.Reach, report)
 	if err != nil {
 		return agentapi.ReportReply{}, err
 	}
-	machine := reportingMachine{agent.Machine, report.Machine.Host, report.Machine.Region, report.Machine.Runtime, drained}
+	machine := reportingMachine{agent.Machine, report.Machine.Host, report.Machine.Region, report.Machine.Runtime, drain}
 	for fleet, positions := range byFleet {
 		for len(positions) > 0 {
 			var reports []processReport
@@ -131,6 +134,7 @@ func checkReport(p *agentapi.ProcessReport) error {
 	return cmp.Or(
 		limits.Field("status", cmp.Or(limits.CheckID(string(p.Status)),
 			limits.OneOf(p.Status, api.ProcessStarting, api.ProcessRunning, api.ProcessStopping, api.ProcessStopped))),
+		limits.Field("host", limits.Optional(limits.CheckHost, p.Host)),
 		limits.Field("port", limits.CheckRange(int64(p.Port), 0, limits.Port)),
 		limits.Field("connections", limits.CheckRange(int64(p.Connections), 0, 1<<30)),
 		limits.Field("exit_code", limits.CheckRange(int64(or(p.ExitCode, 0)), -1<<31, 1<<32)),
@@ -182,7 +186,7 @@ func clip(text string, most int) string {
 
 func reportOf(p *agentapi.ProcessReport) processReport {
 	report := processReport{
-		ID: p.ID, Status: p.Status, Port: p.Port, Key: p.KeyHash, Rooms: p.Rooms,
+		ID: p.ID, Status: p.Status, Host: p.Host, Drained: p.Drained, Waiting: strings.ToValidUTF8(p.Waiting[:min(len(p.Waiting), agentapi.ErrorBytes)], ""), Port: p.Port, Key: p.KeyHash, Rooms: p.Rooms,
 		AgeMS: p.AgeMS, Connections: p.Connections, IdleMS: p.IdleMS,
 		CPU: measured(p.CPU, mostCPU), MemoryMB: measured(p.MemoryMB, mostMemoryMB),
 		Bound: p.Bound, ExitCode: p.ExitCode, Failure: p.Failure,

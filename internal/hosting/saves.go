@@ -13,13 +13,15 @@ import (
 const SavePrefix = "s "
 
 // checkSaved keeps a save that is not there from taking the place of one that is.
-func (h *Hosting) checkSaved(fleet store.Fleet, saved *agentapi.Saved) {
+func (h *Hosting) checkSaved(fleet store.Fleet, saved *agentapi.Saved) error {
 	if saved == nil {
-		return
+		return nil
 	}
-	if saved.Error = clip(saved.Error, agentapi.ErrorBytes); saved.File != "" && !h.builds.Has(fleet.Env, fleet.Name, saved.File) {
+	has, err := h.hasBuild(fleet, saved.File)
+	if saved.Error = clip(saved.Error, agentapi.ErrorBytes); !has && err == nil {
 		saved.File, saved.Error = "", "usher no longer has what the agent uploaded"
 	}
+	return err
 }
 
 func (h *Hosting) savesInUse(ctx context.Context, fleet store.Fleet) (map[string]bool, error) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/usher-rooms/usher/internal/hosting/agentapi"
 	"github.com/usher-rooms/usher/internal/hosting/console"
 	"github.com/usher-rooms/usher/internal/hosting/placeholder"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -25,6 +26,7 @@ const (
 	mostExtraPorts  = 16
 	mostRooms       = 10_000
 	mostWarm        = 5000
+	mostWarmPercent = 1000
 	mostProcesses   = 1_000_000
 	mostCPU         = 1024
 	mostMemoryMB    = 16 << 20
@@ -75,7 +77,7 @@ func complete(r *api.DeploymentRequest) (api.Deployment, error) {
 		RoomsPerProcess: or(r.RoomsPerProcess, 1), Capacity: or(r.Capacity, 16),
 		StartTimeoutMS: or(r.StartTimeoutMS, 100_000), IdleTimeoutMS: or(r.IdleTimeoutMS, 300_000), StopGraceMS: or(r.StopGraceMS, 10_000),
 		OnCrash: lower(r.OnCrash, api.CrashDestroy),
-		Env:     r.Env, CPU: r.CPU, MemoryMB: r.MemoryMB, Warm: r.Warm, MaxProcesses: or(r.MaxProcesses, 100),
+		Env:     r.Env, CPU: r.CPU, MemoryMB: r.MemoryMB, Warm: r.Warm, WarmPercent: r.WarmPercent, WarmMax: r.WarmMax, MaxProcesses: or(r.MaxProcesses, 100),
 		Labels:    map[string]string{},
 		StopInput: r.StopInput, KickInput: r.KickInput, Query: lower(r.Query, ""), ReadyLog: r.ReadyLog, FollowsRoomsFile: r.FollowsRoomsFile, Agones: r.Agones,
 		Templates: cleanPaths(r.Templates), Persist: cleanPaths(r.Persist), StopSignal: console.SignalName(r.StopSignal),
@@ -96,7 +98,7 @@ func complete(r *api.DeploymentRequest) (api.Deployment, error) {
 	}
 	teamsErr := addTeams(&d, r)
 	return d, cmp.Or(teamsErr, checkProgram(&d), checkPorts(&d), checkNumbers(&d), checkControl(&d), checkFiles(&d),
-		limits.Field("env", checkVariables(d.Env)), limits.Field("warm", checkWarm(&d)), limits.Field("labels", checkLabels(d.Labels)))
+		limits.Field("env", checkVariables(d.Env)), limits.Field("warm", checkWarm(&d)), checkShare(&d), limits.Field("labels", checkLabels(d.Labels)))
 }
 
 func addTeams(d *api.Deployment, r *api.DeploymentRequest) (err error) {
@@ -141,13 +143,15 @@ func checkProgram(d *api.Deployment) error {
 		return limits.Field("command", fmt.Errorf("must be at most %d strings of %d bytes together, with no NUL", mostArguments, mostTextBytes))
 	case d.Runtime == api.RuntimeProcess && only == api.RuntimeContainer:
 		return limits.Field("runtime", errors.New("a plain process needs a command, and cannot run an image"))
+	case d.Runtime == api.RuntimeKubernetes && agentapi.NotInPod(d) != "":
+		return limits.Field("runtime", errors.New(agentapi.NotInPod(d)))
 	case d.Runtime == api.RuntimeContainer && only == api.RuntimeProcess:
 		return limits.Field("runtime", errors.New("a container needs an image or a build"))
 	}
 	return cmp.Or(
 		limits.Field("image", limits.Optional(image, d.Image)),
 		limits.Field("base_image", limits.Optional(image, d.BaseImage)),
-		limits.Field("runtime", limits.OneOf(d.Runtime, api.RuntimeProcess, api.RuntimeContainer)),
+		limits.Field("runtime", limits.OneOf(d.Runtime, api.RuntimeProcess, api.RuntimeContainer, api.RuntimeKubernetes)),
 		limits.Field("activate", limits.OneOf(d.Activate, api.ActivateWhenReady, api.ActivateAfterTrial, api.ActivateNow, api.ActivateManual)),
 		limits.Field("on_crash", limits.OneOf(d.OnCrash, api.CrashDestroy, api.CrashSuspend)),
 	)
@@ -262,4 +266,15 @@ func checkWarm(d *api.Deployment) error {
 		return fmt.Errorf("asks for %d processes, and max_processes is %d", total, d.MaxProcesses)
 	}
 	return nil
+}
+
+func checkShare(d *api.Deployment) error {
+	if d.WarmPercent > 0 && len(d.Warm) == 0 {
+		return limits.Field("warm_percent", errors.New("is for the regions that warm names, and it names none"))
+	}
+	return checkShareRange(d.WarmPercent, d.WarmMax)
+}
+
+func checkShareRange(percent, most int) error {
+	return cmp.Or(limits.Field("warm_percent", limits.CheckRange(int64(percent), 0, mostWarmPercent)), limits.Field("warm_max", limits.CheckRange(int64(most), 0, mostWarm)))
 }

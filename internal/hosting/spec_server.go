@@ -112,7 +112,7 @@ func (h *Hosting) usesOf(fleet store.Fleet, d *api.Deployment) (placeholder.Uses
 	if len(d.Templates) == 0 {
 		return uses, nil
 	}
-	build, _, err := h.builds.Read(fleet.Env, fleet.Name, d.Build)
+	build, err := h.builds.Read(fleet.Env, fleet.Name, d.Build)
 	if err != nil {
 		return uses, err
 	}

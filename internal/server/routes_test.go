@@ -53,6 +53,7 @@ var calls = []struct{ route, body, roles string }{
 	{"POST F/builds/{id}/run", "", ""},
 	{"POST F/deployments", `{"command":["game"],"env":{"TOKEN":"x"}}`, ""},
 	{"POST F/deployments/{version}/activate", "", ""},
+	{"PATCH F/deployments/{version}", `{"max_processes":50}`, ""},
 	{"GET F/deployments", "", "viewer matchmaker"},
 	{"POST /v1/machines/{id}/report", machineReport(""), "agent"},
 	{"POST F/rooms", `{"region":"eu","name":"hosted","config":{"map":"dust"}}`, "matchmaker"},
@@ -65,14 +66,16 @@ var calls = []struct{ route, body, roles string }{
 	{"GET F/processes", "", "viewer matchmaker"},
 	{"GET F/processes/{id}", "", "viewer matchmaker"},
 	{"GET F/processes/{id}/logs", "", "viewer matchmaker"},
+	{"POST /v1/machines/{id}/last-log", `{"env":"dev","fleet":"arena","process":"PROCESS"}`, "agent"},
 	{"POST F/processes", `{"region":"eu"}`, ""},
 	{"GET F/processes/{id}/placements", "", "viewer matchmaker"},
 	{"GET F/processes/{id}/usage", "", "viewer matchmaker"},
 	{"DELETE F/processes/{id}", "", ""},
 	{"GET /v1/regions", "", "anyone"},
 	{"GET /v1/machines", "", "viewer matchmaker"},
-	{"POST /v1/machines/{id}/drain", "", ""},
+	{"POST /v1/machines/{id}/drain", "", "agent"},
 	{"DELETE /v1/machines/{id}/drain", "", ""},
+	{"DELETE /v1/machines/{id}", "", ""},
 	{"POST /v1/keys", `{"name":"k","role":"viewer","env":"dev","fleet":"arena"}`, ""},
 	{"GET /v1/keys", "", ""},
 	{"GET /v1/keys/self", "", "viewer server matchmaker agent"},
@@ -165,6 +168,17 @@ func TestEveryRouteSucceedsAsDocumented(t *testing.T) {
 				f.do(fillIn(call.route, id), call.body).is(409, "not_hosted")
 				continue
 			}
+			if call.route == "POST /v1/machines/{id}/last-log" {
+				ours := decode[api.ProcessPage](f.do("GET "+fleet+"/processes?machine="+machineID, "")).Processes[0].ID
+				f.do(fillIn(call.route, id), strings.Replace(call.body, "PROCESS", id, 1), agentapi.TokenHeader, machineToken).is(403, "not this machine's")
+				call.body = strings.Replace(call.body, "PROCESS", ours, 1)
+			}
+			if call.route == "DELETE /v1/machines/{id}" {
+				// Its success takes a machine that has gone silent, as in e2e/hosting.
+				f.do(fillIn("POST /v1/machines/{id}/report", ""), machineReport(""), agentapi.TokenHeader, machineToken).is(200)
+				f.do(fillIn(call.route, id), "").is(409, "machine_in_use")
+				continue
+			}
 			if call.route == "GET R" {
 				f.do("POST "+fleet+"/heartbeat", oneRoom).is(200, `"do":"kick","player":"p1"`, `"do":"drain","cause":"operator","closes_in_ms":`)
 			}
@@ -211,7 +225,7 @@ func TestEveryRouteWithEveryRoleAndReach(t *testing.T) {
 					allowed = allowed && reach == [2]string{}
 				case path[0] == 'E':
 					allowed = allowed && reach[0] != "prod"
-				case path[0] != '/' || call.route == "POST /v1/keys":
+				case path[0] != '/' || call.route == "POST /v1/keys" || strings.HasSuffix(path, "/last-log"):
 					allowed = allowed && reach[0] != "prod" && reach[1] != "kart"
 				}
 				f.do("POST "+fleet+"/heartbeat", oneRoom).is(200)

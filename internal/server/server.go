@@ -41,6 +41,8 @@ type Config struct {
 	Volatile bool
 	// DataDir holds the builds, the embedded store and an admin key that was made. Without it, they last until Stop.
 	DataDir string
+	// BlobStore is an s3:// URL that takes the builds in place of DataDir.
+	BlobStore string
 	// AdminKey is made when it is empty and the keys file has no admin either.
 	AdminKey        string
 	KeysFile        string
@@ -99,6 +101,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	}
 	config.Limits = config.Limits.withDefaults(openFileLimit(), config.Log)
 	files, err := builds.Open(config.DataDir)
+	if err == nil && config.BlobStore != "" {
+		err = files.UseBucket(ctx, config.BlobStore, config.Log)
+	}
 	if err != nil {
 		return nil, err
 	}

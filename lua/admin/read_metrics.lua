@@ -25,12 +25,20 @@ local function webhook_lag(ctx, hook)
 end
 
 local function hosting_figures(ctx)
-  local current, missing = deployments.get(ctx, ctx.meta.current), {}
-  for region, wanted in pairs(current and current.warm or {}) do
+  local current, missing, unplaced = deployments.get(ctx, ctx.meta.current), {}, {}
+  for region, wanted in pairs(deployments.wanted_warm(ctx, current)) do
     missing[region] = math.max(0, wanted - hosting.count(ctx, "warm " .. current.version .. " " .. region .. " 0 "))
+    local backoff = missing[region] > 0 and current.backoff and current.backoff[region]
+    unplaced[region] = backoff and backoff.unplaced and 1 or nil
   end
   local mishaps, starts = process_counts.describe(ctx)
-  return { processes = meta.number(ctx, "processes"), missing_warm = missing, mishaps = mishaps, starts = starts }
+  return {
+    processes = meta.number(ctx, "processes"),
+    missing_warm = missing,
+    unplaced_warm = unplaced,
+    mishaps = mishaps,
+    starts = starts,
+  }
 end
 
 return operation.read(function(ctx)

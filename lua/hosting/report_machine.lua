@@ -2,7 +2,7 @@
 --
 -- Request  machine, its record (hosting/lib/machines.lua); the most machines; and processes: those that its
 --          usage counts for the first time, or no longer
--- Reply    drained; or too_many_machines
+-- Reply    its drain (hosting/lib/machines.lua); or too_many_machines
 -- Twice    it answers the same
 local format = require("lib.format")
 local global = require("lib.global_keys")
@@ -25,5 +25,5 @@ return operation.write_global(function(ctx, request)
   end
   machine.heard = ctx.now
   machines.save(ctx, machine)
-  return { drained = machine.drained or false }
+  return machines.drain_of(machine)
 end)

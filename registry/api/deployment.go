@@ -37,6 +37,9 @@ type DeploymentRequest struct {
 	// Warm is how many started processes each region keeps empty.
 	Warm         map[string]int `json:"warm,omitempty"`
 	MaxProcesses *int           `json:"max_processes,omitempty"`
+	// WarmPercent, if set, keeps that share of the processes in use warm in each region of Warm: at least its number, and at most WarmMax.
+	WarmPercent int `json:"warm_percent,omitempty"`
+	WarmMax     int `json:"warm_max,omitempty"`
 	// Labels are the studio's own notes on a version, such as its commit. Viewers see them.
 	Labels map[string]string `json:"labels,omitempty"`
 
@@ -94,6 +97,8 @@ type Deployment struct {
 	CPU          float64           `json:"cpu"`
 	MemoryMB     int               `json:"memory_mb"`
 	Warm         map[string]int    `json:"warm"`
+	WarmPercent  int               `json:"warm_percent,omitempty"`
+	WarmMax      int               `json:"warm_max,omitempty"`
 	MaxProcesses int               `json:"max_processes"`
 	Labels       map[string]string `json:"labels"`
 
@@ -106,6 +111,14 @@ type Deployment struct {
 	ReadyLog         string        `json:"ready_log,omitempty"`
 	FollowsRoomsFile bool          `json:"follows_rooms_file,omitempty"`
 	Agones           bool          `json:"agones,omitempty"`
+}
+
+// DeploymentScale changes how many processes a version has, and makes no new version. What it leaves out stays, and so do other regions.
+type DeploymentScale struct {
+	Warm         map[string]int `json:"warm,omitempty"`
+	WarmPercent  *int           `json:"warm_percent,omitempty"`
+	WarmMax      *int           `json:"warm_max,omitempty"`
+	MaxProcesses *int           `json:"max_processes,omitempty"`
 }
 
 // DeploymentList holds a fleet's deployments, newest first.
@@ -173,6 +186,8 @@ type Runtime string
 const (
 	RuntimeProcess   Runtime = "process"
 	RuntimeContainer Runtime = "container"
+	// RuntimeKubernetes is that of a cluster, which also runs deployments that are held to containers.
+	RuntimeKubernetes Runtime = "kubernetes"
 )
 
 // Transport is what players speak to a hosted port. All but UDP are watched as TCP.

@@ -70,6 +70,8 @@ const (
 	// ErrNotHosted refuses to suspend an external room.
 	ErrNotHosted       Code = "not_hosted"
 	ErrTooManyMachines Code = "too_many_machines"
+	// ErrMachineInUse refuses to delete a machine whose agent still reports.
+	ErrMachineInUse Code = "machine_in_use"
 )
 
 // Error is a refusal: a stable code, and a message that names the cause.

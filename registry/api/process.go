@@ -28,6 +28,8 @@ type Process struct {
 	MemoryMB float64 `json:"memory_mb"`
 	// Connections counts open TCP connections, as of the agent's last report.
 	Connections int `json:"connections"`
+	// Waiting says what a process that is starting waits for, such as a node.
+	Waiting string `json:"waiting,omitempty"`
 	// Warm is set while the process is kept ready, and has never had a room.
 	Warm bool `json:"warm"`
 
@@ -95,8 +97,10 @@ const (
 type ProcessesQuery struct {
 	// Status is a [ProcessStatus], "live" for all but the stopped, or "all", which is the default.
 	Status string
-	Limit  int
-	Cursor string
+	// Machine, if set, is the id of the one that they are on.
+	Machine string
+	Limit   int
+	Cursor  string
 }
 
 // ProcessPage is a page of a fleet's processes: those that have not stopped, then the others, each newest first.

@@ -37,6 +37,8 @@ type Room struct {
 	Attributes     map[string]string `json:"attributes"`
 	// Teams has the spectators too, whom the room's own counts leave out.
 	Teams map[string]TeamSeats `json:"teams,omitempty"`
+	// Waiting says what a room that is starting waits for, such as a node.
+	Waiting string `json:"waiting,omitempty"`
 	// EndReason says why a hosted room was destroyed, and Error names the cause if that was a failure.
 	EndReason string `json:"end_reason,omitempty"`
 	Error     string `json:"error,omitempty"`

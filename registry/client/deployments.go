@@ -22,3 +22,8 @@ func (c *Client) Deployments(ctx context.Context, fleet string) ([]api.Deploymen
 func (c *Client) Activate(ctx context.Context, fleet string, version int) (api.Deployment, error) {
 	return call[api.Deployment](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "deployments", strconv.Itoa(version), "activate"), retry: always})
 }
+
+// Scale changes a version's warm processes and its limit, and makes no new version.
+func (c *Client) Scale(ctx context.Context, fleet string, version int, scale api.DeploymentScale) (api.Deployment, error) {
+	return call[api.Deployment](ctx, c, request{method: "PATCH", path: c.fleetPath(fleet, "deployments", strconv.Itoa(version)), body: scale, retry: always})
+}

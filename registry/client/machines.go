@@ -17,6 +17,16 @@ func (c *Client) DrainMachine(ctx context.Context, id string) error {
 	return c.do(ctx, request{method: "POST", path: path{"v1", "machines", id, "drain"}}, nil)
 }
 
+// DrainMachineWith also stops new seats, or sets a deadline.
+func (c *Client) DrainMachineWith(ctx context.Context, id string, drain api.MachineDrain) error {
+	return c.do(ctx, request{method: "POST", path: path{"v1", "machines", id, "drain"}, body: drain}, nil)
+}
+
+// DeleteMachine forgets a machine whose agent is silent. Its processes are lost at once.
+func (c *Client) DeleteMachine(ctx context.Context, id string) error {
+	return c.delete(ctx, path{"v1", "machines", id})
+}
+
 // UndrainMachine undoes [Client.DrainMachine].
 func (c *Client) UndrainMachine(ctx context.Context, id string) error {
 	return c.delete(ctx, path{"v1", "machines", id, "drain"})

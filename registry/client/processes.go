@@ -21,7 +21,7 @@ func (c *Client) Process(ctx context.Context, fleet, id string) (api.Process, er
 
 // ProcessPage returns one page of a fleet's processes.
 func (c *Client) ProcessPage(ctx context.Context, fleet string, q api.ProcessesQuery) (api.ProcessPage, error) {
-	return get[api.ProcessPage](ctx, c, c.fleetPath(fleet, "processes"), query{"status": q.Status, "limit": number(q.Limit), "cursor": q.Cursor})
+	return get[api.ProcessPage](ctx, c, c.fleetPath(fleet, "processes"), query{"status": q.Status, "machine": q.Machine, "limit": number(q.Limit), "cursor": q.Cursor})
 }
 
 // Processes yields the processes of every page, and ends at an error. Limit is the size of a page.

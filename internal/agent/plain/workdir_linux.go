@@ -131,32 +131,7 @@ func (p *process) Files(_ context.Context, path string, each func(*tar.Header, i
 		return err
 	}
 	defer root.Close()
-	if _, err := root.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return fs.WalkDir(root.FS(), path, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
-			return err
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		target, _ := root.Readlink(name) // only a link has one
-		header, err := tar.FileInfoHeader(info, target)
-		if err != nil {
-			return err
-		}
-		if header.Name = name; !entry.Type().IsRegular() {
-			return each(header, nil)
-		}
-		file, err := root.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		return each(header, file)
-	})
+	return runner.Walk(root, path, each)
 }
 
 func clearFolder(dir string) (err error) {

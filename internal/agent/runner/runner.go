@@ -59,6 +59,8 @@ type Spec struct {
 	Persist, Restored []string `json:",omitempty"`
 	// StopInput, or else StopSignal, asks it to stop. Both may be empty.
 	StopSignal, StopInput string `json:",omitempty"`
+	// StopGrace is for a stop that is not the agent's.
+	StopGrace time.Duration `json:",omitempty"`
 
 	// Env holds every variable as NAME=value, but for PATH and USHER_ROOMS_FILE.
 	Env []string

@@ -22,6 +22,9 @@ func init() { Main() }
 
 // Main returns at once, unless this process is a shim. Then it never does.
 func Main() {
+	if len(os.Args) == 2 && os.Args[0] == PodProgram {
+		unix.Exit(runInPod(os.Args[1]))
+	}
 	if len(os.Args) == 0 || os.Args[0] != Name && os.Args[0] != launcherName {
 		return
 	}
@@ -55,7 +58,7 @@ func run() error {
 		return errors.New(answer.Error)
 	}
 
-	exit := supervise(pid, order, input, signals)
+	exit := supervise(pid, order, input, inherited(stopFD, StopPipe), signals)
 	out.finish()
 	// A full disk may clear, and the exit code is known nowhere else.
 	for tries := 1; ; tries++ {
@@ -70,11 +73,11 @@ func start(order Order) (pid int, out *output, input *os.File, answer Answer) {
 	// As a subreaper, the shim becomes the parent of every orphan, so nothing leaves its tree.
 	err := errors.Join(hideDescriptors(), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 	if err == nil {
-		out, err = openOutput(order)
+		out, err = openOutput(order, io.Discard)
 	}
 	var stdin *os.File
 	if err == nil {
-		stdin, input, err = openInput(order)
+		stdin, input, err = openInput(order, inherited(inputFD, InputPipe))
 	}
 	if err != nil {
 		return 0, nil, nil, Answer{Error: err.Error(), Machine: true}
@@ -85,13 +88,17 @@ func start(order Order) (pid int, out *output, input *os.File, answer Answer) {
 }
 
 // openInput returns the server's input, which never ends, and the way into it.
-func openInput(order Order) (stdin, input *os.File, err error) {
+func openInput(order Order, from *os.File) (stdin, input *os.File, err error) {
 	if stdin, input, err = os.Pipe(); err != nil {
 		return nil, nil, err
 	}
-	_ = unix.SetNonblock(inputFD, true)                                   // which only saves a thread
-	go func() { _, _ = io.Copy(input, os.NewFile(inputFD, InputPipe)) }() // it ends if the server closes its input
+	go func() { _, _ = io.Copy(input, from) }() // it ends if the server closes its input
 	return stdin, input, giveTo(order.User, stdin)
+}
+
+func inherited(fd int, name string) *os.File {
+	_ = unix.SetNonblock(fd, true) // which only saves a thread
+	return os.NewFile(uintptr(fd), name)
 }
 
 // giveTo lets the server open /dev/stdin or /dev/stdout.

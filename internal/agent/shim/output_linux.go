@@ -17,7 +17,8 @@ type output struct {
 	copied           chan struct{}
 }
 
-func openOutput(order Order) (*output, error) {
+// openOutput also gives all that it logs to echo.
+func openOutput(order Order, echo io.Writer) (*output, error) {
 	server, outlet, err := terminal.Open()
 	if err == nil {
 		err = giveTo(order.User, server)
@@ -32,7 +33,7 @@ func openOutput(order Order) (*output, error) {
 	o := &output{terminal: server, outlet: outlet, log: log, copied: make(chan struct{})}
 	go func() {
 		defer close(o.copied)
-		o.copy(outlet)
+		o.copy(io.TeeReader(outlet, echo))
 	}()
 	return o, nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"syscall"
+	"time"
 )
 
 // Name is the first word of a shim's command line, and what makes the binary a shim.
@@ -38,6 +39,8 @@ type Order struct {
 	User *syscall.Credential
 	// StopInput, or else StopSignal, asks the server to stop.
 	StopSignal, StopInput string
+	// Grace, if set, is for a stop that a signal to the shim begins.
+	Grace time.Duration
 
 	// Build, if set, shows through WorkDir, which takes the changes. Scratch is an empty folder for that.
 	// Volatile says that nobody needs them after a power cut.
@@ -67,6 +70,9 @@ type Answer struct {
 	// NoMounts is set when the machine does not allow what Build or Blocked takes.
 	NoMounts bool
 }
+
+// CauseSignalled is the cause of an end that a signal to the shim began.
+const CauseSignalled = "a signal to its " + Name + " process stopped it"
 
 // Exit is how a server ended.
 type Exit struct {

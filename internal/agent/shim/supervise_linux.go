@@ -2,6 +2,7 @@ package shim
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -41,11 +42,11 @@ type supervisor struct {
 }
 
 // supervise returns when the main program and all below the shim have ended.
-func supervise(main int, order Order, input *os.File, signals <-chan os.Signal) Exit {
+func supervise(main int, order Order, input, stopPipe *os.File, signals <-chan os.Signal) Exit {
 	s := supervisor{order: order, input: input}
 	var status unix.WaitStatus
 	var lingered <-chan time.Time
-	ended, stops := reap(main), stopRequests()
+	ended, stops := reap(main), stopRequests(stopPipe)
 	for {
 		select {
 		case mains, more := <-ended:
@@ -63,7 +64,7 @@ func supervise(main int, order Order, input *os.File, signals <-chan os.Signal) 
 		case <-signals:
 			if s.killAt.IsZero() {
 				s.signalled = true
-				s.stop(ownGrace)
+				s.stop(cmp.Or(order.Grace, ownGrace))
 			}
 		case <-s.step:
 			_ = s.stopper.Step() // what is missed is found by SIGKILL
@@ -105,7 +106,7 @@ func (s *supervisor) exit(status unix.WaitStatus) Exit {
 	unasked := s.killAt.IsZero() || s.left != ""
 	switch {
 	case s.signalled:
-		exit.Cause = "a signal to its " + Name + " process stopped it"
+		exit.Cause = CauseSignalled
 	case exit.Code == 0 && s.left != "":
 		exit.Cause = fmt.Sprintf("the program exited and left %q running, which was then stopped; "+
 			"a launcher must exec the server or wait for it, and a server must stay in the foreground", s.left)
@@ -151,11 +152,10 @@ func reap(main int) <-chan unix.WaitStatus {
 	return ended
 }
 
-func stopRequests() <-chan time.Duration {
+func stopRequests(pipe *os.File) <-chan time.Duration {
 	graces := make(chan time.Duration)
-	_ = unix.SetNonblock(stopFD, true) // which only saves a thread
 	go func() {
-		for lines := bufio.NewScanner(os.NewFile(stopFD, StopPipe)); lines.Scan(); {
+		for lines := bufio.NewScanner(pipe); lines.Scan(); {
 			if ms, err := strconv.ParseInt(lines.Text(), 10, 64); err == nil {
 				graces <- time.Duration(ms) * time.Millisecond
 			}

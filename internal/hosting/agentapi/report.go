@@ -7,6 +7,7 @@ const (
 	ProcessesInReport = 1000
 	ErrorBytes        = 1 << 10
 	LogTailBytes      = 4 << 10
+	LastLogBytes      = 1 << 20
 )
 
 // Report is the body of POST /v1/machines/{id}/report. It has the processes
@@ -22,16 +23,20 @@ type Machine struct {
 	Runtime  api.Runtime `json:"runtime"`
 	Host     string      `json:"host"`
 	Protocol int         `json:"protocol,omitempty"`
+	// Unable says why it can start nothing just now.
+	Unable string `json:"unable,omitempty"`
 	// PingPort and PingURL are those of [api.Region], and empty without an echo.
 	PingPort int    `json:"ping_port,omitempty"`
 	PingURL  string `json:"ping_url,omitempty"`
 
 	// Processes counts those that have not stopped, and Fleets has the "env/fleet" of each, once.
-	Processes int       `json:"processes"`
-	Fleets    []string  `json:"fleets"`
-	Ports     api.Usage `json:"ports"`
-	CPU       api.Usage `json:"cpu"`
-	MemoryMB  api.Usage `json:"memory_mb"`
+	Processes int      `json:"processes"`
+	Fleets    []string `json:"fleets"`
+	// Waiting counts the processes that wait for a node.
+	Waiting  int       `json:"waiting,omitempty"`
+	Ports    api.Usage `json:"ports"`
+	CPU      api.Usage `json:"cpu"`
+	MemoryMB api.Usage `json:"memory_mb"`
 }
 
 // ProcessReport is the whole state of one process.
@@ -46,6 +51,11 @@ type ProcessReport struct {
 	// Status is running from the moment that the main port is bound, and its query or ready_log says so too.
 	Status api.ProcessStatus `json:"status"`
 
+	// Host is set where it is not the machine's, and Drained where that host takes no new rooms.
+	Host    string `json:"host,omitempty"`
+	Drained bool   `json:"drained,omitempty"`
+	// Waiting says what keeps it from running yet.
+	Waiting string `json:"waiting,omitempty"`
 	// Port and ExtraPorts are the public ones.
 	Port       int             `json:"port,omitempty"`
 	ExtraPorts []api.NamedPort `json:"extra_ports,omitempty"`
@@ -112,6 +122,16 @@ const (
 // ReportReply has a ruling for each process of a report, in the same order.
 type ReportReply struct {
 	Processes []Ruling `json:"processes"`
+	// KeepsLogs asks for a [LastLog] of each process that stops.
+	KeepsLogs bool `json:"keeps_logs,omitempty"`
+}
+
+// LastLog is the body of POST /v1/machines/{id}/last-log: the end of a stopped process's output.
+type LastLog struct {
+	Env     string `json:"env"`
+	Fleet   string `json:"fleet"`
+	Process string `json:"process"`
+	Data    []byte `json:"data"`
 }
 
 // Ruling answers the report of one process.

@@ -10,11 +10,11 @@ import (
 )
 
 // Open opens the folder's archive.
-func (s NamedDir) Open(id string) (*os.File, error) {
+func (s NamedDir) Open(id string) (File, error) {
 	if !archive.IsID(id) {
-		return nil, fs.ErrNotExist
+		return File{}, fs.ErrNotExist
 	}
-	return os.Open(s.path(id))
+	return s.store.blobs.open(s.path(id))
 }
 
 // Put checks and stores the folder's archive in one piece.

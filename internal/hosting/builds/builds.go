@@ -1,4 +1,4 @@
-// Package builds keeps uploaded builds as files, in a folder that several front ends may share.
+// Package builds keeps uploaded builds as files, in a folder or a bucket that several front ends may share.
 // A file has its build's id as its name only once it is whole, and its time is that of its last use.
 package builds
 
@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/usher-rooms/usher/internal/hosting/archive"
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -23,6 +22,9 @@ const format = 1
 type Store struct {
 	data, dir string
 	temporary bool
+	// blobs has the whole files. Partial ones are always in the folder. bucket is set if blobs is one.
+	blobs  blobs
+	bucket *bucket
 	// most is the size of the largest upload.
 	most int64
 	// CheckShared, if set, says why other front ends would not find an upload.
@@ -36,14 +38,29 @@ func Open(dataDir string) (*Store, error) {
 		s.data = filepath.Join(os.TempDir(), "usher-"+rand.Text())
 	}
 	s.dir = filepath.Join(s.data, "uploads", fmt.Sprintf("v%d", format))
-	versions, _ := os.ReadDir(filepath.Dir(s.dir)) // a folder that cannot be used fails an upload, and nothing else
-	for _, v := range versions {
-		var n int
-		if _, err := fmt.Sscanf(v.Name(), "v%d", &n); err == nil && n > format {
-			return nil, fmt.Errorf("the builds in %s were stored by a newer usher (format %d); upgrade this one, or give it another --data-dir", s.data, n)
-		}
+	s.blobs = folder{s}
+	if err := s.checkFormat(); err != nil {
+		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Store) checkFormat() error {
+	versions, _ := s.blobs.list(filepath.Dir(s.dir)) // a place that cannot be used fails an upload, and nothing else
+	for _, v := range versions {
+		var n int
+		if _, err := fmt.Sscanf(v.name, "v%d", &n); err == nil && n > format {
+			return fmt.Errorf("the builds in %s were stored by a newer usher (format %d); upgrade this one, or give it another place", s.place(), n)
+		}
+	}
+	return nil
+}
+
+func (s *Store) place() string {
+	if s.bucket != nil {
+		return s.bucket.url
+	}
+	return s.data
 }
 
 // Close removes a temporary store's files.
@@ -55,36 +72,27 @@ func (s *Store) Close() error {
 }
 
 // Has reports whether a fleet has a build, and marks it as just used, which keeps it from [Store.Prune].
-func (s *Store) Has(env, fleet, id string) bool {
+func (s *Store) Has(env, fleet, id string) (bool, error) {
 	file, err := s.file(env, fleet, id)
-	return err == nil && touch(file)
-}
-
-// touch marks a file as just used, and reports whether it is there.
-func touch(file string) bool {
-	_ = os.Chtimes(file, time.Time{}, time.Now()) // a build on a read-only disk is still a build
-	_, err := os.Stat(file)
-	return err == nil
+	if err == nil {
+		err = s.blobs.touch(file)
+	}
+	return err == nil, unlessMissing(err)
 }
 
 // Read opens a build, and marks it as just used.
-func (s *Store) Read(env, fleet, id string) (file *os.File, size int64, err error) {
+func (s *Store) Read(env, fleet, id string) (file File, err error) {
 	name, err := s.file(env, fleet, id)
 	if err == nil {
-		touch(name)
-		file, err = os.Open(name)
+		err = s.blobs.touch(name)
+	}
+	if err == nil {
+		file, err = s.blobs.open(name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, 0, api.ErrNotFound.Errorf("this front end has no build %s of fleet %s; upload it again, and see that all front ends share one --data-dir", limits.Quote(id), fleet)
+		return file, api.ErrNotFound.Errorf("this front end has no build %s of fleet %s; upload it again, and see that all front ends share one --data-dir or --blob-store", limits.Quote(id), fleet)
 	}
-	if err != nil {
-		return nil, 0, err
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return nil, 0, errors.Join(err, file.Close())
-	}
-	return file, info.Size(), nil
+	return file, err
 }
 
 func (s *Store) file(env, fleet, id string) (file string, err error) {

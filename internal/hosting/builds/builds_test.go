@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -64,19 +65,19 @@ func TestPruneLeavesWhatIsKeptOrRecent(t *testing.T) {
 	os.WriteFile(filepath.Join(dir, partialPrefix+"abandoned"), nil, 0o600)
 	age(dir)
 	os.WriteFile(filepath.Join(dir, partialPrefix+"under way"), nil, 0o600)
-	s.Has("dev", "arena", ids["asked for"])
-	file, _, _ := s.Read("dev", "arena", ids["read"])
+	must.Get(s.Has("dev", "arena", ids["asked for"]))
+	file, _ := s.Read("dev", "arena", ids["read"])
 	file.Close()
 	put(t, s, "dev", "arena", "sent again")
 
 	err := s.Prune("dev", "arena", func(id string) bool {
 		if id == ids["asked for meanwhile"] {
-			s.Has("dev", "arena", id)
+			must.Get(s.Has("dev", "arena", id))
 		}
 		return id == ids["kept"]
 	})
 	for name, id := range ids {
-		if s.Has("dev", "arena", id) == (name == "old") {
+		if must.Get(s.Has("dev", "arena", id)) == (name == "old") {
 			t.Errorf("%s: wrongly kept or removed", name)
 		}
 	}
@@ -108,7 +109,7 @@ func TestFrontEndsUploadAndPruneAtOnce(t *testing.T) {
 		all.Go(func() {
 			s, _ := Open(data)
 			for _, fleet := range strings.Split("abcdefgh", "") {
-				if err := s.Prune("dev", fleet, keepNone); err != nil || !s.Has("dev", fleet, put(t, s, "dev", fleet, "a")) {
+				if err := s.Prune("dev", fleet, keepNone); err != nil || !must.Get(s.Has("dev", fleet, put(t, s, "dev", fleet, "a"))) {
 					t.Errorf("%v, or the build is lost", err)
 				}
 			}
@@ -121,7 +122,7 @@ func TestNoFolderIsMadeBeforeAnUpload(t *testing.T) {
 	data := filepath.Join(t.TempDir(), "data")
 	s, _ := Open(data)
 	fleets, err := s.Fleets()
-	if err := errors.Join(err, s.Prune("dev", "arena", keepNone)); err != nil || fleets != nil || s.Has("dev", "arena", strings.Repeat("0", 64)) {
+	if err := errors.Join(err, s.Prune("dev", "arena", keepNone)); err != nil || fleets != nil || must.Get(s.Has("dev", "arena", strings.Repeat("0", 64))) {
 		t.Error(fleets, err)
 	}
 	if _, err := os.Stat(data); err == nil {

@@ -51,9 +51,9 @@ func (s *Store) Fleets() ([]Fleet, error) {
 
 // foldersOf lists the folders with a prefix, in every environment.
 func foldersOf[F any](s *Store, prefix string, folder func(env, name string) F) (all []F, err error) {
-	envs, err := namesIn(s.dir, envPrefix)
+	envs, err := s.namesIn(s.dir, envPrefix)
 	for _, env := range envs {
-		names, envErr := namesIn(filepath.Join(s.dir, envPrefix+escape(env)), prefix)
+		names, envErr := s.namesIn(filepath.Join(s.dir, envPrefix+escape(env)), prefix)
 		for _, name := range names {
 			all = append(all, folder(env, name))
 		}
@@ -62,11 +62,11 @@ func foldersOf[F any](s *Store, prefix string, folder func(env, name string) F) 
 	return all, err
 }
 
-func namesIn(dir, prefix string) (names []string, err error) {
-	found, err := os.ReadDir(dir)
+func (s *Store) namesIn(dir, prefix string) (names []string, err error) {
+	found, err := s.blobs.list(dir)
 	for _, f := range found {
-		escaped, ours := strings.CutPrefix(f.Name(), prefix)
-		if name, _ := url.PathUnescape(escaped); ours && f.IsDir() && limits.CheckName(name) == nil {
+		escaped, ours := strings.CutPrefix(f.name, prefix)
+		if name, _ := url.PathUnescape(escaped); ours && f.isDir && limits.CheckName(name) == nil {
 			names = append(names, name)
 		}
 	}

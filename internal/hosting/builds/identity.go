@@ -9,6 +9,9 @@ import (
 // Identity returns a name that all who share the folder get, and nobody else, and the folder's path.
 // A folder that cannot be written gets a new one each time.
 func (s *Store) Identity() (id, path string) {
+	if s.bucket != nil {
+		return s.bucket.url, s.bucket.url
+	}
 	id = rand.Text()
 	if s.temporary {
 		return id, "a temporary folder"

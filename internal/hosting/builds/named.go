@@ -1,12 +1,11 @@
 package builds
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/usher-rooms/usher/internal/hosting/archive"
@@ -36,44 +35,46 @@ func (s NamedDir) path(file string) string {
 // Lend makes the archive a build of a fleet, where it is pruned like an upload.
 func (s NamedDir) Lend(id, fleet string) error {
 	dir, err := s.store.folder(s.Env, fleet)
-	if err != nil || s.store.Has(s.Env, fleet, id) {
+	if err != nil {
 		return err
 	}
-	file, err := os.Open(s.path(id))
+	if has, err := s.store.Has(s.Env, fleet, id); has || err != nil {
+		return err
+	}
+	err = s.store.blobs.share(s.path(id), filepath.Join(dir, id))
 	if errors.Is(err, fs.ErrNotExist) {
-		return api.ErrNotFound.Errorf("this front end lacks the archive %s; see that all front ends share one --data-dir", limits.Quote(id))
-	} else if err != nil {
-		return err
+		return api.ErrNotFound.Errorf("this front end lacks the archive %s; see that all front ends share one --data-dir or --blob-store", limits.Quote(id))
 	}
-	defer file.Close()
-	if os.MkdirAll(dir, 0o700) == nil && os.Link(file.Name(), filepath.Join(dir, id)) == nil && s.store.Has(s.Env, fleet, id) {
-		s.store.syncNames(dir)
-		return nil
-	}
-	_, err = s.store.Put(s.Env, fleet, file) // not every file system has links
 	return err
 }
 
 // DropParts removes all but the archive.
-func (s NamedDir) DropParts() error {
-	found, err := os.ReadDir(s.path(""))
-	err = unlessMissing(err)
+func (s NamedDir) DropParts() error { return s.removeBut(archive.IsID) }
+
+// Remove removes the folder. What it has lent stays.
+func (s NamedDir) Remove() error {
+	if err := limits.CheckName(s.Folder); err != nil {
+		return err
+	}
+	return s.removeBut(func(string) bool { return false })
+}
+
+func (s NamedDir) removeBut(stays func(name string) bool) error {
+	found, err := s.store.blobs.list(s.path(""))
 	for _, f := range found {
-		if !archive.IsID(f.Name()) {
-			err = errors.Join(err, unlessMissing(os.Remove(s.path(f.Name()))))
+		if !stays(f.name) {
+			err = errors.Join(err, s.store.blobs.remove(s.path(f.name)))
 		}
 	}
 	removeIfEmpty(s.path(""))
 	return err
 }
 
-// Remove removes the folder. What it has lent stays.
-func (s NamedDir) Remove() error {
-	return cmp.Or(limits.CheckName(s.Folder), os.RemoveAll(s.path("")))
-}
-
 // IsOld reports whether nothing has come to the folder for an hour.
-func (s NamedDir) IsOld() bool { return isOld(s.path("")) }
+func (s NamedDir) IsOld() bool {
+	found, err := s.store.blobs.list(s.path(""))
+	return err == nil && !slices.ContainsFunc(found, func(f blob) bool { return !isOld(f.usedAt) })
+}
 
 // NewFolder returns a name for a folder.
 func NewFolder() string { return strings.ToLower(rand.Text()) }

@@ -8,7 +8,6 @@ import (
 	"hash"
 	"io"
 	"io/fs"
-	"os"
 	"strconv"
 
 	"github.com/usher-rooms/usher/internal/wire/limits"
@@ -25,16 +24,16 @@ func (s NamedDir) PutPart(number int, most int64, body io.Reader) (tag string, e
 	if err != nil {
 		return "", err
 	}
-	defer os.Remove(file.Name())
+	defer s.store.discard(file)
 	sum := sha256.New()
 	size, err := io.Copy(io.MultiWriter(file, sum), io.LimitReader(body, most+1))
-	if err := errors.Join(err, file.Close()); err != nil {
+	if err != nil {
 		return "", err
 	}
 	if size > most {
 		return "", PartTooLarge(number, most)
 	}
-	return tagOf(sum), os.Rename(file.Name(), s.part(number))
+	return tagOf(sum), s.store.blobs.keep(file, s.part(number))
 }
 
 // PartTooLarge refuses a part that is over its share of the build.
@@ -66,7 +65,7 @@ func (s NamedDir) Join(tags []string) (api.Build, error) {
 
 func (s NamedDir) copyPart(to io.Writer, number int, tag string) error {
 	field := fmt.Sprintf("Part %d", number)
-	file, err := os.Open(s.part(number))
+	file, err := s.store.blobs.open(s.part(number))
 	if errors.Is(err, fs.ErrNotExist) {
 		return limits.Field(field, errors.New("has not been uploaded, or went to a front end with another --data-dir"))
 	} else if err != nil {

@@ -1,9 +1,7 @@
 package builds
 
 import (
-	"crypto/rand"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -14,41 +12,31 @@ import (
 // grace is how long a build has to be named by a deployment after its upload or its last use.
 const grace = time.Hour
 
-// Prune removes a fleet's builds that are not kept, and its partial uploads, once they have lain for an hour.
+// Prune removes a fleet's builds that are not kept, and its partial uploads, once they have lain for an hour; and its old logs.
 func (s *Store) Prune(env, fleet string, keep func(id string) bool) error {
 	dir, err := s.folder(env, fleet)
 	if err != nil {
 		return err
 	}
-	found, err := os.ReadDir(dir)
-	err = unlessMissing(err)
+	found, err := s.blobs.list(dir)
 	for _, f := range found {
-		switch file := filepath.Join(dir, f.Name()); {
-		case !isOld(file):
-		case strings.HasPrefix(f.Name(), partialPrefix):
-			err = errors.Join(err, unlessMissing(os.Remove(file)))
-		case archive.IsID(f.Name()) && !keep(f.Name()):
-			err = errors.Join(err, unlessMissing(removeUnlessUsed(file)))
+		switch file := filepath.Join(dir, f.name); {
+		case !isOld(f.usedAt):
+		case strings.HasPrefix(f.name, logPrefix) && time.Since(f.usedAt) > logsKept:
+			err = errors.Join(err, s.blobs.remove(file))
+		case archive.IsID(f.name) && !keep(f.name):
+			err = errors.Join(err, s.blobs.removeUnlessUsed(file))
+		}
+	}
+	local := folder{s}
+	found, listErr := local.list(dir)
+	for _, f := range found {
+		if strings.HasPrefix(f.name, partialPrefix) && isOld(f.usedAt) {
+			err = errors.Join(err, local.remove(filepath.Join(dir, f.name)))
 		}
 	}
 	removeIfEmpty(dir)
-	return err
+	return errors.Join(err, listErr)
 }
 
-func isOld(file string) bool {
-	info, err := os.Stat(file)
-	return err == nil && time.Since(info.ModTime()) > grace
-}
-
-// removeUnlessUsed looks again once the build is out of reach. Front ends share
-// no lock, and one that has just found the build must not lose it.
-func removeUnlessUsed(file string) error {
-	aside := filepath.Join(filepath.Dir(file), partialPrefix+rand.Text())
-	if err := os.Rename(file, aside); err != nil {
-		return err
-	}
-	if isOld(aside) {
-		return os.Remove(aside)
-	}
-	return os.Rename(aside, file)
-}
+func isOld(usedAt time.Time) bool { return time.Since(usedAt) > grace }

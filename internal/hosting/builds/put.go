@@ -39,11 +39,7 @@ func (s *Store) put(dir string, body io.Reader) (api.Build, error) {
 	if err != nil {
 		return api.Build{}, err
 	}
-	defer func() {
-		_ = file.Close()
-		_ = os.Remove(file.Name()) // what stays is pruned
-		removeIfEmpty(dir)
-	}()
+	defer s.discard(file)
 
 	sum, limited := sha256.New(), &io.LimitedReader{R: body, N: s.most + 1}
 	err = archive.Check(io.TeeReader(limited, io.MultiWriter(file, sum)))
@@ -55,26 +51,18 @@ func (s *Store) put(dir string, body io.Reader) (api.Build, error) {
 	case err != nil:
 		return api.Build{}, err
 	}
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
-		return api.Build{}, err
-	}
 	id := hex.EncodeToString(sum.Sum(nil))
-	// Windows will not replace a file that is being read, which then has these very bytes.
-	if err := os.Rename(file.Name(), filepath.Join(dir, id)); err != nil && !touch(filepath.Join(dir, id)) {
+	if err := s.blobs.keep(file, filepath.Join(dir, id)); err != nil {
 		return api.Build{}, err
 	}
-	s.syncNames(dir)
 	return api.Build{ID: id, Size: s.most + 1 - limited.N, SHA256: id}, nil
 }
 
-// syncNames makes the way to a folder's files outlast a power cut, as the deployment that names one does.
-func (s *Store) syncNames(dir string) {
-	for _, name := range []string{dir, filepath.Dir(dir), s.dir, filepath.Dir(s.dir), s.data} {
-		if folder, err := os.Open(name); err == nil {
-			_ = folder.Sync() // not every system can
-			_ = folder.Close()
-		}
-	}
+// discard leaves nothing of a partial file, whether or not it was kept.
+func (s *Store) discard(partial *os.File) {
+	_ = partial.Close()
+	_ = os.Remove(partial.Name()) // what stays is pruned
+	removeIfEmpty(filepath.Dir(partial.Name()))
 }
 
 func (s *Store) createPartial(dir string) (file *os.File, err error) {

@@ -44,11 +44,12 @@ type hostedState struct {
 	Status  api.Status  `json:"status"`
 	Reason  string      `json:"reason"`
 	Error   string      `json:"error"`
+	Waiting string      `json:"waiting"`
 }
 
 func (h *hostedState) apply(room *api.Room) {
 	room.Version, room.TakesCommands, room.Hosting = &h.Version, h.SDK, api.HostingPooled
-	if h.Runtime == api.RuntimeContainer {
+	if h.Runtime == api.RuntimeContainer || h.Runtime == api.RuntimeKubernetes {
 		room.Hosting = api.HostingManaged
 	}
 	switch h.Status {
@@ -59,7 +60,7 @@ func (h *hostedState) apply(room *api.Room) {
 		room.Status, room.Heartbeat, room.Error, room.EndReason = h.Status, api.HeartbeatStale, h.Error, h.Reason
 	default:
 		if h.Ready == 0 {
-			room.Status = api.StatusStarting
+			room.Status, room.Waiting = api.StatusStarting, h.Waiting
 		}
 		if room.Instance == "" {
 			room.InstanceRooms = 0

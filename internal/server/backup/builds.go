@@ -15,6 +15,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/hosting/archive"
+	"github.com/usher-rooms/usher/internal/hosting/builds"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -23,7 +24,7 @@ type buildFile struct {
 	// owner is the fleet, or for a named build the folder.
 	env, owner, id string
 	what           string
-	open           func() (*os.File, error)
+	open           func() (builds.File, error)
 }
 
 // uploadsOf returns the files that a fleet's deployments and rooms use, given some of its entries.
@@ -38,9 +39,8 @@ func (s section) uploadsOf(entries []entry) (files []buildFile) {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
-		files = append(files, buildFile{s.fleet.Env, s.fleet.Name, id, ids[id] + " of fleet " + s.fleet.String(), func() (*os.File, error) {
-			file, _, err := s.builds.Read(s.fleet.Env, s.fleet.Name, id)
-			return file, err
+		files = append(files, buildFile{s.fleet.Env, s.fleet.Name, id, ids[id] + " of fleet " + s.fleet.String(), func() (builds.File, error) {
+			return s.builds.Read(s.fleet.Env, s.fleet.Name, id)
 		}})
 	}
 	return files
@@ -58,7 +58,7 @@ func (s section) namedBuilds() (records []string, files []buildFile, err error) 
 		if err := json.Unmarshal([]byte(stored), &b); err != nil || b.Archive == "" {
 			return err
 		}
-		files = append(files, buildFile{b.Env, b.Folder, b.Archive, "named build " + b.Env + "/" + b.ID, func() (*os.File, error) {
+		files = append(files, buildFile{b.Env, b.Folder, b.Archive, "named build " + b.Env + "/" + b.ID, func() (builds.File, error) {
 			return s.builds.NamedDir(b.Env, b.Folder).Open(b.Archive)
 		}})
 		return nil
@@ -114,9 +114,9 @@ func (b *Backups) CheckBuilds(ctx context.Context) error {
 	return nil
 }
 
-func (s section) files(builds []buildFile) func() error {
+func (s section) files(all []buildFile) func() error {
 	return func() error {
-		for _, build := range builds {
+		for _, build := range all {
 			if err := s.file(build); err != nil {
 				return err
 			}
@@ -136,12 +136,8 @@ func (s section) file(build buildFile) error {
 		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	_ = s.out.entry("file", build.env, build.owner, build.id, strconv.FormatInt(info.Size(), 10))
-	if _, err := io.CopyN(s.out, file, info.Size()); err != nil {
+	_ = s.out.entry("file", build.env, build.owner, build.id, strconv.FormatInt(file.Size, 10))
+	if _, err := io.CopyN(s.out, file, file.Size); err != nil {
 		return fmt.Errorf("%s: %w", build.what, err)
 	}
 	return nil

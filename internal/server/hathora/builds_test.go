@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
@@ -43,7 +44,7 @@ func TestRunRecordsItsOutcomeWhenTheClientHasLeft(t *testing.T) {
 		y.call(yardKey, "GET "+build, "", 200, `"status":"running"`, `"finishedAt":null`)
 		y.call(yardKey, "POST "+build+"/run", "", 422, "running")
 		y.call(yardKey, "DELETE "+build, "", 422, "running")
-		if order := y.finish(api.BuildResult{Succeeded: true, ImageSize: 5 << 30}); !y.Builds.Has(order.Env, order.Fleet, order.Source.Build) {
+		if order := y.finish(api.BuildResult{Succeeded: true, ImageSize: 5 << 30}); !must.Get(y.Builds.Has(order.Env, order.Fleet, order.Source.Build)) {
 			t.Errorf("the agent cannot fetch the build of %+v", order)
 		}
 		testenv.Eventually(t, "the outcome", func() bool {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/internal/store"
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -39,7 +40,7 @@ func TestDeploymentOfABuildIsANativeOneAndOutlastsTheBuild(t *testing.T) {
 		all, err := y.Hosting.Deployments(t.Context(), fleet)
 		y.must(err)
 		if d := all[0]; d.Status != api.DeploymentCurrent || d.OnCrash != api.CrashSuspend || d.Runtime != api.RuntimeContainer ||
-			d.IdleTimeoutMS != 300_000 || d.MaxProcesses != 7 || d.Warm["Tokyo"] != 2 || !y.Builds.Has(fleet.Env, fleet.Name, d.Build) {
+			d.IdleTimeoutMS != 300_000 || d.MaxProcesses != 7 || d.Warm["Tokyo"] != 2 || !must.Get(y.Builds.Has(fleet.Env, fleet.Name, d.Build)) {
 			t.Errorf("the deployment is %+v", d)
 		}
 	})

@@ -5,7 +5,6 @@ import (
 	"io"
 	"io/fs"
 	"net"
-	"os"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -46,18 +45,18 @@ func (a *API) uploadBuild(r *request) (any, error) {
 }
 
 func (a *API) downloadBuild(r *request) (any, error) {
-	file, size, err := a.builds.Read(r.fleet.Env, r.fleet.Name, r.id)
+	file, err := a.builds.Read(r.fleet.Env, r.fleet.Name, r.id)
 	if err != nil {
 		return nil, err
 	}
 	r.http.SetContentType("application/octet-stream")
-	r.http.SetBodyStream(&download{file, r.http.Conn(), a.uploads.Stall}, int(size))
+	r.http.SetBodyStream(&download{file, r.http.Conn(), a.uploads.Stall}, int(file.Size))
 	return nil, nil
 }
 
 // download is the body of a reply that may take as long as the client keeps reading.
 type download struct {
-	file  *os.File
+	file  io.ReadCloser
 	conn  net.Conn
 	stall time.Duration
 }

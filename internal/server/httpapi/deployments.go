@@ -14,9 +14,9 @@ func (a *API) deploy(r *request, request api.DeploymentRequest) (any, error) {
 }
 
 func (a *API) activate(r *request) (any, error) {
-	version, err := strconv.Atoi(r.id)
+	version, err := r.version()
 	if err != nil {
-		return nil, api.ErrNotFound.Errorf("%s is not the version of a deployment", limits.Quote(r.id))
+		return nil, err
 	}
 	if err := r.decode(&struct{}{}); err != nil {
 		return nil, err
@@ -30,4 +30,20 @@ func (a *API) deployments(r *request) (any, error) {
 		hosting.HideSecrets(&deployments[i])
 	}
 	return api.DeploymentList{Deployments: deployments}, err
+}
+
+func (a *API) scale(r *request, change api.DeploymentScale) (any, error) {
+	version, err := r.version()
+	if err != nil {
+		return nil, err
+	}
+	return r.hosting().Scale(r.context(), r.fleet, version, change)
+}
+
+func (r *request) version() (int, error) {
+	version, err := strconv.Atoi(r.id)
+	if err != nil {
+		return 0, api.ErrNotFound.Errorf("%s is not the version of a deployment", limits.Quote(r.id))
+	}
+	return version, nil
 }

@@ -23,27 +23,31 @@ func (a *API) machines(r *request) (any, error) {
 	return api.MachineList{Machines: machines}, err
 }
 
-func (a *API) drainMachine(r *request) (any, error) {
-	if err := r.decode(&struct{}{}); err != nil {
-		return nil, err
+// drainMachine lets an agent drain its own machine alone.
+func (a *API) drainMachine(r *request, drain api.MachineDrain) (any, error) {
+	if r.key.Role == api.RoleAgent {
+		if err := r.checkMachine(); err != nil {
+			return nil, err
+		}
 	}
-	_, err := r.pool().Drain(r.context(), r.id, r.key.Reach(), true)
+	_, err := r.pool().Drain(r.context(), r.id, r.key.Reach(), &drain)
 	return nil, err
 }
 
+func (a *API) deleteMachine(r *request) (any, error) {
+	return nil, r.pool().Delete(r.context(), r.id, r.key.Reach())
+}
+
 func (a *API) undrainMachine(r *request) (any, error) {
-	undone, err := r.pool().Drain(r.context(), r.id, r.key.Reach(), false)
+	undone, err := r.pool().Drain(r.context(), r.id, r.key.Reach(), nil)
 	return undoReply(undone, "the machine is not draining"), err
 }
 
 // asAgent checks that the machine of the path is the caller's own, and reads the body. A field that
 // is unknown is passed over, so that agents can be upgraded before front ends.
 func (r *request) asAgent(body any) (hosting.Agent, error) {
-	if err := limits.CheckName(r.id); err != nil {
-		return hosting.Agent{}, limits.Field("machine", err)
-	}
-	if !agentapi.OwnsMachine(r.id, string(r.http.Request.Header.Peek(agentapi.TokenHeader))) {
-		return hosting.Agent{}, api.ErrForbidden.Errorf("the header %s is not this machine's", agentapi.TokenHeader)
+	if err := r.checkMachine(); err != nil {
+		return hosting.Agent{}, err
 	}
 	return hosting.Agent{Machine: r.id, Reach: r.key.Reach()}, limits.Field("body", json.Unmarshal(r.http.PostBody(), body))
 }
@@ -80,4 +84,23 @@ func (a *API) answerLogs(r *request) (any, error) {
 		return nil, err
 	}
 	return nil, r.hosting().AnswerLogs(r.context(), agent, &chunk)
+}
+
+func (a *API) keepLastLog(r *request) (any, error) {
+	var log agentapi.LastLog
+	agent, err := r.asAgent(&log)
+	if err != nil {
+		return nil, err
+	}
+	return nil, r.hosting().KeepLastLog(r.context(), agent, &log)
+}
+
+func (r *request) checkMachine() error {
+	if err := limits.CheckName(r.id); err != nil {
+		return limits.Field("machine", err)
+	}
+	if !agentapi.OwnsMachine(r.id, string(r.http.Request.Header.Peek(agentapi.TokenHeader))) {
+		return api.ErrForbidden.Errorf("the header %s is not this machine's", agentapi.TokenHeader)
+	}
+	return nil
 }

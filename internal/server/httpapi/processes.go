@@ -8,7 +8,7 @@ func (a *API) startProcess(r *request, request api.ProcessRequest) (any, error) 
 
 func (a *API) processes(r *request) (any, error) {
 	var q api.ProcessesQuery
-	if err := r.query(params{"status": anyCase{&q.Status}, "limit": &q.Limit, "cursor": &q.Cursor}); err != nil {
+	if err := r.query(params{"status": anyCase{&q.Status}, "machine": &q.Machine, "limit": &q.Limit, "cursor": &q.Cursor}); err != nil {
 		return nil, err
 	}
 	page, err := r.hosting().Processes(r.context(), r.fleet, q)

@@ -57,6 +57,7 @@ func Routes() []Route {
 		{"POST", machinePath + "/report", agents, http.StatusOK, (*API).reportMachine},
 		{"POST", machinePath + "/poll", agents, http.StatusOK, (*API).pollMachine},
 		{"POST", machinePath + "/logs", agents, http.StatusNoContent, (*API).answerLogs},
+		{"POST", machinePath + "/last-log", agents, http.StatusNoContent, (*API).keepLastLog},
 		{"GET", "/v1/regions", anyone, http.StatusOK, (*API).regions},
 
 		{"GET", fleetPath + "/free-rooms", viewers, http.StatusOK, (*API).freeRooms},
@@ -87,6 +88,7 @@ func Routes() []Route {
 		{"PATCH", fleetPath, admins, http.StatusOK, withBody((*API).updateFleet)},
 		{"DELETE", fleetPath, admins, http.StatusNoContent, (*API).deleteFleet},
 
+		{"PATCH", fleetPath + "/deployments/{version}", admins, http.StatusOK, withBody((*API).scale)},
 		{"POST", buildsPath, admins, http.StatusCreated, (*API).uploadBuild},
 		{"POST", savesPath, agents, http.StatusCreated, (*API).uploadBuild},
 		{"GET", buildsPath + "/{id}", agents, http.StatusOK, (*API).downloadBuild},
@@ -102,7 +104,8 @@ func Routes() []Route {
 		{"GET", fleetPath + "/processes/{id}/placements", viewers, http.StatusOK, (*API).processPlacements},
 		{"GET", fleetPath + "/processes/{id}/usage", viewers, http.StatusOK, (*API).usage},
 		{"GET", "/v1/machines", viewers, http.StatusOK, (*API).machines},
-		{"POST", machinePath + "/drain", admins, http.StatusAccepted, (*API).drainMachine},
+		{"POST", machinePath + "/drain", agents, http.StatusAccepted, withBody((*API).drainMachine)},
+		{"DELETE", machinePath, admins, http.StatusNoContent, (*API).deleteMachine},
 		{"DELETE", machinePath + "/drain", admins, http.StatusNoContent, (*API).undrainMachine},
 
 		{"POST", "/v1/keys", admins, http.StatusCreated, withBody((*API).createKey)},

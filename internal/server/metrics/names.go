@@ -44,11 +44,12 @@ var (
 	crashes       = &figure{"usher_process_crashes_total", "env fleet region reason", "Processes that crashed, were lost or did not start."}
 	noCapacity    = &figure{"usher_no_capacity_total", "env fleet region", "Rooms and requested processes for which there was no capacity."}
 
-	machines   = &figure{"usher_machines", "region state", "Machines that are ready, draining or stale."}
-	freePorts  = &figure{"usher_free_ports", "region", "Ports that ready machines can still grant."}
-	usedPorts  = &figure{"usher_used_ports", "region", "Ports that ready machines have granted."}
-	freeCPU    = &figure{"usher_free_cpu_cores", "region", "CPU that ready machines can still grant."}
-	usedCPU    = &figure{"usher_used_cpu_cores", "region", "CPU that ready machines have granted."}
-	freeMemory = &figure{"usher_free_memory_bytes", "region", "Memory that ready machines can still grant."}
-	usedMemory = &figure{"usher_used_memory_bytes", "region", "Memory that ready machines have granted."}
+	machines       = &figure{"usher_machines", "region state", "Machines that are ready, draining or stale."}
+	wantedMachines = &figure{"usher_wanted_machines", "region", "Machines that a scaling group should keep."}
+	freePorts      = &figure{"usher_free_ports", "region", "Ports that ready machines can still grant."}
+	usedPorts      = &figure{"usher_used_ports", "region", "Ports that ready machines have granted."}
+	freeCPU        = &figure{"usher_free_cpu_cores", "region", "CPU that ready machines can still grant."}
+	usedCPU        = &figure{"usher_used_cpu_cores", "region", "CPU that ready machines have granted."}
+	freeMemory     = &figure{"usher_free_memory_bytes", "region", "Memory that ready machines can still grant."}
+	usedMemory     = &figure{"usher_used_memory_bytes", "region", "Memory that ready machines have granted."}
 )

@@ -32,6 +32,8 @@ type fleetFigures struct {
 type hostingFigures struct {
 	Processes   float64
 	MissingWarm map[string]float64
+	// UnplacedWarm has the regions in which a warm process has found no machine.
+	UnplacedWarm map[string]float64
 	// Mishaps has counts by region and kind.
 	Mishaps map[string]map[string]float64
 	Starts  startTimes

@@ -76,6 +76,7 @@ func (r *reading) show(s *sheet, reach store.Reach) {
 			v.showFleet(label, fleet.figures)
 		}
 	}
+	v.showWanted(r, reach)
 }
 
 func (v view) showMachine(m *api.Machine) {

@@ -22,7 +22,7 @@ func init() {
 	enum(api.PhaseOpen, api.PhaseDraining, api.PhaseSelfClosed, api.PhaseClosing, api.PhaseEnded, api.PhaseSuspended)
 	enum(api.StrategyPack, api.StrategySpread)
 	enum(api.RoleViewer, api.RoleServer, api.RoleMatchmaker, api.RoleAgent, api.RoleAdmin)
-	enum(api.RuntimeProcess, api.RuntimeContainer)
+	enum(api.RuntimeProcess, api.RuntimeContainer, api.RuntimeKubernetes)
 	enum(api.ActivateWhenReady, api.ActivateAfterTrial, api.ActivateNow, api.ActivateManual)
 	enum(api.QueryA2S, api.QueryQuake3)
 	enum(api.CrashDestroy, api.CrashSuspend)

@@ -202,7 +202,7 @@ function assigning.again(ctx, room, p, cause)
   end
   sessions.finish(ctx, room.name, room.session, "replaced")
   processes.detach(ctx, p, room)
-  state.sdk, state.reported = nil, nil
+  state.sdk, state.reported, state.machine_drain, state.waiting = nil, nil, nil, nil
   rooms.move(ctx, room, function()
     details.set_place(room, "", "", room.region)
   end)

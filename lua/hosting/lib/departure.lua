@@ -62,6 +62,7 @@ local function empty(room, reason)
   teams.define(room, state.teams)
   hosted.ready, hosted.sdk, hosted.reported, hosted.woken, hosted.tries, hosted.avoid = nil, nil, nil, nil, nil, nil
   hosted.host, hosted.port, hosted.transport, hosted.counted = nil, nil, nil, nil
+  hosted.machine_drain, hosted.waiting = nil, nil
   for player in pairs(state.removed or {}) do
     state.removed[player] = "gone"
   end

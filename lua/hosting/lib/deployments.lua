@@ -4,7 +4,7 @@
 --
 -- version, created, activated, failed  failed is set when its trials did not start
 -- failure   the last failed start: at, count, process, error
--- backoff   by region: how many starts in a row have failed, the time of the next, and brief or early
+-- backoff   by region: how many starts in a row have failed, the time of the next, and brief, early or unplaced
 -- fills     the keys of a room's config that its placeholders name (hosting/lib/configs.lua)
 -- own_room  what keeps a process from starting before its room is known
 -- digest    of its image or base image, as the first machine pulled it
@@ -16,6 +16,8 @@ local text = require("lib.text")
 local deployments = {}
 
 local FIRST_WAIT_MS, LONGEST_WAIT_MS = 1000, 60000
+-- With no warm_max, a region keeps no more than this for its share.
+local MOST_SHARE = 1000
 
 local function entries(deployment)
   return { "deployment " .. text.pad(deployment.version, 9) }
@@ -68,6 +70,17 @@ function deployments.next_for(ctx, room)
   return deployments.choose(ctx, deployments.get(ctx, pinned) and pinned or nil)
 end
 
+-- Returns how many warm processes a deployment wants now, by region.
+function deployments.wanted_warm(ctx, deployment)
+  local wanted, percent = {}, deployment and deployment.warm_percent or 0
+  for region, least in pairs(deployment and deployment.warm or {}) do
+    local share = percent > 0 and math.ceil(hosting.count(ctx, "busy " .. region .. " ") * percent / 100) or 0
+    wanted[region] =
+      math.max(least, math.min(share, (deployment.warm_max or 0) > 0 and deployment.warm_max or MOST_SHARE))
+  end
+  return wanted
+end
+
 -- Returns how many starts in a row have failed in a region, and the ms until the next may be tried.
 function deployments.backoff(ctx, deployment, region)
   local backoff = deployment.backoff and deployment.backoff[region]
@@ -83,6 +96,7 @@ function deployments.note_failure(ctx, deployment, region, process, cause, how)
   deployment.backoff = deployment.backoff or {}
   deployment.backoff[region] =
     { count = count, next = ctx.now + wait, brief = how == "brief" or nil, early = how == "early" or nil }
+  deployment.backoff[region].unplaced = how == "unplaced" or nil
   local before = deployment.failure and deployment.failure.count or 0
   deployment.failure = { at = ctx.now, count = before + step, process = process, error = cause }
   deployments.save(ctx, deployment)

@@ -1,7 +1,7 @@
 -- Which machine takes a new process, and why none does.
 --
 -- A need has region ("" for any), avoid, runtime, env and fleet; and takes, from the deployment: cpu,
--- memory, ports, protocol, and the env and fleet to which its maker's key was confined.
+-- memory, ports, protocol, not_in_pod, and the env and fleet to which its maker's key was confined.
 local machines = require("hosting.lib.machines")
 local text = require("lib.text")
 
@@ -20,11 +20,13 @@ end
 
 -- Returns why a machine cannot take a process, counting the claims made up to a time, or nothing.
 local function obstacle(ctx, machine, need, until_time)
-  local takes = need.takes
+  local takes, is_cluster = need.takes, machine.runtime == "kubernetes"
   if not covers(machine, need) then
     return "its key does not cover this fleet"
-  elseif need.runtime and need.runtime ~= machine.runtime then
+  elseif need.runtime and need.runtime ~= machine.runtime and not (is_cluster and need.runtime == "container") then
     return "its runtime is not " .. need.runtime
+  elseif is_cluster and takes.not_in_pod then
+    return takes.not_in_pod
   elseif machine.runtime == "process" and not covers(takes, machine) then
     return "a plain process needs to be deployed with a key as wide as the agent's"
   elseif (takes.protocol or 0) > (machine.protocol or 0) then
@@ -33,7 +35,10 @@ local function obstacle(ctx, machine, need, until_time)
     return "its agent is silent"
   elseif machine.drained then
     return "it is drained"
-  elseif machine.id == need.avoid then
+  elseif machine.unable then
+    return machine.unable
+  -- A cluster has other nodes.
+  elseif machine.id == need.avoid and not is_cluster then
     return "it has just failed this room"
   end
   for _, resource in ipairs(machines.RESOURCES) do
@@ -73,6 +78,7 @@ function fit.choose(ctx, need)
   local after = region and text.pad(need.takes.cpu, 9) or nil
   return first_in(ctx, "space 0 " .. (region or ""), after, need)
     or first_in(ctx, "space 1 " .. (region or ""), after, need)
+    or first_in(ctx, "space 2 " .. (region or ""), after, need)
 end
 
 local function regions_with_machines(ctx)

@@ -13,6 +13,8 @@
 -- tries, avoid      how often this assignment has failed, and on which machine last
 -- teams             those that it was made with
 -- updates           how often it was updated
+-- waiting           what its process waits for, while it is starting
+-- machine_drain     the deadline, or "", of a drain of its machine that stops seats
 -- error             the cause of its end
 local details = require("hosting.lib.details")
 local dormant = require("hosting.lib.dormant")

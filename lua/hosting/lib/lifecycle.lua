@@ -84,7 +84,7 @@ function lifecycle.finish(ctx, p, reason, cause, machines_fault)
     end
   end
   p.status, p.stopped, p.warm = "stopped", ctx.now, nil
-  p.connections, p.cpu, p.memory = nil, nil, nil
+  p.connections, p.cpu, p.memory, p.waiting = nil, nil, nil, nil
   for _, room in ipairs(list) do
     if not room.state.hosted.ready and not room.state.closing and (machines_fault or p.started) then
       assigning.again(ctx, room, p, cause)
@@ -100,6 +100,27 @@ function lifecycle.finish(ctx, p, reason, cause, machines_fault)
   signals.fleet(ctx)
 end
 
+-- Gives a process up with its machine. It is taken back if that returns.
+function lifecycle.lose(ctx, p, what_became_of_it)
+  p.revivable = p.status == "running" or nil
+  lifecycle.finish(ctx, p, "lost", "machine " .. p.machine .. " " .. what_became_of_it, true)
+end
+
+-- Takes the drain of a process's machine. A room that a stop would suspend is not told the deadline, which would close it.
+function lifecycle.drain(ctx, p, drain)
+  p.drained, p.closes_at = drain.drained or p.cordoned, drain.closes_at
+  local told = drain.stops_seats
+      and (drain.closes_at and p.policy.on_crash == "destroy" and tostring(drain.closes_at) or "")
+    or nil
+  for _, room in ipairs((told or p.stops_seats) and lifecycle.rooms(ctx, p) or {}) do
+    if room.state.hosted.machine_drain ~= told then
+      room.state.hosted.machine_drain = told
+      rooms.update(ctx, room)
+    end
+  end
+  p.stops_seats = drain.stops_seats
+end
+
 -- Returns a process as it is now, or nothing when there is none.
 function lifecycle.open(ctx, id)
   local p = processes.get(ctx, id)
@@ -111,8 +132,7 @@ function lifecycle.open(ctx, id)
       return nil
     end
   elseif processes.lost_at(ctx, p) <= ctx.now then
-    p.revivable = p.status == "running" or nil
-    lifecycle.finish(ctx, p, "lost", "machine " .. p.machine .. " went silent", true)
+    lifecycle.lose(ctx, p, "went silent")
   else
     processes.judge_silence(ctx, p)
   end

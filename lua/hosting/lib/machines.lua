@@ -2,7 +2,8 @@
 --
 -- A record has what its agent last reported (internal/hosting/pool/machines.go), and:
 --
--- heard, drained, silent   silent is set once a claim has found it so
+-- heard, silent   silent is set once a claim has found it so
+-- drained, stops_seats, closes_at   it takes no new rooms; nor do those players; and when its processes are stopped
 -- claims   by process: what one takes that was placed there, and that the agent has not counted yet
 local global = require("lib.global_keys")
 local indexed_records = require("lib.indexed_records")
@@ -17,21 +18,23 @@ local pad = text.pad
 
 -- Returns how much of a resource a machine has left, counting the claims made up to a time.
 function machines.free(machine, resource, until_time)
-  local free = machine.free[resource]
+  -- A cluster grows with its pods.
+  local free = machine.runtime == "kubernetes" and 999999999 or machine.free[resource]
   for _, claim in pairs(machine.claims or {}) do
     free = free - (claim.at <= (until_time or claim.at) and claim[resource] or 0)
   end
   return math.max(0, free)
 end
 
--- Under space, machines in use sort before empty ones, and those with the least left first.
+-- Under space, machines in use sort before empty ones, and both before clusters. Of each, those with the least left are first.
 local function entries(machine)
   local list = {
     "region " .. machine.region .. " " .. machine.id,
     "heard " .. pad(math.floor(machine.heard / HOUR_MS), 9) .. " " .. machine.id,
   }
   if not machine.drained and not machine.silent and machines.free(machine, "ports") > 0 then
-    local entry = "space " .. ((machine.processes > 0 or machine.claims) and "0 " or "1 ") .. machine.region
+    local rank = machine.runtime == "kubernetes" and "2 " or (machine.processes > 0 or machine.claims) and "0 " or "1 "
+    local entry = "space " .. rank .. machine.region
     for _, resource in ipairs(machines.RESOURCES) do
       entry = entry .. " " .. pad(machines.free(machine, resource), 9)
     end
@@ -42,6 +45,32 @@ end
 
 function machines.get(ctx, id)
   return records.get(ctx, id, entries)
+end
+
+-- Returns a machine that serves no more than a caller's reach; or nil and a refusal.
+function machines.get_within(ctx, id, reach)
+  local machine = machines.get(ctx, id)
+  if not machine then
+    return nil, { "not_found", "there is no machine with this id" }
+  elseif reach.env and machine.env ~= reach.env or reach.fleet and machine.fleet ~= reach.fleet then
+    return nil, { "forbidden", "this machine serves more than this key reaches" }
+  end
+  return machine
+end
+
+function machines.drain_of(machine)
+  return {
+    drained = machine.drained or false,
+    stops_seats = machine.stops_seats or false,
+    closes_at = machine.closes_at or 0,
+  }
+end
+
+function machines.forget(ctx, machine)
+  records.put(ctx, machine.id, nil)
+  for _, id in ipairs(records.range(ctx, "logs " .. machine.id .. " ", 10000)) do
+    records.file(ctx, "logs " .. machine.id .. " " .. id, false)
+  end
 end
 
 function machines.of_entry(ctx, entry)
@@ -68,6 +97,7 @@ end
 -- since they also say where its orders lie.
 function machines.renew(ctx, machine, before)
   machine.drained, machine.claims = before.drained, before.claims
+  machine.stops_seats, machine.closes_at = before.stops_seats, before.closes_at
   for _, claim in pairs(machines.is_silent(ctx, before) and machine.claims or {}) do
     claim.at = ctx.now
   end
@@ -93,10 +123,7 @@ function machines.expire(ctx)
     local machine = (tonumber(string.match(entry, "^%d+")) + 1) * HOUR_MS + KEPT_MS <= ctx.now
       and machines.of_entry(ctx, entry)
     if machine then
-      records.put(ctx, machine.id, nil)
-      for _, id in ipairs(records.range(ctx, "logs " .. machine.id .. " ", 10000)) do
-        records.file(ctx, "logs " .. machine.id .. " " .. id, false)
-      end
+      machines.forget(ctx, machine)
     end
   end
 end

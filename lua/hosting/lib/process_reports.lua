@@ -131,6 +131,10 @@ local function keep_rooms(ctx, p, list, report)
     if not state.reported and not p.quiet then
       rooms.touch(ctx, room)
     end
+    if state.waiting ~= p.waiting then
+      state.waiting = p.waiting
+      rooms.update(ctx, room)
+    end
     hosted.count(ctx, room, report.players)
     if listed[room.name] == room.session then
       listed[room.name] = nil
@@ -200,10 +204,16 @@ function process_reports.take(ctx, machine, report)
     lifecycle.revive(ctx, p)
   end
 
-  local list, silence = lifecycle.rooms(ctx, p), hangs.silence(ctx, p, report)
-  p.heard, p.stale, p.drained = ctx.now, nil, machine.drained
+  local silence = hangs.silence(ctx, p, report)
+  p.heard, p.stale, p.waiting = ctx.now, nil, p.status == "starting" and report.waiting or nil
+  if p.cordoned ~= report.drained then
+    p.cordoned = report.drained
+    signals.fleet(ctx)
+  end
+  lifecycle.drain(ctx, p, machine)
+  local list = lifecycle.rooms(ctx, p)
   if report.port then
-    p.host, p.port, p.extra, p.key = machine.host, report.port, report.extra, report.key or p.key
+    p.host, p.port, p.extra, p.key = report.host or machine.host, report.port, report.extra, report.key or p.key
   end
   if p.withheld ~= report.withheld then
     p.withheld, p.wanted = report.withheld, ctx.now
@@ -224,13 +234,16 @@ function process_reports.take(ctx, machine, report)
   end
 
   local soon, trial_left
-  if p.status == "running" and hangs.cause(ctx, p, report, silence) then
+  if p.closes_at and p.closes_at <= ctx.now then
+    lifecycle.stop(ctx, p, "operator", "the drain of machine " .. p.machine .. " reached its deadline")
+  elseif p.status == "running" and hangs.cause(ctx, p, report, silence) then
     lifecycle.stop(ctx, p, "hung", hangs.cause(ctx, p, report, silence))
   elseif p.status == "running" then
     trial_left = releases.note_life(ctx, p, silence)
   end
   if processes.is_up(p) then
     list, soon = close_empty(ctx, p, list, report.idle_ms)
+    soon = math.min(soon, p.closes_at and p.closes_at - ctx.now or soon)
     soon = math.min(soon, trial_left or soon, judge(ctx, p, report, keep_rooms(ctx, p, list, report)) or soon)
   end
   processes.save(ctx, p)

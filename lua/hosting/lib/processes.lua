@@ -8,6 +8,8 @@
 -- wanted     when it started, or a room last came or left
 -- leaving    by name, until when each suspended room waits for it to let go
 -- warm, trial, beats, drained   beats: it takes commands. drained: its machine takes no new rooms
+-- cordoned, stops_seats, closes_at   its own node takes no new rooms; the rest of its machine's drain
+-- waiting    what keeps it from running yet
 -- asked      it was started on request with no room, and is never warm
 -- withheld   it has no room and wants none for now, so it is neither offered nor kept as warm
 -- proven     it has lasted, and so has ended any back-off
@@ -62,6 +64,9 @@ local function entries(p)
     list[#list + 1] = "trial " .. p.version .. " " .. p.id
   elseif usable and free > 0 and not p.withheld then
     list[#list + 1] = "space " .. p.version .. " " .. p.region .. rank .. pad(free, 5) .. " " .. p.id
+  end
+  if p.rooms > 0 or p.withheld then
+    list[#list + 1] = "busy " .. p.region .. " " .. p.id
   end
   if p.warm and not p.withheld then
     list[#list + 1] = "warm " .. (usable and p.version or 0) .. " " .. p.region .. rank .. p.id

@@ -27,7 +27,7 @@ end
 
 -- Stops the warm processes that are too many. An old one goes only when a new one is ready in its place.
 local function trim(ctx, current)
-  local wanted, in_order, old_places, new_places = current and current.warm or NONE, 0, {}, {}
+  local wanted, in_order, old_places, new_places = deployments.wanted_warm(ctx, current), 0, {}, {}
   for region, number in pairs(wanted) do
     in_order = in_order + math.min(number, count(ctx, current, region, ""))
     new_places[region], old_places[region] = number, number - count(ctx, current, region, "0 ")
@@ -114,7 +114,7 @@ end
 
 local function fill(ctx, offer, current)
   local soonest = math.huge
-  for region, number in pairs(current and current.warm or NONE) do
+  for region, number in pairs(deployments.wanted_warm(ctx, current)) do
     local _, wait = deployments.backoff(ctx, current, region)
     if count(ctx, current, region, "") >= number then
       wait = math.huge

@@ -35,6 +35,9 @@ function timers.apply(ctx, room, now)
   if state and state.operator then
     drain(state.operator)
   end
+  if hosted and hosted.machine_drain then
+    drain(hosted.machine_drain)
+  end
   if ctx.meta.drains then
     drains.each(ctx, room, drain)
   end

@@ -33,6 +33,8 @@ const ACTIONS = {
   "deployment.activate": ["Made a version current", "check", "info"],
   "process.start": ["Started a process", "pulse", "good"],
   "process.stop": ["Stopped a process", "closing", "bad"],
+  "deployment.scale": ["Scaled a version", "check", "info"],
+  "machine.delete": ["Deleted a machine", "trash", "bad"],
   "machine.drain": ["Drained a machine", "clock", "warn"],
   "machine.undrain": ["Undid a machine's drain", "again", "info"],
   "key.create": ["Made a key", "key", "good"],
