@@ -1,4 +1,4 @@
-.PHONY: help build dist image listings protos dotnet-path compose-path npm-packages test test-race test-full test-race-all test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
+.PHONY: help build dist image listings protos dotnet-path kubernetes-path weed-path compose-path npm-packages test test-race test-full test-race-all test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -31,7 +31,7 @@ test: ## run the tests; those that need a missing program skip and say so
 	@command -v redis-server >/dev/null || echo "redis-server is missing, so the tests on Redis are skipped"
 	@if command -v npm >/dev/null; then $(MAKE) --silent $(TEST_PACKAGES); else echo "npm is missing, so the tests that use Node are skipped"; fi
 	@[ -x $(K6) ] || echo "k6 is missing, so the tests of its suites are skipped; make k6-path installs it"
-	USHER_TEST_K6=$(abspath $(K6)) USHER_TEST_COMPOSE=$(abspath $(COMPOSE)) USHER_TEST_DOTNET=$(abspath $(DOTNET)) go test $(TESTFLAGS) ./...
+	USHER_TEST_K6=$(abspath $(K6)) USHER_TEST_COMPOSE=$(abspath $(COMPOSE)) USHER_TEST_DOTNET=$(abspath $(DOTNET)) USHER_TEST_WEED=$(abspath $(WEED)) go test $(TESTFLAGS) ./...
 
 # Batches, shared views, streams, senders, and the SDK's callbacks. None of their tests needs root.
 RACE_PACKAGES = ./internal/store ./internal/rooms ./internal/rooms/roomview ./internal/server/httpapi \
@@ -68,6 +68,9 @@ VALKEY ?= $(SERVERS)/valkey-server-9.1/bin/valkey-server
 K6 ?= $(or $(shell command -v k6),$(SERVERS)/k6-1.2/bin/k6)
 COMPOSE ?= $(SERVERS)/docker-compose/bin/docker-compose
 DOTNET ?= $(or $(shell command -v dotnet),$(SERVERS)/dotnet-sdk-9.0/lib/dotnet/dotnet)
+WEED ?= $(or $(shell command -v weed),$(SERVERS)/seaweedfs/bin/weed)
+KUBELET ?= $(SERVERS)/kubernetes-1.34/bin/kubelet
+export USHER_TEST_KUBERNETES ?= $(abspath $(dir $(KUBELET)))
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
 # Tests of failover and of moving slots start a Cluster whatever the store. STORES=redis,cluster has the others do so too.
@@ -88,6 +91,10 @@ $(SERVERS)/%/bin/docker-compose:
 	$(call install_program,docker-compose,COMPOSE)
 $(SERVERS)/%/lib/dotnet/dotnet:
 	$(call install_program,dotnet-sdk=9.0.203,DOTNET)
+$(SERVERS)/%/bin/weed:
+	$(call install_program,seaweedfs,WEED)
+$(SERVERS)/%/bin/kubelet:
+	$(call install_program,$(addsuffix =1.34,kubernetes-server kubernetes-node kubernetes-client) etcd kubernetes-helm,KUBELET)
 
 define install_program
 @[ -n "$(CONDA)" ] || { echo "set $(2) to the path of $(@F), or install micromamba, mamba or conda" >&2; exit 1; }
@@ -136,6 +143,12 @@ compose-path: $(COMPOSE) ## print where Compose is: the path in COMPOSE, or cond
 
 dotnet-path: $(DOTNET) ## print where .NET is: the path in DOTNET, on the PATH, or conda-forge's, which is installed if need be
 	@echo $(abspath $(DOTNET))
+
+kubernetes-path: $(KUBELET) ## print the folder of Kubernetes's programs, etcd and Helm: that of KUBELET, or conda-forge's, which is installed if need be
+	@echo $(USHER_TEST_KUBERNETES)
+
+weed-path: $(WEED) ## print where SeaweedFS is: the path in WEED, on the PATH, or conda-forge's, which is installed if need be
+	@echo $(abspath $(WEED))
 
 FUZZTIME ?= 3m
 

@@ -40,10 +40,13 @@ func (r *rig) startHost(flags ...string) *host {
 	if !slices.Contains(flags, "--runtime") {
 		flags = append(flags, "--run-as", strconv.Itoa(os.Geteuid())) // another user may be unable to reach the game
 	}
+	if !slices.Contains(flags, "kubernetes") {
+		flags = append(flags, "--ping-listen", "off")
+	}
 	h.agent = exec.Command(r.usher, append([]string{
-		"agent", "--url", "http://" + r.front, "--region", hostedRegion, "--ping-listen", "off", "--data-dir", filepath.Join(h.folder, "data"),
+		"agent", "--url", "http://" + r.front, "--region", hostedRegion, "--data-dir", filepath.Join(h.folder, "data"),
 	}, flags...)...)
-	h.agent.Env, h.agent.Stderr = []string{"PATH=" + os.Getenv("PATH"), "USHER_KEY=" + agentKey}, log
+	h.agent.Env, h.agent.Stderr = []string{"PATH=" + os.Getenv("PATH"), "USHER_KEY=" + agentKey, "KUBECONFIG=" + r.kubeconfigFile()}, log
 	// Ctrl-C must not reach the agent: its game servers would outlive it, and could not be found.
 	h.agent.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	check(h.agent.Start())

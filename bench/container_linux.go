@@ -78,7 +78,7 @@ func (r *rig) startContainer(engine *moby.Client, image string, command []string
 		},
 	}))
 	must.Get(engine.ContainerStart(r.ctx, made.ID, moby.ContainerStartOptions{}))
-	ms := r.knock(port, began)
+	ms := r.knock("127.0.0.1:"+port, began)
 	must.Get(engine.ContainerRemove(r.ctx, made.ID, moby.ContainerRemoveOptions{Force: true}))
 	return ms
 }

@@ -53,9 +53,9 @@ func join(address, pass, player string) (net.Conn, error) {
 }
 
 // knock joins a game that was started without usher as soon as it listens, and returns the ms since it began.
-func (r *rig) knock(port string, began time.Time) float64 {
+func (r *rig) knock(address string, began time.Time) float64 {
 	for ; ; time.Sleep(200 * time.Microsecond) {
-		conn, err := join("127.0.0.1:"+port, "player", "player")
+		conn, err := join(address, "player", "player")
 		if err == nil {
 			defer conn.Close()
 			return msSince(began)

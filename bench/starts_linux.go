@@ -36,6 +36,8 @@ func startMeasures() []measure {
 	add(starting{name: "Room in a warm process", warm: true, mostMS: 10}, starting.measurePlain)
 	add(starting{name: "Room in a running process", shared: true, mostMS: 10}, starting.measurePlain)
 	add(starting{name: "Room in a new container"}, starting.measureContainer)
+	add(starting{name: "Room in a warm pod", warm: true, mostMS: 25}, starting.measurePod)
+	add(starting{name: "Room in a new pod", mostMS: 500}, starting.measurePod)
 	return measures
 }
 
@@ -96,5 +98,5 @@ func (r *rig) startAlone(command []string) float64 {
 	began := time.Now()
 	check(game.Start())
 	defer func() { _, _ = game.Process.Kill(), game.Wait() }() // it ends by being killed
-	return r.knock(port, began)
+	return r.knock("127.0.0.1:"+port, began)
 }

@@ -22,11 +22,13 @@ type agent struct {
 	*harness.Program
 	s *studio
 	// id is the machine's.
-	id, dir   string
-	low, high int
-	flags     []string
+	id, dir    string
+	low, high  int
+	flags, env []string
 	// command is what runs usher.
 	command []string
+	// leftInCluster is set for a cluster's.
+	leftInCluster func() []string
 }
 
 // startAgent returns once usher knows the machine. The flags come last, and so override the harness's.
@@ -48,7 +50,8 @@ func (s *studio) newAgent(flags ...string) *agent {
 	}
 	_, err = fmt.Sscanf(ports, "%d-%d", &a.low, &a.high)
 	must.Do(s.t, err)
-	a.flags = append([]string{"agent", "--url", s.url, "--data-dir", dir, "--ports", ports, "--ping-listen", "127.0.0.1:0"}, flags...)
+	a.flags = append([]string{"agent", "--url", s.url, "--data-dir", dir, "--ports", ports}, flags...)
+	a.env = []string{"USHER_PING_LISTEN=127.0.0.1:0"}
 	s.agents = append(s.agents, a)
 	s.t.Cleanup(s.clearMachines)
 	return a
@@ -60,9 +63,14 @@ func (a *agent) restart() {
 	if a.Program != nil {
 		a.Kill()
 	}
-	a.Program = a.s.Start([]string{"USHER_KEY=" + agentKey, "PATH=" + os.Getenv("PATH"), "CLOUD_SECRET=" + agentSecret}, a.command[0], slices.Concat(a.command[1:], a.flags)...)
+	a.Program = a.startCopy()
 	a.id = a.Await(`"machine":"([^"]+)".*the agent is running`)
 	a.awaitMachine("the machine to be heard", func(m api.Machine) bool { return m.Heartbeat == api.HeartbeatFresh })
+}
+
+func (a *agent) startCopy() *harness.Program {
+	env := append([]string{"USHER_KEY=" + agentKey, "PATH=" + os.Getenv("PATH"), "CLOUD_SECRET=" + agentSecret}, a.env...)
+	return a.s.Start(env, a.command[0], slices.Concat(a.command[1:], a.flags)...)
 }
 
 func (a *agent) awaitMachine(what string, wanted func(api.Machine) bool) (found api.Machine) {

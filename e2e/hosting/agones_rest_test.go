@@ -98,12 +98,12 @@ func awaitStates(t *testing.T, next func() ([]byte, error), states ...string) (l
 }
 
 func TestRequestsOfAgonesUnitySDKAreServed(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.cli(tunnelLine(s.baseImage)...)
 		e := s.startEngine("first")
 		// Its model reads these by name, and its numbers from strings.
 		for _, part := range []string{
-			`"object_meta":{"name":"` + e.at.Instance, `"resource_version":"`, `"deletion_timestamp":"0"`, `"state":"Scheduled"`, `"address":"127.0.0.1"`,
+			`"object_meta":{"name":"` + e.at.Instance, `"resource_version":"`, `"deletion_timestamp":"0"`, `"state":"Scheduled"`, `"address":"` + e.at.Connect.Host,
 			`"health":{"disabled":false,"period_seconds":5,"failure_threshold":3,"initial_delay_seconds":0}`,
 			fmt.Sprintf(`"ports":[{"name":"default","port":%d}]`, e.at.Connect.Port), `"addresses":[{"type":`,
 		} {
@@ -143,10 +143,10 @@ func TestRequestsOfAgonesUnitySDKAreServed(t *testing.T) {
 }
 
 func TestRequestsOfAgonesUnrealPluginAreServed(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.cli(tunnelLine(s.baseImage)...)
 		e := s.startEngine("first")
-		watch, _, err := websocket.Dial(s.ctx, fmt.Sprintf("ws://127.0.0.1:%d/watch/gameserver", e.at.Connect.Port), &websocket.DialOptions{ //nolint:bodyclose // the socket has it
+		watch, _, err := websocket.Dial(s.ctx, fmt.Sprintf("ws://%s:%d/watch/gameserver", e.at.Connect.Host, e.at.Connect.Port), &websocket.DialOptions{ //nolint:bodyclose // the socket has it
 			HTTPHeader: http.Header{"Origin": {"http://127.0.0.1"}, "Sec-Websocket-Protocol": {""}, "Pragma": {"no-cache"}},
 		})
 		must.Do(t, err)

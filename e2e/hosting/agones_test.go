@@ -51,7 +51,7 @@ func (s *studio) reach(id string) api.Room {
 	s.t.Helper()
 	s.awaitLog(id, "listening")
 	p := s.awaitProcess(id, "a port", func(p api.Process) bool { return p.Port != 0 })
-	return api.Room{Instance: id, Connect: api.Connect{Host: "127.0.0.1", Port: p.Port, Transport: "tcp"}}
+	return api.Room{Instance: id, Connect: api.Connect{Host: p.Host, Port: p.Port, Transport: "tcp"}}
 }
 
 func (g agonesServer) call(words ...any) string {

@@ -16,7 +16,7 @@ import (
 
 func TestPlaceholdersAreFilledAsData(t *testing.T) {
 	const awkward = `a b"; $(x) {room}`
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.release(files{"cfg/server.cfg": "\ufeffport {port}\r\nmap {config.map}\r\nrules {a: {b}}\r\n"}, "--template cfg/server.cfg --var MOTD={room}:{config.motd:-hi}",
 			s.stock("{config.map}", "{config.size:-8}", "{other}", "${room}", "{dir}"))
 		room := s.openWith("table", fmt.Sprintf(`{"map": %q}`, awkward))
@@ -32,7 +32,7 @@ func TestPlaceholdersAreFilledAsData(t *testing.T) {
 }
 
 func TestConsoleTakesAnAdminsLinesKicksAndTheStop(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.release(nil, "--stop-input exit --kick-input kick_{player} --stop-grace 10m", s.stock())
 		room := s.open("table")
 		s.agent.restart()
@@ -59,7 +59,7 @@ func TestConsoleTakesAnAdminsLinesKicksAndTheStop(t *testing.T) {
 }
 
 func TestStopSignalIsTheDeployments(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.release(nil, "--stop-signal int", s.stock("-saves-on", "2"))
 		if log := s.suspend(s.open("table")); !strings.Contains(log, "saved\n") {
 			t.Errorf("it said:\n%s", log)
@@ -68,7 +68,7 @@ func TestStopSignalIsTheDeployments(t *testing.T) {
 }
 
 func TestRoomIsActiveOnlyOnceItsLogSaysSo(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.release(nil, `--ready-log ^heard_"loaded"$`, s.stock())
 		s.create("table")
 		testenv.Eventually(t, "a console", func() bool { return s.admin.Console(s.ctx, fleet, "table", "loading") == nil })
@@ -82,7 +82,7 @@ func TestRoomIsActiveOnlyOnceItsLogSaysSo(t *testing.T) {
 }
 
 func TestQueryCountsPlayersAndTellsAHangAndIdleness(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		command := s.stock("-tcp", "none", "-udp", "{port}")
 		s.release(nil, "--transport udp --query a2s --stop-grace 1s", command)
 		room := s.open("table")

@@ -25,7 +25,7 @@ func TestServerSavesBehindAnyUsualStartScript(t *testing.T) {
 		background) "$@" -saves-on 15 & wait ;;
 		nested) /bin/sh -c '"$@"; :' sh "$@" -saves-on 15; : ;;
 		esac`
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.release(nil, "--stop-grace 10m", script(scripts, s.stock()...))
 		for _, name := range []string{"console", "forwards", "foreground", "traps", "background", "nested"} {
 			if log := s.suspend(s.open(name)); !strings.Contains(log, "saved\n") {
@@ -36,7 +36,7 @@ func TestServerSavesBehindAnyUsualStartScript(t *testing.T) {
 }
 
 func TestServerWhoseScriptPassesNothingOnStillHearsInTime(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.release(nil, "--stop-grace 12s", script(`trap 'echo stopping' TERM; "$@" & wait; wait`, s.stock("-saves-on", "15")...))
 		if log := s.suspend(s.open("table")); !strings.Contains(log, "saved\n") {
 			t.Errorf("it said:\n%s", log)
@@ -53,7 +53,7 @@ func TestImageIsStoppedWithItsOwnSignal(t *testing.T) {
 }
 
 func TestInputStaysOpen(t *testing.T) {
-	onBothSites(t, func(_ *testing.T, s *site) {
+	onEverySite(t, func(_ *testing.T, s *site) {
 		s.release(nil, "", s.stock("-needs-input"))
 		room := s.open("table")
 		s.agent.restart()
@@ -63,7 +63,7 @@ func TestInputStaysOpen(t *testing.T) {
 }
 
 func TestEachProcessHasItsOwnFolderHomeAndTemporaryFiles(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.release(files{"world/map.sqlite": "new"}, "", s.stock())
 		first, second := s.open("first"), s.open("second")
 		if s.answer(first, "env HOME") == "" || s.answer(first, "env TMPDIR") == "" {
@@ -96,14 +96,14 @@ func TestLineOfACProgramIsLoggedAsItIsPrinted(t *testing.T) {
 	if said, err := compile.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}
-	onBothSites(t, func(_ *testing.T, s *site) {
+	onEverySite(t, func(_ *testing.T, s *site) {
 		s.release(files{"quiet": string(must.Get(os.ReadFile(program)))}, "", []string{"./quiet"})
 		s.awaitLog(s.create("table").Instance, "starting\n")
 	})
 }
 
 func TestPortsKeepTheirNumberAndTheirDistance(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.release(nil, "--port 7777 --extra-port far=27015 --extra-port next=7778/udp --extra-port same=7777/udp", s.stock())
 		// The free ports are then out of order.
 		s.suspend(s.open("earlier"))
@@ -121,7 +121,7 @@ func TestPortsKeepTheirNumberAndTheirDistance(t *testing.T) {
 }
 
 func TestPacketsToAnotherSocketKeepNoServerAwake(t *testing.T) {
-	onBothSites(t, func(_ *testing.T, s *site) {
+	onEverySite(t, func(_ *testing.T, s *site) {
 		s.release(nil, "--transport udp --idle-timeout 1s", s.stock("-tcp", "none", "-udp", "{port}", "-chatter"))
 		s.set(api.FleetUpdate{HoldMS: ms(100)})
 		s.awaitStop(s.create("table").Instance, api.StopIdle)
@@ -142,7 +142,7 @@ func TestWrongBindIsNamed(t *testing.T) {
 		wantCause(s, "on loopback")
 	})
 	t.Run("transport", func(t *testing.T) {
-		onBothSites(t, func(_ *testing.T, s *site) {
+		onEverySite(t, func(_ *testing.T, s *site) {
 			s.release(nil, "--start-timeout 5s", s.stock("-tcp", "none", "-udp", "{port}"))
 			wantCause(s, "use --transport udp")
 		})

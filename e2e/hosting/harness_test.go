@@ -75,15 +75,17 @@ func (s *studio) writeKeysFile() {
 }
 
 // startFrontEnd adds one on the same Redis.
-func (s *studio) startFrontEnd() *frontEnd {
+func (s *studio) startFrontEnd(env ...string) *frontEnd {
 	s.t.Helper()
-	f := &frontEnd{serve: s.Start([]string{"USHER_ADMIN_KEY=" + adminKey}, binary("usher"),
-		"serve", "--listen", "127.0.0.1:0", "--redis", s.redis.URL(),
-		"--keys-file", filepath.Join(s.dir, "keys.json"), "--data-dir", filepath.Join(s.dir, "serve"),
-	)}
+	f := &frontEnd{serve: s.startServe(env...)}
 	f.url = f.serve.Await(`"url":"(http://[^"]+)"`)
 	f.admin = s.client(f.url, adminKey)
 	return f
+}
+
+func (s *studio) startServe(env ...string) *harness.Program {
+	return s.Start(append([]string{"USHER_ADMIN_KEY=" + adminKey, "USHER_DATA_DIR=" + filepath.Join(s.dir, "serve")}, env...), binary("usher"),
+		"serve", "--listen", "127.0.0.1:0", "--redis", s.redis.URL(), "--keys-file", filepath.Join(s.dir, "keys.json"))
 }
 
 func (s *studio) client(url, key string) *client.Client {

@@ -78,7 +78,9 @@ func (s *studio) clearMachines() {
 	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
 		left := harness.StopProcesses(s.ctx, s.admin)
 		for _, a := range agents {
-			left = append(left, a.leftovers()...)
+			if left = append(left, a.leftovers()...); len(left) == 0 && a.leftInCluster != nil {
+				left = a.leftInCluster()
+			}
 		}
 		if len(left) == 0 {
 			return

@@ -16,7 +16,7 @@ import (
 )
 
 func TestPersistedPathsGoWithTheirRoom(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		s.release(files{"world/map": "new", "world/rules": "default"}, "--persist world --persist bans.txt", s.stock())
 		room := s.open("table")
 		for _, path := range []string{"world/map", "world/players/ann", "bans.txt", "scratch"} {
@@ -73,7 +73,7 @@ func TestWorldOutlastsACrashAFailedRestoreAndABackup(t *testing.T) {
 }
 
 func TestRoomSaysWhenItsServerWasKilledOrSavedNothing(t *testing.T) {
-	onBothSites(t, func(t *testing.T, s *site) {
+	onEverySite(t, func(t *testing.T, s *site) {
 		for flags, cause := range map[string]string{"--stop-input misspelt --stop-grace 1s": "it was killed", "--stop-signal term": "wrote no file"} {
 			s.release(nil, "--persist world "+flags, s.stock())
 			room := s.open(strings.Fields(cause)[1])

@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 	flag.Set("test.parallel", "6")
 	binaries = harness.Build("../../cmd/usher", "../../cmd/examplegame", "./testdata/stock", "./testdata/tunnel")
 	defer os.RemoveAll(binaries)
+	defer closeCluster()
 	m.Run()
 }
 

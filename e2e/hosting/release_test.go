@@ -97,7 +97,7 @@ func TestUploadIsRefusedWhileFrontEndsHaveFoldersOfTheirOwn(t *testing.T) {
 
 func TestAgentAdoptsTheProcessesOfTheLastRelease(t *testing.T) {
 	released := harness.BuildReleased(t)
-	onBothSites(t, func(t *testing.T, s *site) {
+	onMachines(t, func(t *testing.T, s *site) {
 		s.cli("machines", "drain", s.agent.id)
 		var flags []string
 		if s.engine != nil {

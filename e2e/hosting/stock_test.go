@@ -16,10 +16,12 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-// site is a studio that hosts testdata/stock in one runtime. Its engine is nil for plain processes.
+// site is a studio that hosts testdata/stock in one runtime.
 type site struct {
 	*studio
+	// engine is set for containers, namespace for pods, and baseImage for both.
 	engine    *engine
+	namespace *namespace
 	baseImage string
 	agent     *agent
 }
@@ -29,21 +31,38 @@ func newSite(t *testing.T, runtime api.Runtime) *site {
 	if runtime == api.RuntimeContainer {
 		s.engine = s.useEngine()
 		s.baseImage = s.engine.baseImage
+	} else if runtime == api.RuntimeKubernetes {
+		s.namespace = s.newNamespace()
+		s.baseImage = s.namespace.baseImage
 	}
 	s.agent = s.addAgent()
 	return s
 }
 
-func onBothSites(t *testing.T, test func(*testing.T, *site)) {
+// onEverySite is for what every runtime must do.
+func onEverySite(t *testing.T, test func(*testing.T, *site)) {
+	onSites(t, test, api.RuntimeProcess, api.RuntimeContainer, api.RuntimeKubernetes)
+}
+
+func onMachines(t *testing.T, test func(*testing.T, *site)) {
+	onSites(t, test, api.RuntimeProcess, api.RuntimeContainer)
+}
+
+func onSites(t *testing.T, test func(*testing.T, *site), runtimes ...api.Runtime) {
 	t.Parallel()
-	for _, runtime := range []api.Runtime{api.RuntimeProcess, api.RuntimeContainer} {
+	for _, runtime := range runtimes {
 		t.Run(string(runtime), func(t *testing.T) { test(t, newSite(t, runtime)) })
 	}
 }
 
 func (s *site) addAgent() *agent {
-	if s.engine != nil {
+	switch {
+	case s.engine != nil:
 		return s.engine.startAgent(s.engine.host)
+	case s.namespace != nil && s.agent != nil:
+		return s.newNamespace().startAgent()
+	case s.namespace != nil:
+		return s.namespace.startAgent()
 	}
 	return s.startAgent()
 }
@@ -53,7 +72,7 @@ type files map[string]string
 
 // stock is the command of the server.
 func (s *site) stock(flags ...string) []string {
-	if s.engine != nil {
+	if s.baseImage != "" {
 		return append([]string{"./stock", "-bind", "0.0.0.0"}, flags...)
 	}
 	return append([]string{"./stock"}, flags...)
@@ -68,8 +87,8 @@ func (s *site) deployLine(build files, flags string, command []string) []string 
 		must.Do(s.t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o755))
 	}
 	args := []string{"deploy", "--fleet", fleet, dir}
-	if s.engine != nil && build["Dockerfile"] == "" {
-		args = append(args, "--base-image", s.engine.baseImage)
+	if s.baseImage != "" && build["Dockerfile"] == "" {
+		args = append(args, "--base-image", s.baseImage)
 	}
 	for flag := range strings.FieldsSeq(flags) {
 		args = append(args, strings.ReplaceAll(flag, "_", " "))
