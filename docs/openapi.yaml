@@ -108,6 +108,10 @@ paths:
         - { name: heartbeat, in: query, schema: { $ref: "#/components/schemas/Heartbeat" } }
         - { name: private, in: query, schema: { type: boolean } }
         - { name: studio_state, in: query, schema: { type: string } }
+        - { name: version, in: query, schema: { type: integer, minimum: 1 } }
+        - { name: empty, in: query, description: Only rooms with no seat taken., schema: { type: boolean } }
+        - { name: min_age_ms, in: query, description: The least time since a room was made., schema: { type: integer, minimum: 0 } }
+        - { name: min_beat_age_ms, in: query, description: "The least time since its last beat, or its suspension.", schema: { type: integer, minimum: 0 } }
         - { $ref: "#/components/parameters/minFree" }
         - { $ref: "#/components/parameters/attributes" }
         - { name: q, in: query, description: "Part of the name, fleet, instance or region, in any case.", schema: { type: string } }
@@ -171,7 +175,7 @@ paths:
         5XX: { $ref: "#/components/responses/Error" }
     delete:
       operationId: deleteFleet
-      summary: Deletes a fleet with its settings, events and audit log (admin)
+      summary: Deletes a fleet with its settings and events, and keeps its audit log (admin)
       description: 409 fleet_in_use while it has live or suspended rooms. It stops the processes first, and is 503 if that takes over 8 s.
       responses:
         "204": { description: The fleet does not exist. }
@@ -299,7 +303,8 @@ paths:
         5XX: { $ref: "#/components/responses/Error" }
     delete:
       operationId: deleteRoom
-      summary: Closes a room (matchmaker)
+      summary: Closes a room (matchmaker, moderator)
+      parameters: [{ name: force, in: query, description: Removes it without waiting for its server. Only for admins., schema: { type: boolean } }]
       responses:
         "202":
           description: Its holds are void. It is session_closing until its server says ended or goes silent; one with no server to confirm is gone.
@@ -325,7 +330,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/player" }]
     delete:
       operationId: removePlayer
-      summary: Has a player kicked, and refused while this room lives (admin)
+      summary: Has a player kicked, and refused while this room lives (moderator)
       responses:
         "204":
           description: Removed.
@@ -335,7 +340,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/player" }]
     post:
       operationId: kickPlayer
-      summary: Has a player disconnected, and bans nobody (admin)
+      summary: Has a player disconnected, and bans nobody (moderator)
       parameters: [{ $ref: "#/components/parameters/idempotencyKey" }]
       responses:
         "204": { description: The server is told. }
@@ -345,7 +350,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/player" }]
     delete:
       operationId: restorePlayer
-      summary: Undoes a player's removal (admin)
+      summary: Undoes a player's removal (moderator)
       responses:
         "200": { $ref: "#/components/responses/NothingUndone" }
         "204": { description: Undone. }
@@ -382,6 +387,19 @@ paths:
         "200": { $ref: "#/components/responses/NothingUndone" }
         "204":
           description: Undone.
+        4XX: { $ref: "#/components/responses/Error" }
+        5XX: { $ref: "#/components/responses/Error" }
+  /v1/envs/{env}/fleets/{fleet}/webhook/test:
+    parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
+    post:
+      operationId: testWebhook
+      summary: Sends the fleet's webhook one event of the type webhook.test (admin)
+      responses:
+        "200":
+          description: Whether the receiver took it.
+          content:
+            application/json:
+              schema: { type: object, required: [delivered], properties: { delivered: { type: boolean }, error: { type: string } } }
         4XX: { $ref: "#/components/responses/Error" }
         5XX: { $ref: "#/components/responses/Error" }
   /v1/envs/{env}/fleets/{fleet}/drain:
@@ -443,7 +461,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
     post:
       operationId: uploadBuild
-      summary: Stores a game server's files, for a deployment to name (admin)
+      summary: Stores a game server's files, for a deployment to name (deployer)
       description: |
         The same bytes always get the same id, so a repeat is safe. The upload may take any time, but no pause of 75 s.
         With `Expect: 100-continue`, a refusal of the key or the length comes before the body is sent.
@@ -489,7 +507,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { $ref: "#/components/parameters/id" }]
     post:
       operationId: runBuild
-      summary: Builds an upload's Dockerfile on a container machine (admin)
+      summary: Builds an upload's Dockerfile on a container machine (deployer)
       description: With no live container machine whose key reaches the fleet, the answer is 503 no_capacity.
       responses:
         "200":
@@ -501,7 +519,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }]
     post:
       operationId: deploy
-      summary: Adds a version of the game server (admin)
+      summary: Adds a version of the game server (deployer)
       parameters:
         - { $ref: "#/components/parameters/idempotencyKey" }
       requestBody:
@@ -526,7 +544,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { name: version, in: path, required: true, schema: { type: integer } }]
     patch:
       operationId: scale
-      summary: Changes a version's warm processes and its limit, with no new version (admin)
+      summary: Changes a version's warm processes and its limit, with no new version (deployer)
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/DeploymentScale" } } }
@@ -540,7 +558,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/env" }, { $ref: "#/components/parameters/fleet" }, { name: version, in: path, required: true, schema: { type: integer } }]
     post:
       operationId: activate
-      summary: Makes a version current at once (admin)
+      summary: Makes a version current at once (deployer)
       parameters:
         - { $ref: "#/components/parameters/idempotencyKey" }
       responses:
@@ -968,7 +986,7 @@ components:
     Heartbeat: { type: string, enum: [fresh, stale] }
     Hosting: { type: string, enum: [external, pooled, managed] }
     Status: { type: string, enum: [starting, active, suspended, destroyed] }
-    Role: { type: string, enum: [viewer, server, matchmaker, agent, admin] }
+    Role: { type: string, enum: [viewer, server, matchmaker, agent, moderator, deployer, admin] }
     Seat: { type: string, enum: [held, admitted, connected] }
 
     Error:
@@ -1028,6 +1046,7 @@ components:
         role: { $ref: "#/components/schemas/Role" }
         env: { $ref: "#/components/schemas/Name" }
         fleet: { $ref: "#/components/schemas/Name" }
+        expires_at: { $ref: "#/components/schemas/Time" }
     Key:
       type: object
       required: [id, name, role, source]
@@ -1038,7 +1057,9 @@ components:
         role: { $ref: "#/components/schemas/Role" }
         env: { type: string }
         fleet: { type: string }
-        source: { type: string, enum: [api, flag, file, process] }
+        source: { type: string, enum: [api, flag, file, process, session] }
+        expires_at: { $ref: "#/components/schemas/Time" }
+        last_used_at: { $ref: "#/components/schemas/Time" }
         created_at: { $ref: "#/components/schemas/Time" }
     KeyList:
       type: object
@@ -1262,6 +1283,10 @@ components:
         end_reason: { type: string, description: Why a hosted room was destroyed. }
         error: { type: string, description: "The cause, when a failure destroyed or suspended it." }
         config: { description: That of a hosted room. Not in lists and not for a viewer. }
+        holds: { type: array, description: The players whose seats are held. Not in lists., items: { $ref: "#/components/schemas/RosterEntry" } }
+        removed: { type: array, description: The first 100 players who were removed. Not in lists., items: { type: string } }
+        removed_count: { type: integer }
+        still_listed: { type: array, description: Removed players whom the server goes on reporting. Not in lists., items: { type: string } }
         roster: { type: array, description: Not in lists., items: { $ref: "#/components/schemas/RosterEntry" } }
     RosterEntry:
       type: object
@@ -1299,6 +1324,7 @@ components:
         held: { $ref: "#/components/schemas/Count" }
         placement: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
         heartbeat: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
+        regions: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
         age_ms: { $ref: "#/components/schemas/Count" }
 
     RoomDrain:
@@ -1379,7 +1405,8 @@ components:
       required: [at, actor, action, target]
       properties:
         at: { $ref: "#/components/schemas/Time" }
-        actor: { type: string, description: The key's name. }
+        actor: { type: string, description: The name of the key or of the person. }
+        actor_id: { type: string, description: The id of that key or session. }
         action: { type: string }
         target: { type: string, description: "A fleet, fleet/room, fleet/room/player, or the name of a key." }
         detail: { type: string }
@@ -1435,6 +1462,7 @@ components:
         player_events: { type: boolean }
         public_list: { $ref: "#/components/schemas/PublicList" }
         webhook: { $ref: "#/components/schemas/Webhook" }
+        webhook_delivered_at: { $ref: "#/components/schemas/Time" }
         webhook_failure: { $ref: "#/components/schemas/WebhookFailure" }
         drains: { type: array, items: { $ref: "#/components/schemas/FleetDrain" } }
     Webhook:
@@ -1505,7 +1533,7 @@ components:
         type:
           type: string
           enum:
-            [room.created, room.ready, room.stale, room.closing, room.suspended, room.removed, player.removed,
+            [webhook.test, room.created, room.ready, room.stale, room.closing, room.suspended, room.removed, player.removed,
              player.restored, player.kicked, player.joined, player.left, seat.expired, process.started, process.stopped, events.lost]
         env: { type: string }
         fleet: { type: string }
@@ -1760,6 +1788,7 @@ components:
         fleet: { type: string }
         heartbeat: { $ref: "#/components/schemas/Heartbeat" }
         draining: { type: boolean }
+        load: { type: object, description: What its game servers really use., properties: { cpu: { type: number }, memory_mb: { type: number } } }
         stops_seats: { type: boolean }
         closes_at: { $ref: "#/components/schemas/Time" }
         waiting: { type: integer, description: A cluster's pods that have no node yet. }

@@ -56,6 +56,7 @@ func TestDeletedPodSavesItsWorldAndItsRoomGoesAsOnCrashSays(t *testing.T) {
 	s.agent.Kill()
 	s.namespace.kubectl("delete", "pod", podOf(unseen.Instance), "--force")
 	s.agent.restart()
+	s.set(api.FleetUpdate{StaleAfterMS: ms(5000)})
 	s.awaitStop(unseen.Instance, api.StopLost)
 }
 

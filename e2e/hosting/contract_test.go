@@ -71,6 +71,9 @@ func TestNewVersionTakesOverTheWarmProcessAndEndsNoMatch(t *testing.T) {
 		}
 		s.wantAnswer(room, "2", "read version")
 		s.wantAnswer(old, "1", "read version")
+		if _, audit, _ := s.call("GET", "/v1/envs/dev/audit", ""); !strings.Contains(audit, "version 2, in place of 1, after its trial") {
+			t.Errorf("the audit log is %s", audit)
+		}
 	})
 }
 

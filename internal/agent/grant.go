@@ -122,6 +122,7 @@ func (a *Agent) machine() agentapi.Machine {
 		}
 		if p.End == nil {
 			m.Processes++
+			m.Load.CPU, m.Load.MemoryMB = m.Load.CPU+p.sample.cores, m.Load.MemoryMB+p.sample.memoryMB
 			fleets[[2]string{p.Env, p.Fleet}] = true
 		}
 	}

@@ -125,15 +125,15 @@ func TestDeployHasAFlagForEveryFieldAndTakesNoStrayVariable(t *testing.T) {
 	t.Setenv("TOKEN", "secret")
 	s.ok(`deploy --fleet arena --image i --base-image b --runtime container --activate manual --port 7777 --extra-port rcon
 		--extra-port query=27015/udp --rooms-per-process 4 --capacity 0 --team red=2 --spectators watch=1 --start-timeout 2m --idle-timeout 0 --stop-grace 500ms
-		--on-crash suspend --var A=b=c,d --var TOKEN --cpu 0.5 --memory-mb 256 --warm eu=2 --warm us=0 --max-processes 9 --label commit=a=b
-		--template a.cfg --template b.cfg --persist world --stop-signal int --stop-input quit --kick-input kick:{player} --query a2s --ready-log ^Up --follows-rooms-file`)
+		--on-crash suspend --var A=b=c,d --var TOKEN --cpu 0.5 --memory-mb 256 --warm eu=2 --warm us=0 --warm-percent 20 --warm-max 5 --max-processes 9 --label commit=a=b
+		--template a.cfg --template b.cfg --persist world --stop-signal int --stop-input quit --kick-input kick:{player} --query a2s --ready-log ^Up --follows-rooms-file --agones`)
 	_, got := s.sent()
 	s.has(string(must.Get(json.Marshal(got))), `{"image":"i","base_image":"b","runtime":"container","activate":"manual","port":7777,"transport":"udp",`+
 		`"extra_ports":[{"name":"rcon"},{"name":"query","port":27015,"transport":"udp"}],"rooms_per_process":4,"capacity":0,`+
 		`"teams":{"red":{"capacity":2},"watch":{"capacity":1,"spectators":true}},`+
 		`"start_timeout_ms":120000,"idle_timeout_ms":0,"stop_grace_ms":500,"on_crash":"suspend","env":{"A":"b=c,d","TOKEN":"secret"},`+
-		`"cpu":0.5,"memory_mb":256,"warm":{"eu":2,"us":0},"max_processes":9,"labels":{"commit":"a=b"},"templates":["a.cfg","b.cfg"],"persist":["world"],`+
-		`"stop_signal":"int","stop_input":"quit","kick_input":"kick:{player}","query":"a2s","ready_log":"^Up","follows_rooms_file":true}`)
+		`"cpu":0.5,"memory_mb":256,"warm":{"eu":2,"us":0},"max_processes":9,"warm_percent":20,"warm_max":5,"labels":{"commit":"a=b"},"templates":["a.cfg","b.cfg"],"persist":["world"],`+
+		`"stop_signal":"int","stop_input":"quit","kick_input":"kick:{player}","query":"a2s","ready_log":"^Up","follows_rooms_file":true,"agones":true}`)
 	for field, value := range reflect.ValueOf(got).Fields() {
 		if value.IsZero() && field.Name != "Command" && field.Name != "Build" {
 			t.Errorf("no flag set %s", field.Name)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,12 +14,13 @@ import (
 
 func keysCommand() *cobra.Command {
 	return group("keys", "List, make and revoke API keys", listKeysCommand, createKeyCommand(),
-		verb("revoke ID", "Revoke a key, by the id that 'usher keys list' shows", nothing, revokeKey))
+		verb("revoke ID", "Revoke a key or end a session, by the id that 'usher keys list' shows", nothing, revokeKey))
 }
 
 func createKeyCommand() *cobra.Command {
 	var request api.KeyRequest
 	var file string
+	var lastsMS *int64
 	online := withRemote(func(ctx context.Context, r *remote, _ []string) error {
 		key, err := r.CreateKey(ctx, request)
 		if err == nil {
@@ -42,7 +44,9 @@ func createKeyCommand() *cobra.Command {
 		}),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request.Name = args[0]
+			if request.Name = args[0]; lastsMS != nil {
+				request.ExpiresAt = &api.Time{Time: time.Now().Add(time.Duration(*lastsMS) * time.Millisecond).UTC()}
+			}
 			if file == "" {
 				return online(cmd, args)
 			}
@@ -51,17 +55,18 @@ func createKeyCommand() *cobra.Command {
 				return err
 			}
 			out := outputOf(cmd)
-			out.result(api.Key{Key: secret, Name: request.Name, Role: request.Role, Env: request.Env, Fleet: request.Fleet, Source: "file"}, secret)
+			out.result(api.Key{Key: secret, Name: request.Name, Role: request.Role, Env: request.Env, Fleet: request.Fleet, ExpiresAt: request.ExpiresAt, Source: "file"}, secret)
 			return out.err
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&request.Role), "role", "", "the key's `ROLE`: viewer, server, matchmaker, agent or admin")
+	flags.StringVar((*string)(&request.Role), "role", "", "the key's `ROLE`: viewer, server, matchmaker, agent, moderator, deployer or admin")
+	optionalFlag(flags, &lastsMS, "expires-in", "the key stops working after this `DURATION`, such as 720h (default: never)", parseMS)
 	filterFlag(flags, &request.Env, "only-env", "confine the key to the environment `ENV`")
 	filterFlag(flags, &request.Fleet, "only-fleet", "confine the key to the fleet `FLEET`")
 	filterFlag(flags, &file, "in-file", "add the key's hash to this keys `FILE` of 'usher serve --keys-file', made if it is missing")
 	_ = cmd.MarkFlagRequired("role")
-	completeFlag(cmd, "role", choices("viewer", "server", "matchmaker", "agent", "admin"))
+	completeFlag(cmd, "role", choices("viewer", "server", "matchmaker", "agent", "moderator", "deployer", "admin"))
 	completeFlag(cmd, "only-fleet", complete(fleetNames))
 	return cmd
 }
@@ -75,9 +80,9 @@ func listKeysCommand() *cobra.Command {
 			return err
 		}
 		r.json(api.KeyList{Keys: keys})
-		t := r.table("ID", "NAME", "ROLE", "ENV", "FLEET", "SOURCE", "CREATED")
+		t := r.table("ID", "NAME", "ROLE", "ENV", "FLEET", "SOURCE", "CREATED", "EXPIRES", "LAST USED")
 		for _, key := range keys {
-			t.row(key.ID, key.Name, key.Role, cmp.Or(key.Env, unconfined), cmp.Or(key.Fleet, unconfined), key.Source, key.CreatedAt)
+			t.row(key.ID, key.Name, key.Role, cmp.Or(key.Env, unconfined), cmp.Or(key.Fleet, unconfined), key.Source, key.CreatedAt, key.ExpiresAt, key.LastUsedAt)
 		}
 		t.flush()
 		return nil

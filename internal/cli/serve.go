@@ -15,6 +15,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/server"
 	"github.com/usher-rooms/usher/internal/server/hathora"
+	"github.com/usher-rooms/usher/internal/server/signin"
 )
 
 const shutdownGrace = 10 * time.Second
@@ -55,7 +56,19 @@ func serveCommand() *cobra.Command {
 	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxy", nil, "believe X-Forwarded-For and X-Forwarded-Proto from this address or `CIDR`; may be repeated")
 	flags.StringVar(&config.PprofListen, "pprof-listen", "", "serve Go's profiles on this `HOST:PORT`, with no key (default: off)")
 	hathoraFlags(flags, &config.Hathora)
+	signInFlags(flags, &config.SignIn)
 	return cmd
+}
+
+func signInFlags(flags *pflag.FlagSet, config *signin.Config) {
+	flags.StringVar(&config.PublicURL, "public-url", "", "the `URL` at which browsers reach usher; sign-in needs it")
+	flags.StringVar(&config.Issuer, "oidc-issuer", "", "let people sign in to the dashboard through the OpenID Connect provider with this issuer `URL`")
+	flags.StringVar(&config.ClientID, "oidc-client-id", "", "usher's client `ID` at that provider")
+	flags.StringVar(&config.ClientSecret, "oidc-client-secret", "", "usher's client `SECRET` at that provider; prefer the variable, which other users cannot see")
+	flags.StringArrayVar(&config.Groups, "oidc-group", nil, "give a group a role, as the `RULE` GROUP=ROLE, GROUP=ROLE:ENV or GROUP=ROLE:ENV/FLEET; may be repeated, or have one in each line, and the first that fits counts")
+	flags.StringVar(&config.GroupsClaim, "oidc-groups-claim", "groups", "the `CLAIM` that has a person's groups")
+	flags.StringSliceVar(&config.Scopes, "oidc-scope", nil, "ask for this `SCOPE` too, beside openid, profile, email, and groups where it is offered; may be repeated")
+	flags.DurationVar(&config.SessionLasts, "oidc-session", signin.DefaultSessionLasts, "a person stays signed in for this `DURATION`")
 }
 
 func hathoraFlags(flags *pflag.FlagSet, config *hathora.Config) {

@@ -119,7 +119,7 @@ func (h *Hosting) Scale(ctx context.Context, fleet store.Fleet, version int, cha
 		return api.Deployment{}, err
 	}
 	reply, err := scale.Run(ctx, h.store, fleet, store.Request{
-		"version": version, "change": &change, "words": store.JSON(&change), "most_warm": mostWarm, "most_regions": limits.Regions,
+		"version": version, "change": &change, "most_warm": mostWarm, "most_regions": limits.Regions,
 	})
 	return reply.shown(), err
 }

@@ -115,6 +115,7 @@ type storedOrder struct {
 	Remove *struct{ Name, Session string }
 	Stop   *struct{ DelayMS int64 }
 	Kick   *struct{ Player string }
+	Report *bool
 }
 
 func (o *storedOrder) shown(fleet store.Fleet) agentapi.Order {
@@ -133,6 +134,8 @@ func (o *storedOrder) shown(fleet store.Fleet) agentapi.Order {
 	case o.Kick != nil:
 		player, _ := hex.DecodeString(o.Kick.Player) // the script wrote it
 		order.Do, order.Player = agentapi.DoKick, string(player)
+	case o.Report != nil:
+		order.Do = agentapi.DoReport
 	case o.Stop != nil:
 		order.Do, order.DelayMS = agentapi.DoStop, o.Stop.DelayMS
 	}

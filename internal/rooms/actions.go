@@ -25,6 +25,14 @@ func (r *Registry) DeleteRoom(ctx context.Context, fleet Fleet, room string) err
 	return deleteRoom.Do(ctx, r.store, fleet, store.Request{"room": room})
 }
 
+// ForceOutRoom is [Registry.DeleteRoom] that does not wait for the server to confirm.
+func (r *Registry) ForceOutRoom(ctx context.Context, fleet Fleet, room string) error {
+	if err := fleet.CheckRoom(room); err != nil {
+		return err
+	}
+	return deleteRoom.Do(ctx, r.store, fleet, store.Request{"room": room, "force": true})
+}
+
 // RemovePlayer has a player kicked, and refused for as long as the room lives.
 func (r *Registry) RemovePlayer(ctx context.Context, fleet Fleet, room, player string) error {
 	_, err := onPlayer(ctx, r, removePlayer, fleet, room, player)

@@ -39,7 +39,7 @@ type auditEntry struct {
 }
 
 // Audit returns a page of an environment's audit log, newest first. It merges
-// the logs of the fleets with that of the keys which reach the environment.
+// the logs of the fleets, also of deleted ones, with that of the keys which reach the environment.
 func (r *Registry) Audit(ctx context.Context, env string, query api.AuditQuery) (api.AuditPage, error) {
 	limit, err := limits.PageSize(query.Limit)
 	var before *auditPlace
@@ -55,7 +55,11 @@ func (r *Registry) Audit(ctx context.Context, env string, query api.AuditQuery) 
 
 	var mu sync.Mutex
 	var newest []auditEntry
+	var seen sync.Map
 	read := func(ctx context.Context, fleet Fleet) error {
+		if _, again := seen.LoadOrStore(fleet, true); again {
+			return nil
+		}
 		entries, err := r.readAudit(ctx, fleet, scope, before, limit+1)
 		mu.Lock()
 		defer mu.Unlock()
@@ -67,7 +71,16 @@ func (r *Registry) Audit(ctx context.Context, env string, query api.AuditQuery) 
 	if err := r.eachFleet(ctx, scope, read); err != nil {
 		return api.AuditPage{}, err
 	}
-	if err := read(ctx, store.Global); err != nil {
+	var past []Fleet
+	if scope.Name == "" {
+		past, err = r.store.PastFleets(ctx, env)
+	}
+	for _, fleet := range append(past, store.Global) {
+		if err == nil {
+			err = read(ctx, fleet)
+		}
+	}
+	if err != nil {
 		return api.AuditPage{}, err
 	}
 
@@ -103,7 +116,7 @@ func (r *Registry) readAudit(ctx context.Context, fleet Fleet, scope Fleet, befo
 			before = &place
 			if fleet.Name != "" || concerns(fields, scope, r.store.Caller) {
 				entries = append(entries, auditEntry{place, api.AuditEntry{
-					At: record.Time(fields["at"]), Actor: fields["actor"], Action: fields["action"],
+					At: record.Time(fields["at"]), Actor: fields["actor"], ActorID: fields["actor_id"], Action: fields["action"],
 					Target: joinTarget(fleet.Name, fields["target"]), Detail: fields["detail"],
 				}})
 			}

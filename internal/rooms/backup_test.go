@@ -130,7 +130,7 @@ func TestNoRoomIsLostThatMovesWhileItIsExported(t *testing.T) {
 
 func TestImportThatWasInterruptedAnywhereIsCompletedByAnother(t *testing.T) {
 	f := busyFarm(t, 250)
-	f.must(failure(f.pool.Drain(ctx, "one", store.Reach{}, true)))
+	f.must(failure(f.pool.Drain(ctx, "one", store.Reach{}, &api.MachineDrain{})))
 	_, err := f.UpdateFleet(ctx, Fleet{Env: "dev", Name: "kart"}, api.FleetUpdate{MaxRooms: new(int64(5))})
 	f.must(err)
 	left, interrupt := -1, func() {}

@@ -66,6 +66,7 @@ type fleetView struct {
 	Drains  map[string]string
 	Webhook *struct {
 		URL     string
+		Taken   int64
 		Failure struct {
 			Attempts int
 			Since    int64
@@ -92,6 +93,9 @@ func (v *fleetView) shown(fleet Fleet) api.Fleet {
 	}
 	if hook := v.Webhook; hook != nil {
 		f.Webhook = &api.Webhook{URL: endpoint.Shown(hook.URL)}
+		if hook.Taken > 0 {
+			f.WebhookDeliveredAt = &api.Time{Time: time.UnixMilli(hook.Taken).UTC()}
+		}
 		if failure := hook.Failure; failure.Attempts > 0 {
 			since := api.Time{Time: time.UnixMilli(failure.Since).UTC()}
 			f.WebhookFailure = &api.WebhookFailure{FirstFailedAt: since, Attempts: failure.Attempts, Error: failure.Cause, Paused: failure.Paused}
@@ -203,11 +207,18 @@ func checkShown(keys []string) (err error) {
 	return err
 }
 
-// DeleteFleet deletes a fleet with its settings, deployments, events and audit log, once it has
+// DeleteFleet deletes a fleet with its settings, deployments and events, once it has
 // stopped its processes and its webhook has taken its events. One that has live or suspended rooms, or
 // events for a webhook that fails, is refused with fleet_in_use. One that does not exist is no error.
 func (r *Registry) DeleteFleet(ctx context.Context, fleet Fleet) error {
 	const pause, patience = 50 * time.Millisecond, 8 * time.Second
+	if _, err := r.Fleet(ctx, fleet); err == nil {
+		if err := r.store.KeepAudit(ctx, fleet); err != nil {
+			return err
+		}
+	} else if !errors.Is(err, api.ErrNotFound) {
+		return err
+	}
 	for began := time.Now(); ; time.Sleep(pause) {
 		switch reply, err := deleteFleet.Run(ctx, r.store, fleet, nil); {
 		case err != nil:

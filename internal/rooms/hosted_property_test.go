@@ -80,7 +80,7 @@ func TestHostingComesToRestAfterAnything(t *testing.T) {
 			case step == "deploy":
 				deploy()
 			case step == "drain":
-				_, err = f.pool.Drain(ctx, a.Machine, store.Reach{}, rapid.Bool().Draw(t, "drained"))
+				_, err = f.pool.Drain(ctx, a.Machine, store.Reach{}, pick(t, "drain", nil, &api.MachineDrain{}, &api.MachineDrain{StopSeats: true}))
 			case p == nil || p.Status == api.ProcessStopped:
 			case step == "exit":
 				p.exit(pick(t, "code", 0, 1))

@@ -20,6 +20,8 @@ var (
 		Now                  int64
 		Room, Roster, Config string
 		Members              map[string]string
+		Removed, StillListed []string
+		Removals             int
 	}]("rooms/get_room")
 	freeRooms = store.NewScript[struct {
 		store.Page
@@ -48,9 +50,15 @@ func (r *Registry) Room(ctx context.Context, fleet Fleet, name string) (api.Room
 			room.Roster = append(room.Roster, entry)
 		case api.SeatAdmitted:
 			admitted = append(admitted, entry)
+		case api.SeatHeld:
+			room.Holds = append(room.Holds, entry)
 		}
 	}
-	slices.SortFunc(admitted, func(a, b api.RosterEntry) int { return cmp.Compare(a.Player, b.Player) })
+	for _, entries := range [][]api.RosterEntry{admitted, room.Holds} {
+		slices.SortFunc(entries, func(a, b api.RosterEntry) int { return cmp.Compare(a.Player, b.Player) })
+	}
+	room.Removed, room.RemovedCount = slices.Sorted(slices.Values(reply.Removed)), reply.Removals
+	room.StillListed = slices.Sorted(slices.Values(reply.StillListed))
 	room.Roster = append(room.Roster, admitted...)
 	return room, nil
 }

@@ -147,12 +147,13 @@ func (s *studio) reads() (lines []string) {
 
 // What the passing of time changes, and what an import adds to the audit log.
 var (
-	clockwork   = regexp.MustCompile(`"(\w*age_ms|closes_in_ms|as_of|\w+UpdatedAt)":("[^"]*"|\d+)`)
-	importEntry = regexp.MustCompile(`\{"at":"[^"]*","actor":"admin","action":"\w+\.import"[^}]*\},`)
+	clockwork = regexp.MustCompile(`"(\w*age_ms|closes_in_ms|as_of|\w+UpdatedAt)":("[^"]*"|\d+)`)
+	// A backup has no key's last use, and its import adds to the audit log.
+	notCopied = regexp.MustCompile(`,"last_used_at":"[^"]*"|\{"at":"[^"]*","actor":"admin","actor_id":"admin","action":"\w+\.import"[^}]*\},`)
 )
 
 func timeless(a answer) (value any) {
-	text := importEntry.ReplaceAll(clockwork.ReplaceAll(a.body, []byte(`"$1":0`)), nil)
+	text := notCopied.ReplaceAll(clockwork.ReplaceAll(a.body, []byte(`"$1":0`)), nil)
 	if json.Unmarshal(text, &value) != nil {
 		value = string(text)
 	}

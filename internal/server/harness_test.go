@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -72,7 +73,7 @@ type front struct {
 func startFront(t *testing.T, config Config) *front {
 	t.Helper()
 	f := &front{t: t, log: new(logBuffer), client: &http.Client{Timeout: time.Minute, Transport: &http.Transport{}}}
-	config.Listen, config.AdminKey, config.Log = "127.0.0.1:0", adminKey, zerolog.New(f.log)
+	config.Listen, config.AdminKey, config.Log = cmp.Or(config.Listen, "127.0.0.1:0"), adminKey, zerolog.New(f.log)
 	var err error
 	if f.Server, err = Start(t.Context(), config); err != nil {
 		t.Fatal(err)

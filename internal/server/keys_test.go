@@ -58,7 +58,7 @@ func TestKeysFileIsCheckedAndFollowed(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "keys.json")
 	for text, want := range map[string]string{
-		`{"version":2,"rings":[]}`:                                      "run a later usher",
+		`{"version":3,"rings":[]}`:                                      "run a later usher",
 		`{"keys":[{"name":"a","role":"boss","sha256":""}]}`:             "keys[0].role",
 		`{"keys":[{"name":"a","role":"server","sha256":"usher_hush"}]}`: "keys[0].sha256",
 		`{"keys":[`: "ends too soon",

@@ -12,6 +12,8 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
+const readers = "viewer matchmaker moderator deployer"
+
 // calls has a request for each route, in an order in which all succeed, and
 // the roles beside admin that the contract lets make it.
 var calls = []struct{ route, body, roles string }{
@@ -24,37 +26,38 @@ var calls = []struct{ route, body, roles string }{
 	{"DELETE F/reservations/{id}", "", "matchmaker"},
 	{"POST R/drain", `{"closes_in_ms":600000}`, ""},
 	{"POST F/drain", `{"region":"eu"}`, ""},
-	{"POST R/players/{player}/kick", "", ""},
-	{"DELETE R/players/{player}", "", ""},
+	{"POST R/players/{player}/kick", "", "moderator"},
+	{"DELETE R/players/{player}", "", "moderator"},
 	{"GET F/instances/{instance}/commands", "", "server"},
 	{"GET /v1/public/{env}/{fleet}/rooms", "", "anyone"},
 	{"OPTIONS /v1/public/{env}/{fleet}/rooms", "", "anyone"},
-	{"GET /metrics", "", "viewer matchmaker"},
-	{"GET R", "", "viewer matchmaker"},
-	{"GET F/free-rooms", "", "viewer matchmaker"},
-	{"GET F/events", "", "viewer matchmaker"},
-	{"GET F", "", "viewer matchmaker"},
-	{"GET E/rooms", "", "viewer matchmaker"},
-	{"GET E/summary", "", "viewer matchmaker"},
-	{"GET E/fleets", "", "viewer matchmaker"},
-	{"GET /v1/envs", "", "viewer matchmaker"},
-	{"GET E/players", "", "viewer matchmaker"},
-	{"GET E/players/{player}", "", "viewer matchmaker"},
+	{"GET /metrics", "", readers},
+	{"GET R", "", readers},
+	{"GET F/free-rooms", "", readers},
+	{"GET F/events", "", readers},
+	{"GET F", "", readers},
+	{"GET E/rooms", "", readers},
+	{"GET E/summary", "", readers},
+	{"GET E/fleets", "", readers},
+	{"GET /v1/envs", "", readers},
+	{"GET E/players", "", readers},
+	{"GET E/players/{player}", "", readers},
+	{"POST F/webhook/test", "", ""},
 	{"GET E/audit", "", ""},
 	{"DELETE R/seats/{player}", "", "matchmaker"},
-	{"DELETE R/removals/{player}", "", ""},
+	{"DELETE R/removals/{player}", "", "moderator"},
 	{"POST R/console", `{"line":"status"}`, ""},
 	{"DELETE R/drain", "", ""},
 	{"DELETE F/drain", "", ""},
-	{"DELETE R", "", "matchmaker"},
+	{"DELETE R", "", "matchmaker moderator"},
 	{"POST F/saves", oneBuild, "agent"},
-	{"POST F/builds", oneBuild, ""},
+	{"POST F/builds", oneBuild, "deployer"},
 	{"GET F/builds/{id}", "", "agent"},
-	{"POST F/builds/{id}/run", "", ""},
-	{"POST F/deployments", `{"command":["game"],"env":{"TOKEN":"x"}}`, ""},
-	{"POST F/deployments/{version}/activate", "", ""},
-	{"PATCH F/deployments/{version}", `{"max_processes":50}`, ""},
-	{"GET F/deployments", "", "viewer matchmaker"},
+	{"POST F/builds/{id}/run", "", "deployer"},
+	{"POST F/deployments", `{"command":["game"],"env":{"TOKEN":"x"}}`, "deployer"},
+	{"POST F/deployments/{version}/activate", "", "deployer"},
+	{"PATCH F/deployments/{version}", `{"max_processes":50}`, "deployer"},
+	{"GET F/deployments", "", readers},
 	{"POST /v1/machines/{id}/report", machineReport(""), "agent"},
 	{"POST F/rooms", `{"region":"eu","name":"hosted","config":{"map":"dust"}}`, "matchmaker"},
 	{"POST /v1/machines/{id}/poll", `{}`, "agent"},
@@ -62,23 +65,23 @@ var calls = []struct{ route, body, roles string }{
 	{"GET R/connection", "", "matchmaker"},
 	{"PATCH R", `{"config":{"map":"docks"}}`, "matchmaker"},
 	{"POST R/suspend", "", "matchmaker"},
-	{"GET R/placements", "", "viewer matchmaker"},
-	{"GET F/processes", "", "viewer matchmaker"},
-	{"GET F/processes/{id}", "", "viewer matchmaker"},
-	{"GET F/processes/{id}/logs", "", "viewer matchmaker"},
+	{"GET R/placements", "", readers},
+	{"GET F/processes", "", readers},
+	{"GET F/processes/{id}", "", readers},
+	{"GET F/processes/{id}/logs", "", readers},
 	{"POST /v1/machines/{id}/last-log", `{"env":"dev","fleet":"arena","process":"PROCESS"}`, "agent"},
 	{"POST F/processes", `{"region":"eu"}`, ""},
-	{"GET F/processes/{id}/placements", "", "viewer matchmaker"},
-	{"GET F/processes/{id}/usage", "", "viewer matchmaker"},
+	{"GET F/processes/{id}/placements", "", readers},
+	{"GET F/processes/{id}/usage", "", readers},
 	{"DELETE F/processes/{id}", "", ""},
 	{"GET /v1/regions", "", "anyone"},
-	{"GET /v1/machines", "", "viewer matchmaker"},
+	{"GET /v1/machines", "", readers},
 	{"POST /v1/machines/{id}/drain", "", "agent"},
 	{"DELETE /v1/machines/{id}/drain", "", ""},
 	{"DELETE /v1/machines/{id}", "", ""},
 	{"POST /v1/keys", `{"name":"k","role":"viewer","env":"dev","fleet":"arena"}`, ""},
 	{"GET /v1/keys", "", ""},
-	{"GET /v1/keys/self", "", "viewer server matchmaker agent"},
+	{"GET /v1/keys/self", "", readers + " server agent"},
 	{"DELETE /v1/keys/{id}", "", ""},
 	{"GET /v1/export", "", ""},
 	{"POST /v1/import", emptyBackup, ""},
@@ -179,6 +182,11 @@ func TestEveryRouteSucceedsAsDocumented(t *testing.T) {
 				f.do(fillIn(call.route, id), "").is(409, "machine_in_use")
 				continue
 			}
+			if call.route == "POST F/webhook/test" {
+				// Its success takes a receiver, as in e2e/dashboard.
+				f.do(fillIn(call.route, id), "").is(404, "no webhook")
+				continue
+			}
 			if call.route == "GET R" {
 				f.do("POST "+fleet+"/heartbeat", oneRoom).is(200, `"do":"kick","player":"p1"`, `"do":"drain","cause":"operator","closes_in_ms":`)
 			}
@@ -213,7 +221,7 @@ func TestOnlyNullTakesARoomsConfigAway(t *testing.T) {
 
 func TestEveryRouteWithEveryRoleAndReach(t *testing.T) {
 	f := startFront(t, Config{})
-	for _, role := range []api.Role{"viewer", "server", "matchmaker", "agent", "admin"} {
+	for _, role := range []api.Role{"viewer", "server", "matchmaker", "agent", "moderator", "deployer", "admin"} {
 		for _, reach := range [][2]string{{"", ""}, {"dev", "arena"}, {"prod", ""}, {"dev", "kart"}, {"", "kart"}} {
 			key := f.newKey(api.KeyRequest{Name: "k", Role: role, Env: reach[0], Fleet: reach[1]}).Key
 			for _, call := range calls {
@@ -234,7 +242,7 @@ func TestEveryRouteWithEveryRoleAndReach(t *testing.T) {
 				if refused := a.has(`"forbidden"`); refused == allowed || a.status == 401 || a.status >= 500 && !a.has("no_capacity") {
 					t.Errorf("%s: %d %s", what, a.status, a.body)
 				}
-				if role != "admin" && role != "agent" && a.has("TOKEN") {
+				if role != "admin" && role != "agent" && role != "deployer" && a.has("TOKEN") {
 					t.Errorf("%s shows a deployment's env: %s", what, a.body)
 				}
 				if allowed && !strings.Contains(call.route, "/public/") && (reach[0] == "prod" || reach[1] == "kart") && (a.has("arena") || a.has(`"rooms":1`)) {

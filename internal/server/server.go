@@ -25,6 +25,7 @@ import (
 	"github.com/usher-rooms/usher/internal/server/httpapi"
 	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/server/metrics"
+	"github.com/usher-rooms/usher/internal/server/signin"
 	"github.com/usher-rooms/usher/internal/server/webhook"
 	"github.com/usher-rooms/usher/internal/store"
 )
@@ -55,6 +56,7 @@ type Config struct {
 	PprofListen string
 	Limits      Limits
 	Hathora     hathora.Config
+	SignIn      signin.Config
 	Log         zerolog.Logger
 	// Clock, if set, replaces Redis's clock. It is for tests.
 	Clock func() time.Time
@@ -92,7 +94,7 @@ type Server struct {
 func Start(ctx context.Context, config Config) (*Server, error) {
 	tlsConfig, err := loadTLS(config)
 	redisTLS, redisErr := config.RedisTLS.load(config.Log)
-	if err := cmp.Or(err, redisErr, checkAdminKey("--admin-key", config.AdminKey), config.Hathora.Check(), config.Limits.check()); err != nil {
+	if err := cmp.Or(err, redisErr, checkAdminKey("--admin-key", config.AdminKey), config.Hathora.Check(), config.SignIn.Check(), config.Limits.check()); err != nil {
 		return nil, err
 	}
 	proxies, err := httpio.ParseProxies(config.TrustedProxies)
@@ -137,6 +139,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if config.KeysFile != "" {
 		s.background.Go(func() { keys.WatchFile(running, config.KeysFile) })
 	}
+	s.background.Go(func() { keys.KeepRecordingUses(running) })
 	s.webhooks = webhook.Start(st, s.registry, config.WebhookAllowPrivate)
 	machines := pool.New(st)
 	figures.Watch(st, machines, s.load(keys, config.Limits))
@@ -152,6 +155,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	}
 	native := httpapi.New(httpapi.Parts{
 		Registry: s.registry, Hosting: hosts, Pool: machines, Keys: keys, Webhooks: s.webhooks, Metrics: figures, Builds: s.builds,
+		SignIn:  signin.New(config.SignIn, keys, proxies, config.Log),
 		Backups: backup.New(st, hosts, s.builds), View: roomview.New(allRooms{s.registry, hosts, st}),
 		Streams: s.streams, Waits: s.waits, Uploads: s.uploads, Proxies: proxies, PublicListsPerMinute: config.Limits.PublicListsPerMinute, Log: config.Log,
 	})

@@ -81,7 +81,7 @@ func (script Script[R]) Send(ctx context.Context, s *Store, fleet Fleet, request
 	if !isNamed {
 		asked = fields
 	}
-	return script.list.Run(ctx, s, fleet, JSON(fields), s.Caller.Actor, s.Operation(script.list, asked))
+	return script.list.Run(ctx, s, fleet, JSON(fields), s.Caller.Actor, s.Operation(script.list, asked), s.Caller.KeyID)
 }
 
 // Page is embedded in the reply of a script that takes a cursor. Both are "" at the ends.

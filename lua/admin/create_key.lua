@@ -3,9 +3,9 @@
 -- Request  hash, the key's description, and the most keys
 -- Reply    key, the description with the time at which it was created; or too_many_keys
 -- Twice    the second run answers as the first
-local audit = require("lib.audit")
 local format = require("lib.format")
 local global = require("lib.global_keys")
+local key_log = require("admin.lib.key_log")
 local memory = require("lib.memory")
 local operation = require("lib.operation")
 
@@ -20,6 +20,6 @@ return operation.once_global(function(ctx, request)
   local stored = cjson.encode(key)
   ctx.hashes[global.api_keys][request.hash], ctx.hashes[global.api_key_ids][key.id] = stored, request.hash
   format.write_global(ctx)
-  audit.add(ctx, "key.create", key.name, "env", key.env, "fleet", key.fleet, "detail", key.role .. " " .. key.id)
+  key_log.add(ctx, "key.create", key)
   return { key = stored }
 end)

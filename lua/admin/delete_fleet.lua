@@ -1,4 +1,4 @@
--- Deletes a fleet that has no rooms, with its settings, deployments, events and audit log. Its
+-- Deletes a fleet that has no rooms, with its settings, deployments and events. Its audit log stays. Its
 -- processes must stop first, or their agents would register them again, and its webhook must take
 -- its events.
 --
@@ -43,7 +43,9 @@ return operation.write(function(ctx)
   end
   writes.later(ctx, function()
     for _, key in pairs(keys) do
-      redis.call("UNLINK", key)
+      if key ~= keys.audit then
+        redis.call("UNLINK", key)
+      end
     end
   end)
   return { waits_for = "" }

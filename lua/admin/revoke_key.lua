@@ -3,8 +3,8 @@
 -- Request  the key's id, and the caller's reach
 -- Reply    nothing; or not_found
 -- Twice    the second run answers as the first
-local audit = require("lib.audit")
 local global = require("lib.global_keys")
+local key_log = require("admin.lib.key_log")
 local operation = require("lib.operation")
 
 return operation.once_global(function(ctx, request)
@@ -14,5 +14,6 @@ return operation.once_global(function(ctx, request)
     return { "not_found", "there is no key with this id" }
   end
   ctx.hashes[global.api_keys][hash], ctx.hashes[global.api_key_ids][key.id] = false, false
-  audit.add(ctx, "key.revoke", key.name, "env", key.env, "fleet", key.fleet, "detail", key.role .. " " .. key.id)
+  ctx.hashes[global.key_uses][key.id] = false
+  key_log.add(ctx, "key.revoke", key)
 end)

@@ -48,14 +48,23 @@ local function follow(ctx, old, new)
   end
 end
 
+-- Returns a setting for the audit log. A webhook's path may be a secret.
+local function shown(ctx, name)
+  local hook = name == "webhook" and webhook.load(ctx)
+  if hook then
+    return (string.gsub(string.match(hook.url, "^[^/]*//[^/?#]*") or "", "//.*@", "//"))
+  end
+  return ctx.settings[name] or ctx.meta[name]
+end
+
 return operation.once(function(ctx, request)
   -- What was due under the old settings has happened.
   if deadlines.reap(ctx, 100) then
     return { "again" }
   end
-  local old, new, names = ctx.settings, settings.read(ctx.meta), {}
+  local old, new, before, words = ctx.settings, settings.read(ctx.meta), {}, {}
   for i, change in ipairs(request.changes) do
-    names[i] = change.name
+    before[i] = shown(ctx, change.name)
     new[change.name] = settings.DEFAULTS[change.name] and (change.value or settings.DEFAULTS[change.name])
   end
   if refusal_of(new) then
@@ -70,6 +79,9 @@ return operation.once(function(ctx, request)
   end
   ctx.settings = new
   follow(ctx, old, new)
-  audit.add(ctx, "fleet.update", "", "detail", table.concat(names, ", "))
+  for i, change in ipairs(request.changes) do
+    audit.note(words, change.name, before[i], shown(ctx, change.name))
+  end
+  audit.add(ctx, "fleet.update", "", "detail", table.concat(words, ", "))
   return fleet_view.describe(ctx)
 end)

@@ -13,6 +13,9 @@ return operation.write(function(ctx, request)
   if not is_ours or streams.is_after(hook.cursor, request.cursor) then
     return { outdated = true }
   end
+  if hook.cursor ~= request.cursor then
+    hook.taken = ctx.now_text
+  end
   hook.cursor, hook.ahead = request.cursor, request.ahead
   webhook.clear_failure(hook)
   if failure.attempts > 0 then

@@ -13,7 +13,7 @@ return operation.once(function(ctx, request)
   if not deployment then
     return { "not_found", "the fleet has no deployment of version " .. request.version }
   end
+  audit.add(ctx, "deployment.activate", "", "detail", releases.words(ctx, deployment))
   releases.activate(ctx, deployment)
-  audit.add(ctx, "deployment.activate", "", "detail", "version " .. request.version)
   return deployments.describe(ctx, deployment)
 end)

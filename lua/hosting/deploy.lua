@@ -41,13 +41,15 @@ return operation.once(function(ctx, request)
   meta.set(ctx, "last_version", deployment.version)
   meta.set(ctx, "hosting", 1)
   deployments.add(ctx, deployment, request.spec)
+  local words = "version " .. deployment.version
   if request.activate == "now" or not ctx.meta.current and request.activate ~= "after_trial" then
+    words = releases.words(ctx, deployment)
     releases.activate(ctx, deployment)
   elseif request.activate ~= "manual" then
     meta.set(ctx, "pending", deployment.version)
     signals.fleet(ctx)
   end
   prune(ctx, request.most)
-  audit.add(ctx, "deployment.create", "", "detail", "version " .. deployment.version)
+  audit.add(ctx, "deployment.create", "", "detail", words)
   return deployments.describe(ctx, deployment)
 end)

@@ -3,7 +3,7 @@
 -- Request  machine, and done: the ids of the orders that are done
 -- Reply    orders; or "again". Each has its id, its process and one of: start, with the deployment, the app's
 --          secret, the first rooms and the save; open, a room (hosting/lib/hosted.lua); remove, with name and
---          session; kick, with the player; and stop, with delay_ms
+--          session; kick, with the player; report; and stop, with delay_ms
 -- Twice    it answers the same
 local deadlines = require("rooms.lib.deadlines")
 local deployments = require("hosting.lib.deployments")
@@ -45,6 +45,8 @@ local function describe(ctx, p, kind, name, session)
     return room and { open = hosted.describe(ctx, room) }
   elseif kind == orders.KICK then
     return room_in(ctx, p, name) and { kick = { player = session } }
+  elseif kind == orders.REPORT then
+    return p.stale and { report = true }
   elseif kind == orders.REMOVE then
     return not room_in(ctx, p, name, session) and { remove = { name = name, session = session } }
   end

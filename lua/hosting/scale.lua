@@ -1,6 +1,6 @@
 -- Changes how many processes a deployment keeps warm, and may have.
 --
--- Request  version; change, with any of warm, warm_percent, warm_max and max_processes; words for the audit log;
+-- Request  version; change, with any of warm, warm_percent, warm_max and max_processes;
 --          and most_warm and most_regions
 -- Reply    the deployment (hosting/lib/deployments.lua); or not_found or invalid_request
 -- Twice    it sets the same again
@@ -42,11 +42,16 @@ return operation.write(function(ctx, request)
     return { "invalid_request", refusal }
   end
   change.warm = next(warm) and warm or nil
-  for field, value in pairs(change) do
-    deployment[field] = value
+  local words = {}
+  for _, field in ipairs({ "warm", "warm_percent", "warm_max", "max_processes" }) do
+    local old, new = cjson.encode(deployment[field] or 0), cjson.encode(change[field] or deployment[field] or 0)
+    if old ~= new then
+      audit.note(words, field, deployment[field] and old, new)
+      deployment[field] = change[field]
+    end
   end
   deployments.save(ctx, deployment)
   signals.fleet(ctx)
-  audit.add(ctx, "deployment.scale", "", "detail", "version " .. request.version .. ": " .. request.words)
+  audit.add(ctx, "deployment.scale", "", "detail", "version " .. request.version .. ", " .. table.concat(words, ", "))
   return deployments.describe(ctx, deployment)
 end)

@@ -26,13 +26,27 @@ local function refusal_of(ctx, room, request)
     or #request.config > #dormant.config(ctx, room.name) and memory.refusal(ctx)
 end
 
+local function shown(room)
+  local attributes = cjson.encode(details.by_key(room))
+  return { capacity = room.capacity, private = tostring(room.private ~= ""), attributes = attributes }
+end
+
 local function update(ctx, room, request)
+  local before, words = shown(room), {}
   if request.config then
+    -- It often holds a password.
+    words[1] = "config"
     dormant.set_config(ctx, room.name, request.config)
   end
   details.update(room, request)
   room.state.hosted.updates = (room.state.hosted.updates or 0) + 1
-  audit.add(ctx, "room.update", room.name)
+  local after = shown(room)
+  for _, name in ipairs({ "capacity", "private", "attributes" }) do
+    if request[name] then
+      audit.note(words, name, before[name], after[name])
+    end
+  end
+  audit.add(ctx, "room.update", room.name, "detail", table.concat(words, ", "))
 end
 
 return on_room.change(function(ctx, request, room)

@@ -3,8 +3,8 @@
 -- A request is a table of named fields, and so is a reply; returning nothing is an empty reply. A
 -- refusal is a list: its code and its message. { "again" } has Go run the script once more.
 --
--- The script's own arguments are the request as JSON, the actor for the audit log, and the
--- operation's id (lib/expiring.lua). Go's side is internal/store/operation.go.
+-- The script's own arguments are the request as JSON, the actor for the audit log, the operation's id
+-- (lib/expiring.lua), and the id of the actor's key. Go's side is internal/store/operation.go.
 local context = require("lib.context")
 local expiring = require("lib.expiring")
 local meta = require("lib.meta")
@@ -36,6 +36,7 @@ end
 
 local function begin(ctx)
   ctx.actor, ctx.operation = ARGV[context.FIRST_ARGUMENT + 1], ARGV[context.FIRST_ARGUMENT + 2]
+  ctx.actor_id = ARGV[context.FIRST_ARGUMENT + 3] or ""
   return ctx, cjson.decode(ARGV[context.FIRST_ARGUMENT])
 end
 

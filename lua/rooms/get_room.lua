@@ -1,7 +1,8 @@
 -- Reads one room as it is now.
 --
 -- Request  room
--- Reply    now, room, roster, members (each player's team) and config; or room_not_found
+-- Reply    now, room, roster, members (each player's team), config, removals (a count), the first removed, and
+--          still_listed; or room_not_found
 -- Twice    it writes nothing
 local deadlines = require("rooms.lib.deadlines")
 local dormant = require("hosting.lib.dormant")
@@ -10,20 +11,28 @@ local removals = require("seats.lib.removals")
 local rooms = require("rooms.lib.rooms")
 local roster = require("rooms.lib.roster")
 
+local MOST_REMOVED = 100
+
 return operation.read(function(ctx, request)
   local name = request.room
-  local room = deadlines.open(ctx, name)
+  local live = deadlines.open(ctx, name)
   local config = ctx.meta.hosting and dormant.config(ctx, name) or ""
-  if room then
-    return {
-      now = ctx.now,
-      room = rooms.describe(ctx, room),
-      roster = roster.describe(room, removals.pending(room)),
-      members = room.state and room.state.members or {},
-      config = config,
-    }
+  local room = live or dormant.open(ctx, name)
+  if not room then
+    return rooms.not_found(name)
   end
-  room = dormant.open(ctx, name)
-  return room and { now = ctx.now, room = dormant.describe(room), roster = "", members = {}, config = config }
-    or rooms.not_found(name)
+  local reply = {
+    now = ctx.now,
+    room = live and rooms.describe(ctx, room) or dormant.describe(room),
+    roster = live and roster.describe(room, removals.pending(room)) or "",
+    members = live and room.state and room.state.members or {},
+    config = config,
+    removed = removals.first(room, MOST_REMOVED),
+    still_listed = {},
+  }
+  for player, status in pairs(removals.pending(room)) do
+    reply.still_listed[#reply.still_listed + 1] = status == "listed" and player or nil
+  end
+  reply.removals = room.state and room.state.removals or #reply.removed
+  return reply
 end)

@@ -3,9 +3,10 @@ package api
 // AuditEntry records one thing that a key was used to do.
 type AuditEntry struct {
 	At Time `json:"at"`
-	// Actor is the name of the key.
-	Actor  string `json:"actor"`
-	Action string `json:"action"`
+	// Actor is the name of the key or of the person, and ActorID the id of that key or session.
+	Actor   string `json:"actor"`
+	ActorID string `json:"actor_id,omitempty"`
+	Action  string `json:"action"`
 	// Target is a fleet, "fleet/room", "fleet/room/player", or the name of a key.
 	Target string `json:"target"`
 	Detail string `json:"detail,omitempty"`

@@ -39,6 +39,8 @@ type Fleet struct {
 	Webhook *Webhook `json:"webhook"`
 	// WebhookFailure is set while the webhook's receiver does not take its events.
 	WebhookFailure *WebhookFailure `json:"webhook_failure"`
+	// WebhookDeliveredAt is when the receiver last took an event, since the webhook was set.
+	WebhookDeliveredAt *Time `json:"webhook_delivered_at,omitempty"`
 	// Drains are those in force.
 	Drains []FleetDrain `json:"drains"`
 }
@@ -48,6 +50,15 @@ type Webhook struct {
 	URL    string `json:"url"`
 	Secret string `json:"secret,omitempty"`
 }
+
+// WebhookTest says whether a webhook's receiver took an event of the type [EventWebhookTest].
+type WebhookTest struct {
+	Delivered bool   `json:"delivered"`
+	Error     string `json:"error,omitempty"`
+}
+
+// EventWebhookTest is sent to a webhook when an admin asks for it, and stands in no log.
+const EventWebhookTest EventType = "webhook.test"
 
 // WebhookFailure says why an event has not been delivered.
 type WebhookFailure struct {

@@ -16,6 +16,8 @@ type Machine struct {
 	// StopsSeats says that its rooms take no new players either, and ClosesAt when its processes are stopped.
 	StopsSeats bool  `json:"stops_seats,omitempty"`
 	ClosesAt   *Time `json:"closes_at,omitempty"`
+	// Load is what its game servers really use, where CPU and MemoryMB count what their deployments reserve.
+	Load Load `json:"load"`
 	// Waiting counts a cluster's pods that have no node yet.
 	Waiting       int   `json:"waiting,omitempty"`
 	LastContactAt Time  `json:"last_contact_at"`
@@ -32,6 +34,13 @@ type MachineDrain struct {
 	StopSeats bool `json:"stop_seats,omitempty"`
 	// ClosesInMS is when its processes are stopped. Their rooms go as on_crash says.
 	ClosesInMS *int64 `json:"closes_in_ms,omitempty"`
+}
+
+// Load is a measured use.
+type Load struct {
+	// CPU is in cores.
+	CPU      float64 `json:"cpu"`
+	MemoryMB float64 `json:"memory_mb"`
 }
 
 // Usage is how much of something a machine has granted, and has left.

@@ -45,6 +45,12 @@ type Room struct {
 	// Config is that of a hosted room. It and Roster are nil in lists.
 	Config json.RawMessage `json:"config,omitempty"`
 	Roster []RosterEntry   `json:"roster,omitzero"`
+	// Holds has the players whose seats are held. Removed has the first 100 who were removed, of RemovedCount.
+	// StillListed has those of them whom the server goes on reporting. None of these is in lists.
+	Holds        []RosterEntry `json:"holds,omitempty"`
+	Removed      []string      `json:"removed,omitempty"`
+	RemovedCount int           `json:"removed_count,omitempty"`
+	StillListed  []string      `json:"still_listed,omitempty"`
 }
 
 // RosterEntry is a player in a room.
@@ -156,6 +162,11 @@ type RoomsQuery struct {
 	Private     *bool
 	MinFree     int
 	Attributes  map[string]string
+	// Version is the deployment of hosted rooms. Empty takes only rooms with no seat taken.
+	Version int
+	Empty   bool
+	// MinAgeMS is the least time since a room was made, and MinBeatAgeMS since its last beat or its suspension.
+	MinAgeMS, MinBeatAgeMS int
 	// Search is part of the name, fleet, instance or region, in any case.
 	Search string
 	// Sort is players (the default), name, fleet, region, placement, heartbeat, created or instance.
@@ -188,5 +199,7 @@ type Summary struct {
 	Held      int               `json:"held"`
 	Placement map[Placement]int `json:"placement"`
 	Heartbeat map[Heartbeat]int `json:"heartbeat"`
-	AgeMS     int64             `json:"age_ms"`
+	// Regions counts the rooms of each region.
+	Regions map[string]int `json:"regions,omitempty"`
+	AgeMS   int64          `json:"age_ms"`
 }

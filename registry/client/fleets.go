@@ -57,3 +57,8 @@ func (c *Client) UndoFleetDrain(ctx context.Context, fleet string, drain api.Fle
 	nothing, err := call[*api.NothingUndone](ctx, c, request{method: "DELETE", path: c.fleetPath(fleet, "drain"), query: filters})
 	return err == nil && nothing == nil, err
 }
+
+// TestWebhook sends a fleet's webhook one event, and says whether its receiver took it.
+func (c *Client) TestWebhook(ctx context.Context, fleet string) (api.WebhookTest, error) {
+	return call[api.WebhookTest](ctx, c, request{method: "POST", path: c.fleetPath(fleet, "webhook", "test")})
+}

@@ -59,6 +59,7 @@ func TestHostingCallsReachTheirRoutes(t *testing.T) {
 		"DELETE /v1/machines/m/drain":           func() error { return s.UndrainMachine(ctx, "m") },
 		"DELETE /v1/machines/m":                 func() error { return s.DeleteMachine(ctx, "m") },
 		"PATCH " + f + "/deployments/2":         func() error { return second(s.Scale(ctx, "f", 2, api.DeploymentScale{})) },
+		"POST " + f + "/webhook/test":           func() error { return second(s.TestWebhook(ctx, "f")) },
 		"GET /v1/regions":                       func() error { return second(s.Regions(ctx)) },
 		"GET " + f + "/processes?cursor=c&limit=2&status=live": func() error {
 			return second(s.ProcessPage(ctx, "f", api.ProcessesQuery{Status: "live", Limit: 2, Cursor: "c"}))

@@ -36,7 +36,10 @@ func (c *Client) FreeRooms(ctx context.Context, fleet string, q api.FreeRoomsQue
 
 // RoomPage returns one page of the environment's rooms.
 func (c *Client) RoomPage(ctx context.Context, q api.RoomsQuery) (api.RoomPage, error) {
-	var private string
+	var private, empty string
+	if q.Empty {
+		empty = "true"
+	}
 	if q.Private != nil {
 		private = strconv.FormatBool(*q.Private)
 	}
@@ -45,6 +48,7 @@ func (c *Client) RoomPage(ctx context.Context, q api.RoomsQuery) (api.RoomPage, 
 		"hosting": string(q.Hosting), "status": string(q.Status),
 		"placement": string(q.Placement), "heartbeat": string(q.Heartbeat), "private": private,
 		"studio_state": q.StudioState, "min_free": number(q.MinFree), "q": q.Search,
+		"version": number(q.Version), "empty": empty, "min_age_ms": number(q.MinAgeMS), "min_beat_age_ms": number(q.MinBeatAgeMS),
 		"sort": q.Sort, "order": q.Order, "limit": number(q.Limit), "cursor": q.Cursor,
 	}.withAttributes(q.Attributes))
 }

@@ -77,12 +77,11 @@ func (c *Cluster) obey(ctx context.Context, order agentapi.Order) (p *pod, done 
 	case order.Do == agentapi.DoLogs && order.Logs != nil:
 		c.tasks.Go(func() { c.answerLogs(ctx, p, order) })
 	case order.Do == agentapi.DoInput && (p == nil || p.end != nil || !p.hasBegun()):
-		c.tasks.Go(func() {
-			_ = c.usher.SendLogs(ctx, agentapi.LogChunk{Order: order.ID, Refusal: "its server does not run"})
-		}) // or its caller times out
-	case p == nil && (order.Do == agentapi.DoOpen || order.Do == agentapi.DoStop):
+		refusal := agentapi.LogChunk{Order: order.ID, Refusal: "its server does not run"}
+		c.tasks.Go(func() { _ = c.usher.SendLogs(ctx, refusal) }) // or its caller times out
+	case p == nil && (order.Do == agentapi.DoOpen || order.Do == agentapi.DoStop || order.Do == agentapi.DoReport):
 		c.finish(c.add(ctx, order.Env, order.Fleet, order.Process, nil), failed(agentapi.FailureLost, "its pod is gone"))
-		return nil, order.Do == agentapi.DoStop
+		return nil, order.Do != agentapi.DoOpen
 	case p == nil, order.Do == agentapi.DoStart:
 	case p.end != nil:
 		// To call the opening done would make the room active.

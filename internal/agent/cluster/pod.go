@@ -38,6 +38,7 @@ type pod struct {
 	// These are from its sidecar's reports. hasMatch is nil until one has come.
 	ran, wasReady bool
 	hasMatch      *bool
+	load          api.Load
 	// orders wait for its sidecar. lines has the last that it may answer.
 	orders []agentapi.Order
 	lines  []string

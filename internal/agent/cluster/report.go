@@ -80,6 +80,7 @@ func (c *Cluster) machine() agentapi.Machine {
 			continue
 		}
 		m.Processes, fleets[p.env+"/"+p.fleet] = m.Processes+1, true
+		m.Load.CPU, m.Load.MemoryMB = m.Load.CPU+p.load.CPU, m.Load.MemoryMB+p.load.MemoryMB
 		if take(&m.Ports, float64(len(p.ports))); p.object == nil || p.object.Spec.NodeName == "" {
 			m.Waiting++
 			continue
@@ -103,7 +104,7 @@ func (c *Cluster) relay(ctx context.Context, p *pod, r agentapi.ProcessReport) (
 		node := c.nodeOf(p.object)
 		r.Env, r.Fleet, r.ID, r.Host, r.Drained = p.env, p.fleet, p.id, addressOf(node), isLeaving(node)
 		p.ran, p.wasReady = p.ran || r.AgeMS > 0, p.wasReady || r.Bound
-		r.Waiting = c.judge(p)
+		r.Waiting, p.load = c.judge(p), api.Load{CPU: r.CPU, MemoryMB: r.MemoryMB}
 		// One that stops may still be saving its world.
 		if hasMatch := len(r.Rooms) > 0 || r.Withheld; hasMatch || r.Status == api.ProcessRunning && time.Since(p.openedAt) > time.Minute {
 			p.protect(hasMatch)

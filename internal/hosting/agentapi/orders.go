@@ -61,7 +61,7 @@ const (
 	// DoBuild has Source and Logs, and in Process the id of a run. The first of a run begins to make
 	// the image, and each is answered with a [LogChunk] of the run's output.
 	DoBuild Action = "build"
-	// DoReport asks for a report of the process at once. Only a cluster's agent gives it, to a sidecar.
+	// DoReport asks for a report of the process at once. It is for pods alone.
 	DoReport Action = "report"
 )
 

@@ -37,6 +37,7 @@ type Machine struct {
 	Ports    api.Usage `json:"ports"`
 	CPU      api.Usage `json:"cpu"`
 	MemoryMB api.Usage `json:"memory_mb"`
+	Load     api.Load  `json:"load,omitzero"`
 }
 
 // ProcessReport is the whole state of one process.

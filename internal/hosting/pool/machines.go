@@ -72,6 +72,7 @@ type machine struct {
 	Fleets    string      `json:"fleets"`
 	Waiting   int         `json:"waiting,omitempty"`
 	Unable    string      `json:"unable,omitempty"`
+	Load      api.Load    `json:"load,omitzero"`
 	Used      Amounts     `json:"used"`
 	Free      Amounts     `json:"free"`
 
@@ -114,6 +115,7 @@ func (p *Pool) Report(ctx context.Context, id string, reach store.Reach, report 
 	reported, processes := machine{
 		ID: id, Reach: reach, Region: m.Region, Runtime: m.Runtime, Host: m.Host, Protocol: m.Protocol, PingPort: m.PingPort, PingURL: m.PingURL,
 		Processes: m.Processes, Fleets: record.List(fleets), Waiting: max(m.Waiting, 0), Unable: m.Unable,
+		Load: api.Load{CPU: math.Round(min(max(m.Load.CPU, 0), 1e6)*100) / 100, MemoryMB: math.Round(min(max(m.Load.MemoryMB, 0), 1e9))},
 		Used: AmountsOf(m.CPU.Used, m.MemoryMB.Used, m.Ports.Used), Free: AmountsOf(m.CPU.Free, m.MemoryMB.Free, m.Ports.Free),
 	}, make([]string, len(report.Processes))
 	for i := range processes {
@@ -147,7 +149,7 @@ func (p *Pool) Machines(ctx context.Context, reach store.Reach) ([]api.Machine, 
 		shown := api.Machine{
 			ID: m.ID, Region: m.Region, Runtime: m.Runtime, Host: m.Host, Env: m.Env, Fleet: m.Fleet,
 			Heartbeat: api.HeartbeatFresh, Draining: m.Drained, LastContactAt: api.Time{Time: time.UnixMilli(m.Heard).UTC()},
-			Processes: m.Processes, Waiting: m.Waiting, StopsSeats: m.StopsSeats,
+			Processes: m.Processes, Load: m.Load, Waiting: m.Waiting, StopsSeats: m.StopsSeats,
 			Ports:    api.Usage{Used: float64(m.Used.Ports), Free: float64(m.Free.Ports)},
 			CPU:      api.Usage{Used: float64(m.Used.CPU) / 1000, Free: float64(m.Free.CPU) / 1000},
 			MemoryMB: api.Usage{Used: float64(m.Used.Memory), Free: float64(m.Free.Memory)},

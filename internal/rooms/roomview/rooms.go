@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"math"
 	"strings"
+	"time"
 
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
@@ -36,9 +38,13 @@ func (v *View) Rooms(ctx context.Context, env string, query api.RoomsQuery, acce
 
 	page := api.RoomPage{Rooms: []api.Room{}, AgeMS: age}
 	query.Search = strings.ToLower(query.Search)
+	madeBy := int64(math.MaxInt64)
+	if query.MinAgeMS > 0 {
+		madeBy = time.Now().UnixMilli() - int64(query.MinAgeMS)
+	}
 	for _, rooms := range lists {
 		for i := range rooms {
-			if room := &rooms[i]; matches(room, &query) {
+			if room := &rooms[i]; matches(room, &query) && room.CreatedAt.UnixMilli() <= madeBy {
 				page.Total++
 				key := order.key(room)
 				key.ID = room.ID
@@ -77,6 +83,9 @@ func checkFilters(env string, q *api.RoomsQuery) error {
 		limits.Field("status", limits.OneOf(q.Status, api.StatusStarting, api.StatusActive, api.StatusSuspended, api.StatusDestroyed)),
 		limits.Field("placement", limits.OneOf(q.Placement, placements...)),
 		limits.Field("heartbeat", limits.OneOf(q.Heartbeat, api.HeartbeatFresh, api.HeartbeatStale)),
+		limits.Field("version", limits.CheckVersion(q.Version)),
+		limits.Field("min_age_ms", limits.CheckRange(int64(q.MinAgeMS), 0, limits.MaxDurationMS)),
+		limits.Field("min_beat_age_ms", limits.CheckRange(int64(q.MinBeatAgeMS), 0, limits.MaxDurationMS)),
 		limits.Field("min_free", limits.CheckRange(int64(q.MinFree), 0, limits.Capacity)),
 	)
 }
@@ -91,7 +100,8 @@ func matches(room *api.Room, q *api.RoomsQuery) bool {
 	if !is(q.Region, room.Region) || !is(q.Instance, room.Instance) || !is(q.Hosting, room.Hosting) ||
 		!is(q.Status, room.Status) || !is(q.Placement, room.Placement) ||
 		!is(q.Heartbeat, room.Heartbeat) || !is(q.StudioState, room.StudioState) || room.Free < q.MinFree ||
-		q.Private != nil && *q.Private != room.Private {
+		q.Private != nil && *q.Private != room.Private || q.Version != 0 && (room.Version == nil || *room.Version != q.Version) ||
+		q.Empty && room.Players+room.Held > 0 || q.MinBeatAgeMS > 0 && room.BeatAgeMS < int64(q.MinBeatAgeMS) {
 		return false
 	}
 	for key, wanted := range q.Attributes {
@@ -117,7 +127,7 @@ func (v *View) Summary(ctx context.Context, env, fleet string, acceptAgeMS int) 
 	sum := api.Summary{
 		Placement: map[api.Placement]int{},
 		Heartbeat: map[api.Heartbeat]int{api.HeartbeatFresh: 0, api.HeartbeatStale: 0},
-		AgeMS:     age,
+		AgeMS:     age, Regions: map[string]int{},
 	}
 	for _, placement := range placements {
 		sum.Placement[placement] = 0
@@ -128,7 +138,9 @@ func (v *View) Summary(ctx context.Context, env, fleet string, acceptAgeMS int) 
 			sum.Rooms, sum.Players, sum.Held = sum.Rooms+1, sum.Players+room.Players, sum.Held+room.Held
 			sum.Placement[room.Placement]++
 			sum.Heartbeat[room.Heartbeat]++
+			sum.Regions[room.Region]++
 		}
 	}
+	delete(sum.Regions, "")
 	return sum, nil
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -36,13 +37,16 @@ type Key struct {
 	api.Key
 	// Process is set for the key of a hosted process, which is good for its own rooms alone.
 	Process string
+	// noted is set while its last use waits to be recorded.
+	noted atomic.Bool
 }
 
 // Reach returns what the key is confined to.
 func (k *Key) Reach() store.Reach { return store.Reach{Env: k.Env, Fleet: k.Fleet} }
 
 // SeesSecrets reports whether the key may read deployments' env, and output that is not masked.
-func (k *Key) SeesSecrets() bool { return k.Role == api.RoleAdmin }
+// A deployer must, since each deployment repeats what the last one had.
+func (k *Key) SeesSecrets() bool { return k.Role == api.RoleAdmin || k.Role == api.RoleDeployer }
 
 // SeesConfigs reports whether the key may read rooms' configs, which often hold a password.
 func (k *Key) SeesConfigs() bool { return k.Role == api.RoleAdmin || k.Role == api.RoleMatchmaker }
@@ -97,6 +101,10 @@ type Keyring struct {
 	cache   map[hash]cached
 	lookups singleflight.Group
 
+	// grants has the rules by which people may be signed in, and uses a use for each key that is noted.
+	grants []string
+	uses   sync.Map
+
 	rate        *throttle.Limiter[string]
 	rateLimited atomic.Uint64
 }
@@ -128,6 +136,17 @@ var errUnknownKey = api.ErrUnauthorized.Errorf("the key is unknown or was revoke
 
 // Find returns the key with this secret, or unauthorized.
 func (r *Keyring) Find(ctx context.Context, secret []byte) (*Key, error) {
+	key, err := r.find(ctx, secret)
+	if err != nil {
+		return nil, err
+	} else if key.ExpiresAt != nil && !time.Now().Before(key.ExpiresAt.Time) {
+		return nil, api.ErrUnauthorized.Errorf("the key or session expired at %s", key.ExpiresAt.UTC().Format(time.RFC3339))
+	}
+	r.noteUse(key)
+	return key, nil
+}
+
+func (r *Keyring) find(ctx context.Context, secret []byte) (*Key, error) {
 	sum := hash(sha256.Sum256(secret))
 	r.mu.RLock()
 	known := r.cache[sum]
@@ -169,11 +188,15 @@ func (r *Keyring) look(ctx context.Context, asker store.Caller, sum hash, secret
 			return &Key{Key: *key, Process: key.ID}, nil
 		}
 	}
-	keys, err := stored(ctx, r.store.As(asker), sum.String())
-	if len(keys) == 0 {
+	found, err := readKeys.Run(ctx, r.store.As(asker), store.Global, store.Request{"hash": sum.String(), "id": sessionID(sum)})
+	if err != nil || len(found.Keys) == 0 {
 		return nil, err
 	}
-	return &Key{Key: keys[0]}, err
+	d := found.Keys[0]
+	if d.Grant != "" && (d.Hash != sum.String() || !slices.Contains(r.grants, d.Grant)) {
+		return nil, nil
+	}
+	return &Key{Key: d.shown()}, nil
 }
 
 func (r *Keyring) read(ctx context.Context, asker store.Caller, sum hash, secret string) (*Key, error) {
@@ -195,9 +218,17 @@ func (r *Keyring) read(ctx context.Context, asker store.Caller, sum hash, secret
 	return key, nil
 }
 
+// checkNew is [checkRequest] for a key that is being made.
+func checkNew(request api.KeyRequest) error {
+	if request.ExpiresAt != nil && request.ExpiresAt.Before(time.Now()) {
+		return limits.Field("expires_at", errors.New("has passed already"))
+	}
+	return checkRequest(request)
+}
+
 // checkRequest checks the description of a key, from a request or from the keys file.
 func checkRequest(request api.KeyRequest) error {
-	roles := []api.Role{api.RoleViewer, api.RoleServer, api.RoleMatchmaker, api.RoleAgent, api.RoleAdmin}
+	roles := []api.Role{api.RoleViewer, api.RoleServer, api.RoleMatchmaker, api.RoleAgent, api.RoleModerator, api.RoleDeployer, api.RoleAdmin}
 	return cmp.Or(
 		limits.Field("name", limits.CheckID(request.Name)),
 		limits.Field("role", cmp.Or(limits.CheckID(string(request.Role)), limits.OneOf(request.Role, roles...))),

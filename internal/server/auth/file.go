@@ -22,7 +22,8 @@ import (
 	"github.com/usher-rooms/usher/registry/api"
 )
 
-const fileVersion = 1
+// Version 2 has expiry, which an usher that knew only 1 would pass over.
+const fileVersion = 2
 
 // keysFile holds the keys that must outlast the loss of Redis.
 type keysFile struct {
@@ -61,7 +62,7 @@ func parseFile(text []byte) (keysFile, map[hash]*Key, error) {
 			return file, nil, fmt.Errorf("keys[%d].sha256: an earlier key has the same", i)
 		}
 		id := sha256.Sum256(raw)
-		keys[hash(raw)] = &Key{Key: api.Key{ID: "file_" + hex.EncodeToString(id[:8]), Name: k.Name, Role: k.Role, Env: k.Env, Fleet: k.Fleet, Source: "file"}}
+		keys[hash(raw)] = &Key{Key: api.Key{ID: "file_" + hex.EncodeToString(id[:8]), Name: k.Name, Role: k.Role, Env: k.Env, Fleet: k.Fleet, ExpiresAt: k.ExpiresAt, Source: "file"}}
 	}
 	return file, keys, nil
 }

@@ -18,7 +18,7 @@ import (
 // AddToFile makes a key, adds its hash to a keys file that need not exist yet, and returns the key.
 // Programs that add to one file take turns, through a lock in PATH.lock.
 func AddToFile(path string, request api.KeyRequest) (string, error) {
-	if err := checkRequest(request); err != nil {
+	if err := checkNew(request); err != nil {
 		return "", err
 	}
 	// A link stays a link, and every name of the file has the same lock.
@@ -46,7 +46,9 @@ func addKey(path string, key fileKey) error {
 	if err != nil {
 		return err
 	}
-	file.Version, file.Keys = fileVersion, append(file.Keys, key)
+	if file.Version, file.Keys = max(file.Version, 1), append(file.Keys, key); key.ExpiresAt != nil {
+		file.Version = fileVersion
+	}
 	if text, err = json.MarshalIndent(file, "", "  "); err != nil {
 		return err
 	}

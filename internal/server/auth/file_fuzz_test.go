@@ -11,7 +11,7 @@ func FuzzKeysFileGivesOnlyValidKeysThatSurviveRewriting(f *testing.F) {
 	key := `{"name":"ci","role":"server","env":"dev","fleet":"arena","sha256":"` + strings.Repeat("aB", 32) + `"}`
 	for _, seed := range []string{
 		`{"version":1,"keys":[` + key + `]}`, "\uFEFF" + `{"Keys":[` + key + `]}`, `{"keys":[` + key + `,` + key + `]}`,
-		`{"version":2,"new":[]}`, `{"version":"2"}`, `{"keys":[{"name":"x","role":"root"}]}`, `{"keys":{}}`, ``, `{"\`, `{"\u`, `{"a":"\`,
+		`{"version":3,"new":[]}`, `{"version":"2"}`, `{"keys":[{"name":"x","role":"root"}]}`, `{"keys":{}}`, ``, `{"\`, `{"\u`, `{"a":"\`,
 	} {
 		f.Add([]byte(seed))
 	}

@@ -7,7 +7,9 @@ import (
 	"crypto/sha256"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
@@ -18,7 +20,10 @@ import (
 var (
 	createKey = store.NewScript[struct{ Key description }]("admin/create_key", store.Durable)
 	revokeKey = store.NewScript[store.Done]("admin/revoke_key", store.Durable)
-	readKeys  = store.NewScript[struct{ Keys []description }]("admin/read_keys")
+	readKeys  = store.NewScript[struct {
+		Keys []description
+		Uses map[string]string
+	}]("admin/read_keys")
 )
 
 // description is a key as Redis holds it.
@@ -29,25 +34,36 @@ type description struct {
 	Env     string   `json:"env"`
 	Fleet   string   `json:"fleet"`
 	Created string   `json:"created"`
+	Expires string   `json:"expires,omitempty"`
+	// Note ends its entries in the audit log.
+	Note string `json:"note,omitempty"`
+	// A session has these two.
+	Hash  string `json:"hash,omitempty"`
+	Grant string `json:"grant,omitempty"`
+}
+
+func describe(id string, request api.KeyRequest) description {
+	d := description{ID: id, Name: request.Name, Role: request.Role, Env: request.Env, Fleet: request.Fleet}
+	if at := request.ExpiresAt; at != nil {
+		d.Expires, d.Note = strconv.FormatInt(at.UnixMilli(), 10), " until "+at.UTC().Format(time.RFC3339)
+	}
+	return d
 }
 
 func (d description) shown() api.Key {
-	return api.Key{ID: d.ID, Name: d.Name, Role: d.Role, Env: d.Env, Fleet: d.Fleet, Source: "api", CreatedAt: new(record.Time(d.Created))}
-}
-
-// stored returns the key in Redis that has this hash, or all when it is "".
-func stored(ctx context.Context, s *store.Store, hash string) ([]api.Key, error) {
-	reply, err := readKeys.Run(ctx, s, store.Global, store.Request{"hash": hash})
-	keys := make([]api.Key, len(reply.Keys))
-	for i, d := range reply.Keys {
-		keys[i] = d.shown()
+	key := api.Key{ID: d.ID, Name: d.Name, Role: d.Role, Env: d.Env, Fleet: d.Fleet, Source: "api", CreatedAt: new(record.Time(d.Created))}
+	if d.Expires != "" {
+		key.ExpiresAt = new(record.Time(d.Expires))
 	}
-	return keys, err
+	if d.Grant != "" {
+		key.Source = "session"
+	}
+	return key
 }
 
 // Create makes a key that is no wider than the one that asks.
 func (r *Keyring) Create(ctx context.Context, by *Key, idempotencyKey string, request api.KeyRequest) (api.Key, error) {
-	if err := checkRequest(request); err != nil {
+	if err := checkNew(request); err != nil {
 		return api.Key{}, err
 	}
 	if !by.covers(request.Env, request.Fleet) {
@@ -57,7 +73,7 @@ func (r *Keyring) Create(ctx context.Context, by *Key, idempotencyKey string, re
 	caller := by.Caller()
 	caller.IdempotencyKey = idempotencyKey
 	reply, err := createKey.Run(ctx, r.store.As(caller), store.Global, store.Request{
-		"description": description{ID: id, Name: request.Name, Role: request.Role, Env: request.Env, Fleet: request.Fleet},
+		"description": describe(id, request),
 		"hash":        hash(sha256.Sum256([]byte(secret))).String(), "most": limits.Keys,
 	}.For(request))
 	if err != nil {
@@ -71,13 +87,25 @@ func (r *Keyring) Create(ctx context.Context, by *Key, idempotencyKey string, re
 	return key, nil
 }
 
-// List returns the keys that are no wider than the one that asks, by name.
+// List returns the keys and sessions that are no wider than the one that asks, by name.
 func (r *Keyring) List(ctx context.Context, by *Key) ([]api.Key, error) {
-	keys, err := stored(ctx, r.store, "")
+	r.recordUses(ctx)
+	found, err := readKeys.Run(ctx, r.store, store.Global, store.Request{"hash": ""})
 	if err != nil {
 		return nil, err
 	}
-	keys = slices.DeleteFunc(append(keys, r.local()...), func(k api.Key) bool { return !by.covers(k.Env, k.Fleet) })
+	keys := r.local()
+	for _, d := range found.Keys {
+		if key := d.shown(); d.Grant == "" || key.ExpiresAt.After(time.Now()) && slices.Contains(r.grants, d.Grant) {
+			keys = append(keys, key)
+		}
+	}
+	keys = slices.DeleteFunc(keys, func(k api.Key) bool { return !by.covers(k.Env, k.Fleet) })
+	for i, key := range keys {
+		if at := found.Uses[key.ID]; at != "" {
+			keys[i].LastUsedAt = new(record.Time(at))
+		}
+	}
 	slices.SortFunc(keys, func(a, b api.Key) int { return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.ID, b.ID)) })
 	return keys, nil
 }
@@ -93,14 +121,18 @@ func (r *Keyring) local() []api.Key {
 	return keys
 }
 
-// Revoke ends a key in Redis that is no wider than the one that asks.
+// Revoke ends a key in Redis, or a session, that is no wider than the one that asks.
 func (r *Keyring) Revoke(ctx context.Context, by *Key, id string) error {
 	for _, key := range r.local() {
 		if key.ID == id && by.covers(key.Env, key.Fleet) {
 			return api.ErrForbidden.Errorf("this key comes from a front end's %s, and can be removed only there", key.Source)
 		}
 	}
-	if err := revokeKey.Do(ctx, r.store.As(by.Caller()), store.Global, store.Request{"id": id, "reach": by.Reach()}); err != nil {
+	script := revokeKey
+	if strings.HasPrefix(id, sessionPrefix) {
+		script = endSession
+	}
+	if err := script.Do(ctx, r.store.As(by.Caller()), store.Global, store.Request{"id": id, "reach": by.Reach()}); err != nil {
 		return err
 	}
 	r.mu.Lock()

@@ -14,9 +14,9 @@ const (
 	fleetKeysExported = "meta rooms removals seat_data beats kept events audit drains hosting"
 	fleetKeysRebuilt  = "fresh stale due free free_rooms free_buckets query_rooms commands players more_players instances more_rooms kept_until event_marks hosting_index hosting_due"
 
-	globalKeysExported = "api_keys audit machines builds"
+	globalKeysExported = "api_keys audit machines builds past_fleets"
 	globalKeysRebuilt  = "format fleets envs api_key_ids machine_index"
-	globalKeysLeftOut  = "kept kept_until merged_audit"
+	globalKeysLeftOut  = "kept kept_until merged_audit key_uses sessions sessions_until"
 )
 
 func TestEveryKeyIsExportedOrKnownNotToBe(t *testing.T) {

@@ -123,6 +123,7 @@ func (s section) exportGlobal() error {
 			}
 			return err
 		},
+		s.pastAudits,
 	)
 }
 

@@ -179,6 +179,8 @@ func (l *loader) flush() error {
 	switch l.batch, l.bytes = nil, 0; {
 	case len(entries) == 0:
 		return nil
+	case l.stage == stagePast:
+		return l.restorePast(entries)
 	case l.stage == stageGlobal:
 		most := map[string]int{"key": limits.Keys, "machine": limits.Machines, "build": hosting.MostNamedBuilds}
 		return importGlobal.Do(l.ctx, l.store, store.Global, store.Request{"entries": entries, "most": most})

@@ -13,6 +13,7 @@ const (
 	stageProcesses
 	stageKept
 	stageGlobal
+	stagePast
 )
 
 // kind says where entries may stand, and how many values they have. What the values hold is the
@@ -63,6 +64,9 @@ var kinds = map[string]kind{
 	"key":     {stageGlobal, false, true, 2},
 	"machine": {stageGlobal, false, true, 1},
 	"build":   {stageGlobal, false, true, 1},
+
+	// A fleet that was deleted, and an entry of its audit log as a JSON list: the id, then names and values.
+	"past": {stagePast, false, true, 2},
 }
 
 func (k kind) takes(values int) bool {

@@ -13,9 +13,10 @@ import (
 func (b *Backups) revokedKeys(ctx context.Context) (map[string]bool, error) {
 	revoked := map[string]bool{}
 	return revoked, section{Backups: b, ctx: ctx}.readStream("audit", func(e store.Entry) error {
-		// lua/admin/revoke_key.lua writes the role and the id.
+		// lua/admin/lib/key_log.lua begins with the role and the id.
 		if logged := e.Fields(); logged["action"] == "key.revoke" {
-			_, id, _ := strings.Cut(logged["detail"], " ")
+			_, rest, _ := strings.Cut(logged["detail"], " ")
+			id, _, _ := strings.Cut(rest, " ")
 			revoked[id] = true
 		}
 		return nil

@@ -127,6 +127,9 @@ func (v *verifier) note(e entry) error {
 			return errors.New("it is not JSON")
 		}
 		v.folders[build.Env+"/"+build.ID] = build.Folder
+	case "past":
+		_, _, err := pastOf(e)
+		return err
 	case "room":
 		v.Rooms++
 	case "deployment":

@@ -7,7 +7,18 @@ import (
 )
 
 func (a *API) deleteRoom(r *request) (any, error) {
-	return nil, r.registry().DeleteRoom(r.context(), r.fleet, r.room)
+	var force bool
+	if r.http.QueryArgs().Has("force") {
+		if err := r.query(params{"force": &force}); err != nil {
+			return nil, err
+		}
+	}
+	if !force {
+		return nil, r.registry().DeleteRoom(r.context(), r.fleet, r.room)
+	} else if err := r.key.CheckRole(admins); err != nil {
+		return nil, err
+	}
+	return nil, r.registry().ForceOutRoom(r.context(), r.fleet, r.room)
 }
 
 func (a *API) removePlayer(r *request) (any, error) {

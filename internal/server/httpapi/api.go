@@ -22,6 +22,7 @@ import (
 	"github.com/usher-rooms/usher/internal/server/backup"
 	"github.com/usher-rooms/usher/internal/server/httpio"
 	"github.com/usher-rooms/usher/internal/server/metrics"
+	"github.com/usher-rooms/usher/internal/server/signin"
 	"github.com/usher-rooms/usher/internal/server/throttle"
 	"github.com/usher-rooms/usher/internal/server/webhook"
 	"github.com/usher-rooms/usher/internal/store"
@@ -35,6 +36,7 @@ type API struct {
 	hosting  *hosting.Hosting
 	pool     *pool.Pool
 	keys     *auth.Keyring
+	signIn   *signin.SignIn
 	view     *roomview.View
 	log      zerolog.Logger
 	router   httpio.Router[countedRoute]
@@ -61,6 +63,7 @@ type Parts struct {
 	Hosting  *hosting.Hosting
 	Pool     *pool.Pool
 	Keys     *auth.Keyring
+	SignIn   *signin.SignIn
 	Webhooks *webhook.Sender
 	Metrics  *metrics.Metrics
 	Builds   *builds.Store
@@ -78,7 +81,7 @@ type Parts struct {
 // New returns an API.
 func New(p Parts) *API {
 	a := &API{
-		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
+		registry: p.Registry, hosting: p.Hosting, pool: p.Pool, keys: p.Keys, signIn: p.SignIn, webhooks: p.Webhooks, builds: p.Builds, log: p.Log,
 		backups: p.Backups, view: p.View, proxies: p.Proxies, browsers: throttle.New[netip.Addr](p.PublicListsPerMinute, time.Minute),
 		uploads: p.Uploads, streams: p.Streams, waits: p.Waits, open: p.Streams.Context(), pace: defaultPace,
 		metrics: p.Metrics, unrouted: p.Metrics.Route(metrics.Other),
@@ -115,6 +118,9 @@ func (a *API) answer(r *request) error {
 	if err != nil && serveDashboard(r.http, path) {
 		return nil
 	} else if err != nil {
+		if own, failed := a.signIn.Serve(r.http, path); own {
+			return failed
+		}
 		return err
 	}
 	r.answers = route.answers
@@ -140,7 +146,7 @@ func (a *API) answer(r *request) error {
 
 // authorize finds the request's key, and checks its rate, its role and its reach.
 func (a *API) authorize(r *request, route *Route) (err error) {
-	secret := httpio.Bearer(r.http)
+	secret := a.secretOf(r)
 	if len(secret) == 0 {
 		return api.ErrUnauthorized.Errorf("send a key in the header Authorization: Bearer KEY")
 	}
@@ -159,8 +165,15 @@ func (a *API) authorize(r *request, route *Route) (err error) {
 	return nil
 }
 
+func (a *API) secretOf(r *request) []byte {
+	if key := httpio.Bearer(r.http); len(key) > 0 {
+		return key
+	}
+	return a.signIn.Session(r.http)
+}
+
 func (a *API) recheck(r *request) func() error {
-	return a.keys.Recheck(httpio.Bearer(r.http), r.key, r.fleet)
+	return a.keys.Recheck(a.secretOf(r), r.key, r.fleet)
 }
 
 func (a *API) refuse(ctx *fasthttp.RequestCtx, err error) {

@@ -41,7 +41,7 @@ func (a *API) fleet(r *request) (any, error) {
 }
 
 func hideWebhookPath(r *request, fleet *api.Fleet) {
-	if fleet.Webhook != nil && !r.key.SeesSecrets() {
+	if fleet.Webhook != nil && r.key.Role != api.RoleAdmin {
 		fleet.Webhook = &api.Webhook{URL: endpoint.Origin(fleet.Webhook.URL)}
 	}
 }
@@ -61,4 +61,9 @@ func (a *API) updateFleet(r *request, update api.FleetUpdate) (any, error) {
 
 func (a *API) deleteFleet(r *request) (any, error) {
 	return nil, r.registry().DeleteFleet(r.context(), r.fleet)
+}
+
+func (a *API) testWebhook(r *request) (any, error) {
+	r.mayWait()
+	return a.webhooks.Test(r.context(), r.fleet)
 }

@@ -43,8 +43,11 @@ func (r *request) mayWait() { httpio.WorkOf(r.http).Extend(limits.WaitMS * time.
 
 func (r *request) caller() store.Caller {
 	caller := r.key.Caller()
-	if r.http.IsPost() {
-		caller.IdempotencyKey = string(r.http.Request.Header.Peek("Idempotency-Key"))
+	if key := r.http.Request.Header.Peek("Idempotency-Key"); r.http.IsPost() {
+		caller.IdempotencyKey = string(key)
+	} else if len(key) > 0 && !r.http.IsGet() {
+		// A matchmaker may free a reservation under the key with which it made it.
+		caller.IdempotencyKey = fmt.Sprintf("%s %s %s", key, r.http.Method(), r.http.RequestURI())
 	}
 	return caller
 }

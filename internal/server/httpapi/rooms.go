@@ -81,6 +81,7 @@ func (a *API) rooms(r *request) (any, error) {
 		"hosting": filter{&q.Hosting}, "status": filter{&q.Status},
 		"placement": filter{&q.Placement}, "heartbeat": filter{&q.Heartbeat}, "private": filter{&q.Private},
 		"studio_state": filter{&q.StudioState}, "min_free": &q.MinFree, "attr.": &q.Attributes, "q": &q.Search,
+		"version": filter{&q.Version}, "empty": &q.Empty, "min_age_ms": &q.MinAgeMS, "min_beat_age_ms": &q.MinBeatAgeMS,
 		"sort": anyCase{&q.Sort}, "order": anyCase{&q.Order}, "limit": &q.Limit, "cursor": &q.Cursor, "accept_age_ms": &acceptAgeMS,
 	})
 	if err != nil {

@@ -25,8 +25,11 @@ var (
 	servers     = []api.Role{api.RoleServer}
 	agents      = []api.Role{api.RoleAgent}
 	matchmakers = []api.Role{api.RoleMatchmaker}
-	everyRole   = []api.Role{api.RoleViewer, api.RoleServer, api.RoleMatchmaker, api.RoleAgent}
-	viewers     = []api.Role{api.RoleViewer, api.RoleMatchmaker}
+	everyRole   = []api.Role{api.RoleViewer, api.RoleServer, api.RoleMatchmaker, api.RoleAgent, api.RoleModerator, api.RoleDeployer}
+	viewers     = []api.Role{api.RoleViewer, api.RoleMatchmaker, api.RoleModerator, api.RoleDeployer}
+	moderators  = []api.Role{api.RoleModerator}
+	deployers   = []api.Role{api.RoleDeployer}
+	closers     = []api.Role{api.RoleMatchmaker, api.RoleModerator}
 )
 
 // Route is one operation of the API.
@@ -71,10 +74,10 @@ func Routes() []Route {
 
 		{"PATCH", roomPath, matchmakers, http.StatusNoContent, (*API).updateRoom},
 		{"GET", roomPath + "/placements", viewers, http.StatusOK, (*API).roomPlacements},
-		{"DELETE", roomPath, matchmakers, http.StatusAccepted, (*API).deleteRoom},
-		{"DELETE", roomPath + "/players/{player}", admins, http.StatusNoContent, (*API).removePlayer},
-		{"POST", roomPath + "/players/{player}/kick", admins, http.StatusNoContent, withBody((*API).kickPlayer)},
-		{"DELETE", roomPath + "/removals/{player}", admins, http.StatusNoContent, (*API).restorePlayer},
+		{"DELETE", roomPath, closers, http.StatusAccepted, (*API).deleteRoom},
+		{"DELETE", roomPath + "/players/{player}", moderators, http.StatusNoContent, (*API).removePlayer},
+		{"POST", roomPath + "/players/{player}/kick", moderators, http.StatusNoContent, withBody((*API).kickPlayer)},
+		{"DELETE", roomPath + "/removals/{player}", moderators, http.StatusNoContent, (*API).restorePlayer},
 		{"POST", roomPath + "/console", admins, http.StatusNoContent, withBody((*API).console)},
 		{"POST", roomPath + "/drain", admins, http.StatusAccepted, withBody((*API).drainRoom)},
 		{"DELETE", roomPath + "/drain", admins, http.StatusNoContent, (*API).undrainRoom},
@@ -86,16 +89,17 @@ func Routes() []Route {
 		{"GET", envPath + "/fleets", viewers, http.StatusOK, (*API).fleets},
 		{"GET", fleetPath, viewers, http.StatusOK, (*API).fleet},
 		{"PATCH", fleetPath, admins, http.StatusOK, withBody((*API).updateFleet)},
+		{"POST", fleetPath + "/webhook/test", admins, http.StatusOK, (*API).testWebhook},
 		{"DELETE", fleetPath, admins, http.StatusNoContent, (*API).deleteFleet},
 
-		{"PATCH", fleetPath + "/deployments/{version}", admins, http.StatusOK, withBody((*API).scale)},
-		{"POST", buildsPath, admins, http.StatusCreated, (*API).uploadBuild},
+		{"PATCH", fleetPath + "/deployments/{version}", deployers, http.StatusOK, withBody((*API).scale)},
+		{"POST", buildsPath, deployers, http.StatusCreated, (*API).uploadBuild},
 		{"POST", savesPath, agents, http.StatusCreated, (*API).uploadBuild},
 		{"GET", buildsPath + "/{id}", agents, http.StatusOK, (*API).downloadBuild},
-		{"POST", buildsPath + "/{id}/run", admins, http.StatusOK, (*API).runBuild},
-		{"POST", fleetPath + "/deployments", admins, http.StatusCreated, withBody((*API).deploy)},
+		{"POST", buildsPath + "/{id}/run", deployers, http.StatusOK, (*API).runBuild},
+		{"POST", fleetPath + "/deployments", deployers, http.StatusCreated, withBody((*API).deploy)},
 		{"GET", fleetPath + "/deployments", viewers, http.StatusOK, (*API).deployments},
-		{"POST", fleetPath + "/deployments/{version}/activate", admins, http.StatusOK, (*API).activate},
+		{"POST", fleetPath + "/deployments/{version}/activate", deployers, http.StatusOK, (*API).activate},
 		{"POST", fleetPath + "/processes", admins, http.StatusCreated, withBody((*API).startProcess)},
 		{"GET", fleetPath + "/processes", viewers, http.StatusOK, (*API).processes},
 		{"GET", fleetPath + "/processes/{id}", viewers, http.StatusOK, (*API).process},

@@ -10,7 +10,7 @@ func CORSMethod(ctx *fasthttp.RequestCtx) (method []byte, preflight bool) {
 	return ctx.Method(), false
 }
 
-// AllowAnyOrigin opens a route to pages on any origin. No route reads a cookie, so a page can do
+// AllowAnyOrigin opens a route to pages on any origin. No such route reads a cookie, so a page can do
 // only what its own token allows.
 func AllowAnyOrigin(ctx *fasthttp.RequestCtx, method string, preflight bool) {
 	header := &ctx.Response.Header

@@ -98,7 +98,7 @@ func (w *world) update(update api.FleetUpdate) api.Fleet {
 }
 
 func (w *world) setWebhook() api.Fleet {
-	return w.update(api.FleetUpdate{Webhook: &api.Webhook{URL: w.url, Secret: "the secret of these tests"}})
+	return w.update(api.FleetUpdate{Webhook: &api.Webhook{URL: w.url + "/token", Secret: "the secret of these tests"}})
 }
 
 func (w *world) failure() *api.WebhookFailure { return w.update(api.FleetUpdate{}).WebhookFailure }
@@ -262,7 +262,7 @@ func TestRemovedWebhookForgetsWhatWaited(t *testing.T) {
 func TestAuditLogHoldsNoSecret(t *testing.T) {
 	eachWorld(t, func(t *testing.T, w *world) {
 		audit := fmt.Sprint(w.a.store.Client().XRange(t.Context(), "usher:{dev/arena}:audit", "-", "+").Val())
-		if !strings.Contains(audit, "webhook") || strings.Contains(audit, "the secret") || strings.Contains(audit, w.url) {
+		if !strings.Contains(audit, "webhook") || strings.Contains(audit, "the secret") || strings.Contains(audit, "token") {
 			t.Fatal(audit)
 		}
 	})

@@ -75,7 +75,7 @@ func build(t target, version string) (*release, error) {
 	if err := r.add(t.binary(), path); err != nil {
 		return nil, err
 	}
-	for _, top := range []string{"LICENSE", "README.md", "docs", "deploy"} {
+	for _, top := range []string{"LICENSE", "README.md", "SECURITY.md", "docs", "deploy"} {
 		if err := r.addTree(top); err != nil {
 			return nil, err
 		}

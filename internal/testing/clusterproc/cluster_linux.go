@@ -131,7 +131,8 @@ func (c *Cluster) connect() error {
 		ip link set $0 addrgenmode none || true; ip address add $2/24 dev $0; ip link set $0 up`, c.link(), c.control.pid(), c.Outside)); err != nil {
 		return err
 	}
-	return c.control.shell(`ip link add hub up type bridge; ip link set outside master hub up; ip address add $1/24 dev hub; ip route add default dev hub`, c.address(2))
+	// With no address of its own, the bridge would change it as nodes come and go.
+	return c.control.shell(`ip link add hub address 02:00:00:00:00:01 up type bridge; ip link set outside master hub up; ip address add $1/24 dev hub; ip route add default dev hub`, c.address(2))
 }
 
 // KubeconfigOf returns the text of a config for an API server's host and port. An admin's token is "admin".

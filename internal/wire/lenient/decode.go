@@ -88,6 +88,8 @@ func decode(v Value, into reflect.Value) (path string, err error) {
 		text, err := v.Text()
 		into.Set(reflect.ValueOf(Scalar{string(text), v.Respelled()}))
 		return "", err
+	} else if into.Type() == timeType {
+		return "", decodeTime(v, into)
 	}
 	switch into.Kind() {
 	case reflect.Pointer:

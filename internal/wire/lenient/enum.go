@@ -21,7 +21,7 @@ func enum[T ~string](values ...T) {
 func init() {
 	enum(api.PhaseOpen, api.PhaseDraining, api.PhaseSelfClosed, api.PhaseClosing, api.PhaseEnded, api.PhaseSuspended)
 	enum(api.StrategyPack, api.StrategySpread)
-	enum(api.RoleViewer, api.RoleServer, api.RoleMatchmaker, api.RoleAgent, api.RoleAdmin)
+	enum(api.RoleViewer, api.RoleServer, api.RoleMatchmaker, api.RoleAgent, api.RoleAdmin, api.RoleModerator, api.RoleDeployer)
 	enum(api.RuntimeProcess, api.RuntimeContainer, api.RuntimeKubernetes)
 	enum(api.ActivateWhenReady, api.ActivateAfterTrial, api.ActivateNow, api.ActivateManual)
 	enum(api.QueryA2S, api.QueryQuake3)

@@ -23,7 +23,7 @@ function fleet_view.describe(ctx)
   end
   -- The secret is not among these.
   local hook = webhook.load(ctx)
-  view.webhook = hook and { url = hook.url, failure = webhook.failure(hook) }
+  view.webhook = hook and { url = hook.url, taken = tonumber(hook.taken or "0"), failure = webhook.failure(hook) }
   return view
 end
 

@@ -1,7 +1,8 @@
 -- A fleet's webhook and the state of its delivery. Every beat reads the fleet's hash whole, so this is
--- one field of it, and two more that are mostly absent:
+-- one field of it, and up to three more:
 --
 -- webhook_ahead   which events after the cursor are taken, as internal/server/webhook/progress.go writes it
+-- webhook_taken   when its receiver last took an event
 -- webhook_paused  set from an answer of 410 until the webhook is set again
 local keys = require("lib.keys")
 local meta = require("lib.meta")
@@ -33,6 +34,7 @@ function webhook.load(ctx)
     hook[name] = values[i]
   end
   hook.ahead, hook.paused = ctx.meta.webhook_ahead or "", ctx.meta.webhook_paused or ""
+  hook.taken = ctx.meta.webhook_taken
   return hook
 end
 
@@ -53,6 +55,7 @@ end
 -- Stores a webhook, or removes it when hook is nil.
 function webhook.save(ctx, hook)
   set(ctx, "webhook", hook and encode(hook))
+  set(ctx, "webhook_taken", hook and hook.taken)
   set(ctx, "webhook_ahead", hook and hook.ahead ~= "" and hook.ahead or nil)
   set(ctx, "webhook_paused", hook and hook.paused ~= "" and hook.paused or nil)
 end
@@ -75,7 +78,7 @@ end
 -- was, so mending a URL loses no event.
 function webhook.with_setting(ctx, setting, version)
   local hook = webhook.load(ctx) or { cursor = streams.last(keys.events), ahead = "", sender = "", leased_until = "" }
-  hook.url, hook.secret, hook.version = setting.url, setting.secret, version
+  hook.url, hook.secret, hook.version, hook.taken = setting.url, setting.secret, version, nil
   webhook.clear_failure(hook)
   return hook
 end

@@ -1,4 +1,5 @@
 -- Finds a process for a hosted room: one that has space, else a new one.
+local audit = require("lib.audit")
 local configs = require("hosting.lib.configs")
 local deadlines = require("rooms.lib.deadlines")
 local deployments = require("hosting.lib.deployments")
@@ -181,6 +182,12 @@ function assigning.wake(ctx, room, offer)
   end
   hosted.rouse(ctx, room)
   room.state.hosted.woken = true
+  -- Reservations come in batches, which name no actor.
+  if ctx.actor then
+    audit.add(ctx, "room.wake", room.name)
+  else
+    audit.add_own(ctx, "room.wake", room.name, "for a reservation")
+  end
   if p then
     hosted.assign(ctx, room, p, offer.session)
     announce(ctx, p, room)

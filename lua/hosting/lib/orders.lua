@@ -8,7 +8,7 @@
 local hosting = require("hosting.lib.hosting")
 local signals = require("lib.signals")
 
-local orders = { START = "1", REMOVE = "2", OPEN = "3", STOP_SOON = "4", STOP = "5", KICK = "6" }
+local orders = { START = "1", REMOVE = "2", OPEN = "3", STOP_SOON = "4", STOP = "5", KICK = "6", REPORT = "7" }
 
 local function entry(process, kind, name, session)
   return "order "

@@ -103,6 +103,10 @@ end
 function processes.judge_silence(ctx, p)
   if not p.stale and processes.aside_at(ctx, p) <= ctx.now then
     p.stale = true
+    -- A cluster's agent has no record of a pod that went while it was away.
+    if p.runtime == "kubernetes" then
+      orders.add(ctx, p, orders.REPORT)
+    end
     processes.save(ctx, p)
   end
 end

@@ -1,4 +1,5 @@
 -- Which deployment is current, and which is on trial.
+local audit = require("lib.audit")
 local deadlines = require("rooms.lib.deadlines")
 local deployments = require("hosting.lib.deployments")
 local hosting = require("hosting.lib.hosting")
@@ -12,6 +13,11 @@ local MOST_TRIALS, TRIAL_MS, BRIEF_MS = 3, 3000, 10000
 
 local function is_pending(ctx, deployment)
   return ctx.meta.pending == tostring(deployment.version)
+end
+
+-- Returns what the audit log says of a deployment that is about to be current.
+function releases.words(ctx, deployment)
+  return "version " .. deployment.version .. (ctx.meta.current and ", in place of " .. ctx.meta.current or "")
 end
 
 -- Makes a deployment current. One that is pending no longer is, or it would undo this.
@@ -57,6 +63,7 @@ end
 local function pass_trial(ctx, p, deployment)
   if deployment and is_pending(ctx, deployment) then
     deployments.note_start(ctx, deployment, "", true)
+    audit.add_own(ctx, "deployment.activate", "", releases.words(ctx, deployment) .. ", after its trial")
     releases.activate(ctx, deployment)
   end
   p.trial, p.warm = nil, true

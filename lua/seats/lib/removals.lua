@@ -48,6 +48,22 @@ function removals.all(ctx, room)
   return all
 end
 
+-- Returns up to so many of the removed players, as they are stored.
+function removals.first(room, most)
+  local list, prefix = {}, member(room, "")
+  if room.state and room.state.removals then
+    list = redis.call("ZRANGEBYLEX", keys.removals, "[" .. prefix, "(" .. room.name .. " ", "LIMIT", 0, most)
+    for i, stored in ipairs(list) do
+      list[i] = string.sub(stored, #prefix + 1)
+    end
+    return list
+  end
+  for player in pairs(removals.pending(room)) do
+    list[#list + 1] = #list < most and player or nil
+  end
+  return list
+end
+
 -- Leaves in state.removed only those whom the server must still be told of.
 function removals.settle(ctx, room)
   local state, removed, count = room.state, removals.pending(room), 0
