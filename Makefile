@@ -103,14 +103,14 @@ endef
 
 JS_TOOLS = $(CURDIR)/internal/server/dashboard/node_modules/.bin
 
-TEST_PACKAGES = e2e/hathora/node_modules e2e/hosting/testdata/agones/node_modules sdk/typescript/node_modules
+TEST_PACKAGES = e2e/dashboard/testdata/provider/node_modules e2e/hathora/node_modules e2e/hosting/testdata/agones/node_modules sdk/typescript/node_modules
 
 lint: export DOTNET_CLI_TELEMETRY_OPTOUT = 1
 lint: npm-packages $(DOTNET) ## run golangci-lint, luacheck, Biome, tsc, and .NET's formatter and analyzers
 	golangci-lint run
 	luacheck --quiet lua bench/wrk
 	npm --prefix internal/server/dashboard run --silent lint
-	for dir in e2e/hathora e2e/hosting/testdata/agones e2e/sdk sdk/typescript; do (cd $$dir && "$(JS_TOOLS)/biome" ci --error-on-warnings) || exit 1; done
+	for dir in e2e/dashboard/testdata/provider e2e/hathora e2e/hosting/testdata/agones e2e/sdk sdk/typescript; do (cd $$dir && "$(JS_TOOLS)/biome" ci --error-on-warnings) || exit 1; done
 	npm --prefix sdk/typescript run --silent lint
 	for dir in sdk/csharp/Runtime e2e/sdk/testdata/dotnet; do $(DOTNET) format whitespace --folder $$dir --verify-no-changes || exit 1; done
 	$(DOTNET) build --nologo --disable-build-servers sdk/csharp/Build~

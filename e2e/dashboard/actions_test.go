@@ -75,7 +75,7 @@ func TestRemoveFromRoomAsksFirstAndIsAudited(t *testing.T) {
 	dialog.awaitText(player, "arena/duel", "told to disconnect")
 	p.axe("remove-player")
 	dialog.button("Remove*").click()
-	p.dialog("duel").css("tbody th").awaitTexts("spared")
+	p.dialog("duel").css("tbody :is(th, .badge)").awaitTexts("spared", "Connected", player, "Removed")
 	p.awaitJS(`document.activeElement.closest("dialog") !== null`, true)
 	if got := s.beat("arena", room).Commands; len(got) != 1 || got[0].Do != api.DoKick || got[0].Player != player {
 		t.Errorf("the server is told %+v", got)
@@ -150,7 +150,7 @@ func TestWholePageWorksByKeyboard(t *testing.T) {
 	p.press(" ")
 	p.awaitRooms("full", "duel")
 	use(p.role("searchbox", "Search*"), "arena")
-	p.awaitRoute("#/rooms?q=arena")
+	p.awaitRoute("#/rooms?env=dev&q=arena")
 	use(p.css("thead").button("Room"), kb.Enter)
 	p.awaitRooms("duel", "full")
 	filter := p.button("Filter by Players*")

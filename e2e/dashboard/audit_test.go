@@ -33,8 +33,8 @@ func TestAuditLogTellsWhoDidWhatAndLinksToIt(t *testing.T) {
 	p.row("room.drain").awaitText(awkwardText, "Drained a room", room, "closes in 600000 ms")
 	p.row("key.create").awaitText("Made a key", awkwardText, key.ID)
 	p.row("key.create").css("a").awaitGone()
-	p.row("fleet.drain").link(widestFleet).awaitIs("el.hash", "#/servers?fleet="+widestFleet)
-	p.row("room.delete").link(room).awaitIs("el.hash", "#/rooms?room="+url.QueryEscape(room))
+	p.row("fleet.drain").link(widestFleet).awaitIs("el.hash", "#/servers?env=dev&fleet="+widestFleet)
+	p.row("room.delete").link(room).awaitIs("el.hash", "#/rooms?env=dev&room="+url.QueryEscape(room))
 	p.wantSoundAtBothWidths("audit-busy")
 
 	p.css("tbody tr:nth-child(-n+4) code").awaitTexts("room.delete", "fleet.drain", "player.remove", "room.drain")
@@ -58,7 +58,7 @@ func TestAuditLogIsPagedAndFilteredByGameServer(t *testing.T) {
 	p.css("tbody tr:first-child").awaitText("fleet.update", "arena")
 
 	filter.choose("lobby")
-	p.awaitRoute("#/audit?fleet=lobby")
+	p.awaitRoute("#/audit?env=dev&fleet=lobby")
 	p.css("tbody tr:first-child").awaitText("fleet.update", "lobby")
 	p.row("arena").awaitGone()
 	p.visit("#/audit?fleet=gone")

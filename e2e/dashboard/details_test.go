@@ -28,7 +28,7 @@ func TestDetailsShowAllThatIsKnownOfARoom(t *testing.T) {
 	details := p.dialog("duel")
 	for name, parts := range map[string][]string{
 		"State": {"Draining", "An operator drained it", "closes in"}, "Studio state": {"Round 2"},
-		"Players":   {"3 / 8", "38% full", "1 held", "0 over"},
+		"Players":   {"3 / 8", "50% full", "1 held", "0 over"},
 		"Heartbeat": {"Fresh", "Last beat", "s ago", "Stale after 10 min"},
 		"Instance":  {"server-1", "2 other rooms"}, "Region": {"eu"}, "Created": {"20"},
 		"Host and port": {"[2001:db8::1]:7777"}, "Transport": {"udp"}, "Connect string": {"code=AB12"},
@@ -38,17 +38,17 @@ func TestDetailsShowAllThatIsKnownOfARoom(t *testing.T) {
 	}
 	details.row("duel-p1").awaitText("Connected")
 	details.row("ann").awaitText("Admitted")
-	details.row("bob").awaitGone()
+	details.row("bob").awaitText("Held")
 	p.axe("details")
 
 	details.link("It holds 2 other rooms").click()
 	p.awaitRooms("duel", "other-1", "other-2")
 	p.back()
 	details.link("arena").click()
-	p.awaitRoute("#/servers?fleet=arena")
+	p.awaitRoute("#/servers?env=dev&fleet=arena")
 	p.back()
 	details.link("ann").click()
-	p.awaitRoute("#/players?player=ann")
+	p.awaitRoute("#/players?env=dev&player=ann")
 	p.dialog("ann").await()
 }
 
@@ -59,7 +59,7 @@ func TestDetailsOpenFromTheRowAndFollowTheRoomToItsEnd(t *testing.T) {
 	details := p.dialog("duel")
 	p.row("duel").css("td.players").click()
 	details.button("Close").click()
-	p.awaitRoute("#/rooms")
+	p.awaitRoute("#/rooms?env=dev")
 	p.link("duel").click()
 	details.await()
 	p.do(chromedp.MouseClickXY(20, 500))

@@ -25,7 +25,7 @@ func TestSearchMatchesNameServerInstanceOrRegion(t *testing.T) {
 	box := p.role("searchbox", "Search*")
 	for _, c := range [][2]string{{"RAV", "bravo"}, {"kart", "alpha"}, {"node-2", "charlie"}, {"euro", "bravo"}} {
 		box.fill(c[0])
-		p.awaitRoute("#/rooms?q=" + c[0])
+		p.awaitRoute("#/rooms?env=dev&q=" + c[0])
 		p.awaitRooms(c[1])
 	}
 	box.fill("a&b=#%")
@@ -87,7 +87,7 @@ func TestHeadersFilter(t *testing.T) {
 			field.fill(c.value)
 		}
 		p.button("Apply").click()
-		p.awaitRoute("#/rooms?" + c.query)
+		p.awaitRoute("#/rooms?env=dev&" + c.query)
 		p.awaitRooms(c.rooms...)
 		p.button("Clear filter *").awaitText(c.value)
 		p.button("Clear filter *").click()
@@ -105,7 +105,7 @@ func TestURLHoldsSearchFiltersAndOpenRoom(t *testing.T) {
 	p.axe("rooms-filter")
 	p.press(kb.Escape)
 	p.link("bravo").click()
-	p.awaitRoute("#/rooms?q=node&placement=full&room=zoo%2Fbravo")
+	p.awaitRoute("#/rooms?env=dev&q=node&placement=full&room=zoo%2Fbravo")
 	p.reload()
 	p.dialog("bravo").await()
 

@@ -109,6 +109,6 @@ func TestRevokedKeyIsToldAndAnotherTakesOver(t *testing.T) {
 	p.button("Sign in again").click()
 	p.pasteKey(adminKey)
 	p.awaitRooms("duel")
-	p.awaitRoute("#/rooms?q=du")
+	p.awaitRoute("#/rooms?env=dev&q=du")
 	p.role("alert", "*").awaitGone()
 }

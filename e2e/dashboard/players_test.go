@@ -40,7 +40,7 @@ func TestPlayersAreSearchedAndPaged(t *testing.T) {
 
 	search := p.role("searchbox", "Search by player id")
 	search.fill("DUEL")
-	p.awaitRoute("#/players?q=DUEL")
+	p.awaitRoute("#/players?env=dev&q=DUEL")
 	p.css("tbody th").awaitTexts("duel-p1", "duel-p2")
 	p.css(".pager").awaitText("1–2 of 2")
 	search.fill("nobody")
@@ -70,7 +70,7 @@ func TestPlayerDetailsFollowThePlayerAndLinkToTheRoom(t *testing.T) {
 
 	details.link("arena/duel").click()
 	p.dialog("duel").link("ann").click()
-	p.awaitRoute("#/players?player=ann")
+	p.awaitRoute("#/players?env=dev&player=ann")
 	details.row("arena/duel").await()
 }
 

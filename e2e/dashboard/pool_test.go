@@ -82,3 +82,11 @@ func (s *studio) hostRoom(fleet, name string) (room api.Room) {
 	})
 	return room
 }
+
+// play has a player enter a room of the example game.
+func (s *studio) play(room api.Room, player string) {
+	s.t.Helper()
+	conn := must.Get(net.Dial("tcp", net.JoinHostPort(room.Connect.Host, strconv.Itoa(room.Connect.Port))))
+	s.t.Cleanup(func() { conn.Close() })
+	must.Get(fmt.Fprintln(conn, "join", s.reserve(room.Fleet, room.Name, player).Tickets[0].Ticket, room.Name))
+}

@@ -99,7 +99,7 @@ func TestSummaryCountsRoomsAndFiltersByThem(t *testing.T) {
 	p.button("Open 3").awaitIs("el.ariaPressed", "true")
 	p.button("Stale 1").click()
 	p.awaitRooms("silent")
-	p.awaitRoute("#/rooms?placement=open&heartbeat=stale")
+	p.awaitRoute("#/rooms?env=dev&placement=open&heartbeat=stale")
 	p.role("group", "Rooms by *").css("button").awaitTexts(counts...)
 	p.button("Stale 1").click()
 	p.button("Full 2").click()

@@ -127,5 +127,5 @@ func TestServersShowARoleOnlyItsActions(t *testing.T) {
 	p.button("Wake room guess/asleep").await()
 	p.link("Drains*").click()
 	p.text("elsewhere").await()
-	p.css("main button").awaitGone()
+	p.css(".panel button").awaitGone()
 }

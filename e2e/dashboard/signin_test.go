@@ -54,18 +54,18 @@ func TestKeyThatCannotSignInIsToldWhy(t *testing.T) {
 func TestLinkSignsInAndLeavesTheAddressBar(t *testing.T) {
 	s := newStudio(t)
 	p := s.open(adminKey, "")
-	p.awaitJS("location.href", s.url+"/ui/")
+	p.awaitJS("location.href", s.url+"/ui/#/rooms?env=dev")
 	p.visit("#key=" + s.key(api.RoleViewer).Key)
 	p.css(".caller").awaitText("the-viewer")
-	p.awaitJS("navigation.entries().map((entry) => entry.url)", []string{s.url + "/ui/", s.url + "/ui/"})
+	p.awaitJS("navigation.entries().map((entry) => entry.url)", []string{s.url + "/ui/#/rooms?env=dev", s.url + "/ui/#/rooms?env=dev"})
 }
 
 func TestRoleSeesOnlyItsActions(t *testing.T) {
 	s := newStudio(t)
 	s.beat("arena", report("duel", 1, 2))
 	p := s.open(adminKey, "")
-	for role, may := range map[api.Role]struct{ delete, administer int }{
-		api.RoleViewer: {0, 0}, api.RoleMatchmaker: {1, 0}, api.RoleAdmin: {1, 1},
+	for role, may := range map[api.Role]struct{ delete, remove, administer int }{
+		api.RoleViewer: {0, 0, 0}, api.RoleDeployer: {0, 0, 0}, api.RoleMatchmaker: {1, 0, 0}, api.RoleModerator: {1, 1, 0}, api.RoleAdmin: {1, 1, 1},
 	} {
 		p.visit("#key=" + s.key(role).Key)
 		p.css(".caller").awaitText("the-" + string(role))
@@ -76,7 +76,7 @@ func TestRoleSeesOnlyItsActions(t *testing.T) {
 		p.link("duel").click()
 		p.link("duel-p1").await()
 		p.button("Delete room").awaitCount(may.delete)
-		p.button("Remove from room*").awaitCount(may.administer)
+		p.button("Remove from room*").awaitCount(may.remove)
 		p.visit("#/keys")
 		p.role("heading", "No such page").awaitCount(1 - may.administer)
 	}

@@ -15,6 +15,8 @@ import (
 // watch keeps what a tab asks for, and what goes wrong in it.
 type watch struct {
 	origin string
+	// provider is one more origin that it may ask.
+	provider string
 
 	mu sync.Mutex
 	// requests are "METHOD /path?query".
@@ -32,7 +34,7 @@ func (w *watch) see(event any) {
 	case *network.EventRequestWillBeSent:
 		path, isOwn := strings.CutPrefix(e.Request.URL, w.origin+"/")
 		// The browser draws some of its own controls from data URLs.
-		if !isOwn && !strings.HasPrefix(e.Request.URL, "data:") {
+		if !isOwn && !strings.HasPrefix(e.Request.URL, "data:") && (w.provider == "" || !strings.HasPrefix(e.Request.URL, w.provider)) {
 			w.errors = append(w.errors, "a request to another origin: "+e.Request.URL)
 		}
 		w.requests = append(w.requests, e.Request.Method+" /"+path)

@@ -1,10 +1,10 @@
 /** @import { Env, Key } from "./core/types.js" */
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import { call, contact } from "./core/api.js";
 import { number, timeOfDay } from "./core/format.js";
 import { classes, fieldValue, html } from "./core/html.js";
 import { live, updatedAt, usePoll } from "./core/poll.js";
-import { go, href, route } from "./core/route.js";
+import { go, href, route, setParams } from "./core/route.js";
 import { may, signOut } from "./core/session.js";
 import { useStore } from "./core/store.js";
 import { AuditPage } from "./pages/audit/page.js";
@@ -34,6 +34,8 @@ export function Frame({ caller }) {
   const rooms = envs && (envs.find(({ name }) => name === env)?.rooms ?? 0);
   const pages = PAGES.filter(({ needs }) => may(needs));
   const shown = pages.find(({ name }) => name === page);
+  // An address that is copied must mean the same to a key with another reach.
+  useLayoutEffect(() => void (params.env || setParams({ env }, { replace: true })), [params, env]);
   useEffect(() => {
     document.title = `${shown?.title ?? "Not found"} · ${env} · usher`;
   }, [shown, env]);
@@ -97,7 +99,7 @@ function LiveSwitch() {
 function OutOfReach({ asked, env }) {
   return html`<${PageHead} title="Another environment" />
     <div class="card">
-      <${Empty} icon="lock" title=${`This link is for ${asked}, and this key sees only ${env}`}>
+      <${Empty} icon="lock" title=${`This link is for ${asked}, and you can see only ${env}`}>
         <a href=${href("rooms", { env })}>Go to Game Rooms in ${env}</a>
       <//>
     </div>`;

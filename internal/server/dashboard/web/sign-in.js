@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { html } from "./core/html.js";
-import { session, signIn } from "./core/session.js";
+import { provider, session, signIn } from "./core/session.js";
 import { useStore } from "./core/store.js";
 import { Notice } from "./parts/notice.js";
 
@@ -15,6 +15,8 @@ function submit(event) {
 
 export function SignIn() {
   const { key, problem } = useStore(session);
+  const start = useStore(provider);
+  const page = location.hash.startsWith("#/") ? location.hash : "";
   const field = useRef(/** @type {HTMLInputElement | null} */ (null));
   // A browser heeds autofocus once, and not again after signing out.
   useLayoutEffect(() => field.current?.focus(), []);
@@ -22,8 +24,9 @@ export function SignIn() {
     <form class="card" onSubmit=${submit} aria-busy=${Boolean(key)}>
       <img src="logo.svg" alt="" width="44" height="44" />
       <h1>Sign in to usher</h1>
+      ${start && html`<a class="button primary" href=${`${start}?to=${encodeURIComponent(page)}`}>Sign in with your account</a>`}
       <p class="quiet">
-        Paste a viewer, matchmaker or admin key. <code>usher serve</code> tells of an admin key when it starts.
+        ${start ? "Or paste" : "Paste"} a key. <code>usher serve</code> tells of an admin key when it starts.
       </p>
       <label class="field">
         Key
@@ -31,7 +34,7 @@ export function SignIn() {
       </label>
       <label class="check"><input name="stay" type="checkbox" /> Stay signed in on this device</label>
       ${problem && html`<${Notice} tone="bad">${problem}<//>`}
-      <button class="button primary">${key ? "Signing in…" : "Sign in"}</button>
+      <button class=${start ? "button" : "button primary"}>${key ? "Signing in…" : "Sign in"}</button>
     </form>
   </main>`;
 }

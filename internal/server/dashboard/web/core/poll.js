@@ -1,8 +1,11 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ApiError, messageOf } from "./api.js";
+import { ApiError, contact, messageOf } from "./api.js";
 import { Store, useStore } from "./store.js";
 
 export const REFRESH_MS = 5000;
+
+/** The answer to an earlier question stands in for this long at most, so that typing does not flicker. */
+const STAND_IN_MS = 500;
 
 /** False while the user has paused the page. */
 export const live = new Store(true);
@@ -15,7 +18,7 @@ const ticks = new Store(0);
 /** Has everything on the page read again, also while it is paused. An action ends with this. */
 export const refresh = () => ticks.set(ticks.value + 1);
 
-const refreshIfLive = () => live.value && !document.hidden && refresh();
+const refreshIfLive = () => live.value && !document.hidden && contact.value !== "revoked" && refresh();
 
 // Dashboards refresh at the same moments of the clock, so that a front end reads the rooms once for all.
 function tick() {
@@ -34,7 +37,7 @@ live.listen(refreshIfLive);
 /**
  * @template T
  * @typedef {object} Polled
- * @property {T} [data] the last answer, which stays through an outage, and while the next question loads
+ * @property {T} [data] the last answer, which stays through an outage, and for a moment while the next question loads
  * @property {string} [question] the question that data answers
  * @property {number} at when data came, in ms since the epoch
  * @property {ApiError} [error] why the last request failed
@@ -68,14 +71,21 @@ export function usePoll(question, load) {
       } catch (cause) {
         if (ended.signal.aborted) return;
         const error = cause instanceof ApiError ? cause : new ApiError("unavailable", messageOf(cause));
-        setState((last) => (isOutage(error) ? { ...last, error } : { error, at: Date.now() }));
+        setState((last) =>
+          isOutage(error) && last.question === question ? { ...last, error } : { error, at: Date.now() },
+        );
       }
       busy = false;
       if (again) ask();
     };
     ask();
     const stop = ticks.listen(ask);
+    const late = setTimeout(
+      () => setState((last) => (last.data && last.question !== question ? { at: 0 } : last)),
+      STAND_IN_MS,
+    );
     return () => {
+      clearTimeout(late);
       stop();
       ended.abort();
     };

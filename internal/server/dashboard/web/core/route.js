@@ -4,14 +4,30 @@ import { Store } from "./store.js";
 /** @typedef {{page: string, params: Record<string, string>}} Route */
 /** @typedef {Record<string, string | number | undefined>} Changes A parameter that is "" or undefined is left out. */
 
-/** @returns {Route} */
-function read() {
-  const [, page = "", query = ""] = /^#\/([\w-]*)\??(.*)$/.exec(location.hash) ?? [];
+/**
+ * @param {string} link
+ * @returns {Route}
+ */
+function parse(link) {
+  const [, page = "", query = ""] = /^#\/([\w-]*)\??(.*)$/.exec(link) ?? [];
   return { page: page || "rooms", params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-export const route = new Store(read());
-addEventListener("hashchange", () => route.set(read()));
+export const route = new Store(parse(location.hash));
+
+/** Set by a page that has unsaved work. It returns true to stay, and then asks the user itself. */
+export const guard = new Store(/** @type {((to: Route, link: string) => boolean) | null} */ (null));
+
+function follow() {
+  const next = parse(location.hash);
+  if (guard.value?.(next, location.hash)) history.replaceState(null, "", hrefWith({}));
+  else route.set(next);
+}
+addEventListener("hashchange", follow);
+addEventListener("beforeunload", (event) => guard.value && event.preventDefault());
+
+/** These open a panel over a list. A change of any other parameter makes it another list, from its first page. */
+const PANELS = ["env", "room", "player", "process", "version"];
 
 /**
  * Returns the link to a page, in the present environment unless it names another.
@@ -30,7 +46,10 @@ export function href(page, params = {}) {
  * Returns the link to the present page with some parameters changed.
  * @param {Changes} changes
  */
-export const hrefWith = (changes) => href(route.value.page, { ...route.value.params, ...changes });
+export function hrefWith(changes) {
+  const place = Object.keys(changes).every((name) => PANELS.includes(name)) ? {} : { page: "", after: "" };
+  return href(route.value.page, { ...route.value.params, ...place, ...changes });
+}
 
 /**
  * Goes to a link. Replacing the present entry keeps typing out of the browser's history.
@@ -39,7 +58,7 @@ export const hrefWith = (changes) => href(route.value.page, { ...route.value.par
  */
 export function go(link, { replace = false } = {}) {
   history[replace ? "replaceState" : "pushState"](null, "", link);
-  route.set(read());
+  follow();
 }
 
 /**

@@ -1,7 +1,7 @@
 // The replies of the API that several pages read. docs/openapi.yaml describes them.
 
-/** @typedef {"viewer" | "server" | "matchmaker" | "agent" | "admin"} Role */
-/** @typedef {{id: string, name: string, role: Role, env?: string, fleet?: string, source: string, created_at?: string}} Key */
+/** @typedef {"viewer" | "server" | "matchmaker" | "agent" | "moderator" | "deployer" | "admin"} Role */
+/** @typedef {{id: string, name: string, role: Role, env?: string, fleet?: string, source: string, created_at?: string, expires_at?: string, last_used_at?: string}} Key */
 /** @typedef {"open" | "full" | "draining" | "self_closed" | "session_closing"} Placement */
 /** @typedef {"fresh" | "stale"} Heartbeat */
 /** @typedef {"external" | "pooled" | "managed"} Hosting */
@@ -39,6 +39,11 @@
  * @property {Record<string, TeamSeats>} [teams]
  * @property {string} [end_reason]
  * @property {string} [error]
+ * @property {string} [waiting]
+ * @property {{player: string, team?: string}[]} [holds]
+ * @property {string[]} [removed]
+ * @property {number} [removed_count]
+ * @property {string[]} [still_listed]
  * @property {{player: string, seat: "connected" | "admitted", team?: string}[]} [roster]
  */
 
@@ -51,6 +56,7 @@
  * @property {number} held
  * @property {Record<Placement, number>} placement
  * @property {Record<Heartbeat, number>} heartbeat
+ * @property {Record<string, number>} [regions]
  */
 
 /**
@@ -77,6 +83,7 @@
  * @property {number} lost_after_ms
  * @property {number} max_rooms
  * @property {{url: string} | null} webhook
+ * @property {string} [webhook_delivered_at]
  * @property {{first_failed_at: string, attempts: number, error: string, paused: boolean} | null} webhook_failure
  * @property {{instance?: string, region?: string, version?: number, closes_in_ms?: number}[]} drains
  */

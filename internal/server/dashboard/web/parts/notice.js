@@ -4,7 +4,7 @@ import { contact } from "../core/api.js";
 import { timeOfDay } from "../core/format.js";
 import { html } from "../core/html.js";
 import { isOutage, refresh, updatedAt } from "../core/poll.js";
-import { signOut } from "../core/session.js";
+import { session, signInAgain } from "../core/session.js";
 import { Store, useStore } from "../core/store.js";
 import { Icon } from "./icon.js";
 
@@ -26,24 +26,28 @@ export function OutageNotice() {
   return html`<div class="notice bad outage" role="alert">
     <${Icon} name="warning" />
     <div>
-      <strong>${isAway ? "usher is not answering." : "This key was revoked, or is no longer known."}</strong>
+      <strong>${isAway ? "usher is not answering." : session.value.key ? "This key was revoked, has expired, or is no longer known." : "Your session has ended."}</strong>
       ${at > 0 && ` What you see is old data, from ${timeOfDay(at)}.`}
     </div>
-    <button class="button small" onClick=${isAway ? refresh : () => signOut()}>${isAway ? "Try now" : "Sign in again"}</button>
+    <button class="button small" onClick=${isAway ? refresh : signInAgain}>${isAway ? "Try now" : "Sign in again"}</button>
   </div>`;
 }
 
 const TOAST_MS = 6000;
-const toasts = new Store(/** @type {{text: string}[]} */ ([]));
+const toasts = new Store(/** @type {{text: string, icon: "check" | "warning"}[]} */ ([]));
 
-/** Says for a moment that something was done. @param {string} text */
-export function toast(text) {
-  const entry = { text };
+/**
+ * Says for a moment how an action ended.
+ * @param {string} text
+ * @param {"check" | "warning"} [icon]
+ */
+export function toast(text, icon = "check") {
+  const entry = { text, icon };
   toasts.set([...toasts.value.slice(-2), entry]);
   setTimeout(() => toasts.set(toasts.value.filter((other) => other !== entry)), TOAST_MS);
 }
 
 export const Toasts = () =>
   html`<div class="toasts" role="status">
-    ${useStore(toasts).map((entry) => html`<p key=${entry}><${Icon} name="check" /><span>${entry.text}</span></p>`)}
+    ${useStore(toasts).map((entry) => html`<p key=${entry}><${Icon} name=${entry.icon} /><span>${entry.text}</span></p>`)}
   </div>`;

@@ -31,9 +31,17 @@ export const Fact = ({ name, children }) => html`<div><dt>${name}</dt><dd>${chil
 export const None = () =>
   html`<span class="quiet"><span aria-hidden="true">–</span><span class="unseen">none</span></span>`;
 
+/** Ids often differ only at their ends, so a long one is cut in its middle. @param {{text: string}} props */
+export const Id = ({ text }) =>
+  /^[!-~]{17,}$/.test(text) ? html`<span class="head">${text.slice(0, -6)}</span>${text.slice(-6)}` : text;
+
 /** A user's text on one line, cut to fit, and whole on hover. @param {{text: string, mono?: boolean}} props */
 export const Clipped = ({ text, mono }) =>
-  text ? html`<bdi class=${mono ? "clip mono" : "clip"} title=${text}>${text}</bdi>` : html`<${None} />`;
+  text ? html`<bdi class=${mono ? "clip mono" : "clip"} title=${text}><${Id} text=${text} /></bdi>` : html`<${None} />`;
+
+/** A link whose text is an id. Other props go to the link. @param {{text: string, kind?: string}} props */
+export const IdLink = ({ text, kind = "", ...rest }) =>
+  html`<a ...${rest} class=${`clip ${kind}`} title=${text} aria-label=${text}><bdi><${Id} text=${text} /></bdi></a>`;
 
 /** How long before now a time was. @param {{at: string, now: number}} props */
 export function Ago({ at, now }) {

@@ -27,7 +27,7 @@ function FleetFilter({ env, chosen }) {
 /** @param {{fleet: string}} props */
 const NoEntries = ({ fleet }) =>
   html`<${Empty} icon="audit" title=${`Nothing is recorded ${fleet ? "for this game server" : "in this environment"}`}>
-    <p>Delete a room, remove a player, drain, deploy, change settings or make a key, and it shows here with the key that did it.</p>
+    <p>Delete a room, remove a player, drain, deploy, change settings or make a key, and it shows here with who did it.</p>
     ${fleet && html`<button class="button" onClick=${() => setParams({ fleet: "" })}>Show all game servers</button>`}
   <//>`;
 
@@ -40,7 +40,7 @@ export function AuditPage({ env, params: { fleet = "" } }) {
     async (signal) =>
       call("GET", path`/envs/${env}/audit`, { query: { fleet, cursor: pages.cursor, limit: PAGE_SIZE }, signal }),
   );
-  return html`<${PageHead} title="Audit log" about="What was done with which key, newest first." />
+  return html`<${PageHead} title="Audit log" about="Who did what, newest first." />
     <div class="card">
       <div class="toolbar"><${FleetFilter} env=${env} chosen=${fleet} /></div>
       <${Refusal} error=${error} />

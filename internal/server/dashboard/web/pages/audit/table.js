@@ -4,18 +4,19 @@ import { dateTime } from "../../core/format.js";
 import { classes, html } from "../../core/html.js";
 import { href } from "../../core/route.js";
 import { Icon } from "../../parts/icon.js";
-import { Ago, Clipped, None } from "../../parts/page.js";
+import { Ago, Clipped, IdLink, None } from "../../parts/page.js";
 
-/** @typedef {{at: string, actor: string, action: string, target: string, detail?: string}} Entry */
+/** @typedef {{at: string, actor: string, actor_id?: string, action: string, target: string, detail?: string}} Entry */
 
 /** @type {Record<string, [words: string, icon: IconName, tone: Tone]>} */
 const ACTIONS = {
   "room.create": ["Created a room", "plus", "good"],
-  "room.update": ["Changed a room's config", "details", "info"],
+  "room.update": ["Changed a room", "details", "info"],
   "room.delete": ["Deleted a room", "trash", "bad"],
   "room.drain": ["Drained a room", "clock", "warn"],
   "room.undrain": ["Undid a room's drain", "again", "info"],
   "room.suspend": ["Suspended a room", "pause", "warn"],
+  "room.wake": ["Woke a room", "pulse", "good"],
   "room.console": ["Used a room's console", "details", "warn"],
   "player.remove": ["Removed a player", "players", "bad"],
   "player.kick": ["Kicked a player", "players", "warn"],
@@ -39,6 +40,8 @@ const ACTIONS = {
   "machine.undrain": ["Undid a machine's drain", "again", "info"],
   "key.create": ["Made a key", "key", "good"],
   "key.revoke": ["Revoked a key", "key", "bad"],
+  "session.start": ["Signed in", "key", "good"],
+  "session.end": ["Ended a session", "leave", "info"],
   "backup.import": ["Imported a backup", "up", "good"],
   "fleet.import": ["Imported a game server", "up", "good"],
 };
@@ -53,7 +56,7 @@ function Action({ action }) {
 }
 
 /** @param {{to: string, text: string}} props */
-const Link = ({ to, text }) => html`<a class="clip" href=${to} title=${text}><bdi>${text}</bdi></a>`;
+const Link = ({ to, text }) => html`<${IdLink} href=${to} text=${text} />`;
 
 /** The action tells what its target is: the name of a key, or a player's id, may have slashes too. @param {Entry} props */
 function Target({ action, target }) {
@@ -82,7 +85,10 @@ function Target({ action, target }) {
 const Row = ({ entry, readAt }) =>
   html`<tr>
     <td class="when" data-label="Time">${dateTime(entry.at)}<span class="under"><${Ago} at=${entry.at} now=${readAt} /></span></td>
-    <td class="who" data-label="Actor"><${Clipped} text=${entry.actor} /></td>
+    <td class="who" data-label="Actor">
+      <${Clipped} text=${entry.actor} />
+      ${entry.actor_id && entry.actor_id !== entry.actor && html`<span class="under"><${Clipped} text=${entry.actor_id} mono /></span>`}
+    </td>
     <th scope="row"><${Action} action=${entry.action} /></th>
     <td class="wide" data-label="Target"><${Target} action=${entry.action} target=${entry.target} /></td>
     <td data-label="Detail" class=${classes("wide detail", !entry.detail && "vacant")}>

@@ -1,16 +1,18 @@
 /** @import { Key } from "../../core/types.js" */
+
 import { useId } from "preact/hooks";
-import { call, messageOf, path } from "../../core/api.js";
+import { call, path } from "../../core/api.js";
 import { html } from "../../core/html.js";
 import { usePoll } from "../../core/poll.js";
 import { signOut } from "../../core/session.js";
 import { Confirm } from "../../parts/dialog.js";
+import { withLabels } from "../../parts/field.js";
 import { Notice } from "../../parts/notice.js";
 import { ROLES, reach } from "./roles.js";
 import { forgetSecret, showSecret } from "./secrets.js";
 
 /** @type {Record<string, string>} */
-const LABELS = { name: "Name", env: "Environment", fleet: "Game server" };
+const LABELS = { name: "Name", env: "Environment", fleet: "Game server", expires_at: "Expires" };
 
 function RoleChoice() {
   const id = useId();
@@ -46,12 +48,13 @@ export function MakeKey({ env, caller, onClose }) {
   async function act(form) {
     const fields = [...form].map(([name, value]) => [name, String(value).trim()]);
     const body = Object.fromEntries(fields.filter(([, value]) => value));
-    try {
-      showSecret(await call("POST", "/keys", { body }));
-    } catch (error) {
-      // A refusal starts with the API's name for the field, and the form has its own.
-      throw new Error(messageOf(error).replace(/^\w+(?=:)/, (field) => LABELS[field] ?? field));
-    }
+    if (body.expires_at) body.expires_at = new Date(body.expires_at).toISOString();
+    const made = await call("POST", "/keys", { body }).catch(withLabels(LABELS));
+    if (!made.key)
+      throw new Error(
+        `The key ${made.id} was made, but the answer with its secret was lost. Revoke it, and make another.`,
+      );
+    showSecret(made);
   }
   return html`<${Confirm} title="Make a key" confirm="Make key" act=${act} onClose=${onClose}>
     <label class="field">
@@ -70,24 +73,28 @@ export function MakeKey({ env, caller, onClose }) {
         }
       </p>
     </div>
+    <label class="field">${LABELS.expires_at} (leave it empty for never)<input name="expires_at" type="datetime-local" /></label>
   <//>`;
 }
 
 /** @param {{target: Key, isOwn: boolean, onClose: () => void}} props */
 export function RevokeKey({ target, isOwn, onClose }) {
+  const isPerson = target.source === "session";
+  const action = isPerson ? "End session" : "Revoke key";
   async function act() {
     await call("DELETE", path`/keys/${target.id}`);
     forgetSecret(target.id);
+    if (isPerson) return isOwn ? signOut() : `The session of ${target.name} was ended.`;
     return isOwn ? signOut("You revoked your own key. Sign in with another.") : `Key ${target.name} was revoked.`;
   }
-  return html`<${Confirm} title="Revoke key?" confirm="Revoke key" danger act=${act} onClose=${onClose}>
+  return html`<${Confirm} title=${`${action}?`} confirm=${action} danger act=${act} onClose=${onClose}>
     <p class="subject">
       <strong><bdi class="exact">${target.name}</bdi></strong>
       <span class="under">${ROLES[target.role]?.label ?? target.role} for ${reach(target)}</span>
       <code class="under">${target.id}</code>
     </p>
-    <p>Whatever uses this key is refused within 5 seconds.</p>
-    ${isOwn && html`<${Notice} tone="warn">You are signed in with this key. You will be signed out, and need another key to come back.<//>`}
+    <p>${isPerson ? "They are signed out within 5 seconds, and can sign in again while your provider lets them." : "Whatever uses this key is refused within 5 seconds."}</p>
+    ${isOwn && !isPerson && html`<${Notice} tone="warn">You are signed in with this key. You will be signed out, and need another key to come back.<//>`}
     <p class="quiet">This cannot be undone, and is recorded in the audit log.</p>
   <//>`;
 }

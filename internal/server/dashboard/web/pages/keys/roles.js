@@ -9,6 +9,11 @@ export const ROLES = {
     about: "Reads as a viewer, reserves and frees seats, and creates, suspends and deletes rooms.",
   },
   agent: { label: "Agent", about: "For a pool machine: runs its game processes." },
+  moderator: { label: "Moderator", about: "Reads as a viewer, kicks and removes players, and closes rooms." },
+  deployer: {
+    label: "Deployer",
+    about: "Reads as a viewer, deploys and rolls back, and so runs code on your machines.",
+  },
   admin: { label: "Admin", about: "Does everything, which includes making keys and running code on your machines." },
 };
 

@@ -1,8 +1,10 @@
 // How a player's place in a room is shown. The list and the details show the same.
 /** @import { Look } from "../rooms/signals.js" */
+
 import { html } from "../../core/html.js";
 import { href } from "../../core/route.js";
 import { Badge } from "../../parts/badge.js";
+import { IdLink } from "../../parts/page.js";
 
 /** @typedef {{room: string, seat: string}} Seat */
 /** @typedef {{player: string, seats: Seat[], removed_from: string[]}} Player */
@@ -21,4 +23,4 @@ export const SeatBadge = ({ seat }) =>
 export const RemovedBadge = () => html`<${Badge} tone="bad" icon="closing">Removed<//>`;
 
 /** @param {{id: string}} props */
-export const RoomLink = ({ id }) => html`<a class="clip" href=${href("rooms", { room: id })} title=${id}>${id}</a>`;
+export const RoomLink = ({ id }) => html`<${IdLink} href=${href("rooms", { room: id })} text=${id} />`;

@@ -4,7 +4,7 @@ import { number } from "../../core/format.js";
 import { classes, html } from "../../core/html.js";
 import { hrefWith, setParams } from "../../core/route.js";
 import { Icon } from "../../parts/icon.js";
-import { None } from "../../parts/page.js";
+import { IdLink, None } from "../../parts/page.js";
 import { onRowClick } from "../../parts/row.js";
 import { RemovedBadge, RoomLink, SeatBadge } from "./seats.js";
 
@@ -24,7 +24,7 @@ function Rooms({ player, rooms }) {
 function Row({ entry: { player, seats, removed_from }, isOpen }) {
   const open = () => setParams({ player });
   return html`<tr class=${classes("opens", isOpen && "chosen")} onClick=${onRowClick(open)}>
-    <th scope="row"><a class="clip name" href=${hrefWith({ player })} title=${player}><bdi>${player}</bdi></a></th>
+    <th scope="row"><${IdLink} kind="name" href=${hrefWith({ player })} text=${player} /></th>
     <td class=${classes("wide", seats.length === 0 && "vacant")}>
       <${Rooms} player=${player} rooms=${seats.map(({ room, seat }) => [room, html`<${SeatBadge} seat=${seat} />`])} />
     </td>

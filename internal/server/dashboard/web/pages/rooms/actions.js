@@ -1,9 +1,11 @@
 /** @import { Room } from "../../core/types.js" */
+
 import { useState } from "preact/hooks";
-import { call, path } from "../../core/api.js";
+import { ApiError, call, path } from "../../core/api.js";
 import { count } from "../../core/format.js";
 import { html } from "../../core/html.js";
 import { usePoll } from "../../core/poll.js";
+import { may } from "../../core/session.js";
 import { Confirm } from "../../parts/dialog.js";
 import { Notice } from "../../parts/notice.js";
 
@@ -24,7 +26,7 @@ const isSameMatch = (a, b) => a.created_at === b.created_at && a.session === b.s
  * @param {string} env
  * @param {Room} room
  */
-async function requireSameMatch(env, room) {
+export async function requireSameMatch(env, room) {
   if (!isSameMatch(room, await call("GET", roomPath(env, room)))) {
     throw new Error("Nothing was done: another match has taken this room's name since you chose it.");
   }
@@ -51,19 +53,77 @@ function WhatDeletingDoes({ room }) {
       </p>`;
 }
 
-/** @param {{env: string, room: Room, onClose: () => void}} props */
+/**
+ * Says what became of a room that was just deleted.
+ * @param {string} env
+ * @param {Room} room
+ */
+async function fateOf(env, room) {
+  try {
+    /** @type {Room} */
+    const now = await call("GET", roomPath(env, room));
+    if (isSameMatch(room, now) && now.status !== "destroyed")
+      return `Room ${room.id} is closing. It goes when its server confirms.`;
+  } catch (error) {
+    if (!(error instanceof ApiError && error.code === "room_not_found")) return `Room ${room.id} is told to close.`;
+  }
+  return `Room ${room.id} was deleted.`;
+}
+
+/** @param {Room} room */
+export const mayForceOut = (room) =>
+  may("admin") && room.placement === "session_closing" && room.status !== "destroyed";
+
+/** For a room that is closing already, an admin's deletion forces it out. @param {{env: string, room: Room, onClose: () => void}} props */
 export function DeleteRoom({ env, room, onClose }) {
   /** @type {Room | undefined} */
-  const now = usePoll(room.id, async (signal) => call("GET", roomPath(env, room), { signal })).data;
+  const polled = usePoll(room.id, async (signal) => call("GET", roomPath(env, room), { signal })).data;
+  const now = polled && isSameMatch(room, polled) ? polled : room;
+  const force = mayForceOut(room);
   const act = async () => {
     await requireSameMatch(env, room);
-    await call("DELETE", roomPath(env, room));
-    return `Room ${room.id} was deleted.`;
+    await call("DELETE", roomPath(env, room), { query: force ? { force } : {} });
+    return fateOf(env, room);
   };
-  return html`<${Confirm} title="Delete room?" confirm="Delete room" danger act=${act} onClose=${onClose}>
+  const action = force ? "Force room out" : "Delete room";
+  return html`<${Confirm} title=${`${action}?`} confirm=${action} danger act=${act} onClose=${onClose}>
     <p class="subject"><bdi class="mono">${room.id}</bdi> in <strong>${env}</strong></p>
-    <${WhatDeletingDoes} room=${now && isSameMatch(room, now) ? now : room} />
+    ${
+      force
+        ? html`<p>Its server has not confirmed the end, and reports ${count(now.players, "player")} inside. usher removes the room now. An external server may play on.</p>`
+        : html`<${WhatDeletingDoes} room=${now} />`
+    }
     <p class="quiet">This cannot be undone, and is recorded in the audit log.</p>
+  <//>`;
+}
+
+/** @param {{env: string, room: Room, onClose: () => void}} props */
+export function SuspendRoom({ env, room, onClose }) {
+  const act = async () => {
+    await requireSameMatch(env, room);
+    await call("POST", `${roomPath(env, room)}/suspend`);
+    return `Room ${room.id} is being suspended.`;
+  };
+  return html`<${Confirm} title="Suspend room?" confirm="Suspend room" danger=${room.players > 0} act=${act} onClose=${onClose}>
+    <p class="subject"><bdi class="mono">${room.id}</bdi> in <strong>${env}</strong></p>
+    <p>It has ${count(room.players, "player")} inside, and its match ends. It leaves its process, keeps its config, and can be woken later.</p>
+    <p class="quiet">This is recorded in the audit log.</p>
+  <//>`;
+}
+
+/** @param {{env: string, room: {fleet: string, name: string}, player: string, onClose: () => void}} props */
+export function UndoRemoval({ env, room, player, onClose }) {
+  const id = `${room.fleet}/${room.name}`;
+  const act = async () => {
+    const reply = await call("DELETE", roomPath(env, room) + path`/removals/${player}`);
+    return reply?.undone === false
+      ? `Nothing was undone: ${player} is not removed from ${id}.`
+      : `${player} may take a seat in ${id} again.`;
+  };
+  return html`<${Confirm} title="Undo removal?" confirm="Undo removal" act=${act} onClose=${onClose}>
+    <p class="subject"><bdi class="mono exact">${player}</bdi> in <bdi class="mono">${id}</bdi></p>
+    <p>The player may reserve a seat in this room again.</p>
+    <p class="quiet">This is recorded in the audit log.</p>
   <//>`;
 }
 
@@ -86,7 +146,7 @@ export function RemovePlayer({ env, room, player, onClose }) {
       !room.takes_commands &&
       html`<${Notice} tone="warn">Its server takes no commands, so usher cannot disconnect the player. They stay in the match until they leave.<//>`
     }
-    <p class="quiet">This is recorded in the audit log. <code>usher rooms kick --undo</code> lets the player come back.</p>
+    <p class="quiet">This can be undone, and is recorded in the audit log.</p>
   <//>`;
 }
 

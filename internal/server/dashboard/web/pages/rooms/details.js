@@ -11,9 +11,10 @@ import { Drawer } from "../../parts/dialog.js";
 import { Icon } from "../../parts/icon.js";
 import { Notice, Refusal } from "../../parts/notice.js";
 import { Ago, Fact, Loading, None } from "../../parts/page.js";
-import { DeleteRoom, roomPath } from "./actions.js";
+import { DeleteRoom, mayForceOut, roomPath, SuspendRoom } from "./actions.js";
+import { Console } from "./console.js";
 import { Roster } from "./roster.js";
-import { Countdown, HeartbeatBadge, PlacementBadge, Seats, Tags } from "./signals.js";
+import { Countdown, HeartbeatBadge, PlacementBadge, Seats, suspensionOf, Tags } from "./signals.js";
 
 const DRAIN_CAUSES = {
   lifetime: "Its lifetime is reached",
@@ -21,9 +22,12 @@ const DRAIN_CAUSES = {
   server: "Its server drains it",
 };
 
+/** Only all is 100, and only nothing is 0. @type {(part: number, whole: number) => number} */
+const percent = (part, whole) => Math.max(Math.sign(part), Math.floor((100 * part) / whole));
+
 /** The three signals, and the seats. @param {{room: Room, fleet: Fleet, readAt: number}} props */
 function Signals({ room, fleet, readAt }) {
-  const share = room.capacity > 0 ? `${Math.round((100 * room.players) / room.capacity)}% full` : "No seats";
+  const share = room.capacity > 0 ? `${percent(room.players + room.held, room.capacity)}% full` : "No seats";
   return html`<dl class="tiles">
     <${Fact} name="State">
       <${PlacementBadge} room=${room} />
@@ -43,10 +47,11 @@ function Signals({ room, fleet, readAt }) {
   </dl>`;
 }
 
-/** @param {{room: Room, readAt: number}} props */
-function Whereabouts({ room, readAt }) {
+/** @param {{env: string, room: Room, readAt: number}} props */
+function Whereabouts({ env, room, readAt }) {
   const others = room.instance_rooms - 1;
   return html`<dl class="facts">
+    <${Fact} name="Environment"><strong>${env}</strong><//>
     <${Fact} name="Game server">
       <a href=${href("servers", { fleet: room.fleet })}>${room.fleet}</a>
       ${room.version !== null && html`<span class="quiet"> version ${room.version}</span>`}
@@ -64,9 +69,8 @@ function Whereabouts({ room, readAt }) {
 /** @param {{connect: Room["connect"]}} props */
 function Connect({ connect: { host = "", port, transport, string } }) {
   const address = port ? `${host.includes(":") && !host.startsWith("[") ? `[${host}]` : host}:${port}` : host;
-  const lines = Object.entries({ "Host and port": address, Transport: transport, "Connect string": string }).filter(
-    ([, text]) => text,
-  );
+  const where = host ? { "Host and port": address } : { Port: port ? String(port) : "" };
+  const lines = Object.entries({ ...where, Transport: transport, "Connect string": string }).filter(([, text]) => text);
   return html`<section>
     <h3>Connect</h3>
     ${
@@ -108,18 +112,40 @@ function Teams({ teams }) {
   </section>`;
 }
 
-/** @param {{room: Room}} props */
-function Dormant({ room }) {
+/** @param {{room: Room, fleet: Fleet, readAt: number}} props */
+function Dormant({ room, fleet, readAt }) {
   const cause = room.error ? `: ${room.error}` : "";
+  const { since, until } = suspensionOf(room, fleet, readAt);
   return room.status === "suspended"
-    ? html`<${Notice} tone="info">This room is suspended${cause}. Asking for its connection wakes it.<//>`
+    ? html`<${Notice} tone="info">
+        This room is suspended${cause}. Asking for its connection wakes it. It has been since ${dateTime(since)}${until && `, and is kept until ${dateTime(until)}`}.
+      <//>`
     : html`<${Notice} tone="warn">This room was destroyed (${room.end_reason})${cause}.<//>`;
+}
+
+/** A dialog outlasts its room, so that it can say what became of that. @param {{env: string, room?: Room}} props */
+function Actions({ env, room }) {
+  // A dialog keeps the room as it was chosen.
+  const [asking, ask] = useState(/** @type {{dialog: unknown, room: Room} | null} */ (null));
+  const [hasConsole, showConsole] = useState(false);
+  const runs = room && room.hosting !== "external" && Boolean(room.instance) && room.status !== "destroyed";
+  return html`${runs && hasConsole && html`<${Console} key=${room.instance} env=${env} room=${room} />`}
+    ${
+      may("close") &&
+      room &&
+      room.status !== "destroyed" &&
+      html`<section><div class="buttons">
+        <button class="button warning" onClick=${() => ask({ dialog: DeleteRoom, room })}><${Icon} name="trash" />${mayForceOut(room) ? "Force room out" : "Delete room"}</button>
+        ${runs && may("rooms") && html`<button class="button" onClick=${() => ask({ dialog: SuspendRoom, room })}><${Icon} name="pause" />Suspend room</button>`}
+        ${runs && may("admin") && html`<button class="button" aria-expanded=${hasConsole} onClick=${() => showConsole(!hasConsole)}>Console</button>`}
+      </div></section>`
+    }
+    ${asking && html`<${asking.dialog} env=${env} room=${asking.room} onClose=${() => ask(null)} />`}`;
 }
 
 /** The room with an id, in a panel. @param {{env: string, id: string, onClose: () => void}} props */
 export function RoomDetails({ env, id, onClose }) {
   const [fleet = "", name = ""] = id.split("/");
-  const [deleting, setDeleting] = useState(/** @type {Room | null} */ (null));
   const { data, error, at } = usePoll(id, async (signal) => {
     /** @type {Room} */
     const room = await call("GET", roomPath(env, { fleet, name }), { signal });
@@ -133,22 +159,19 @@ export function RoomDetails({ env, id, onClose }) {
     ${
       room &&
       html`<${Tags} room=${room} />
+        ${room.waiting && html`<${Notice} tone="info">It is starting: ${room.waiting}<//>`}
         ${
           room.status === "suspended" || room.status === "destroyed"
-            ? html`<${Dormant} room=${room} />`
+            ? html`<${Dormant} room=${room} fleet=${data.settings} readAt=${at} />`
             : html`<${Signals} room=${room} fleet=${data.settings} readAt=${at} />`
         }
-        <${Whereabouts} room=${room} readAt=${at} />
+        <${Whereabouts} env=${env} room=${room} readAt=${at} />
         <${Connect} connect=${room.connect} />
         <${Attributes} attributes=${room.attributes} />
         ${room.teams && html`<${Teams} teams=${room.teams} />`}
         <${Roster} env=${env} room=${room} />
-        ${
-          may("rooms") &&
-          room.status !== "destroyed" &&
-          html`<section><button class="button warning" onClick=${() => setDeleting(room)}><${Icon} name="trash" />Delete room</button></section>`
-        }`
+`
     }
-    ${deleting && html`<${DeleteRoom} env=${env} room=${deleting} onClose=${() => setDeleting(null)} />`}
+    <${Actions} env=${env} room=${room} />
   <//>`;
 }

@@ -69,7 +69,7 @@ export function FilterMenu({ column, names, params, suggestions }) {
   /** @param {SubmitEvent} event */
   function submit(event) {
     event.preventDefault();
-    apply(Object.fromEntries([...new FormData(menu())].map(([name, value]) => [name, String(value)])));
+    apply(Object.fromEntries([...new FormData(menu())].map(([name, value]) => [name, String(value).trim()])));
   }
   const label = `Filter by ${column}${isSet ? " (set)" : ""}`;
   return html`<button class=${classes("icon-button filter", isSet && "set")} popovertarget=${id} aria-label=${label} title=${label} onClick=${place}>

@@ -1,4 +1,5 @@
 /** @import { Fleet, PageProps, Room, RoomPage, Summary } from "../../core/types.js" */
+
 import { useRef, useState } from "preact/hooks";
 import { call, path } from "../../core/api.js";
 import { count, duration, number } from "../../core/format.js";
@@ -14,6 +15,7 @@ import { SearchBox } from "../../parts/search.js";
 import { DeleteRoom } from "./actions.js";
 import { RoomDetails } from "./details.js";
 import { FILTER_NAMES, FilterChips, without } from "./filters.js";
+import { NoMatch } from "./no-match.js";
 import { keepPlaces } from "./order.js";
 import { SummaryBar } from "./summary.js";
 import { RoomTable } from "./table.js";
@@ -57,18 +59,30 @@ function HowToRegister({ env }) {
       seconds:
     </p>
     <div class="command"><pre tabindex="0">${command}</pre><${CopyButton} text=${command} what="command" /></div>
-    <p>Or have usher start the server: <code>usher deploy</code>, then <code>usher rooms create</code>.</p>
+    <p>Or have usher start the server: run <code>usher deploy</code>, and then create a room under Servers.</p>
   <//>`;
 }
 
-const NoMatch = () =>
-  html`<${Empty} icon="search" title="No room matches">
-    <button class="button" onClick=${() => setParams(without(NARROWING))}>Clear search and filters</button>
-  <//>`;
+/** Returns the one known name that differs from what was typed in case alone. @type {(typed: string | undefined, known: string[]) => string | undefined} */
+function spelled(typed, known) {
+  const alike = known.filter((name) => name.toLowerCase() === typed?.toLowerCase());
+  return alike.length === 1 ? alike[0] : typed;
+}
 
 /** @param {PageProps} props */
 export function RoomsPage({ env, params }) {
-  const query = Object.fromEntries([...NARROWING, "sort", "order"].map((name) => [name, params[name]]));
+  const query = Object.fromEntries([...NARROWING, "sort", "order"].map((name) => [name, params[name]?.trim()]));
+  /** @type {Fleet[]} */
+  const fleets = usePoll("", async (signal) => call("GET", path`/envs/${env}/fleets`, { signal })).data?.fleets ?? [];
+  query.fleet = spelled(
+    query.fleet,
+    fleets.map(({ name }) => name),
+  );
+  /** @type {Summary | undefined} */
+  const summary = usePoll(query.fleet ?? "", async (signal) =>
+    call("GET", path`/envs/${env}/summary`, { query: { fleet: query.fleet, accept_age_ms: REFRESH_AGE_MS }, signal }),
+  ).data;
+  query.region = spelled(query.region, Object.keys(summary?.regions ?? {}));
   const pages = usePages(JSON.stringify(query));
   const question = JSON.stringify([query, pages.cursor]);
   const list = usePoll(
@@ -83,17 +97,14 @@ export function RoomsPage({ env, params }) {
       });
     },
   );
-  /** @type {Summary | undefined} */
-  const summary = usePoll(params.fleet ?? "", async (signal) =>
-    call("GET", path`/envs/${env}/summary`, { query: { fleet: params.fleet, accept_age_ms: REFRESH_AGE_MS }, signal }),
-  ).data;
-  /** @type {Fleet[]} */
-  const fleets = usePoll("", async (signal) => call("GET", path`/envs/${env}/fleets`, { signal })).data?.fleets ?? [];
   const [rooms, sortAgain] = useSteadyOrder(list.data?.rooms ?? [], list.question);
   const [deleting, setDeleting] = useState(/** @type {Room | null} */ (null));
 
   const page = list.data;
   const isNarrowed = NARROWING.some((name) => params[name]);
+  // The API refuses a name that nothing could have.
+  const isNoName = list.error?.code === "invalid_request" && /^(region|fleet):/.test(list.error.message);
+  const noMatch = html`<${NoMatch} env=${env} q=${query.q} onClear=${() => setParams(without(NARROWING))} />`;
   const about =
     summary &&
     `${count(summary.rooms, "live room")} · ${count(summary.players, "player")} · ${number(summary.held)} held`;
@@ -106,14 +117,14 @@ export function RoomsPage({ env, params }) {
         ${page && page.age_ms >= 2000 && html`<span class="quiet">Read ${duration(page.age_ms)} before this update</span>`}
         ${sortAgain && html`<button class="button small last" title="Rows keep their place while the list refreshes" onClick=${sortAgain}><${Icon} name="again" />Sort again</button>`}
       </div>
-      <${Refusal} error=${list.error} />
+      ${isNoName ? noMatch : html`<${Refusal} error=${list.error} />`}
       ${!page && !list.error && html`<${Loading} />`}
       ${
         page &&
         (page.total > 0 || isNarrowed) &&
         html`<${RoomTable} question=${list.question} rooms=${rooms} readAt=${list.at - page.age_ms} params=${params} fleets=${fleets.map(({ name }) => name)} onDelete=${setDeleting} />`
       }
-      ${page?.total === 0 && (isNarrowed ? html`<${NoMatch} />` : html`<${HowToRegister} env=${env} />`)}
+      ${page?.total === 0 && (isNarrowed ? noMatch : html`<${HowToRegister} env=${env} />`)}
       ${page && page.total > 0 && html`<${Pager} pages=${pages} shown=${rooms.length} total=${page.total} next=${page.next_cursor} />`}
     </div>
     ${params.room && html`<${RoomDetails} key=${params.room} env=${env} id=${params.room} onClose=${() => setParams({ room: "" })} />`}

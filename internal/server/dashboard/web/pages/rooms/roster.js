@@ -4,62 +4,92 @@ import { count, number } from "../../core/format.js";
 import { html } from "../../core/html.js";
 import { href } from "../../core/route.js";
 import { may } from "../../core/session.js";
-import { Badge } from "../../parts/badge.js";
 import { Notice } from "../../parts/notice.js";
-import { KickPlayer, RemovePlayer } from "./actions.js";
+import { IdLink } from "../../parts/page.js";
+import { RemovedBadge, SeatBadge } from "../players/seats.js";
+import { KickPlayer, RemovePlayer, UndoRemoval } from "./actions.js";
 import { MISMATCH } from "./signals.js";
 
 const AT_FIRST = 100;
 
+/** @typedef {{player: string, seat: string, team?: string}} Entry Its seat may also be "removed". */
+
+/** @param {{room: Room, entry: Entry, ask: (dialog: unknown) => void}} props */
+function Row({ room, entry: { player, seat, team }, ask }) {
+  /** @type {(label: string, dialog: unknown) => unknown} */
+  const button = (label, dialog) =>
+    html`<button class="button small" aria-label=${`${label}: ${player}`} onClick=${() => ask(dialog)}>${label}</button>`;
+  return html`<tr>
+    <th scope="row"><${IdLink} href=${href("players", { player })} text=${player} /></th>
+    <td>
+      ${seat === "removed" ? html`<${RemovedBadge} />` : html`<${SeatBadge} seat=${seat} />`}
+      ${team && html`<span class="under">Team ${team}</span>`}
+      ${room.still_listed?.includes(player) && html`<span class="under">Still inside</span>`}
+    </td>
+    ${
+      may("moderate") &&
+      html`<td class="tools">
+        ${seat !== "removed" && seat !== "held" && room.takes_commands && button("Kick", KickPlayer)}
+        ${seat === "removed" ? button("Undo removal", UndoRemoval) : button("Remove from room", RemovePlayer)}
+      </td>`
+    }
+  </tr>`;
+}
+
+/** @param {{room: Room}} props */
+const Mismatch = ({ room: { still_listed: inside, roster_mismatch } }) =>
+  inside
+    ? html`<${Notice} tone="warn">
+        The server still reports ${count(inside.length, "removed player")} inside, and is told to disconnect them: <bdi>${inside.slice(0, 10).join(", ")}</bdi>
+      <//>`
+    : roster_mismatch && html`<${Notice} tone="warn">${MISMATCH}. Its commands to the server should mend that.<//>`;
+
 /** @param {{env: string, room: Room}} props */
 export function Roster({ env, room }) {
-  const [removing, setRemoving] = useState("");
-  const [kicking, setKicking] = useState("");
+  const [asking, ask] = useState(/** @type {{dialog: unknown, player: string} | null} */ (null));
   const [most, setMost] = useState(AT_FIRST);
-  const roster = room.roster ?? [];
-  const unnamed = room.players - roster.filter(({ team = "" }) => !room.teams?.[team]?.spectators).length;
+  const { roster = [], holds = [], removed = [], removed_count = 0, still_listed = [] } = room;
+  const gone = [...new Set([...still_listed, ...removed])];
+  /** @type {Entry[]} */
+  const all = [
+    ...roster,
+    ...holds.map((hold) => ({ ...hold, seat: "held" })),
+    ...gone.map((player) => ({ player, seat: "removed" })),
+  ];
+  const unnamed =
+    room.players - still_listed.length - roster.filter(({ team = "" }) => !room.teams?.[team]?.spectators).length;
   return html`<section>
     <h3>Players</h3>
-    ${room.roster_mismatch && html`<${Notice} tone="warn">${MISMATCH}. Its commands to the server should mend that.<//>`}
+    <${Mismatch} room=${room} />
     ${
-      roster.length > 0 &&
+      all.length > 0 &&
       html`<table class="roster">
         <thead>
           <tr>
             <th scope="col">Player</th>
             <th scope="col" class="seat">Seat</th>
-            ${may("admin") && html`<th scope="col" class="tools"><span class="unseen">Actions</span></th>`}
+            ${may("moderate") && html`<th scope="col" class="tools"><span class="unseen">Actions</span></th>`}
           </tr>
         </thead>
         <tbody>
-          ${roster.slice(0, most).map(
-            ({ player, seat, team }) => html`<tr key=${player}>
-              <th scope="row"><a class="clip" href=${href("players", { player })} title=${player}><bdi>${player}</bdi></a></th>
-              <td>
-                ${seat === "connected" ? html`<${Badge} tone="good" icon="open">Connected<//>` : html`<${Badge} tone="info" icon="clock">Admitted<//>`}
-                ${team && html`<span class="under">Team ${team}</span>`}
-              </td>
-              ${
-                may("admin") &&
-                html`<td class="tools">
-                  ${room.takes_commands && html`<button class="button small" aria-label=${`Kick: ${player}`} onClick=${() => setKicking(player)}>Kick</button>`}
-                  <button class="button small" aria-label=${`Remove from room: ${player}`} onClick=${() => setRemoving(player)}>Remove from room</button>
-                </td>`
-              }
-            </tr>`,
-          )}
+          ${all
+            .slice(0, most)
+            .map(
+              (entry) =>
+                html`<${Row} key=${entry.player} room=${room} entry=${entry} ask=${(/** @type {unknown} */ dialog) => ask({ dialog, player: entry.player })} />`,
+            )}
         </tbody>
       </table>`
     }
-    ${roster.length > most && html`<button class="button small" onClick=${() => setMost(Infinity)}>Show all ${number(roster.length)}</button>`}
+    ${all.length > most && html`<button class="button small" onClick=${() => setMost(Infinity)}>Show all ${number(all.length)}</button>`}
+    ${removed_count > gone.length && html`<p class="quiet">${number(removed_count - gone.length)} more were removed. Find one under Players.</p>`}
     ${unnamed > 0 && html`<p class="quiet">The server counts ${count(unnamed, "player")} who ${unnamed === 1 ? "is" : "are"} not on the roster.</p>`}
-    ${room.players + roster.length === 0 && html`<p class="quiet">Nobody is on the roster.</p>`}
+    ${room.players + all.length === 0 && html`<p class="quiet">Nobody is on the roster.</p>`}
     ${
       !room.takes_commands &&
       room.status === "active" &&
       html`<p class="quiet">This server does not report its players, so a reserved seat counts as admitted.</p>`
     }
-    ${kicking && html`<${KickPlayer} env=${env} room=${room} player=${kicking} onClose=${() => setKicking("")} />`}
-    ${removing && html`<${RemovePlayer} env=${env} room=${room} player=${removing} onClose=${() => setRemoving("")} />`}
+    ${asking && html`<${asking.dialog} env=${env} room=${room} player=${asking.player} onClose=${() => ask(null)} />`}
   </section>`;
 }

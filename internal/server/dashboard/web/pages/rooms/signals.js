@@ -1,5 +1,5 @@
 // How each thing that is known of a room is shown. The list and the details show the same.
-/** @import { Heartbeat, Hosting, Placement, Room } from "../../core/types.js" */
+/** @import { Fleet, Heartbeat, Hosting, Placement, Room } from "../../core/types.js" */
 /** @import { Tone } from "../../parts/badge.js" */
 /** @import { IconName } from "../../parts/icon.js" */
 import { countdown, number } from "../../core/format.js";
@@ -79,4 +79,15 @@ const Ticking = ({ endsAt, readAt }) =>
 export function Countdown({ room, readAt }) {
   const left = room.drain?.closes_in_ms;
   return typeof left === "number" ? html`<${Ticking} endsAt=${readAt + left} readAt=${readAt} />` : null;
+}
+
+/**
+ * Returns when a room was suspended, and when it expires, if ever.
+ * @param {Room} room
+ * @param {Fleet} fleet
+ * @param {number} readAt
+ */
+export function suspensionOf(room, { suspended_ttl_ms: kept }, readAt) {
+  const since = readAt - room.beat_age_ms;
+  return { since, until: kept > 0 ? since + kept : undefined };
 }

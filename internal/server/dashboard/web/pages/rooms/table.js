@@ -6,7 +6,7 @@ import { classes, html } from "../../core/html.js";
 import { href, setParams } from "../../core/route.js";
 import { may } from "../../core/session.js";
 import { Icon } from "../../parts/icon.js";
-import { Ago, Clipped } from "../../parts/page.js";
+import { Ago, Clipped, IdLink } from "../../parts/page.js";
 import { onRowClick } from "../../parts/row.js";
 import { FilterMenu } from "./filters.js";
 import { Countdown, HeartbeatBadge, PlacementBadge, Seats, Tags } from "./signals.js";
@@ -83,7 +83,7 @@ function rowOf({ room, readAt, isOpen, onDelete }) {
   };
   return html`<tr class=${classes("opens", isOpen && "chosen")} onClick=${onRowClick(open)}>
     <th scope="row" class="room">
-      <a class="clip name" href=${href("rooms", { room: room.id })} onClick=${follow} title=${room.name}>${room.name}</a>
+      <${IdLink} kind="name" href=${href("rooms", { room: room.id })} onClick=${follow} text=${room.name} />
       <${Tags} room=${room} />
     </th>
     <td class="server"><${Clipped} text=${room.fleet} /><span class="under"><${Clipped} text=${room.region} /></span></td>
@@ -103,7 +103,7 @@ function rowOf({ room, readAt, isOpen, onDelete }) {
     <td class="tools">
       <button class="icon-button" aria-label=${`Details of ${room.id}`} title="Details" onClick=${open}><${Icon} name="details" /></button>
       ${
-        may("rooms") &&
+        may("close") &&
         html`<button class="icon-button danger" aria-label=${`Delete room ${room.id}`} title="Delete room" onClick=${() => onDelete(room)}>
           <${Icon} name="trash" />
         </button>`

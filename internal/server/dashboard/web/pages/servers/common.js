@@ -1,8 +1,10 @@
 /** @import { ComponentChildren } from "preact" */
 /** @import { Fleet } from "../../core/types.js" */
-import { path } from "../../core/api.js";
+
+import { call, path } from "../../core/api.js";
 import { number } from "../../core/format.js";
 import { classes, html } from "../../core/html.js";
+import { usePoll } from "../../core/poll.js";
 import { href } from "../../core/route.js";
 import { CopyButton } from "../../parts/copy.js";
 
@@ -52,3 +54,11 @@ export const Command = ({ text }) =>
   html`<div class="command"><pre>${text}</pre><${CopyButton} text=${text} what="command" /></div>`;
 
 export const Audited = () => html`<p class="quiet">This is recorded in the audit log.</p>`;
+
+/** Returns the regions that have a machine for a game server, once they are known. @param {Fleet} fleet */
+export function useRegions({ env, name }) {
+  /** @type {{env?: string, fleet?: string, region: string}[] | undefined} */
+  const machines = usePoll("", (signal) => call("GET", "/machines", { signal })).data?.machines;
+  const own = machines?.filter((machine) => (machine.env ?? env) === env && (machine.fleet ?? name) === name);
+  return own && [...new Set(own.map(({ region }) => region))].sort();
+}

@@ -54,7 +54,8 @@ function factsOf(d) {
     "Extra ports": d.extra_ports.map(({ name, transport }) => `${name} (${transport})`).join(", "),
     Rooms: `${number(d.rooms_per_process)} to a process, with ${count(d.capacity, "seat")}`,
     Processes: `${number(d.processes)} of at most ${number(d.max_processes)}`,
-    "Kept warm": warm.join(", ") || "None",
+    "Kept warm":
+      (warm.join(", ") || "None") + (d.warm_percent ? `, or ${d.warm_percent}% of those in use if that is more` : ""),
     Reserves: [d.cpu > 0 && `${d.cpu} CPU`, d.memory_mb > 0 && memory(d.memory_mb)].filter(Boolean).join(", "),
     "Start timeout": timeInWords(d.start_timeout_ms),
     "Idle timeout": d.idle_timeout_ms > 0 ? timeInWords(d.idle_timeout_ms) : "Never",

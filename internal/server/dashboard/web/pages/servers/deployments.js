@@ -1,17 +1,20 @@
 /** @import { Fleet } from "../../core/types.js" */
 /** @import { Column } from "./common.js" */
 /** @import { Deployment, SectionProps } from "./types.js" */
+
 import { useState } from "preact/hooks";
 import { call } from "../../core/api.js";
 import { html } from "../../core/html.js";
 import { usePoll } from "../../core/poll.js";
 import { hrefWith, setParams } from "../../core/route.js";
 import { may } from "../../core/session.js";
+import { Badge } from "../../parts/badge.js";
 import { Confirm } from "../../parts/dialog.js";
 import { Notice, Refusal } from "../../parts/notice.js";
 import { Ago, Clipped, Empty, Loading } from "../../parts/page.js";
 import { Audited, Command, CountCell, fleetPath, Panel, Table } from "./common.js";
 import { commandOf, DeploymentBadge, DeploymentDetails, FailedStarts, sourceOf } from "./deployment.js";
+import { Scale } from "./scale.js";
 
 /** @type {Column[]} */
 const COLUMNS = [
@@ -53,13 +56,19 @@ function Activate({ fleet, deployment, onClose }) {
   <//>`;
 }
 
-/** @param {{fleet: Fleet, deployment: Deployment, readAt: number, onActivate: (deployment: Deployment) => void}} props */
-function Row({ fleet, deployment, readAt, onActivate }) {
+/** Returns the version that was current before the present one. @param {Deployment[]} all */
+const previousOf = (all) =>
+  all
+    .filter((d) => d.status !== "current" && d.activated_at)
+    .toSorted((a, b) => Date.parse(b.activated_at ?? "") - Date.parse(a.activated_at ?? ""))[0];
+
+/** @param {{fleet: Fleet, deployment: Deployment, isPrevious: boolean, readAt: number, onActivate: (deployment: Deployment) => void}} props */
+function Row({ fleet, deployment, isPrevious, readAt, onActivate }) {
   const { version, failure } = deployment;
   const command = commandOf(deployment);
   return html`<tr>
     <th scope="row"><a class="name" href=${hrefWith({ version })}>Version ${version}</a></th>
-    <td class="wide"><${DeploymentBadge} deployment=${deployment} /></td>
+    <td class="wide">${isPrevious ? html`<${Badge} tone="info" icon="again">Previous<//>` : html`<${DeploymentBadge} deployment=${deployment} />`}</td>
     <td class="wide" data-label="Runs">
       ${command && html`<${Clipped} text=${command} mono />`}
       <span class=${command && "under"}><${Clipped} text=${sourceOf(deployment)} /></span>
@@ -75,9 +84,9 @@ function Row({ fleet, deployment, readAt, onActivate }) {
     <td class="created quiet" data-label="Created"><${Ago} at=${deployment.created_at} now=${readAt} /></td>
     <td class="tools">
       ${
-        may("admin") &&
+        may("deploy") &&
         deployment.status !== "current" &&
-        html`<button class="button small" aria-label=${`Activate version ${version}`} onClick=${() => onActivate(deployment)}>Activate</button>`
+        html`<button class="button small" aria-label=${`${isPrevious ? "Roll back to" : "Activate"} version ${version}`} onClick=${() => onActivate(deployment)}>${isPrevious ? "Roll back" : "Activate"}</button>`
       }
     </td>
   </tr>`;
@@ -88,21 +97,28 @@ export function Deployments({ fleet, params }) {
   const { data, error, at } = useDeployments(fleet);
   const [activating, setActivating] = useState(/** @type {Deployment | null} */ (null));
   const opened = data?.find(({ version }) => String(version) === params.version);
-  return html`<${Panel} title="Deployments" about="New rooms run the current version. Activating an earlier one is the way back.">
+  const [scaling, setScaling] = useState(/** @type {Deployment | null} */ (null));
+  const current = data?.find(({ status }) => status === "current");
+  const tools =
+    current &&
+    may("deploy") &&
+    html`<button class="button" onClick=${() => setScaling(current)}>Change warm processes</button>`;
+  return html`<${Panel} title="Deployments" about="New rooms run the current version. Activating an earlier one is the way back." tools=${tools}>
     <${Refusal} error=${error} />
     ${!data && !error && html`<${Loading} />`}
     ${
       data &&
       (data.length === 0
         ? html`<${Empty} icon="up" title="Nothing is deployed">
-            <p>To have usher start this game server on your machines, deploy a program, a folder or an image with an admin key:</p>
+            <p>To have usher start this game server on your machines, deploy a program, a folder or an image with a deployer or admin key:</p>
             <${HowToDeploy} env=${fleet.env} name=${fleet.name} />
           <//>`
         : html`<${Table} name="deployments" caption="Deployments" columns=${COLUMNS}>
-            ${data.map((deployment) => html`<${Row} key=${deployment.version} fleet=${fleet} deployment=${deployment} readAt=${at} onActivate=${setActivating} />`)}
+            ${data.map((deployment) => html`<${Row} key=${deployment.version} fleet=${fleet} deployment=${deployment} isPrevious=${deployment === previousOf(data)} readAt=${at} onActivate=${setActivating} />`)}
           <//>`)
     }
     ${opened && html`<${DeploymentDetails} key=${opened.version} fleet=${fleet} deployment=${opened} readAt=${at} onClose=${() => setParams({ version: "" })} />`}
+    ${scaling && html`<${Scale} fleet=${fleet} deployment=${scaling} onClose=${() => setScaling(null)} />`}
     ${activating && html`<${Activate} fleet=${fleet} deployment=${activating} onClose=${() => setActivating(null)} />`}
   <//>`;
 }

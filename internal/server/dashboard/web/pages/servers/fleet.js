@@ -1,16 +1,20 @@
 /** @import { Fleet } from "../../core/types.js" */
 /** @import { Sample } from "./history.js" */
 /** @import { SectionProps } from "./types.js" */
+
 import { useState } from "preact/hooks";
 import { count, number } from "../../core/format.js";
 import { html } from "../../core/html.js";
 import { href } from "../../core/route.js";
+import { may } from "../../core/session.js";
 import { Icon } from "../../parts/icon.js";
 import { Notice } from "../../parts/notice.js";
 import { PageHead } from "../../parts/page.js";
 import { fleetHref } from "./common.js";
 import { Counts } from "./counts.js";
+import { CreateRoom } from "./create-room.js";
 import { Deployments } from "./deployments.js";
+import { AskBeforeLeaving, changesOf } from "./drafts.js";
 import { Drains } from "./drains.js";
 import { Plot } from "./plot.js";
 import { Processes } from "./processes.js";
@@ -47,11 +51,13 @@ export function FleetView(props) {
   const { fleet, params } = props;
   // Kept here, so that a look at another section loses no typing.
   const [drafts, setDrafts] = useState({});
+  const [isCreating, setCreating] = useState(false);
   const shown = SECTIONS.find(({ name }) => name === params.section) ?? SECTIONS[0];
   const about = fleet.version === null ? "No version is deployed." : `New rooms run version ${fleet.version}.`;
   return html`<a class="way-back line" href=${href("servers")}><${Icon} name="back" />All game servers</a>
     <${PageHead} title=${fleet.name} about=${about}>
       <a class="button" href=${href("rooms", { fleet: fleet.name })}><${Icon} name="rooms" />Show its rooms</a>
+      ${may("rooms") && fleet.version !== null && html`<button class="button" onClick=${() => setCreating(true)}><${Icon} name="plus" />Create a room</button>`}
     <//>
     <nav class="sections" aria-label="Sections of this game server">
       ${SECTIONS.map(({ name, title, tally }) => {
@@ -61,5 +67,7 @@ export function FleetView(props) {
         </a>`;
       })}
     </nav>
-    <${shown?.view} ...${props} drafts=${drafts} setDrafts=${setDrafts} />`;
+    <${shown?.view} ...${props} drafts=${drafts} setDrafts=${setDrafts} />
+    ${changesOf(drafts).length > 0 && html`<${AskBeforeLeaving} fleet=${fleet} changes=${changesOf(drafts).length} />`}
+    ${isCreating && html`<${CreateRoom} fleet=${fleet} onClose=${() => setCreating(false)} />`}`;
 }

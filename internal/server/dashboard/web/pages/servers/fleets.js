@@ -4,7 +4,7 @@ import { count } from "../../core/format.js";
 import { html } from "../../core/html.js";
 import { href, setParams } from "../../core/route.js";
 import { Badge } from "../../parts/badge.js";
-import { Empty, None } from "../../parts/page.js";
+import { Empty, IdLink, None } from "../../parts/page.js";
 import { PAGE_SIZE, Pager, usePages } from "../../parts/pager.js";
 import { SearchBox } from "../../parts/search.js";
 import { CountCell, fleetHref, Panel, Table } from "./common.js";
@@ -23,7 +23,7 @@ const COLUMNS = [
 const Row = ({ fleet }) =>
   html`<tr>
     <th scope="row">
-      <a class="clip name" href=${fleetHref(fleet)} title=${fleet.name}>${fleet.name}</a>
+      <${IdLink} kind="name" href=${fleetHref(fleet)} text=${fleet.name} />
       ${fleet.webhook_failure && html`<${Badge} tone="bad" icon="warning">Webhook failing<//>`}
     </th>
     ${COUNTS.map(([field, label]) => html`<${CountCell} key=${field} label=${label} value=${fleet[field]} />`)}

@@ -28,12 +28,12 @@ const COLUMNS = [
 /** @param {number} mb */
 export const memory = (mb) => (mb < 1024 ? `${number(mb)} MB` : `${number(Math.round(mb / 102.4) / 10)} GB`);
 
-/** @param {{label: string, usage: Usage, format?: (n: number) => string}} props */
-const UsageCell = ({ label, usage: { used, free }, format = number }) =>
+/** With a load, the bar shows that. @param {{label: string, usage: Usage, load?: number, format?: (n: number) => string}} props */
+const UsageCell = ({ label, usage: { used, free }, load, format = number }) =>
   html`<td class="usage" data-label=${label}>
-    ${format(used)} used
-    <span class="bar"><span class="taken" style=${{ width: `${(100 * used) / (used + free || 1)}%` }}></span></span>
-    <span class="under">${format(free)} free</span>
+    ${format(load ?? used)} used
+    <span class="bar"><span class="taken" style=${{ width: `${(100 * (load ?? used)) / (used + free || 1)}%` }}></span></span>
+    <span class="under">${load !== undefined && `${format(used)} reserved, `}${format(free)} free</span>
   </td>`;
 
 /** @param {{machine: Machine, readAt: number, onDrain: (machine: Machine) => void}} props */
@@ -44,6 +44,7 @@ function Row({ machine, readAt, onDrain }) {
       <${Clipped} text=${machine.id} mono />
       <span class="under"><${Clipped} text=${machine.host} /></span>
       ${machine.draining && html`<${Badge} tone="warn" icon="clock">Draining<//>`}
+      ${Boolean(machine.waiting) && html`<${Badge} tone="info" icon="clock">${count(machine.waiting ?? 0, "pod")} waiting for a node<//>`}
     </th>
     <td data-label="Region · Runtime"><${Clipped} text=${machine.region} /><span class="under">${machine.runtime}</span></td>
     <td data-label="Last contact">
@@ -52,8 +53,8 @@ function Row({ machine, readAt, onDrain }) {
     </td>
     <${CountCell} label="Processes" value=${machine.processes} />
     <${UsageCell} label="Ports" usage=${machine.ports} />
-    <${UsageCell} label="CPU" usage=${machine.cpu} />
-    <${UsageCell} label="Memory" usage=${machine.memory_mb} format=${memory} />
+    <${UsageCell} label="CPU" usage=${machine.cpu} load=${machine.load.cpu} />
+    <${UsageCell} label="Memory" usage=${machine.memory_mb} load=${machine.load.memory_mb} format=${memory} />
     <td class="tools">
       ${may("admin") && covers(machine) && html`<button class="button small" aria-label=${`${action}: machine ${machine.id}`} onClick=${() => onDrain(machine)}>${action}</button>`}
     </td>
@@ -100,7 +101,7 @@ export function Machines({ env }) {
   /** @param {Machine} other */
   const standsIn = (other) =>
     other.id !== chosen?.id && other.region === chosen?.region && !other.draining && other.heartbeat === "fresh";
-  return html`<${Panel} title="Machines" about="CPU and memory count what deployments reserve, not the load.">
+  return html`<${Panel} title="Machines" about="Used is what their game servers really use. Free is what deployments have not reserved.">
     <${Refusal} error=${error} />
     ${!data && !error && html`<${Loading} />`}
     ${data && machines.length === 0 && html`<${NoMachines} />`}

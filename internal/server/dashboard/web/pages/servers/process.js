@@ -45,14 +45,14 @@ const processPath = (fleet, id) => fleetPath(fleet) + path`/processes/${id}`;
 export const mayStop = ({ status }) => may("admin") && (status === "starting" || status === "running");
 
 /** @param {Process} process */
-export const addressOf = ({ host, port }) => (port ? `${host.includes(":") ? `[${host}]` : host}:${port}` : "");
+export const addressOf = ({ host, port }) => (port && host ? `${host.includes(":") ? `[${host}]` : host}:${port}` : "");
 
 /** What a process uses, from its first sample until it stops. @param {Process} process */
 export const loadOf = ({ status, cpu, memory_mb }) =>
   memory_mb > 0 && status !== "stopped" ? { cpu: `${cpu.toFixed(2)} CPU`, memory: memory(Math.ceil(memory_mb)) } : null;
 
 /** @param {{process: Process}} props */
-export function ProcessStatus({ process: { status, stop_reason, exit_code, warm } }) {
+export function ProcessStatus({ process: { status, stop_reason, exit_code, warm, waiting } }) {
   const reason = stop_reason ?? "";
   const fault = status === "stopped" && FAULTS[reason];
   /** @type {Look} */
@@ -60,6 +60,7 @@ export function ProcessStatus({ process: { status, stop_reason, exit_code, warm 
     ? { label: fault, tone: "bad", icon: "warning" }
     : (STATUSES[status] ?? { label: status, tone: "plain" });
   const notes = [
+    waiting,
     !fault && (REASONS[reason] ?? FAULTS[reason] ?? reason),
     exit_code !== null && `Exit code ${exit_code}`,
   ].filter(Boolean);

@@ -6,7 +6,7 @@ import { fieldValue, html } from "../../core/html.js";
 import { usePoll } from "../../core/poll.js";
 import { hrefWith, setParams } from "../../core/route.js";
 import { Refusal } from "../../parts/notice.js";
-import { Ago, Clipped, Empty, Loading, None } from "../../parts/page.js";
+import { Ago, Clipped, Empty, IdLink, Loading, None } from "../../parts/page.js";
 import { PAGE_SIZE, Pager, usePages } from "../../parts/pager.js";
 import { CountCell, fleetHref, fleetPath, Panel, Table } from "./common.js";
 import { addressOf, loadOf, mayStop, ProcessDetails, ProcessStatus, STATUSES, StopProcess } from "./process.js";
@@ -41,7 +41,7 @@ function LoadCell({ process }) {
 /** @param {{process: Process, readAt: number, onStop: (process: Process) => void}} props */
 const Row = ({ process, readAt, onStop }) =>
   html`<tr>
-    <th scope="row"><a class="clip name mono" href=${hrefWith({ process: process.id })} title=${process.id}>${process.id}</a></th>
+    <th scope="row"><${IdLink} kind="name mono" href=${hrefWith({ process: process.id })} text=${process.id} /></th>
     <td data-label="Status"><${ProcessStatus} process=${process} /></td>
     <td data-label="Region · Address"><${Clipped} text=${process.region} /><span class="under"><${Clipped} text=${addressOf(process)} /></span></td>
     <${CountCell} label="Version" value=${process.version} />

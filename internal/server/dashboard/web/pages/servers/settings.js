@@ -1,6 +1,8 @@
 /** @import { Amount } from "./amount.js" */
-/** @import { Setting, SettingName } from "./setting-list.js" */
+/** @import { Draft, Drafts } from "./drafts.js" */
+/** @import { Setting } from "./setting-list.js" */
 /** @import { SectionProps } from "./types.js" */
+
 import { useState } from "preact/hooks";
 import { call, messageOf } from "../../core/api.js";
 import { count, number } from "../../core/format.js";
@@ -10,10 +12,10 @@ import { may } from "../../core/session.js";
 import { Notice, toast } from "../../parts/notice.js";
 import { AmountField, timeAmount, timeInWords, wholeOf } from "./amount.js";
 import { fleetPath, Panel } from "./common.js";
+import { changesOf } from "./drafts.js";
+import { ConfirmEffects, effectsOf } from "./setting-effects.js";
 import { GROUPS, SETTINGS } from "./setting-list.js";
 import { Webhook } from "./webhook.js";
-
-/** What has been typed over the settings in force. @typedef {Partial<Record<SettingName, Amount>>} Drafts */
 
 /** @param {Setting} setting */
 const isTime = (setting) => setting.name.endsWith("_ms");
@@ -24,9 +26,31 @@ const amountOf = (setting, value) => (isTime(setting) ? timeAmount(value) : { te
 /** @type {(setting: Setting, value: number) => string} */
 const inWords = (setting, value) => (value === 0 && setting.zero) || (isTime(setting) ? timeInWords : number)(value);
 
-/** @param {{setting: Setting, value: number, draft?: Amount, onChange: (amount: Amount) => void}} props */
-function Row({ setting, value, draft, onChange }) {
+/** Returns a refusal in the form's own labels and units, and the settings that it names. @param {string} refusal */
+function explain(refusal) {
+  const named = SETTINGS.filter(({ name }) => refusal.includes(name));
+  const range = /from (\d+) to (\d+)/.exec(refusal);
+  const [first] = named;
+  if (first && range) {
+    const [least, most] = [range[1], range[2]].map((n) => (isTime(first) ? timeInWords : number)(Number(n)));
+    return {
+      problem: `${first.label} must be from ${least} to ${most}${first.zero && range[1] !== "0" ? `, or 0 for ${first.zero}` : ""}.`,
+      named,
+    };
+  }
+  const problem = named.reduce((text, { name, label }) => text.replace(name, label), refusal);
+  return {
+    problem: named.length > 0 ? problem.replace(/\((\d+)\)/g, (_, ms) => `(${timeInWords(Number(ms))})`) : problem,
+    named,
+  };
+}
+
+/** @param {{setting: Setting, value: number, draft?: Draft, isRefused: boolean, onChange: (draft: Draft) => void}} props */
+function Row({ setting, value, draft: kept, isRefused, onChange: keep }) {
   const { name, label, about, standard, zero } = setting;
+  const draft = kept && (wholeOf(kept) !== kept.over || kept.over === value) ? kept : undefined;
+  /** @param {Amount} amount */
+  const onChange = (amount) => keep({ ...amount, over: value });
   const typed = draft ? wholeOf(draft) : value;
   const reset = () => {
     onChange(amountOf(setting, standard));
@@ -35,7 +59,7 @@ function Row({ setting, value, draft, onChange }) {
   const control = html`<${AmountField}
     id=${name}
     aria-describedby=${`${name}-about`}
-    aria-invalid=${Number.isNaN(typed)}
+    aria-invalid=${isRefused || Number.isNaN(typed)}
     label=${label}
     amount=${draft ?? amountOf(setting, value)}
     isTime=${isTime(setting)}
@@ -63,17 +87,40 @@ function Row({ setting, value, draft, onChange }) {
 
 /** @param {SectionProps & {drafts: Drafts, setDrafts: (change: (drafts: Drafts) => Drafts) => void}} props */
 export function Settings({ fleet: polled, readAt, drafts, setDrafts }) {
-  const [{ busy, problem }, setState] = useState({ busy: false, problem: "" });
+  const [{ busy, problem, named, effects }, setState] = useState(
+    /** @type {{busy?: boolean, problem?: string, named?: Setting[], effects?: string[]}} */ ({}),
+  );
   // The answer to a save stands until the next refresh, or the old values would show again for a moment.
   const [saved, setSaved] = useState({ fleet: polled, at: 0 });
   const fleet = saved.at > readAt ? saved.fleet : polled;
-  const changes = SETTINGS.flatMap((setting) => {
-    const draft = drafts[setting.name];
-    return draft && wholeOf(draft) !== fleet[setting.name] ? { setting, value: wholeOf(draft) } : [];
-  });
+  const changes = changesOf(drafts);
+
+  /** @param {{problem: string, named: Setting[]}} refusal */
+  function refuse(refusal) {
+    setState(refusal);
+    const field = refusal.named.find(({ name }) => drafts[name]);
+    setTimeout(() => field && document.getElementById(field.name)?.focus());
+  }
+
+  async function save() {
+    const body = Object.fromEntries(
+      changes.map(({ setting, value }) => [setting.name, value === setting.standard ? null : value]),
+    );
+    try {
+      setSaved({ fleet: await call("PATCH", fleetPath(fleet), { body }), at: Date.now() });
+    } catch (error) {
+      return refuse(explain(messageOf(error)));
+    }
+    // What was typed during the save stays.
+    const sent = Object.values(drafts);
+    setDrafts((now) => Object.fromEntries(Object.entries(now).filter(([, draft]) => !sent.includes(draft))));
+    setState({});
+    toast(`Saved ${count(changes.length, "setting")} of ${fleet.name}.`);
+    refresh();
+  }
 
   /** @param {SubmitEvent} event */
-  async function save(event) {
+  async function submit(event) {
     event.preventDefault();
     if (busy || changes.length === 0) return;
     const bad = changes.find(({ value }) => Number.isNaN(value))?.setting;
@@ -81,34 +128,26 @@ export function Settings({ fleet: polled, readAt, drafts, setDrafts }) {
       const wanted = isTime(bad)
         ? "a time from 0 up, such as 15 or 1.5, no finer than a millisecond"
         : "a whole number from 0 up";
-      document.getElementById(bad.name)?.focus();
-      return setState({ busy: false, problem: `${bad.label} needs ${wanted}.` });
+      return refuse({ problem: `${bad.label} needs ${wanted}.`, named: [bad] });
     }
-    setState({ busy: true, problem: "" });
-    const body = Object.fromEntries(
-      changes.map(({ setting, value }) => [setting.name, value === setting.standard ? null : value]),
-    );
+    setState({ busy: true });
     try {
-      setSaved({ fleet: await call("PATCH", fleetPath(fleet), { body }), at: Date.now() });
-      // What was typed during the save stays.
-      const sent = Object.values(drafts);
-      setDrafts((now) => Object.fromEntries(Object.entries(now).filter(([, draft]) => !sent.includes(draft))));
-      setState({ busy: false, problem: "" });
-      toast(`Saved ${count(changes.length, "setting")} of ${fleet.name}.`);
-      refresh();
+      const effects = await effectsOf(await call("GET", fleetPath(fleet)), changes);
+      return effects.length > 0 ? setState({ effects }) : save();
     } catch (error) {
-      setState({ busy: false, problem: messageOf(error) });
+      setState({ problem: `Nothing was saved: ${messageOf(error)}` });
     }
   }
   const discard = () => {
+    if (busy) return;
     setDrafts(() => ({}));
-    setState({ busy, problem: "" });
+    setState({});
   };
 
-  const about = may("admin") ? "They apply to live rooms too." : "Only an admin key can change them.";
+  const about = may("admin") ? "They apply to live rooms too." : "Only an admin can change them.";
   const isClean = changes.length === 0;
   return html`<${Panel} title="Room settings" about=${about}>
-      <form class="settings" aria-busy=${busy} onSubmit=${save}>
+      <form class="settings" aria-busy=${busy} onSubmit=${submit}>
         ${GROUPS.map(
           ({ title, settings }) => html`<div key=${title} role="group" aria-label=${title}>
             <h3>${title}</h3>
@@ -118,7 +157,8 @@ export function Settings({ fleet: polled, readAt, drafts, setDrafts }) {
                 setting=${setting}
                 value=${fleet[setting.name]}
                 draft=${drafts[setting.name]}
-                onChange=${(/** @type {Amount} */ amount) => setDrafts((now) => ({ ...now, [setting.name]: amount }))}
+                isRefused=${Boolean(named?.includes(setting) && drafts[setting.name])}
+                onChange=${(/** @type {Draft} */ draft) => setDrafts((now) => ({ ...now, [setting.name]: draft }))}
               />`,
             )}
           </div>`,
@@ -127,12 +167,13 @@ export function Settings({ fleet: polled, readAt, drafts, setDrafts }) {
           may("admin") &&
           html`<div class=${isClean ? "save-bar" : "save-bar pinned"}>
             ${problem && !isClean && html`<${Notice} tone="bad">${problem}<//>`}
-            <span class="quiet" role="status">${isClean ? "No changes" : `${changes.length} not saved`}</span>
+            <span class="quiet" role="status">${busy ? "Saving…" : isClean ? "No changes" : `${changes.length} not saved`}</span>
             <button type="button" class="button last" aria-disabled=${isClean} onClick=${discard}>Discard</button>
             <button class="button primary" aria-disabled=${isClean}>Save changes</button>
           </div>`
         }
       </form>
     <//>
+    ${effects && html`<${ConfirmEffects} fleet=${fleet} effects=${effects} act=${save} onClose=${() => setState((now) => ({ ...now, effects: undefined }))} />`}
     <${Webhook} fleet=${fleet} readAt=${readAt} />`;
 }

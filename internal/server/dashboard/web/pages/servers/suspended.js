@@ -1,8 +1,10 @@
-/** @import { Room, RoomPage } from "../../core/types.js" */
+/** @import { Fleet, Room, RoomPage } from "../../core/types.js" */
 /** @import { Column } from "./common.js" */
 /** @import { SectionProps } from "./types.js" */
+
 import { useState } from "preact/hooks";
-import { call, path } from "../../core/api.js";
+import { call, change, path } from "../../core/api.js";
+import { dateTime } from "../../core/format.js";
 import { html } from "../../core/html.js";
 import { usePoll } from "../../core/poll.js";
 import { hrefWith, setParams } from "../../core/route.js";
@@ -10,20 +12,21 @@ import { may } from "../../core/session.js";
 import { Confirm } from "../../parts/dialog.js";
 import { Icon } from "../../parts/icon.js";
 import { Refusal } from "../../parts/notice.js";
-import { Ago, Clipped, Empty, Loading } from "../../parts/page.js";
+import { Clipped, Empty, IdLink, Loading } from "../../parts/page.js";
 import { PAGE_SIZE, Pager, usePages } from "../../parts/pager.js";
 import { DeleteRoom, roomPath } from "../rooms/actions.js";
 import { RoomDetails } from "../rooms/details.js";
+import { suspensionOf } from "../rooms/signals.js";
 import { timeInWords } from "./amount.js";
 import { CountCell, Panel, Table } from "./common.js";
 
 /** @type {Column[]} */
-const COLUMNS = [["Room"], ["Region", "region"], ["Seats", "number"], ["Created", "created"], ["Actions", "tools"]];
+const COLUMNS = [["Room"], ["Region", "region"], ["Seats", "number"], ["Suspended"], ["Actions", "tools"]];
 
 /** @param {{env: string, room: Room, onClose: () => void}} props */
 function WakeRoom({ env, room, onClose }) {
   const act = async () => {
-    await call("GET", `${roomPath(env, room)}/connection`);
+    await change("GET", `${roomPath(env, room)}/connection`, {});
     return `Room ${room.id} is waking.`;
   };
   return html`<${Confirm} title="Wake room?" confirm="Wake room" act=${act} onClose=${onClose}>
@@ -32,21 +35,25 @@ function WakeRoom({ env, room, onClose }) {
   <//>`;
 }
 
-/** @param {{room: Room, readAt: number, onWake: () => void, onDelete: () => void}} props */
-const Row = ({ room, readAt, onWake, onDelete }) =>
+/** @param {{since: number, until?: number}} props */
+const Suspension = ({ since, until }) =>
+  html`<td class="wide quiet" data-label="Suspended">${dateTime(since)}<span class="under">${until ? `Expires ${dateTime(until)}` : "Never expires"}</span></td>`;
+
+/** @param {{room: Room, fleet: Fleet, readAt: number, onWake: () => void, onDelete: () => void}} props */
+const Row = ({ room, fleet, readAt, onWake, onDelete }) =>
   html`<tr>
     <th scope="row">
-      <a class="clip name" href=${hrefWith({ room: room.id })} title=${room.name}>${room.name}</a>
+      <${IdLink} kind="name" href=${hrefWith({ room: room.id })} text=${room.name} />
       ${room.error && html`<span class="under"><${Clipped} text=${room.error} /></span>`}
     </th>
     <td data-label="Region"><${Clipped} text=${room.region} /></td>
     <${CountCell} label="Seats" value=${room.capacity} />
-    <td class="created quiet" data-label="Created"><${Ago} at=${room.created_at} now=${readAt} /></td>
+    <${Suspension} ...${suspensionOf(room, fleet, readAt)} />
     <td class="tools">
+      ${may("rooms") && html`<button class="button small" aria-label=${`Wake room ${room.id}`} onClick=${onWake}>Wake</button>`}
       ${
-        may("rooms") &&
-        html`<button class="button small" aria-label=${`Wake room ${room.id}`} onClick=${onWake}>Wake</button>
-          <button class="icon-button danger" aria-label=${`Delete room ${room.id}`} title="Delete room" onClick=${onDelete}><${Icon} name="trash" /></button>`
+        may("close") &&
+        html`<button class="icon-button danger" aria-label=${`Delete room ${room.id}`} title="Delete room" onClick=${onDelete}><${Icon} name="trash" /></button>`
       }
     </td>
   </tr>`;
@@ -75,7 +82,7 @@ export function Suspended({ fleet, params }) {
         : html`<${Table} name="suspended" caption="Suspended rooms" columns=${COLUMNS}>
               ${data.rooms.map(
                 (room) =>
-                  html`<${Row} key=${room.id} room=${room} readAt=${at} onWake=${() => ask({ dialog: WakeRoom, room })} onDelete=${() => ask({ dialog: DeleteRoom, room })} />`,
+                  html`<${Row} key=${room.id} room=${room} fleet=${fleet} readAt=${at - data.age_ms} onWake=${() => ask({ dialog: WakeRoom, room })} onDelete=${() => ask({ dialog: DeleteRoom, room })} />`,
               )}
             <//>
             <${Pager} pages=${pages} shown=${data.rooms.length} total=${data.total} next=${data.next_cursor} />`)

@@ -14,6 +14,8 @@
  * @property {boolean} draining
  * @property {string} last_contact_at
  * @property {number} processes
+ * @property {number} [waiting]
+ * @property {{cpu: number, memory_mb: number}} load
  * @property {Usage} ports
  * @property {Usage} cpu
  * @property {Usage} memory_mb
@@ -45,6 +47,8 @@
  * @property {number} cpu
  * @property {number} memory_mb
  * @property {Record<string, number>} warm
+ * @property {number} [warm_percent]
+ * @property {number} [warm_max]
  * @property {number} max_processes
  * @property {Record<string, string>} labels
  */
@@ -64,6 +68,7 @@
  * @property {number} cpu
  * @property {number} memory_mb
  * @property {boolean} warm
+ * @property {string} [waiting]
  * @property {string} created_at
  * @property {string | null} stopped_at
  * @property {number | null} exit_code
