@@ -55,7 +55,7 @@ linters:
             - { pkg: github.com/usher-rooms/usher/internal/rooms/roomview, desc: it stands on the operations }
             - { pkg: github.com/usher-rooms/usher/internal/server/webhook$, desc: it stands on the operations }
         operations:
-          files: ["$all", "!$test", "!**/internal/cli/*.go", "!**/internal/server/*.go", "!**/internal/server/httpapi/*.go", "!**/internal/server/hathora/*.go", "!**/internal/server/backup/*.go", "!**/internal/rooms/roomview/*.go", "!**/internal/server/webhook/*.go", "!**/registry/*.go"]
+          files: ["$all", "!$test", "!**/internal/cli/*.go", "!**/internal/server/*.go", "!**/internal/server/httpapi/*.go", "!**/internal/server/hathora/*.go", "!**/internal/server/backup/*.go", "!**/internal/rooms/roomview/*.go", "!**/internal/server/webhook/*.go", "!**/internal/server/signin/*.go", "!**/registry/*.go"]
           deny:
             - { pkg: github.com/usher-rooms/usher/internal/rooms$, desc: only the layers above call operations }
             - { pkg: github.com/usher-rooms/usher/internal/hosting$, desc: only the layers above call operations }

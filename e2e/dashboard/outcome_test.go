@@ -133,7 +133,7 @@ func TestSettingsThatEndRoomsAskFirstWithTheCount(t *testing.T) {
 	s := newStudio(t)
 	s.startAgent()
 	s.deployGame("guess")
-	s.suspendedRoom("guess", "asleep")
+	s.suspendedRoom("asleep")
 	s.beat("guess", report("a", 1, 8), report("b", 1, 8))
 	p := s.open(adminKey, "#/servers?fleet=guess&section=settings")
 	for _, label := range []string{"Keep suspended", "Room lifetime"} {

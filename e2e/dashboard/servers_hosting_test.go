@@ -69,10 +69,10 @@ func TestMachineIsDrainedAndUndone(t *testing.T) {
 }
 
 // suspendedRoom needs startAgent and deployGame.
-func (s *studio) suspendedRoom(fleet, name string) {
+func (s *studio) suspendedRoom(name string) {
 	s.t.Helper()
-	s.hostRoom(fleet, name)
-	must.Do(s.t, s.admin.SuspendRoom(s.ctx, fleet, name))
+	s.hostRoom("guess", name)
+	must.Do(s.t, s.admin.SuspendRoom(s.ctx, "guess", name))
 }
 
 func TestSuspendedRoomIsWokenOrDeleted(t *testing.T) {
@@ -80,8 +80,8 @@ func TestSuspendedRoomIsWokenOrDeleted(t *testing.T) {
 	s.startAgent()
 	s.deployGame("guess")
 	long := strings.Repeat("W", 100)
-	s.suspendedRoom("guess", "asleep")
-	s.suspendedRoom("guess", long)
+	s.suspendedRoom("asleep")
+	s.suspendedRoom(long)
 	p := s.open(adminKey, "#/servers?fleet=guess&section=suspended")
 	p.css(".suspended tbody tr").awaitCount(2)
 	p.checkServersView("suspended")
@@ -105,7 +105,7 @@ func TestServersShowARoleOnlyItsActions(t *testing.T) {
 	s := newStudio(t)
 	s.startAgent()
 	s.deployGame("guess")
-	s.suspendedRoom("guess", "asleep")
+	s.suspendedRoom("asleep")
 	s.hostRoom("guess", "match")
 	_, err := s.admin.Deploy(s.ctx, "guess", api.DeploymentRequest{Command: []string{"/bin/true"}, Activate: "manual"})
 	must.Do(t, err)

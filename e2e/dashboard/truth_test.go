@@ -97,7 +97,7 @@ func TestSearchPointsToPlayersAndSuspendedRoomsAndAFilterForgivesCase(t *testing
 	s := newStudio(t)
 	s.startAgent()
 	s.deployGame("guess")
-	s.suspendedRoom("guess", "asleep")
+	s.suspendedRoom("asleep")
 	s.beatFrom("arena", "pod", "eu-west", report("duel", 1, 2))
 	p := s.open(adminKey, "#/rooms?q=duel-p1")
 	p.link("Show 1 player with such an id").click()
@@ -194,7 +194,7 @@ func TestSuspendedRoomSaysSinceAndUntilWhen(t *testing.T) {
 	s := newStudio(t)
 	s.startAgent()
 	s.deployGame("guess")
-	s.suspendedRoom("guess", "asleep")
+	s.suspendedRoom("asleep")
 	p := s.open(adminKey, "#/servers?fleet=guess&section=suspended")
 	p.row("asleep").css("[data-label=Suspended]").awaitIs(`el.innerText.split("\nExpires ").map((text) => Math.round((Date.parse(text.replace(/\s/g, " ")) - Date.now()) / 864e5) + 0)`, []int{0, 7})
 }
@@ -264,7 +264,9 @@ func TestClusterShowsItsWaitingPods(t *testing.T) {
 	report := must.Get(http.NewRequest(http.MethodPost, fmt.Sprintf("%s/v1/machines/%s/report", s.url, agentapi.MachineID("cluster", token)),
 		strings.NewReader(`{"machine": {"region": "eu", "runtime": "kubernetes", "host": "games", "processes": 3, "waiting": 2}}`)))
 	report.Header = http.Header{"Authorization": {"Bearer " + adminKey}, agentapi.TokenHeader: {token}}
-	must.Get(http.DefaultClient.Do(report)).Body.Close()
+	reply, err := http.DefaultClient.Do(report)
+	must.Do(t, err)
+	reply.Body.Close()
 	p := s.open(adminKey, "#/servers")
 	p.css(".machines tbody tr").awaitText("kubernetes", "2 pods waiting for a node")
 	p.checkServersView("cluster")

@@ -114,7 +114,7 @@ func (g agonesServer) playOut() {
 
 	g.want("{}", "setAnnotation", "result", `{"winner":"ada"}`)
 	g.call("shutdown")
-	if event := s.awaitEvent(api.EventRoomRemoved, "first"); event.Reason != "ended" || string(event.Result) != `{"winner":"ada"}` {
+	if event := s.awaitRemoval("first"); event.Reason != "ended" || string(event.Result) != `{"winner":"ada"}` {
 		s.t.Errorf("the end is %s", show(event))
 	}
 }

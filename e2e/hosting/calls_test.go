@@ -139,12 +139,12 @@ func (s *studio) events() (all []api.Event) {
 	}
 }
 
-func (s *studio) awaitEvent(kind api.EventType, room string) (found api.Event) {
+func (s *studio) awaitRemoval(room string) (found api.Event) {
 	s.t.Helper()
-	testenv.Eventually(s.t, string(kind)+" of "+room, func() bool {
+	testenv.Eventually(s.t, "the removal of "+room, func() bool {
 		return slices.ContainsFunc(s.events(), func(e api.Event) bool {
 			found = e
-			return e.Type == kind && e.Room == room
+			return e.Type == api.EventRoomRemoved && e.Room == room
 		})
 	})
 	return found

@@ -150,34 +150,30 @@ func TestMatchGoesOnWithoutTheAPIServerAndOnlyOneAgentActs(t *testing.T) {
 
 func TestWhatKeepsAPodFromRunningReachesTheCaller(t *testing.T) {
 	t.Parallel()
-	for cause, prepare := range map[string]func(*site) (agentFlags []string){
-		"exceeded quota": func(s *site) []string {
+	for cause, prepare := range map[string]func(*site){
+		"exceeded quota": func(s *site) {
 			s.namespace.apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: 0}}}")
 			testenv.Eventually(s.t, "the quota", func() bool { return s.namespace.kubectl("get", "quota/none", "--output=jsonpath={.status.used}") != "" })
 			s.deploy(api.DeploymentRequest{Image: gameImage})
-			return nil
 		},
-		"localhost/missing:1": func(s *site) []string {
+		"localhost/missing:1": func(s *site) {
 			s.deploy(api.DeploymentRequest{Image: "localhost/missing:1"})
-			return []string{"--image-pull-policy=Never"}
 		},
-		"Insufficient memory": func(s *site) []string {
+		"Insufficient memory": func(s *site) {
 			s.deploy(api.DeploymentRequest{Image: gameImage, MemoryMB: 1 << 20})
-			return []string{"--wait-for-node=2s"}
 		},
-		"deploy that with --image": func(s *site) []string {
+		"deploy that with --image": func(s *site) {
 			s.release(files{"Dockerfile": "FROM scratch\nCOPY stock /\n"}, "", s.stock())
-			return nil
 		},
-		`"./misspelt" does not exist`: func(s *site) []string {
+		`"./misspelt" does not exist`: func(s *site) {
 			s.deploy(api.DeploymentRequest{Image: gameImage, Command: []string{"./misspelt"}})
-			return nil
 		},
 	} {
 		t.Run(cause, func(t *testing.T) {
 			s := &site{studio: newStudio(t)}
 			s.namespace = s.newNamespace()
-			s.namespace.startAgent(prepare(s)...)
+			prepare(s)
+			s.namespace.startAgent("--image-pull-policy=Never", "--wait-for-node=5s")
 			_, err := s.admin.Connection(s.ctx, fleet, s.create("table").Name, time.Minute)
 			if err == nil || !strings.Contains(err.Error(), cause) {
 				t.Errorf("the caller gets %v", err)

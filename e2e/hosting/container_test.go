@@ -96,7 +96,7 @@ func TestSDKInOneContainerServesSeveralRoomsOfALoopbackUsher(t *testing.T) {
 	must.Do(t, s.admin.SuspendRoom(s.ctx, fleet, "second"))
 	bob.await("bye suspended")
 	ann.win()
-	if event := s.awaitEvent(api.EventRoomRemoved, "first"); !strings.Contains(string(event.Result), `"winner":"ann"`) {
+	if event := s.awaitRemoval("first"); !strings.Contains(string(event.Result), `"winner":"ann"`) {
 		t.Errorf("the match ended with %s", show(event))
 	}
 	if woken := s.connect("second"); woken.Instance != first.Instance {

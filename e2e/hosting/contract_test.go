@@ -33,7 +33,7 @@ func TestMatchIsPlayedOverTCPAndUDPThroughAKillOfTheAgent(t *testing.T) {
 		for name, room := range rooms {
 			s.wantUntouched(room)
 			want := fmt.Sprintf(`{"winner":"ann-%s","guesses":%d}`, name, players[name].win())
-			if e := s.awaitEvent(api.EventRoomRemoved, name); string(e.Result) != want {
+			if e := s.awaitRemoval(name); string(e.Result) != want {
 				t.Errorf("the event is %s, want the result %s", show(e), want)
 			}
 			s.awaitStop(room.Instance, api.StopEmpty)

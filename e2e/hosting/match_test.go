@@ -38,7 +38,7 @@ func TestPartyPlaysInItsNearestRegionAndTheResultArrives(t *testing.T) {
 	bob.await("bye match over")
 
 	want := fmt.Sprintf(`{"winner":"ann","guesses":%d}`, guesses)
-	if e := s.awaitEvent(api.EventRoomRemoved, room.Name); e.Reason != "ended" || string(e.Result) != want {
+	if e := s.awaitRemoval(room.Name); e.Reason != "ended" || string(e.Result) != want {
 		t.Errorf("the event is %s, want the result %s", show(e), want)
 	}
 	s.awaitStop(room.Instance, api.StopEmpty)

@@ -28,10 +28,11 @@ type site struct {
 
 func newSite(t *testing.T, runtime api.Runtime) *site {
 	s := &site{studio: newStudio(t)}
-	if runtime == api.RuntimeContainer {
+	switch runtime {
+	case api.RuntimeContainer:
 		s.engine = s.useEngine()
 		s.baseImage = s.engine.baseImage
-	} else if runtime == api.RuntimeKubernetes {
+	case api.RuntimeKubernetes:
 		s.namespace = s.newNamespace()
 		s.baseImage = s.namespace.baseImage
 	}

@@ -57,10 +57,8 @@ func (h *Hosting) OpenLog(ctx context.Context, fleet store.Fleet, id string, que
 		l.first, err = l.read(ctx)
 	}
 	if kept != nil && (l.first == nil || err != nil) {
-		l.first, l.ended = lastLines(string(kept), query.Tail), true
-		return l, nil
-	}
-	if p.Machine == "" || l.empty || errors.Is(err, api.ErrUnavailable) && p.LogTail != "" {
+		l.first, l.ended, err = lastLines(string(kept), query.Tail), true, nil
+	} else if p.Machine == "" || l.empty || errors.Is(err, api.ErrUnavailable) && p.LogTail != "" {
 		l.first, err = lastLines(p.LogTail, query.Tail), nil
 		l.ended = l.ended || p.Status == api.ProcessStopped
 	}

@@ -79,7 +79,10 @@ func (b *browser) get(config Config, path string) string {
 	request := must.Get(http.NewRequest(http.MethodGet, "http://"+config.Listen+path, nil))
 	request.Header.Set(signin.Header, "1")
 	request.Close = true
-	reply := must.Get(b.Do(request))
+	reply, err := b.Do(request)
+	if err != nil {
+		return err.Error()
+	}
 	defer reply.Body.Close()
 	return string(must.Get(io.ReadAll(reply.Body)))
 }

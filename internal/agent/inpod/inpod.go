@@ -14,10 +14,12 @@ import (
 	"github.com/usher-rooms/usher/internal/support/wait"
 )
 
+// What the two containers of a pod agree on.
 const (
 	// Volume is where both containers have the pod's volume. Its folder BuildFolder is the game's BuildMount.
-	Volume                  = "/run/usher"
-	BuildFolder, BuildMount = "app", "/app"
+	Volume      = "/run/usher"
+	BuildFolder = "app"
+	BuildMount  = "/app"
 	// Marker is a variable that only the game's container has.
 	Marker = "USHER_POD"
 

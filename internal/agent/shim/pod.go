@@ -5,8 +5,9 @@ const PodProgram = "/run/usher/usher-shim"
 
 // The files through which a sidecar speaks to the shim of its pod, in that folder.
 const (
-	// OrderFile and AnswerFile hold an [Order] and its [Answer].
-	OrderFile, AnswerFile = "order.json", "answer.json"
+	// OrderFile holds an [Order], and AnswerFile its [Answer].
+	OrderFile  = "order.json"
+	AnswerFile = "answer.json"
 	// ReleaseFile lets the shim end. It stays until then, since a pod ends with it, and its room's files may still be on their way.
 	ReleaseFile = "/run/usher/release"
 )

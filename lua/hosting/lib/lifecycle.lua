@@ -106,7 +106,8 @@ function lifecycle.lose(ctx, p, what_became_of_it)
   lifecycle.finish(ctx, p, "lost", "machine " .. p.machine .. " " .. what_became_of_it, true)
 end
 
--- Takes the drain of a process's machine. A room that a stop would suspend is not told the deadline, which would close it.
+-- Takes the drain of a process's machine. A room that a stop would suspend is not told the deadline,
+-- which would close it.
 function lifecycle.drain(ctx, p, drain)
   p.drained, p.closes_at = drain.drained or p.cordoned, drain.closes_at
   local told = drain.stops_seats

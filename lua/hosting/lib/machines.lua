@@ -26,7 +26,8 @@ function machines.free(machine, resource, until_time)
   return math.max(0, free)
 end
 
--- Under space, machines in use sort before empty ones, and both before clusters. Of each, those with the least left are first.
+-- Under space, machines in use sort before empty ones, and both before clusters. Of each, those
+-- with the least left are first.
 local function entries(machine)
   local list = {
     "region " .. machine.region .. " " .. machine.id,
