@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-rooms/usher/internal/hosting"
 	"github.com/usher-rooms/usher/internal/hosting/agentapi"
+	"github.com/usher-rooms/usher/internal/hosting/builds"
 	"github.com/usher-rooms/usher/internal/rooms/record"
 	"github.com/usher-rooms/usher/internal/store"
 	"github.com/usher-rooms/usher/registry/api"
@@ -25,7 +26,9 @@ type farm struct {
 	agents []*simAgent
 }
 
-func newFarm(w *world) *farm { return &farm{world: w, host: hosting.New(w.store, w.pool, nil)} }
+func newFarm(w *world) *farm {
+	return &farm{world: w, host: hosting.New(w.store, w.pool, new(builds.Store))}
+}
 
 func eachFarm(t *testing.T, test func(t *testing.T, f *farm)) {
 	eachWorld(t, func(t *testing.T, w *world) {
