@@ -242,6 +242,9 @@ func TestHostedRoomIsCreatedTypedIntoAndSuspended(t *testing.T) {
 	p.dialog("Suspend room?").awaitText("0 players inside")
 	p.dialog("Suspend room?").button("Suspend room").click()
 	p.text("This room is suspended").await()
+	p.button("Wake room").click()
+	p.dialog("Wake room?").button("Wake room").click()
+	p.button("Suspend room").await()
 }
 
 func TestWarmProcessesAreChangedAndTheMachineShowsTheirLoad(t *testing.T) {

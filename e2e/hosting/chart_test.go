@@ -67,10 +67,23 @@ func TestChartIsInstalledAndAMatchIsPlayedThroughAnUpgrade(t *testing.T) {
 			t.Errorf("may the agent %s? %s", right, answer)
 		}
 	}
+
+	s.baseImage = n.baseImage
+	s.release(nil, "--key="+key+" --reset all --persist world", s.stock())
+	s.wantAnswer(s.open("world"), "<nil>", "write world/map played")
 	if output, err := n.helm("uninstall", "usher"); err != nil {
-		t.Fatalf("%v: %s", err, output)
+		t.Fatalf("%v: %s\n%s", err, output, n.kubectl("logs", "job/usher-drain"))
 	}
-	testenv.Eventually(t, "the game pods to go", func() bool { return games.kubectl("get", "pods", "--output=name") == "" })
+	if pods := games.kubectl("get", "pods", "--output=name"); pods != "" {
+		t.Errorf("these outlast the chart: %s", pods)
+	}
+	s.serve = s.startServe("USHER_DATA_DIR=" + disk)
+	s.url = s.serve.Await(`"url":"(http://[^"]+)"`)
+	s.admin = s.client(s.url, adminKey)
+	s.startAgent()
+	s.baseImage = ""
+	s.release(nil, "--reset all --persist world", s.stock())
+	s.wantAnswer(s.connect("world"), "played", "read world/map")
 }
 
 func TestChartNamesAValueThatIsMissingOrWrong(t *testing.T) {

@@ -208,3 +208,20 @@ func TestOneFleetRunsOnMachinesFirstAndThenInTheCluster(t *testing.T) {
 		t.Errorf("the rooms are on %v", machines)
 	}
 }
+
+func TestCommandsSayWhatAPodWaitsForAndAReplacedTrialEnds(t *testing.T) {
+	s := newSite(t, api.RuntimeKubernetes)
+	s.release(nil, "--memory-mb 999999", s.stock())
+	const cause = "its pod waits for a node: .*Insufficient memory"
+	creating := s.startCLI("rooms", "create", fleet+"/table", "--region", region)
+	s.startCLI(s.deployLine(nil, "", s.stock())...).Await("trial of version 2 has not begun: (" + cause + ")")
+	creating.Await("table is starting: (" + cause + ")")
+	for _, output := range []string{s.cli("deployments", fleet), s.cli("rooms", "show", fleet+"/table")} {
+		if !strings.Contains(output, "Insufficient memory") {
+			t.Errorf("it says:\n%s", output)
+		}
+	}
+	starting := s.processes("starting")
+	s.cli(s.deployLine(nil, "--memory-mb 100", s.stock())...)
+	s.awaitStop(starting[slices.IndexFunc(starting, func(p api.Process) bool { return p.Version == 2 })].ID, api.StopEmpty)
+}

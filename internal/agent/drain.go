@@ -25,7 +25,12 @@ func Drain(ctx context.Context, config Config, drain api.MachineDrain, untilEmpt
 	if err := readState(filepath.Join(config.DataDir, machineFile), &own); err != nil {
 		return "", fmt.Errorf("%w; run this as the agent's user, with its --data-dir", err)
 	}
-	usher, began := NewLink(config, own.ID, own.Token).usher, time.Now()
+	return own.ID, NewLink(config, own.ID, own.Token).Drain(ctx, drain, untilEmpty, func() (bool, error) { return hasProcesses(config.DataDir) })
+}
+
+// Drain drains the link's machine. With untilEmpty it waits out an outage, and then until the machine is not busy.
+func (l Link) Drain(ctx context.Context, drain api.MachineDrain, untilEmpty bool, isBusy func() (bool, error)) (err error) {
+	usher, began := l.usher, time.Now()
 	for retry, asked := (wait.Backoff{}), drain; ; {
 		if asked.ClosesInMS != nil {
 			drain.ClosesInMS = new(max(*asked.ClosesInMS-time.Since(began).Milliseconds(), 1))
@@ -38,14 +43,14 @@ func Drain(ctx context.Context, config Config, drain api.MachineDrain, untilEmpt
 	// A process that was placed just before may not have reached the agent yet.
 	for err == nil && untilEmpty && wait.For(ctx, agentapi.ReportEvery) {
 		var busy bool
-		if busy, err = hasProcesses(config.DataDir); !busy {
-			return own.ID, err
+		if busy, err = isBusy(); !busy {
+			return err
 		}
 	}
 	if err == nil {
 		err = ctx.Err()
 	}
-	return own.ID, err
+	return err
 }
 
 func hasProcesses(dataDir string) (bool, error) {

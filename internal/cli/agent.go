@@ -94,7 +94,8 @@ func runAgent(ctx context.Context, config agent.Config) error {
 }
 
 func drainOwnMachineCommand() *cobra.Command {
-	var config agent.Config
+	var inCluster cluster.Config
+	config := &inCluster.Config
 	drain, untilEmpty := api.MachineDrain{StopSeats: true}, false
 	cmd := &cobra.Command{
 		Use:   "drain",
@@ -108,7 +109,13 @@ func drainOwnMachineCommand() *cobra.Command {
 				return usagef("%v", err)
 			}
 			config.Key, config.Log = hideFromArguments(config.Key), newLogger(cmd.ErrOrStderr())
-			machine, err := agent.Drain(cmd.Context(), config, drain, untilEmpty)
+			var machine string
+			var err error
+			if inCluster.Namespace != "" {
+				machine, err = cluster.Drain(cmd.Context(), inCluster, drain, untilEmpty)
+			} else {
+				machine, err = agent.Drain(cmd.Context(), *config, drain, untilEmpty)
+			}
 			if err == nil && untilEmpty {
 				fmt.Fprintln(cmd.OutOrStdout(), machine, "has no process left, and can be switched off")
 			} else if err == nil {
@@ -120,7 +127,9 @@ func drainOwnMachineCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&untilEmpty, "wait", false, "return only when its last process has stopped, and its worlds are saved")
 	optionalFlag(flags, &drain.ClosesInMS, "closes-in", "stop its processes after this `DURATION`, such as 90s (default: never)", parseMS)
+	flags.StringVar(&inCluster.Namespace, "namespace", "", "drain the cluster whose agent has this `NAMESPACE`, and not this machine")
 	scopeVariables(flags, "drain")
+	flags.StringVar(&config.Region, "region", agent.DefaultRegion, "with --namespace, that agent's `REGION`")
 	flags.StringVar(&config.URL, "url", defaultURL, urlUsage)
 	flags.StringVar(&config.Key, "key", "", "the agent's `KEY`; prefer USHER_KEY, which other users cannot see")
 	flags.StringVar(&config.DataDir, "data-dir", "", "the agent's data `FOLDER` (default: as for the agent)")

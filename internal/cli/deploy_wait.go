@@ -11,8 +11,8 @@ import (
 
 const (
 	deployPoll = 250 * time.Millisecond
-	// untakenAfter is how long a version may lack a trial process before a person is told.
-	untakenAfter = 5 * time.Second
+	// explainEvery is how often a person is told what a trial or a room waits for, if that has changed.
+	explainEvery = 5 * time.Second
 )
 
 // release makes a version, and follows its trial. current may be nil.
@@ -68,14 +68,15 @@ func showChanges(r *remote, before, after *api.Deployment) {
 // A fleet's first does not wait for a machine, since none of the fleet's processes will make space.
 func awaitDeployment(ctx context.Context, r *remote, fleet string, d api.Deployment, isFirst bool) (api.Deployment, error) {
 	r.notef("Waiting for a trial of version %d.", d.Version)
-	shown, untaken := api.StartFailure{}, time.After(untakenAfter)
+	shown, explained, explain := api.StartFailure{}, "", time.Tick(explainEvery)
 	for d.Status == api.DeploymentPending {
 		select {
 		case <-ctx.Done():
 		case <-time.After(deployPoll):
-		case <-untaken:
-			if d.Processes == 0 && d.Failure == nil {
-				r.notef("No machine has taken it yet; see 'usher machines'. It stays pending if you stop waiting.")
+		case <-explain:
+			if delay := delayOf(ctx, r, fleet, d); delay != "" && delay != explained {
+				explained = delay
+				r.notef("%s", delay)
 			}
 		}
 		all, err := r.Deployments(ctx, fleet)
@@ -103,6 +104,23 @@ func awaitDeployment(ctx context.Context, r *remote, fleet string, d api.Deploym
 		return d, fmt.Errorf("version %d is %s, and did not become current; see 'usher deployments %s'", d.Version, d.Status, fleet)
 	}
 	return d, nil
+}
+
+// delayOf says what a pending version waits for, if that is known and is no failure.
+func delayOf(ctx context.Context, r *remote, fleet string, d api.Deployment) string {
+	if d.Processes == 0 && d.Failure == nil {
+		return "No machine has taken it yet; see 'usher machines'. It stays pending if you stop waiting."
+	}
+	return trialDelayOf(ctx, r, fleet, d)
+}
+
+func trialDelayOf(ctx context.Context, r *remote, fleet string, d api.Deployment) string {
+	for p, err := range r.Processes(ctx, fleet, api.ProcessesQuery{Status: string(api.ProcessStarting)}) {
+		if err == nil && p.Version == d.Version && p.Waiting != "" {
+			return fmt.Sprintf("The trial of version %d has not begun: %s", d.Version, p.Waiting)
+		}
+	}
+	return ""
 }
 
 func showStartFailure(ctx context.Context, r *remote, fleet string, failure api.StartFailure) {

@@ -36,6 +36,11 @@ func listDeployments(ctx context.Context, r *remote, fleet string) error {
 	}
 	t.flush()
 	for _, d := range deployments {
+		if d.Status == api.DeploymentPending && !r.asJSON {
+			if delay := trialDelayOf(ctx, r, fleet, d); delay != "" {
+				r.notef("%s", delay)
+			}
+		}
 		// An inactive version starts nothing of its own accord, so its failure is history.
 		switch f := d.Failure; {
 		case r.asJSON || f == nil || d.Status == api.DeploymentInactive:

@@ -87,5 +87,5 @@ func roomNotes(room api.Room) string {
 
 // isDeaf says whether a room has a server, and that server cannot hear usher.
 func isDeaf(room api.Room) bool {
-	return !room.TakesCommands && room.Status != api.StatusSuspended && room.Status != api.StatusDestroyed
+	return !room.TakesCommands && room.Status == api.StatusActive
 }

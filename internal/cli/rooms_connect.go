@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/usher-rooms/usher/internal/support/wait"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -38,7 +40,7 @@ func patienceFlag(flags *pflag.FlagSet, patience *time.Duration) {
 
 // awaitRoom returns the address of an active room, or says why there is none.
 func awaitRoom(ctx context.Context, r *remote, id roomID, patience time.Duration) (api.Connection, error) {
-	connection, err := r.Connection(ctx, id.fleet, id.name, patience)
+	connection, err := connectOrExplain(ctx, r, id, patience)
 	goOn := fmt.Sprintf("'usher rooms connect %s' waits again", id)
 	switch {
 	case errors.Is(err, api.ErrRoomDestroyed):
@@ -49,6 +51,23 @@ func awaitRoom(ctx context.Context, r *remote, id roomID, patience time.Duration
 		err = fmt.Errorf("%s is still %s after %s; %s", id, connection.Status, patience, goOn)
 	}
 	return connection, err
+}
+
+// connectOrExplain says meanwhile what a room waits for, whenever that changes.
+func connectOrExplain(ctx context.Context, r *remote, id roomID, patience time.Duration) (api.Connection, error) {
+	var explaining sync.WaitGroup
+	defer explaining.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	explaining.Go(func() {
+		for explained := ""; wait.For(ctx, explainEvery); {
+			if room, err := r.Room(ctx, id.fleet, id.name); err == nil && room.Waiting != "" && room.Waiting != explained {
+				explained = room.Waiting
+				r.notef("%s is starting: %s", id, explained)
+			}
+		}
+	})
+	return r.Connection(ctx, id.fleet, id.name, patience)
 }
 
 // explainDestroyed adds to the refusal what the records of the room and its process still hold.

@@ -53,6 +53,9 @@ func printRoom(out *output, room api.Room) {
 	t.row("Session", room.Session)
 	t.row("Hosting", room.Hosting)
 	t.row("Status", room.Status)
+	if room.Waiting != "" {
+		t.row("Waiting", room.Waiting)
+	}
 	if room.Status == api.StatusDestroyed {
 		t.row("End reason", describeEnd(room.EndReason, room.Error))
 	}

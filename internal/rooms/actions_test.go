@@ -159,7 +159,7 @@ func TestAuditLogMergesFleetsNewestFirst(t *testing.T) {
 			}
 			query.Cursor = *page.NextCursor
 		}
-		w.equal("log", got, []string{"ops room.delete arena/m", "ops fleet.delete old", "ops room.drain arena/m", "ops fleet.update kart", "ops player.remove arena/m/p"})
+		w.equal("log", got, []string{"ops room.delete arena/m", "ops fleet.delete old", "ops fleet.update old", "ops room.drain arena/m", "ops fleet.update kart", "ops player.remove arena/m/p"})
 	})
 }
 

@@ -227,18 +227,20 @@ func (m *model) show(r *modelRoom) api.Room {
 	maps.Copy(room.Attributes, r.Attributes)
 	for _, player := range r.roster {
 		if _, removed := r.removed[player]; removed {
-			room.RosterMismatch = true
+			room.RosterMismatch, room.StillListed = true, append(room.StillListed, player)
 		} else {
 			room.Roster = append(room.Roster, api.RosterEntry{Player: player, Seat: api.SeatConnected})
 		}
 	}
+	slices.Sort(room.StillListed)
+	room.Removed, room.RemovedCount = slices.Sorted(maps.Keys(r.removed)), len(r.removed)
 	if r.PlayerCount != nil {
 		room.Players = max(room.Players, *r.PlayerCount)
 	}
 	for _, player := range slices.Sorted(maps.Keys(r.seats)) {
 		switch r.seat(player) {
 		case api.SeatHeld:
-			room.Held++
+			room.Held, room.Holds = room.Held+1, append(room.Holds, api.RosterEntry{Player: player, Seat: api.SeatHeld})
 		case api.SeatAdmitted:
 			room.Players, room.Roster = room.Players+1, append(room.Roster, api.RosterEntry{Player: player, Seat: api.SeatAdmitted})
 		}

@@ -57,18 +57,32 @@ type Cluster struct {
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// Run acts for the cluster until ctx ends, once no other copy does. Its pods play on after it.
-func Run(ctx context.Context, config Config) (err error) {
+// open connects to the cluster, and does nothing there.
+func open(config Config) (c *Cluster, err error) {
 	config.Region, config.Ports = cmp.Or(config.Region, agent.DefaultRegion), cmp.Or(config.Ports, DefaultPorts)
 	region := notInName.ReplaceAllString(strings.ToLower(config.Region), "-")
-	c := &Cluster{
+	c = &Cluster{
 		config: config, log: config.Log, pods: map[string]*pod{}, changed: make(chan struct{}, 1),
 		name: fmt.Sprintf("usher-%.30s-%.8s", region, agentapi.Hash(config.Region)),
 	}
-	if c.template, err = config.template(); err != nil {
-		return err
+	if c.template, err = config.template(); err == nil {
+		c.kube, err = connect(config.Namespace)
 	}
-	if c.kube, err = connect(config.Namespace); err != nil {
+	return c, err
+}
+
+// link makes it the machine of its namespace and region.
+func (c *Cluster) link(ctx context.Context) (err error) {
+	c.token, err = c.identify(ctx)
+	c.id = agentapi.MachineID(fmt.Sprintf("cluster-%.30s", c.namespace), c.token)
+	c.usher = agent.NewLink(c.config.Config, c.id, c.token)
+	return err
+}
+
+// Run acts for the cluster until ctx ends, once no other copy does. Its pods play on after it.
+func Run(ctx context.Context, config Config) error {
+	c, err := open(config)
+	if err != nil {
 		return err
 	}
 	host, _ := os.Hostname() // it is only for people
@@ -91,14 +105,12 @@ func Run(ctx context.Context, config Config) (err error) {
 }
 
 func (c *Cluster) act(ctx context.Context, loops *errgroup.Group) (err error) {
-	if c.token, err = c.identify(ctx); err == nil {
+	if err = c.link(ctx); err == nil {
 		err = cmp.Or(c.protectMatches(ctx), c.watch(ctx))
 	}
 	if err != nil {
 		return lacksRights(err)
 	}
-	c.id = agentapi.MachineID(fmt.Sprintf("cluster-%.30s", c.namespace), c.token)
-	c.usher = agent.NewLink(c.config.Config, c.id, c.token)
 	gateway, err := c.listen(ctx)
 	if err != nil {
 		return err

@@ -60,7 +60,9 @@ function deployments.choose(ctx, version)
   if deployment then
     return deployment
   end
-  local lacks = version and "no deployment of version " .. version or "no current deployment; usher deploy makes one"
+  local next_step = ctx.meta.pending and "version " .. ctx.meta.pending .. " has yet to pass its trial"
+  local lacks = version and "no deployment of version " .. version
+    or "no current deployment; " .. (next_step or "usher deploy makes one")
   return nil, { "no_deployment", "the fleet has " .. lacks }
 end
 

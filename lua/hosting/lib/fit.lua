@@ -28,7 +28,8 @@ local function obstacle(ctx, machine, need, until_time)
   elseif is_cluster and takes.not_in_pod then
     return takes.not_in_pod
   elseif machine.runtime == "process" and not covers(takes, machine) then
-    return "a plain process needs to be deployed with a key as wide as the agent's"
+    return "a plain process needs to be deployed with a key as wide as the agent's; "
+      .. "limit the agent's key too, or run containers"
   elseif (takes.protocol or 0) > (machine.protocol or 0) then
     return "its agent is too old for this deployment"
   elseif machines.is_silent(ctx, machine) then

@@ -160,6 +160,8 @@ local function judge(ctx, p, report, used_until)
   local policy = p.policy
   if p.used and policy.rooms == 1 and p.rooms == 0 then
     lifecycle.stop(ctx, p, "empty")
+  elseif p.waiting and releases.is_needless_trial(ctx, p) then
+    lifecycle.stop(ctx, p, "empty")
   elseif p.status == "starting" then
     if report.age_ms < policy.start_ms then
       return policy.start_ms - report.age_ms

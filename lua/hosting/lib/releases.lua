@@ -15,6 +15,11 @@ local function is_pending(ctx, deployment)
   return ctx.meta.pending == tostring(deployment.version)
 end
 
+-- Reports whether a process is the trial of a version that a later one has replaced.
+function releases.is_needless_trial(ctx, p)
+  return p.trial and not is_pending(ctx, p) and ctx.meta.current ~= tostring(p.version)
+end
+
 -- Returns what the audit log says of a deployment that is about to be current.
 function releases.words(ctx, deployment)
   return "version " .. deployment.version .. (ctx.meta.current and ", in place of " .. ctx.meta.current or "")

@@ -31,3 +31,14 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: { drop: [ALL] }
 {{- end }}
+
+{{- define "usher.agentArgs" -}}
+- --url=http://{{ .Release.Name }}.{{ .Release.Namespace }}.svc:8470
+- --namespace={{ include "usher.games" . }}
+- {{ printf "--region=%v" .Values.agent.region | quote }}
+{{- end }}
+
+{{- define "usher.agentEnv" -}}
+- name: USHER_KEY
+  valueFrom: { secretKeyRef: { name: {{ include "usher.secret" . }}, key: agent-key } }
+{{- end }}

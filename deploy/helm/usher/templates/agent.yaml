@@ -53,18 +53,14 @@ spec:
           args:
             - agent
             - --runtime=kubernetes
-            - --url=http://{{ .Release.Name }}.{{ .Release.Namespace }}.svc:8470
+            {{- include "usher.agentArgs" . | nindent 12 }}
             - --sidecar-url=http://{{ $name }}.{{ .Release.Namespace }}.svc:8472
             - --sidecar-image={{ .Values.image }}
-            - --namespace={{ include "usher.games" . }}
-            - {{ printf "--region=%v" $agent.region | quote }}
             - --ports={{ $agent.ports }}
             - --wait-for-node={{ $agent.waitForNode }}
             - --pod-template=/template/pod.yaml
             - --image-pull-policy={{ .Values.imagePullPolicy }}
-          env:
-            - name: USHER_KEY
-              valueFrom: { secretKeyRef: { name: {{ include "usher.secret" . }}, key: agent-key } }
+          env: {{- include "usher.agentEnv" . | nindent 12 }}
           ports: [{ name: sidecars, containerPort: 8472 }]
           livenessProbe: { httpGet: { path: /healthz, port: sidecars }, initialDelaySeconds: 60, timeoutSeconds: 5, failureThreshold: 6 }
           resources: {{ toJson $agent.resources }}

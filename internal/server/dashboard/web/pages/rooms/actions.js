@@ -1,7 +1,7 @@
 /** @import { Room } from "../../core/types.js" */
 
 import { useState } from "preact/hooks";
-import { ApiError, call, path } from "../../core/api.js";
+import { ApiError, call, change, path } from "../../core/api.js";
 import { count } from "../../core/format.js";
 import { html } from "../../core/html.js";
 import { usePoll } from "../../core/poll.js";
@@ -162,5 +162,17 @@ export function KickPlayer({ env, room, player, onClose }) {
     <p class="subject"><bdi class="mono exact">${player}</bdi> in <bdi class="mono">${room.id}</bdi></p>
     <p>The server is told to disconnect the player, who may get a new seat and come back.</p>
     <p class="quiet">This is recorded in the audit log.</p>
+  <//>`;
+}
+
+/** @param {{env: string, room: Room, onClose: () => void}} props */
+export function WakeRoom({ env, room, onClose }) {
+  const act = async () => {
+    await change("GET", `${roomPath(env, room)}/connection`, {});
+    return `Room ${room.id} is waking.`;
+  };
+  return html`<${Confirm} title="Wake room?" confirm="Wake room" act=${act} onClose=${onClose}>
+    <p class="subject"><bdi class="mono">${room.id}</bdi> in <strong>${env}</strong></p>
+    <p>It is placed in a process in ${room.region} again, with its config, and shows in Game Rooms.</p>
   <//>`;
 }

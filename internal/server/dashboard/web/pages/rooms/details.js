@@ -11,7 +11,7 @@ import { Drawer } from "../../parts/dialog.js";
 import { Icon } from "../../parts/icon.js";
 import { Notice, Refusal } from "../../parts/notice.js";
 import { Ago, Fact, Loading, None } from "../../parts/page.js";
-import { DeleteRoom, mayForceOut, roomPath, SuspendRoom } from "./actions.js";
+import { DeleteRoom, mayForceOut, roomPath, SuspendRoom, WakeRoom } from "./actions.js";
 import { Console } from "./console.js";
 import { Roster } from "./roster.js";
 import { Countdown, HeartbeatBadge, PlacementBadge, Seats, suspensionOf, Tags } from "./signals.js";
@@ -118,7 +118,7 @@ function Dormant({ room, fleet, readAt }) {
   const { since, until } = suspensionOf(room, fleet, readAt);
   return room.status === "suspended"
     ? html`<${Notice} tone="info">
-        This room is suspended${cause}. Asking for its connection wakes it. It has been since ${dateTime(since)}${until && `, and is kept until ${dateTime(until)}`}.
+        This room is suspended${cause}. Asking for its connection wakes it. It stopped on ${dateTime(since)}${until && `, and is kept until ${dateTime(until)}`}.
       <//>`
     : html`<${Notice} tone="warn">This room was destroyed (${room.end_reason})${cause}.<//>`;
 }
@@ -137,6 +137,7 @@ function Actions({ env, room }) {
       html`<section><div class="buttons">
         <button class="button warning" onClick=${() => ask({ dialog: DeleteRoom, room })}><${Icon} name="trash" />${mayForceOut(room) ? "Force room out" : "Delete room"}</button>
         ${runs && may("rooms") && html`<button class="button" onClick=${() => ask({ dialog: SuspendRoom, room })}><${Icon} name="pause" />Suspend room</button>`}
+        ${room.status === "suspended" && may("rooms") && html`<button class="button" onClick=${() => ask({ dialog: WakeRoom, room })}><${Icon} name="pulse" />Wake room</button>`}
         ${runs && may("admin") && html`<button class="button" aria-expanded=${hasConsole} onClick=${() => showConsole(!hasConsole)}>Console</button>`}
       </div></section>`
     }

@@ -97,7 +97,7 @@ function Facts({ fleet, process }) {
   return html`<dl class="facts">
     <${Fact} name="Status"><${ProcessStatus} process=${process} /><//>
     <${Fact} name="Runs">
-      <a href=${fleetHref(fleet, { section: "deployments", version: process.version })}>Version ${process.version}</a> in ${process.region}, on <bdi class="mono">${process.machine}</bdi>
+      <a href=${fleetHref(fleet, { section: "deployments", version: process.version })}>Version ${process.version}</a> in ${process.region}${process.machine && html`, on <bdi class="mono">${process.machine}</bdi>`}
     <//>
     ${address && html`<${Fact} name=${`Address (${process.transport})`}><${Copyable} text=${address} what="address" /><//>`}
     <${Fact} name="Created">${dateTime(process.created_at)}<//>

@@ -3,18 +3,17 @@
 /** @import { SectionProps } from "./types.js" */
 
 import { useState } from "preact/hooks";
-import { call, change, path } from "../../core/api.js";
+import { call, path } from "../../core/api.js";
 import { dateTime } from "../../core/format.js";
 import { html } from "../../core/html.js";
 import { usePoll } from "../../core/poll.js";
 import { hrefWith, setParams } from "../../core/route.js";
 import { may } from "../../core/session.js";
-import { Confirm } from "../../parts/dialog.js";
 import { Icon } from "../../parts/icon.js";
 import { Refusal } from "../../parts/notice.js";
 import { Clipped, Empty, IdLink, Loading } from "../../parts/page.js";
 import { PAGE_SIZE, Pager, usePages } from "../../parts/pager.js";
-import { DeleteRoom, roomPath } from "../rooms/actions.js";
+import { DeleteRoom, WakeRoom } from "../rooms/actions.js";
 import { RoomDetails } from "../rooms/details.js";
 import { suspensionOf } from "../rooms/signals.js";
 import { timeInWords } from "./amount.js";
@@ -22,18 +21,6 @@ import { CountCell, Panel, Table } from "./common.js";
 
 /** @type {Column[]} */
 const COLUMNS = [["Room"], ["Region", "region"], ["Seats", "number"], ["Suspended"], ["Actions", "tools"]];
-
-/** @param {{env: string, room: Room, onClose: () => void}} props */
-function WakeRoom({ env, room, onClose }) {
-  const act = async () => {
-    await change("GET", `${roomPath(env, room)}/connection`, {});
-    return `Room ${room.id} is waking.`;
-  };
-  return html`<${Confirm} title="Wake room?" confirm="Wake room" act=${act} onClose=${onClose}>
-    <p class="subject"><bdi class="mono">${room.id}</bdi> in <strong>${env}</strong></p>
-    <p>It is placed in a process in ${room.region} again, with its config, and shows in Game Rooms.</p>
-  <//>`;
-}
 
 /** @param {{since: number, until?: number}} props */
 const Suspension = ({ since, until }) =>
