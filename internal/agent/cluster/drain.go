@@ -23,8 +23,10 @@ func Drain(ctx context.Context, config Config, drain api.MachineDrain, untilEmpt
 		err := do(ctx, c.in(c.core.Get(), "pods", "").Param("labelSelector", agentLabel+"="+c.name), pods)
 		return len(pods.Items) > 0 || err != nil && !isRefusal(err), err
 	}
-	if busy, err := hasPods(); untilEmpty && !busy && err == nil && c.usher.Drain(ctx, drain, false, nil) != nil {
-		c.log.Warn().Msg("usher has not taken the drain, but the cluster has no pod")
+	if busy, err := hasPods(); untilEmpty && !busy && err == nil {
+		if err := c.usher.Drain(ctx, drain, false, nil); err != nil {
+			c.log.Warn().Err(err).Msg("usher has not taken the drain, but the cluster has no pod")
+		}
 		return c.id, nil
 	}
 	return c.id, c.usher.Drain(ctx, drain, untilEmpty, hasPods)
