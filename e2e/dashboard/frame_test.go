@@ -103,7 +103,6 @@ func TestRevokedKeyIsToldAndAnotherTakesOver(t *testing.T) {
 	p.awaitRooms("duel")
 
 	must.Do(t, s.admin.RevokeKey(s.ctx, key.ID))
-	p.refresh()
 	p.role("alert", "*").awaitText("key was revoked", "old data")
 	p.awaitRooms("duel")
 	p.button("Sign in again").click()

@@ -96,6 +96,11 @@ func TestFocusSelectionAndScrollSurviveARefresh(t *testing.T) {
 	button.awaitFocus()
 	p.awaitJS("String(getSelection())", "server-1")
 	button.awaitIs(fmt.Sprintf("Math.abs(el.getBoundingClientRect().top - %d) < 2", top), true)
+
+	const withAge = `(el.closest("tr").querySelector(".heartbeat .quiet").firstChild.data = %q, el.closest("tr").offsetHeight)`
+	if young, old := get[int](button, fmt.Sprintf(withAge, "0 s")), get[int](button, fmt.Sprintf(withAge, "59 min")); young != old {
+		t.Errorf("a row grows from %d to %d pixels with its beat's age", young, old)
+	}
 }
 
 func TestHalfWrittenFilterSurvivesARefresh(t *testing.T) {

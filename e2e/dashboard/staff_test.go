@@ -115,6 +115,7 @@ func TestModeratorSignsInRemovesAPlayerAndCannotDeploy(t *testing.T) {
 	admin.row("duel-p1").awaitText("mod@studio.example", "Removed a player")
 	admin.link("Keys").click()
 	admin.checkServersView("sessions")
+	p.expectFailed("ERR_INCOMPLETE_CHUNKED_ENCODING") // the log that they follow is cut off
 	admin.button("End session mod@studio.example").click()
 	admin.dialog("End session?").button("End session").click()
 	p.text("Your session has ended").await()

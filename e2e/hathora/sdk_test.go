@@ -39,7 +39,7 @@ func TestMatchRunsFromUploadThroughSuspensionToItsEnd(t *testing.T) {
 	if !slices.Equal(events, wantEvents) {
 		t.Errorf("the room's events are %q, want %q", events, wantEvents)
 	}
-	wantAudit := []string{"backend room.create", "backend room.update", "backend room.suspend", "backend room.delete"}
+	wantAudit := []string{"backend room.create", "backend room.update", "backend room.suspend", "backend room.wake", "backend room.delete"}
 	if got := s.audit(match.AppID, match.RoomID); !slices.Equal(got, wantAudit) {
 		t.Errorf("the audit log has %q, want %q", got, wantAudit)
 	}
