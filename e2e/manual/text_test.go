@@ -77,7 +77,7 @@ func TestEveryFlagAndMakeTargetThatIsNamedExists(t *testing.T) {
 	flags := slices.Concat(
 		all(flag, strings.Join(all("(?m)^\\| (`.*?`)", read(t, "docs/flags.md")), " ")),
 		all(`flags?\.\w+Var\(&[\w.]+, "([a-z-]+)"`, read(t, "internal/cli/demo/examplegame/main.go")+read(t, "cmd/examplematchmaker/main.go")),
-		[]string{"help", "format", "pid"}, // and two of the container engines'
+		[]string{"help", "format", "pid", "no-hooks"}, // two of the container engines', and one of Helm's
 	)
 	targets := all(`(?m)^([a-z0-9-]+):.*## `, read(t, "Makefile"))
 	for _, page := range pages() {
