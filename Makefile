@@ -1,4 +1,4 @@
-.PHONY: help build dist image listings protos dotnet-path kubernetes-path weed-path compose-path npm-packages test test-race test-full test-race-all test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
+.PHONY: help build dist image listings protos dotnet-path kubernetes-path weed-path compose-path npm-packages test test-race test-full test-race-all test-bench test-cluster test-redis8 test-valkey lint bench figures k6 k6-path fuzz limits faults soak
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,8 +41,9 @@ RACE_PACKAGES = ./internal/store ./internal/rooms ./internal/rooms/roomview ./in
 test-race: ## run the tests of RACE_PACKAGES, those with the most concurrency, under the race detector
 	CGO_ENABLED=1 USHER_TEST_STORES=redis go test -race -short -timeout 20m $(TESTFLAGS) $(RACE_PACKAGES)
 
-test-full: ## run the long suites, one after another: the next four, limits, short runs of faults and fuzz, and a build for macOS
+test-full: ## run the long suites, one after another: the next five, limits, short runs of faults and fuzz, and builds for macOS and Windows
 	$(MAKE) test-race-all
+	$(MAKE) test-bench
 	$(MAKE) test-cluster
 	$(MAKE) test-redis8
 	$(MAKE) test-valkey
@@ -50,10 +51,14 @@ test-full: ## run the long suites, one after another: the next four, limits, sho
 	$(MAKE) faults OPERATIONS=100000
 	$(MAKE) fuzz FUZZTIME=5s
 	CGO_ENABLED=0 GOOS=darwin go build ./cmd/... ./registry/...
+	CGO_ENABLED=0 GOOS=windows go build ./cmd/... ./registry/...
 
 # The tests in e2e and cmd run usher as a program of its own, which the detector does not see.
 test-race-all: ## run the tests of all libraries under the race detector
 	$(MAKE) test-race RACE_PACKAGES='./internal/... ./loadtest/... ./registry/...'
+
+test-bench: ## take each of the benchmark's measures once, at a small size
+	USHER_ALL_MEASURES=1 go test -timeout 20m $(TESTFLAGS) ./bench
 
 # The tests of these packages choose a store. STORE_PACKAGES=./... adds those of whole programs and the load tool.
 STORE_PACKAGES = ./internal/rooms ./internal/server ./internal/server/hathora ./internal/server/metrics \

@@ -91,6 +91,15 @@ func build(t *testing.T, only string, flags ...string) (dir string, bench *exec.
 	}, flags...)...)
 }
 
+// long marks a test that keeps two cores busy for a while.
+func long(t *testing.T) {
+	t.Helper()
+	if os.Getenv("USHER_ALL_MEASURES") == "" {
+		t.Skip("make test-bench runs it")
+	}
+	t.Parallel()
+}
+
 // expectRows runs the benchmark, and counts the rows that have each text. A busy machine may miss a target, but no measure may fail.
 func expectRows(t *testing.T, bench *exec.Cmd, want map[string]int) {
 	t.Helper()
@@ -112,7 +121,7 @@ func TestBenchmarkRunsAndFindsWhatItSent(t *testing.T) {
 }
 
 func TestHathoraIsMeasuredWithItsLobbiesInPlace(t *testing.T) {
-	t.Parallel()
+	long(t)
 	_, bench := build(t, "Hathora", "-rooms", "1000")
 	expectRows(t, bench, map[string]int{"| at most 1.5×": 2})
 }
@@ -128,31 +137,31 @@ func TestColyseusHoldsTheSeatsThatAreCounted(t *testing.T) {
 }
 
 func TestOtherSizesAndShapesAreMeasured(t *testing.T) {
-	t.Parallel()
+	long(t)
 	_, bench := build(t, "Cost of a beat|^memory|kept replies|rosters of 100$|^20 .*small fleets|Embedded store with most", "-rooms", "200")
 	expectRows(t, bench, map[string]int{"| baseline ": 5, "| at most 1.3×": 1, "| ceiling ": 2, "| on Redis ": 2, "kept under an": 1, "2 fleets of 100": 1, " 0/s": 0})
 }
 
 func TestMemoryForAConnectionIsMeasured(t *testing.T) {
-	t.Parallel()
+	long(t)
 	_, bench := build(t, "Memory for a connection", "-rooms", "200")
 	expectRows(t, bench, map[string]int{"| A front end's memory for a": 2})
 }
 
 func TestScheduledRowsComeFromUsherLoad(t *testing.T) {
-	t.Parallel()
+	long(t)
 	_, bench := build(t, "On a schedule", "-rooms", "200")
 	expectRows(t, bench, map[string]int{"| p99 at most ": 1, "| with no other load ": 1, "| at most 0": 1, "| lag at first ": 1})
 }
 
 func TestCostsOfCPUAndOfGrowthAreMeasured(t *testing.T) {
-	t.Parallel()
+	long(t)
 	_, bench := build(t, "CPU for|Idle fleets|no room has|Draining|Removals", "-rooms", "400")
 	expectRows(t, bench, map[string]int{"| at most 0.8×": 1, "| at most 5%": 2, "| at most 2×": 2, "| after none ": 1, " 0/s": 0})
 }
 
 func TestTeamsRangesAndKicksAreMeasured(t *testing.T) {
-	t.Parallel()
+	long(t)
 	_, bench := build(t, "Teams, ranges", "-rooms", "400")
 	expectRows(t, bench, map[string]int{"| plain ": 3, "| at most 1.5×": 5, "| at most 50 ms": 1, " 0/s": 0})
 }

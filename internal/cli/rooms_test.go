@@ -68,7 +68,7 @@ func TestOperatorKicksDrainsAndDeletesARoom(t *testing.T) {
 func TestRoomThatTakesNoCommandsIsSaidTo(t *testing.T) {
 	for _, takes := range []bool{true, false} {
 		s := fakeShell(t, func() (int, any) {
-			room := api.Room{ID: "arena/m", TakesCommands: takes}
+			room := api.Room{ID: "arena/m", Status: api.StatusActive, TakesCommands: takes}
 			return 200, struct {
 				api.Room
 				api.RoomList
