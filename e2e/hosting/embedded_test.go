@@ -113,13 +113,13 @@ func TestEveryKindOfEmbeddedStateOutlastsAKill(t *testing.T) {
 	must.Do(t, s.admin.RemovePlayer(s.ctx, fleet, "match", "mallory"))
 	ticket := s.ticket("match", "ann")
 
-	// Asking is itself a use of the admin key.
-	ownUse := regexp.MustCompile(`("source":"flag"),"last_used_at":"[^"]+"`)
+	// The checks themselves use the keys.
+	ownUse := regexp.MustCompile(`,"last_used_at":"[^"]+"`)
 	state := func() map[string]string {
 		answers := map[string]string{"events": show(s.events())}
 		for _, path := range []string{"/v1/keys", "/apps/v2/apps", "/v1/envs/dev/audit", "/v1/envs/dev/fleets/guess", "/v1/envs/dev/fleets/guess/deployments"} {
 			status, reply := s.ask("GET", path, "")
-			if answers[path] = ownUse.ReplaceAllString(reply, "$1"); status != 200 {
+			if answers[path] = ownUse.ReplaceAllString(reply, ""); status != 200 {
 				t.Fatal(path, reply)
 			}
 		}
