@@ -22,7 +22,10 @@ func TestRedisOfTheLastReleaseIsUpgradedUnderLoadWithNoSeatLost(t *testing.T) {
 	const fleet, servers, size, capacity, callers = "upgraded", 1000, 20, 2, 8
 	redis := testenv.Standalone(t)
 	s := newStudioOf(t, harness.BuildReleased(t), "redis://"+redis.Addr, "redis://"+redis.Addr)
-	s.setWindows(fleet, never)
+	// The last release knows no lost_after_ms, which setWindows sends.
+	must.Get(s.admin.UpdateFleet(s.ctx, fleet, api.FleetUpdate{
+		BeatIntervalMS: ms(beatInterval), StaleAfterMS: ms(never), RemoveAfterMS: ms(never), HoldMS: ms(never), AdmitMS: ms(never),
+	}))
 	nameOf := func(room int) string { return fmt.Sprint("m", room) }
 	beat := func(server int) {
 		reports := make([]api.Report, size)
