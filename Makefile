@@ -111,6 +111,8 @@ JS_TOOLS = $(CURDIR)/internal/server/dashboard/node_modules/.bin
 TEST_PACKAGES = e2e/dashboard/testdata/provider/node_modules e2e/hathora/node_modules e2e/hosting/testdata/agones/node_modules sdk/typescript/node_modules
 
 lint: export DOTNET_CLI_TELEMETRY_OPTOUT = 1
+# The linter's cache holds paths. One that checkouts shared would report another's files, without their nolint comments.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/.lint-cache
 lint: npm-packages $(DOTNET) ## run golangci-lint, luacheck, Biome, tsc, and .NET's formatter and analyzers
 	golangci-lint run
 	luacheck --quiet lua bench/wrk
