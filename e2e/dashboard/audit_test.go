@@ -65,6 +65,12 @@ func TestAuditLogIsPagedAndFilteredByGameServer(t *testing.T) {
 	filter.awaitIs("el.value", "gone")
 	p.button("Show all game servers").click()
 	p.css(".pager").awaitText("1–100")
+
+	must.Do(t, s.admin.DeleteFleet(s.ctx, "lobby"))
+	p.reload()
+	filter.choose("lobby")
+	p.row("arena").awaitGone()
+	p.css("tbody tr:first-child").awaitText("fleet.delete", "lobby")
 }
 
 func TestAuditLogHasWordsForEveryActionThatIsRecorded(t *testing.T) {

@@ -9,12 +9,13 @@ import { Empty, Loading, PageHead } from "../../parts/page.js";
 import { PAGE_SIZE, Pager, usePages } from "../../parts/pager.js";
 import { AuditTable } from "./table.js";
 
-/** @param {{env: string, chosen: string}} props */
-function FleetFilter({ env, chosen }) {
+/** @param {{env: string, chosen: string, entries: Entry[]}} props */
+function FleetFilter({ env, chosen, entries }) {
   /** @type {Fleet[]} */
   const fleets = usePoll("", async (signal) => call("GET", path`/envs/${env}/fleets`, { signal })).data?.fleets ?? [];
-  // A link may name a game server that has been deleted since.
-  const names = [...new Set([chosen, ...fleets.map(({ name }) => name)])].filter(Boolean).sort();
+  // The log outlasts a game server, and so may a link.
+  const deleted = entries.filter(({ action }) => action === "fleet.delete").map(({ target }) => target);
+  const names = [...new Set([chosen, ...deleted, ...fleets.map(({ name }) => name)])].filter(Boolean).sort();
   return html`<label class="fleet-filter">
     <span class="quiet">Game server</span>
     <select value=${chosen} onChange=${(/** @type {Event} */ event) => setParams({ fleet: fieldValue(event) })}>
@@ -42,7 +43,7 @@ export function AuditPage({ env, params: { fleet = "" } }) {
   );
   return html`<${PageHead} title="Audit log" about="Who did what, newest first." />
     <div class="card">
-      <div class="toolbar"><${FleetFilter} env=${env} chosen=${fleet} /></div>
+      <div class="toolbar"><${FleetFilter} env=${env} chosen=${fleet} entries=${data?.entries ?? []} /></div>
       <${Refusal} error=${error} />
       ${!data && !error && html`<${Loading} />`}
       ${
