@@ -78,6 +78,12 @@ export class Transport {
     try {
       const response = await fetch(request.clone(), { signal: giveUp.signal });
       const text = await response.text();
+      if (response.status === 401 && !this.#key) {
+        return {
+          error: new UsherError("unauthorized", "no key was given; set USHER_KEY, or pass key"),
+          retryAfterMs: 0,
+        };
+      }
       if (!response.ok) return refusalOf(response, text);
       return { reply: text === "" ? undefined : JSON.parse(text) };
     } catch (cause) {

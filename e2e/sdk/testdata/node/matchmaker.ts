@@ -30,6 +30,7 @@ await assert.rejects(usher.createRoom("arena", { region: "eu" }), refusal("no_de
 await assert.rejects(usher.updateRoom("arena", "match", { private: true }), refusal("not_hosted"));
 await assert.rejects(usher.suspendRoom("arena", "match"), refusal("not_hosted"));
 await assert.rejects(usher.removePlayer("arena", "match", ".."), refusal("invalid_request"));
+await assert.rejects(new Client({ key: " " }).room("arena", "match"), /USHER_KEY/);
 await usher.kickPlayer("arena", "match", "cy");
 await usher.removePlayer("arena", "match", "cy");
 assert.equal((await usher.eventPage("arena")).events.at(-1)?.type, "player.removed");
