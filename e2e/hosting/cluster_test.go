@@ -115,6 +115,29 @@ func TestRoomWaitsForANodeAndNodesComeAndGo(t *testing.T) {
 	}
 }
 
+func TestPodThatAKilledAgentLeftHalfMadeDoesNotWaitForEver(t *testing.T) {
+	s := &site{studio: newStudio(t)}
+	n := s.newNamespace()
+	s.baseImage, s.agent = n.baseImage, n.startAgent(n.inPool())
+	s.release(nil, "", s.stock())
+	half, whole := s.create("half").Instance, s.create("whole").Instance
+	testenv.Eventually(t, "both secrets", func() bool {
+		secrets := n.kubectl("get", "secrets")
+		return strings.Contains(secrets, podOf(half)) && strings.Contains(secrets, podOf(whole))
+	})
+	s.agent.Kill()
+	n.kubectl("delete", "secret", podOf(half))
+	s.agent.restart()
+	if p := s.awaitStop(half, api.StopLost); !strings.Contains(p.Error, "while it made the pod") {
+		t.Errorf("the process is %s", show(p))
+	}
+	n.addNode()
+	if room := s.connect("whole"); room.Instance != whole {
+		t.Errorf("the room is %s", show(room))
+	}
+	s.wantAnswer(s.connect("half"), "half", "env USHER_ROOM")
+}
+
 func TestMatchGoesOnWithoutTheAPIServerAndOnlyOneAgentActs(t *testing.T) {
 	s := &site{studio: newStudio(t)}
 	n := s.newNamespace()

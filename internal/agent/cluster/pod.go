@@ -56,6 +56,8 @@ func (c *Cluster) add(ctx context.Context, env, fleet, id string, job *agent.Pod
 	c.tasks.Go(func() {
 		if job != nil {
 			c.create(ctx, p, job)
+		} else {
+			c.endIfHalfMade(ctx, p)
 		}
 		c.keepMarked(ctx, p)
 		c.remove(ctx, p)
@@ -138,6 +140,23 @@ func (c *Cluster) create(ctx context.Context, p *pod, job *agent.Pod) {
 	}
 	if err != nil && ctx.Err() == nil {
 		c.locked(func() { c.finish(p, failed(agentapi.FailureStart, "its pod cannot be made: "+err.Error())) })
+	}
+}
+
+// endIfHalfMade finds a pod whose agent stopped before it made the secret. Kubernetes would wait for that without end.
+func (c *Cluster) endIfHalfMade(ctx context.Context, p *pod) {
+	for retry := (wait.Backoff{}); ; {
+		waits := false
+		if c.locked(func() { waits = p.end == nil && !p.hasBegun() }); !waits {
+			return
+		}
+		err := do(ctx, c.in(c.core.Get(), "secrets", podName(p.id)), nil)
+		if apierrors.IsNotFound(err) {
+			c.locked(func() { c.finish(p, failed(agentapi.FailureLost, "its agent stopped while it made the pod")) })
+		}
+		if err == nil || isRefusal(err) || !retry.Pause(ctx) {
+			return
+		}
 	}
 }
 
