@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher-rooms/usher/internal/testing/must"
 	"github.com/usher-rooms/usher/internal/testing/redisproc"
 	"github.com/usher-rooms/usher/internal/testing/testenv"
 )
@@ -78,11 +79,25 @@ func oldRedis(t *testing.T) string {
 	return "redis://" + listener.Addr().String()
 }
 
+// protectedRedis treats callers as Redis treats those of other machines while it has no password.
+func protectedRedis(t *testing.T) (url string) {
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			fmt.Fprint(conn, "-DENIED Redis is running in protected mode\r\n")
+			conn.Close()
+		}
+	}()
+	return "redis://" + listener.Addr().String()
+}
+
 func TestStartNamesWhatIsWrongAndNoPassword(t *testing.T) {
 	port, _ := redisproc.FreePort()
 	for want, config := range map[string]Config{
 		"127.0.0.1:" + port + " is unreachable": {RedisURL: "redis://:hush@127.0.0.1:" + port},
 		"version 6.2.14, which is too old":      {RedisURL: oldRedis(t)},
+		"protected mode":                        {RedisURL: protectedRedis(t)},
 		"evicts keys (allkeys-lru)":             {RedisURL: testenv.Redis(t, "--maxmemory-policy", "allkeys-lru").URL()},
 		"check the user and password":           {RedisURL: "redis://:hush@" + testenv.Redis(t, "--requirepass", "other").Addr},
 		"percent-encoded":                       {RedisURL: "redis://:hush/hush@127.0.0.1:" + port},

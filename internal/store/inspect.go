@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
@@ -59,6 +61,9 @@ func reach(ctx context.Context, client *redis.Client) error {
 		return nil
 	case !errors.As(err, &refused) && client.Options().TLSConfig != nil:
 		return fmt.Errorf("%s is %w: %w", name, ErrTLS, err)
+	case errors.Is(err, syscall.EPIPE), errors.Is(err, syscall.ECONNRESET), errors.Is(err, io.EOF):
+		// Its own words are lost when it closes with our commands unread.
+		return fmt.Errorf("%s closed the connection: %w; it does so if it has no password and is in protected mode, or if it wants rediss://", name, err)
 	case !errors.As(err, &refused):
 		return fmt.Errorf("%s is unreachable: %w", name, err)
 	case kindOf(err) != permanent:
