@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -140,6 +141,23 @@ func TestWrongBindIsNamed(t *testing.T) {
 		s.startAgent("--public-host", "games.example")
 		s.release(nil, "--start-timeout 5s", s.stock())
 		wantCause(s, "on loopback")
+	})
+	t.Run("an agent that may not look", func(t *testing.T) {
+		if os.Geteuid() != 0 {
+			t.Skip("only root has the capability to lose")
+		}
+		s := &site{studio: newStudio(t)}
+		a := s.newAgent()
+		a.command = append([]string{"setpriv", "--bounding-set", "-sys_ptrace"}, a.command...)
+		other := *a
+		other.flags = append(slices.Clone(a.flags), "--run-as", "nobody")
+		if output, code := other.startCopy().Wait(); code != 1 || !strings.Contains(output, "CAP_SYS_PTRACE") {
+			t.Errorf("with --run-as it exited with %d after:\n%s", code, output)
+		}
+		a.restart()
+		// Linux hides the sockets of a program that cannot be read, also from its own user.
+		s.release(nil, "--start-timeout 10s", []string{"/bin/sh", "-c", "cp stock hidden && chmod 111 hidden && exec ./hidden"})
+		wantCause(s, "CAP_SYS_PTRACE")
 	})
 	t.Run("transport", func(t *testing.T) {
 		onEverySite(t, func(_ *testing.T, s *site) {

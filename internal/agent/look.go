@@ -79,11 +79,15 @@ func (a *Agent) look(p *process) (news bool) {
 	}
 	p.use.note(began, status, err)
 	p.signs.listens, p.signs.misbound = p.signs.listens || err == nil && status.Bound, status.Misbound
+	// A short failure is common: the process has just ended.
+	blind := err != nil && began.Sub(p.use.failingSince) > lookEvery
+	if blind {
+		p.signs.misbound = "its agent cannot tell whether it has bound its port: " + err.Error()
+	}
 	if news = p.unready() != wasUnready; p.signs.listens && !p.Bound && p.unready() == "" {
 		p.Bound, p.use.activeAt, news = true, time.Now(), true
 	}
-	// A short failure is common: the process has just ended.
-	if err != nil && began.Sub(p.use.failingSince) > lookEvery && !p.warned {
+	if blind && !p.warned {
 		p.warned = true
 		p.log.Warn().Err(err).Msg("the ports of a process cannot be watched or served, so it counts as in use")
 	}

@@ -52,6 +52,9 @@ func findAccount(name string) (*account, error) {
 	if os.Geteuid() != 0 {
 		return nil, fmt.Errorf("only root can run servers as %q; start the agent as root", name)
 	}
+	if !canWatchOthers() {
+		return nil, fmt.Errorf("to run servers as %q, the agent needs CAP_SYS_PTRACE, CAP_SETUID, CAP_SETGID, CAP_CHOWN and CAP_KILL", name)
+	}
 	groups, err := u.GroupIds()
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the groups of %q: %w", name, err)
