@@ -6,10 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,15 +29,6 @@ type Server struct {
 	args     []string
 	dir      string
 	running  *daemon.Daemon
-}
-
-// FreePort returns a loopback port that nothing listens on just now.
-func FreePort() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
 }
 
 // Start runs a server with more arguments, and returns once it listens.
