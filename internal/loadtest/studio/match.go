@@ -85,6 +85,7 @@ func (m *match) play(ctx context.Context, past time.Duration) map[string]any {
 		m.enter(stage)
 		select {
 		case <-time.After(left):
+		case <-m.fleet.skip:
 		case reason := <-m.closed:
 			m.enter(m.fleet.stages[len(m.fleet.stages)-1])
 			wait.For(ctx, windDown)

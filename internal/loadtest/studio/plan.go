@@ -24,6 +24,8 @@ type fleetPlan struct {
 	incidents  []incident
 	// flaky gives the last server a network that is down most of the time.
 	flaky bool
+	// skip, if set, ends a match's stage early.
+	skip <-chan struct{}
 }
 
 type game struct {

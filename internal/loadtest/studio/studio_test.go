@@ -20,14 +20,14 @@ import (
 const race, firstRoom, nextRoom = "race", "fra-a11", "fra-a12"
 
 // startRace plays one full room with these stages, whose server beats often. Nobody comes, and nobody leaves for 25 s.
-func startRace(t *testing.T, stages ...stage) *client.Client {
+func startRace(t *testing.T, skip <-chan struct{}, stages ...stage) *client.Client {
 	t.Parallel()
 	front := must.Get(usher.Start(t.Context(), usher.Config{Listen: "127.0.0.1:0", Log: zerolog.Nop()}))
 	t.Cleanup(func() { front.Stop(context.Background()) })
 	options := Options{URL: front.URL, AdminKey: front.MadeAdminKey, OnFault: func(err error) { t.Error(err) }}
 	s := must.Get(start(t.Context(), options, []plan{{env: "dev", fleets: []fleetPlan{{
 		game:  game{name: race, transport: "udp", capacity: 4, modes: []string{"a"}, maps: []string{"b"}, stages: stages},
-		build: "1", regions: []region{frankfurt}, slots: 1, partyEvery: time.Hour,
+		build: "1", regions: []region{frankfurt}, slots: 1, partyEvery: time.Hour, skip: skip,
 		settings: &api.FleetUpdate{BeatIntervalMS: new(int64(100)), StaleAfterMS: new(int64(60_000)), RemoveAfterMS: new(int64(60_000))},
 	}}}}))
 	t.Cleanup(s.Stop)
@@ -60,7 +60,8 @@ func resultOfFirstRoom(t *testing.T, c *client.Client, first api.Room) (result s
 }
 
 func TestMatchGoesThroughItsStagesToAWinnerAndIsReplaced(t *testing.T) {
-	c := startRace(t, stage{"grid", open, 4 * second}, stage{"racing", locked, 4 * second}, stage{"podium", closing, 4 * second})
+	skip := make(chan struct{})
+	c := startRace(t, skip, stage{"grid", open, time.Hour}, stage{"racing", locked, time.Hour}, stage{"podium", closing, time.Hour})
 	var room api.Room
 	for _, want := range []api.Room{
 		{StudioState: "grid", Placement: api.PlacementFull},
@@ -68,6 +69,7 @@ func TestMatchGoesThroughItsStagesToAWinnerAndIsReplaced(t *testing.T) {
 		{StudioState: "podium", Placement: api.PlacementSessionClosing},
 	} {
 		room = awaitRoom(t, c, firstRoom, want.StudioState, func(r api.Room) bool { return r.StudioState == want.StudioState && r.Placement == want.Placement })
+		skip <- struct{}{}
 	}
 	result := resultOfFirstRoom(t, c, room)
 	if !slices.ContainsFunc(room.Roster, func(e api.RosterEntry) bool { return e.Player == result.Winner }) {
@@ -76,7 +78,7 @@ func TestMatchGoesThroughItsStagesToAWinnerAndIsReplaced(t *testing.T) {
 }
 
 func TestServerObeysEachCommand(t *testing.T) {
-	c, ctx := startRace(t, stage{"grid", open, time.Hour}), t.Context()
+	c, ctx := startRace(t, nil, stage{"grid", open, time.Hour}), t.Context()
 	room := awaitRoom(t, c, firstRoom, "the players", func(r api.Room) bool { return r.Players == 4 })
 
 	// The beat that shows the kick also confirms the drain, so the room opens only if the server undoes that.
