@@ -42,14 +42,13 @@ type linked struct {
 
 // NewListScript returns the script in lua/AREA/NAME.lua, given as "AREA/NAME".
 func NewListScript(name string, traits Trait) *ListScript {
-	link := func(wrap func(source string) string) func() linked {
-		return sync.OnceValue(func() linked {
-			script := scripts.Link(name)
-			script.Source = wrap(script.Source)
-			return linked{script, redis.NewScript(script.Source).Hash()}
-		})
-	}
-	return &ListScript{path.Base(name), traits, link(strings.Clone), link(withMark)}
+	hashed := func(script scripts.Script) linked { return linked{script, redis.NewScript(script.Source).Hash()} }
+	plain := sync.OnceValue(func() linked { return hashed(scripts.Link(name)) })
+	return &ListScript{path.Base(name), traits, plain, sync.OnceValue(func() linked {
+		script := plain().Script
+		script.Source = withMark(script.Source)
+		return hashed(script)
+	})}
 }
 
 // Run runs the script on a fleet, or with none on what is global. Its error is an [*api.Error], or the context's.
@@ -76,6 +75,8 @@ func (script *ListScript) Run(ctx context.Context, s *Store, fleet Fleet, args .
 }
 
 func (s *Store) call(ctx context.Context, script *ListScript, fleet Fleet, scope string, args []any) (List, error) {
+	// On a busy machine the first link is slow, and that must not count against Redis.
+	script.linked()
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	defer s.timed(script)()
