@@ -160,10 +160,12 @@ weed-path: $(WEED) ## print where SeaweedFS is: the path in WEED, on the PATH, o
 FUZZTIME ?= 3m
 
 # Minimising is bounded by count: at a time limit Go kills its worker, and waits for that one's Redis.
+# Go sometimes reports the end of its own -fuzztime as a failure. That line has no file and no input, unlike a test's.
 fuzz: ## run each fuzzer for FUZZTIME; one that finds something leaves it in its package's testdata/fuzz
-	@failed=; for found in $$(grep -roE --include='*_test.go' --exclude-dir=node_modules '^func Fuzz\w+' . | sed 's/:func /:/'); do \
+	@mkdir -p bin; failed=; for found in $$(grep -roE --include='*_test.go' --exclude-dir=node_modules '^func Fuzz\w+' . | sed 's/:func /:/'); do \
 		echo "$$found"; \
-		go test -run '^$$' -fuzz "^$${found#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $(FUZZFLAGS) "$$(dirname "$$found")" || failed="$$failed $$found"; \
+		go test -run '^$$' -fuzz "^$${found#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $(FUZZFLAGS) "$$(dirname "$$found")" | tee bin/fuzz.log; \
+		grep -qxE 'PASS| *context deadline exceeded' bin/fuzz.log || failed="$$failed $$found"; \
 	done; [ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 
 limits: ## reach the limits that take thousands of requests; needs redis-server
