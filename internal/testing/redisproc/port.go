@@ -21,12 +21,18 @@ func FreePort() (string, error) {
 			continue
 		}
 		time.AfterFunc(2*time.Minute, func() { _ = claim.Close() })
-		// A trial bind would live on in a child that is being started, and be taken for the server.
-		taken, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
-		if err != nil {
+		if !listens(port) {
 			return strconv.Itoa(port), nil
 		}
-		_ = taken.Close() // nothing was sent
 	}
 	return "", errors.New("no loopback port is free")
+}
+
+// listens dials, since a trial bind would live on in a child that is being started, and be taken for the server.
+func listens(port int) bool {
+	conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
+	if err == nil {
+		_ = conn.Close() // nothing was sent
+	}
+	return err == nil
 }
