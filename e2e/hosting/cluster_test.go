@@ -4,6 +4,7 @@ package hosting
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"syscall"
@@ -169,6 +170,21 @@ func TestMatchGoesOnWithoutTheAPIServerAndOnlyOneAgentActs(t *testing.T) {
 	second.Await("the agent is running")
 	s.awaitLog(room.Instance, "still here")
 	s.wantUntouched(room)
+}
+
+func TestUsherOnLoopbackIsOpenToPodsAlone(t *testing.T) {
+	s := newSite(t, api.RuntimeKubernetes)
+	s.release(nil, "", s.stock())
+	agent := s.agent.Await(`"sidecar_url":"(.*?)"`)
+	for url, want := range map[string]int{
+		s.answer(s.open("table"), "env USHER_URL"): http.StatusOK, agent: http.StatusNotFound, agent + "/usher": http.StatusNotFound,
+	} {
+		reply, err := http.Get(url + "/readyz")
+		must.Do(t, err)
+		if reply.Body.Close(); reply.StatusCode != want {
+			t.Errorf("%s answers %s", url, reply.Status)
+		}
+	}
 }
 
 func TestWhatKeepsAPodFromRunningReachesTheCaller(t *testing.T) {

@@ -53,10 +53,11 @@ func (c *Cluster) listen(ctx context.Context) (io.Closer, error) {
 	mux.Handle("POST /v1/envs/{env}/fleets/{fleet}/saves", c.forSidecar(func(r *http.Request, p *pod) (any, error) {
 		return c.usher.Send(r.Context(), r.Method, p.env, p.fleet, "/saves", r.Body)
 	}))
-	// Pods cannot reach a front end on this machine's loopback.
+	// Pods cannot reach a front end on this machine's loopback. Only they learn the path, so it stays closed to the rest of the network.
 	if usher, _ := url.Parse(c.config.URL); c.config.ProcessURL == "" && agent.IsLoopback(usher.Hostname()) {
-		c.config.ProcessURL = strings.TrimRight(c.config.SidecarURL, "/") + "/usher"
-		mux.Handle("/usher/", http.StripPrefix("/usher", &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(usher) }, FlushInterval: -1, ErrorLog: quiet}))
+		path := "/" + c.tokenOf("usher")
+		c.config.ProcessURL = strings.TrimRight(c.config.SidecarURL, "/") + path
+		mux.Handle(path+"/", http.StripPrefix(path, &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(usher) }, FlushInterval: -1, ErrorLog: quiet}))
 	}
 	c.config.ProcessURL = cmp.Or(c.config.ProcessURL, c.config.URL)
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: callLimit, IdleTimeout: 2 * time.Minute, ErrorLog: quiet}
