@@ -45,13 +45,11 @@ type Cluster struct {
 	tasks   sync.WaitGroup
 
 	// mu guards what follows, and each pod.
-	mu   sync.Mutex
-	pods map[string]*pod
-	// away is why the cluster cannot be reached.
-	away      error
+	mu        sync.Mutex
+	pods      map[string]*pod
 	nextPort  int
 	keepsLogs bool
-	// described is the cluster as its last report had it.
+	// described is the cluster as its last report had it, but for Unable, which is always current.
 	described agentapi.Machine
 }
 

@@ -88,16 +88,26 @@ func (c *Cluster) keepLease(ctx context.Context) error {
 		if !held && err == nil {
 			return errReplaced
 		}
-		c.locked(func() {
-			if err != nil && c.away == nil && ctx.Err() == nil {
-				c.log.Warn().Err(err).Msg("the cluster does not answer, so no pod is started; those that run play on")
-			} else if err == nil && c.away != nil {
-				c.log.Info().Msg("the cluster answers again")
-			}
-			c.away = err
-		})
+		if ctx.Err() == nil {
+			c.locked(func() { c.noteContact(err) })
+		}
 	}
 	return nil
+}
+
+// noteContact has usher told at once that the cluster has gone or is back, in the sidecars' reports too. It needs the lock.
+func (c *Cluster) noteContact(err error) {
+	switch wasAway := c.described.Unable != ""; {
+	case err != nil && !wasAway:
+		c.described.Unable = "its agent cannot reach the cluster"
+		c.log.Warn().Err(err).Msg("the cluster does not answer, so no pod is started; those that run play on")
+	case err == nil && wasAway:
+		c.described.Unable = ""
+		c.log.Info().Msg("the cluster answers again")
+	default:
+		return
+	}
+	wait.Wake(c.changed)
 }
 
 // identify returns the machine's token, which the first agent of a region makes and keeps in the cluster.

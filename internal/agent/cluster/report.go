@@ -59,10 +59,7 @@ func (c *Cluster) report(ctx context.Context) error {
 
 // machine is the cluster as usher is told of it. What is free is that of its present nodes, and limits nothing. It needs the lock.
 func (c *Cluster) machine() agentapi.Machine {
-	m := agentapi.Machine{Region: c.config.Region, Runtime: api.RuntimeKubernetes, Host: c.namespace, Protocol: agentapi.Protocol}
-	if c.away != nil {
-		m.Unable = "its agent cannot reach the cluster"
-	}
+	m := agentapi.Machine{Region: c.config.Region, Runtime: api.RuntimeKubernetes, Host: c.namespace, Protocol: agentapi.Protocol, Unable: c.described.Unable}
 	low, high, _ := agent.ParsePorts(c.config.Ports) // Check has parsed them
 	for _, found := range c.nodes.List() {
 		if node := found.(*corev1.Node); !isLeaving(node) {
