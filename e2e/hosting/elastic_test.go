@@ -86,3 +86,16 @@ func TestWarmProcessesFollowTheirSettingsAndTheDemandWithNoNewVersion(t *testing
 		t.Errorf("the deployments are %s", show(all))
 	}
 }
+
+func TestMistypedWarmRegionIsNamed(t *testing.T) {
+	s := newSite(t, api.RuntimeProcess)
+	for _, command := range [][]string{
+		{"deploy", "--fleet", fleet, "--activate", "manual", "--warm", "locl=1", "--warm", "local=1", "--", "/bin/cat"},
+		{"deploy", "--fleet", fleet, "--activate", "now", "--warm", "locl=1", "--", "/bin/cat"},
+		{"scale", fleet, "--warm", "locl=2"},
+	} {
+		if output := s.cli(command...); strings.Count(output, "Nothing is warm") != 1 || !strings.Contains(output, "in locl until a machine joins there. There are machines in: local.") {
+			t.Errorf("usher %q says:\n%s", command, output)
+		}
+	}
+}

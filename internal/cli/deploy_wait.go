@@ -33,6 +33,7 @@ func (d *deploy) release(ctx context.Context, r *remote, current *api.Deployment
 	if current != nil {
 		showChanges(r, current, &made)
 	}
+	noteEmptyRegions(ctx, r, made.Warm)
 	if made.Status == api.DeploymentCurrent && wantsTrial {
 		r.notef("It has not been tried, since %s.", untried)
 	}

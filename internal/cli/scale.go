@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,22 +30,39 @@ func warmFlag(flags *pflag.FlagSet, warm map[string]int) {
 	})
 }
 
+// noteEmptyRegions shows up a mistyped region. It is no error, since machines may come later.
+func noteEmptyRegions(ctx context.Context, r *remote, warm map[string]int) {
+	if len(warm) == 0 {
+		return
+	}
+	machines, _ := r.Machines(ctx) // without them there is nothing to compare with
+	regions := map[string]bool{}
+	for _, m := range machines {
+		regions[m.Region] = true
+	}
+	for _, region := range slices.Sorted(maps.Keys(warm)) {
+		if warm[region] > 0 && len(regions) > 0 && !regions[region] {
+			r.notef("Nothing is warm in %s until a machine joins there. There are machines in: %s.", region, strings.Join(slices.Sorted(maps.Keys(regions)), ", "))
+		}
+	}
+}
+
 func scaleCommand() *cobra.Command {
 	scale := api.DeploymentScale{Warm: map[string]int{}}
 	cmd := fleetVerb("scale FLEET", "Change the current version's warm processes and its limit, with no new version", func(ctx context.Context, r *remote, fleet string) error {
 		if len(scale.Warm) == 0 && scale.WarmPercent == nil && scale.WarmMax == nil && scale.MaxProcesses == nil {
 			return usagef("give --warm, --warm-percent, --warm-max or --max-processes")
 		}
-		all, err := r.Deployments(ctx, fleet)
+		current, err := currentDeployment(ctx, r, fleet)
 		if err != nil {
 			return err
 		}
-		current := slices.IndexFunc(all, func(d api.Deployment) bool { return d.Status == api.DeploymentCurrent })
-		if current < 0 {
+		if current == nil {
 			return api.ErrNoDeployment.Errorf("fleet %s has no current deployment", fleet)
 		}
-		d, err := r.Scale(ctx, fleet, all[current].Version, scale)
+		d, err := r.Scale(ctx, fleet, current.Version, scale)
 		if err == nil {
+			noteEmptyRegions(ctx, r, d.Warm)
 			r.result(d, fmt.Sprintf("Scaled version %d of %s", d.Version, fleet))
 		}
 		return err
