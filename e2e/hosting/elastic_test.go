@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/usher-rooms/usher/internal/testing/must"
+	"github.com/usher-rooms/usher/internal/testing/testenv"
 	"github.com/usher-rooms/usher/registry/api"
 )
 
@@ -87,15 +88,23 @@ func TestWarmProcessesFollowTheirSettingsAndTheDemandWithNoNewVersion(t *testing
 	}
 }
 
-func TestMistypedWarmRegionIsNamed(t *testing.T) {
+func TestMistypedWarmRegionIsNamedAndCanBeTakenBack(t *testing.T) {
 	s := newSite(t, api.RuntimeProcess)
 	for _, command := range [][]string{
-		{"deploy", "--fleet", fleet, "--activate", "manual", "--warm", "locl=1", "--warm", "local=1", "--", "/bin/cat"},
-		{"deploy", "--fleet", fleet, "--activate", "now", "--warm", "locl=1", "--", "/bin/cat"},
-		{"scale", fleet, "--warm", "locl=2"},
+		s.deployLine(nil, "--warm locl=1", s.stock()),
+		{"scale", fleet, "--warm", "locl=2", "--warm", "local=1"},
 	} {
-		if output := s.cli(command...); strings.Count(output, "Nothing is warm") != 1 || !strings.Contains(output, "in locl until a machine joins there. There are machines in: local.") {
+		output := s.cli(command...)
+		if strings.Count(output, "Nothing is warm") != 1 || !strings.Contains(output, "machines in: local. If it is a mistake, give --warm locl=0.") || strings.Contains(output, "stays pending") {
 			t.Errorf("usher %q says:\n%s", command, output)
 		}
+	}
+	s.awaitWarm(1, 1)
+	const cause = "there is no machine in region locl"
+	testenv.Eventually(t, "the cause", func() bool {
+		return strings.Contains(s.cli("deployments", fleet), cause) && strings.Contains(s.cli("processes", fleet, "--status", "all"), cause)
+	})
+	if output := s.cli("scale", fleet, "--warm", "locl=0") + s.cli("deployments", fleet); strings.Contains(output, "locl") {
+		t.Errorf("after it was taken back, usher says:\n%s", output)
 	}
 }

@@ -90,7 +90,12 @@ func awaitDeployment(ctx context.Context, r *remote, fleet string, d api.Deploym
 		case at < 0:
 			return d, fmt.Errorf("version %d of %s no longer exists", d.Version, fleet)
 		}
-		if d = all[at]; isFirst && d.Failure != nil && d.Failure.Count == 0 {
+		d = all[at]
+		unplaced := d.Failure != nil && d.Failure.Count == 0
+		if unplaced && d.Status != api.DeploymentPending {
+			break // what waits is a warm process
+		}
+		if unplaced && isFirst {
 			return d, fmt.Errorf("version %d of %s stays pending until a machine can run it: %s", d.Version, fleet, d.Failure.Error)
 		}
 		if d.Failure != nil && (d.Failure.Process != shown.Process || d.Failure.Count != shown.Count) {

@@ -45,7 +45,7 @@ func listDeployments(ctx context.Context, r *remote, fleet string) error {
 		switch f := d.Failure; {
 		case r.asJSON || f == nil || d.Status == api.DeploymentInactive:
 		case f.Count == 0:
-			r.notef("Version %d waits for a machine: %s.", d.Version, f.Error)
+			r.notef("A process of version %d waits for a machine: %s.", d.Version, f.Error)
 		default:
 			r.notef("Version %d failed to start (%d in a row, last at %s): %s. See 'usher processes show %s/%s'.",
 				d.Version, f.Count, formatTime(f.At), f.Error, fleet, f.Process)

@@ -76,6 +76,8 @@ func processNotes(p api.Process) string {
 	notes.add(p.Waiting != "", p.Waiting)
 	if p.StopReason != nil {
 		notes.add(true, string(*p.StopReason))
+		// With no machine there was no start, so the reason alone would blame the build.
+		notes.add(*p.StopReason == api.StopStartFailed && p.Machine == "", p.Error)
 	}
 	if p.ExitCode != nil {
 		notes.add(true, fmt.Sprint("exit code ", *p.ExitCode))

@@ -42,7 +42,8 @@ func noteEmptyRegions(ctx context.Context, r *remote, warm map[string]int) {
 	}
 	for _, region := range slices.Sorted(maps.Keys(warm)) {
 		if warm[region] > 0 && len(regions) > 0 && !regions[region] {
-			r.notef("Nothing is warm in %s until a machine joins there. There are machines in: %s.", region, strings.Join(slices.Sorted(maps.Keys(regions)), ", "))
+			r.notef("Nothing is warm in %s until a machine joins there. There are machines in: %s. If it is a mistake, give --warm %[1]s=0.",
+				region, strings.Join(slices.Sorted(maps.Keys(regions)), ", "))
 		}
 	}
 }

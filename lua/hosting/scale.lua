@@ -50,6 +50,10 @@ return operation.write(function(ctx, request)
       deployment[field] = change[field]
     end
   end
+  -- The next pass notes it again if a process that is still wanted has no machine.
+  if deployment.failure and deployment.failure.count == 0 then
+    deployment.failure = nil
+  end
   deployments.save(ctx, deployment)
   signals.fleet(ctx)
   audit.add(ctx, "deployment.scale", "", "detail", "version " .. request.version .. ", " .. table.concat(words, ", "))

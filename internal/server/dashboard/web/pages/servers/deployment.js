@@ -41,7 +41,7 @@ export const sourceOf = ({ image, build, base_image }) =>
 /** @param {{fleet: Fleet, failure: NonNullable<Deployment["failure"]>, readAt: number}} props */
 export const FailedStarts = ({ fleet, failure, readAt }) =>
   failure.count === 0
-    ? html`It waits for a machine.`
+    ? html`A process found no machine <${Ago} at=${failure.at} now=${readAt} />.`
     : html`${count(failure.count, "failed start")}, the last <${Ago} at=${failure.at} now=${readAt} />. ${" "}
     <a href=${fleetHref(fleet, { section: "processes", process: failure.process })}>Read its log</a>`;
 
