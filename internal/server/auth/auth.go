@@ -70,7 +70,7 @@ func (k *Key) CheckRole(roles []api.Role) error {
 	if k.Role == api.RoleAdmin || slices.Contains(roles, k.Role) {
 		return nil
 	}
-	return api.ErrForbidden.Errorf("a key with the role %s cannot do this; it takes one of %v", k.Role, append(slices.Clone(roles), api.RoleAdmin))
+	return api.ErrForbidden.Errorf("a key or session with the role %s cannot do this; it takes one of %v", k.Role, append(slices.Clone(roles), api.RoleAdmin))
 }
 
 // Caller returns who acts with the key.

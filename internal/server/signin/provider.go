@@ -40,7 +40,7 @@ func (s *SignIn) discover() (*provider, error) {
 		return nil, fmt.Errorf("the provider calls itself the issuer %s, and --oidc-issuer is %s", limits.Quote(mismatch.Discovered), limits.Quote(s.Issuer))
 	} else if err != nil {
 		s.log.Warn().Err(err).Msg("the provider cannot be discovered")
-		return nil, fmt.Errorf("the provider at %s does not answer as one; keys still work", s.Issuer)
+		return nil, fmt.Errorf("the provider at %s does not answer, or is no OpenID provider; keys still work", s.Issuer)
 	}
 	p := &provider{Provider: found.(*oidc.Provider)}
 	var offers struct {

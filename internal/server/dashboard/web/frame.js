@@ -108,7 +108,7 @@ function OutOfReach({ asked, env }) {
 function NotFound() {
   return html`<${PageHead} title="No such page" />
     <div class="card">
-      <${Empty} icon="search" title="There is no such page for this key">
+      <${Empty} icon="search" title="There is no such page, or you may not see it">
         <a href=${href("rooms")}>Go to Game Rooms</a>
       <//>
     </div>`;

@@ -93,7 +93,7 @@ export function RevokeKey({ target, isOwn, onClose }) {
       <span class="under">${ROLES[target.role]?.label ?? target.role} for ${reach(target)}</span>
       <code class="under">${target.id}</code>
     </p>
-    <p>${isPerson ? "They are signed out within 5 seconds, and can sign in again while your provider lets them." : "Whatever uses this key is refused within 5 seconds."}</p>
+    <p>${isPerson ? "Only this session ends, within 5 seconds. Each of their sign-ins has a session of its own, and they can sign in again while your provider lets them." : "Whatever uses this key is refused within 5 seconds."}</p>
     ${isOwn && !isPerson && html`<${Notice} tone="warn">You are signed in with this key. You will be signed out, and need another key to come back.<//>`}
     <p class="quiet">This cannot be undone, and is recorded in the audit log.</p>
   <//>`;
